@@ -1,0 +1,27 @@
+"""Minimum: the smaller of two broadcast inputs, on the broadcast tiler."""
+
+import numpy as np
+
+from tilescope.authoring import Array
+from tilescope.dtypes import NUMPY, is_float
+from tilescope.tilers import Graph
+from tilescope.tilers.operators import Variant, broadcast_operator
+
+
+def minimum(x1: Array, x2: Array) -> Array:
+    y = np.asarray(np.minimum(x1, x2))
+    if is_float(y.dtype) and (zero := y == 0).any():
+        # The device takes -0 to be less than +0, which NumPy does not promise.
+        y[zero & (np.signbit(x1) | np.signbit(x2))] = -0.0
+    return y
+
+
+MINIMUM = broadcast_operator(
+    minimum,
+    {name: Variant(Graph(6, dtype.itemsize, dtype.itemsize)) for name, dtype in NUMPY.items() if name != "bool"},
+    name="minimum",
+    title="Minimum",
+    summary="The smaller of x1 and x2, which broadcast as in NumPy; NaN if either is.",
+    group="Main",
+    rank=3,
+)

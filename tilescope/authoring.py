@@ -1,0 +1,14 @@
+"""Everything that an operator's file imports. The built-in operators use these same names."""
+
+from tilescope.arithmetic import BLOCK_BYTES, Array, Ints, Shape, ceil_div, round_down, round_up, unravel
+from tilescope.case import Case
+from tilescope.declaration import Attr, Field, Input, Operator, Tiling, Why
+from tilescope.errors import Rejected
+from tilescope.schedule.access import TileIO
+from tilescope.schedule.program import Buffer, Launch, Marked, Nest, Program, deal, rectangles
+
+__all__ = [
+    "BLOCK_BYTES", "Array", "Attr", "Buffer", "Case", "Field", "Input", "Ints", "Launch", "Marked", "Nest", "Operator",
+    "Program", "Rejected", "Shape", "TileIO", "Tiling", "Why", "ceil_div", "deal", "rectangles", "round_down",
+    "round_up", "unravel",
+]  # fmt: skip

@@ -1,0 +1,48 @@
+"""The `tilescope` command. Each module of `commands` adds its own with `register`, and imports heavy parts lazily."""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from tilescope.cli import commands
+from tilescope.cli.arguments import FAILED, WRONG_CALL, Commands
+from tilescope.errors import BadInput, OperatorError, Rejected
+from tilescope.registry import load_operators
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(sys.argv[1:] if argv is None else list(argv))
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (Rejected, OSError) as error:
+        print(f"tilescope: {error}", file=sys.stderr)
+        return WRONG_CALL if isinstance(error, BadInput | OperatorError | OSError) else FAILED
+    except KeyboardInterrupt:
+        return 130
+
+
+def _dispatch(argv: list[str]) -> int:
+    shared = argparse.ArgumentParser(prog="tilescope", add_help=False, allow_abbrev=False)
+    shared.add_argument(
+        "--ops", action="append", default=[], metavar="PATH", help="a Python file of your own operators"
+    )
+    early, rest = shared.parse_known_args(argv)
+    for path in early.ops:
+        load_operators(path)
+
+    about = "See how Ascend NPU operators split their work. With no command, starts the app."
+    parser = argparse.ArgumentParser(prog="tilescope", description=about, parents=[shared])
+    known = Commands(parser, shared)
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(known)
+    if not rest or (rest[0].startswith("-") and rest[0] not in ("-h", "--help")):
+        rest = ["app", *rest]
+    if rest[0] not in known.parsers:
+        parser.parse_args(rest)  # prints the help, or the list of commands, and exits
+    args = known.parsers[rest[0]].parse_intermixed_args(rest[1:])
+    return int(args.handler(args))

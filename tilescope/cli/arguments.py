@@ -1,0 +1,79 @@
+"""What the commands share: how one is added, and how a case is written on the command line."""
+
+import argparse
+import json
+from collections.abc import Callable
+from typing import Any
+
+from tilescope import links, parse, words
+from tilescope.case import Case
+from tilescope.edits import split_assignments
+from tilescope.errors import BadInput
+from tilescope.registry import find_operator
+
+OK, FAILED, WRONG_CALL = 0, 1, 2
+
+
+class Commands:
+    def __init__(self, parser: argparse.ArgumentParser, shared: argparse.ArgumentParser) -> None:
+        self._subparsers = parser.add_subparsers(metavar="COMMAND")
+        self._shared = shared
+        self.parsers: dict[str, argparse.ArgumentParser] = {}
+
+    def add(self, name: str, about: str, handler: Callable[[argparse.Namespace], int]) -> argparse.ArgumentParser:
+        """A new command. Its handler returns the exit status, and may raise Rejected for a message."""
+        parser = self._subparsers.add_parser(name, help=about, description=about, parents=[self._shared])
+        parser.set_defaults(handler=handler)
+        self.parsers[name] = parser
+        return parser
+
+
+def add_platform(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--soc", help="a chip preset, such as 910B3")
+    parser.add_argument("--cores", help="vector cores")
+    parser.add_argument("--ub", help="UB in bytes or KiB, such as 248KiB")
+
+
+def add_case(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("op", nargs="?", help="an operator, or a link copied from the app")
+    parser.add_argument("shapes", nargs="*", metavar="shape", help="one for each input, such as 8,64,56,56")
+    parser.add_argument("--dtype", help="such as float16 or fp16")
+    parser.add_argument("--attr", action="append", default=[], metavar="NAME=VALUE", help="an attribute")
+    parser.add_argument("--edit", action="append", default=[], metavar="FIELD=VALUE", help="overwrite a tiling field")
+    add_platform(parser)
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, one record a line")
+
+
+def print_json(record: Any) -> None:
+    print(json.dumps(parse.as_json(record), separators=(",", ":")))
+
+
+def platform_of(args: argparse.Namespace) -> dict[str, Any]:
+    """The platform options that were given, under a case's names for them."""
+    given = {"soc": args.soc, "cores": args.cores, "ub_bytes": args.ub}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def case_of(args: argparse.Namespace) -> tuple[Case, dict[str, str]]:
+    """The case and edit that `add_case`'s arguments describe."""
+    if args.op is None:
+        raise BadInput("Name an operator and its shapes, such as: prelu 8,64,56,56")
+    changes = platform_of(args) | ({"dtype": args.dtype} if args.dtype else {})
+    attrs, edit = split_assignments(args.attr), split_assignments(args.edit)
+    if "=" in args.op:
+        case, linked = links.from_link(args.op)
+        if args.shapes:
+            raise BadInput("A link holds its own shapes. Give a link or shapes, not both.")
+        budget = {"cores": None, "ub_bytes": None} if args.soc else {}
+        return case.replace(**budget | changes, attrs=case.attrs | attrs), linked | edit
+    operator = find_operator(args.op)
+    names = [item.name for item in operator.inputs]
+    names += [attr.name for attr in operator.attrs if attr.kind == "shape" and attr.name not in attrs]
+    if len(args.shapes) > len(names):
+        raise BadInput(f"{operator.label} takes shapes for {words.listed(names)}, but {len(args.shapes)} were given.")
+    shapes = dict(zip(names, args.shapes, strict=False))
+    inputs = {item.name: shapes.pop(item.name) for item in operator.inputs if item.name in shapes}
+    return Case(operator.name, inputs=inputs, attrs=shapes | attrs, **changes), edit

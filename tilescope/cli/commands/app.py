@@ -1,0 +1,42 @@
+"""`tilescope app`: starts the app in this process, so that it has the operators that `--ops` loaded."""
+
+import argparse
+import ipaddress
+import sys
+
+from tilescope.cli.arguments import OK, Commands
+from tilescope.errors import BadInput
+from tilescope.registry import APP_ROOT
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("app", "Start the app.", start)
+    parser.add_argument("--port", type=int, help="by default, the first free port from 8501")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; the app has no login")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+
+
+def start(args: argparse.Namespace) -> int:
+    from streamlit.web import cli
+
+    if args.port is not None and not 0 < args.port < 2**16:
+        raise BadInput("--port is a number from 1 to 65535.")
+    host = args.host.strip()
+    if not host:
+        raise BadInput("--host needs an address, such as 0.0.0.0.")
+    options = {"server.address": host, "server.headless": str(args.no_browser).lower()}
+    if args.port:
+        options["server.port"] = str(args.port)
+    if _is_everywhere(host):
+        # Without this, Streamlit works out addresses to print by asking other hosts.
+        options["browser.serverAddress"] = "localhost"
+        print("Listening on every address of this machine. The app has no login.", file=sys.stderr)
+    cli.main(["run", str(APP_ROOT / "app.py"), *(f"--{name}={value}" for name, value in options.items())])
+    return OK
+
+
+def _is_everywhere(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_unspecified
+    except ValueError:
+        return False

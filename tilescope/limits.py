@@ -1,0 +1,12 @@
+"""Every limit on what a user may ask for."""
+
+RANK = 32
+CORES = 4096
+UB_BYTES = 2**30
+TEXT_CHARACTERS = 2000  # of one typed value
+UPLOAD_BYTES = 300 * 2**20  # also in .streamlit/config.toml; holds 2^26 float32 values
+
+SCHEDULED_ELEMENTS = 2**56  # so that byte offsets and their sums stay inside int64
+SIMULATED_ELEMENTS = 2**26  # in each tensor
+LISTED_TRANSFERS = 2**22
+EDITED_UB_BYTES = 2**32

@@ -1,0 +1,98 @@
+"""From a case to its plan."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tilescope import edits, limits, parse, words
+from tilescope.blame import blamed, place_of
+from tilescope.case import Case
+from tilescope.declaration import Decision, Field, Why
+from tilescope.errors import OperatorError, Rejected, TooLarge
+from tilescope.schedule import Schedule
+from tilescope.schedule.stats import Stats, measure
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What the host hands to the device, and why."""
+
+    case: Case
+    tiling_key: int
+    block_dim: int
+    workspace_bytes: int
+    tiling: dict[str, Any]
+    mode: str
+    decisions: Sequence[Decision] = field(repr=False)
+    edit: dict[str, Any] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The plan as records hold it."""
+        names = ("tiling_key", "block_dim", "workspace_bytes", "tiling")
+        return {name: parse.as_json(getattr(self, name)) for name in names}
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(self.case, self.tiling_key, self.block_dim, self.tiling)
+
+    @cached_property
+    def stats(self) -> Stats:
+        """The key figures, counted from the schedule at the same cost for any size."""
+        return measure(self.schedule)
+
+    @property
+    def fields(self) -> Sequence[Field]:
+        """The tiling data's fields as declared, then any that the tiling sets without declaring them."""
+        declared = self.case.operator.fields_of(self.tiling_key)
+        names = {item.name for item in declared}
+        others = {name: np.asarray(value) for name, value in self.tiling.items() if name not in names}
+        return [*declared, *(Field(name, "", value.dtype.name, value.shape) for name, value in others.items())]
+
+
+def plan(case: Case | Mapping[str, Any], edit: Mapping[str, Any] | None = None) -> Plan:
+    """Tile a case as CANN would, then overwrite the fields named in `edit`. Raises Rejected."""
+    case = Case.from_dict(case)
+    _check_common_rules(case)
+    why = Why()
+    try:
+        tiling = case.operator.tiling(case, why)
+        block_dim, fields = int(tiling.block_dim), dict(tiling.fields)
+    except Rejected:
+        raise
+    except Exception as error:
+        raise blamed(error, place_of(case.operator.tiling)) from error
+    if not 1 <= block_dim <= limits.CORES:
+        raise OperatorError(f"{place_of(case.operator.tiling)}: block_dim is {block_dim}, not 1 to {limits.CORES}.")
+    made = Plan(case, tiling.key, block_dim, tiling.workspace_bytes, fields, tiling.mode, why.decisions)
+    return _edited(made, edit) if edit else made
+
+
+def _check_common_rules(case: Case) -> None:
+    operator = case.operator
+    if case.dtype not in operator.dtypes:
+        accepted = words.listed(operator.dtypes, "or")
+        raise Rejected(f"{operator.label} does not take {case.dtype}. It takes {accepted}.", "dtype")
+    if case.cores == 0:
+        raise Rejected("There are no cores. Give at least 1.", "cores")
+    for name, shape in case.inputs.items():
+        if shape and min(shape) < 0:
+            raise Rejected(f"{name} has an axis of size {min(shape)}. Give its real size, 0 or more.", name)
+
+
+def _edited(original: Plan, edit: Mapping[str, Any]) -> Plan:
+    changes = edits.read_edit(edit, original.fields)
+    tiling = original.tiling | {name: value for name, value in changes.items() if name != edits.BLOCK_DIM}
+    edited = replace(original, block_dim=changes.get(edits.BLOCK_DIM, original.block_dim), tiling=tiling, edit=changes)
+    try:
+        edits.check_runnable(edited.schedule)
+    except TooLarge:
+        if max(original.case.sizes.values()) <= limits.SCHEDULED_ELEMENTS:
+            raise edits.refusal(changes, "it would move more than 2^60 bytes and, in effect, never end.") from None
+    except Rejected as error:
+        raise edits.refusal(changes, edits.cause_of(error)) from None
+    return edited

@@ -1,0 +1,47 @@
+"""Runs a schedule: real values, moved by its transfers through bounded UB buffers, many tiles at a time."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tilescope import limits, words
+from tilescope.arithmetic import Array
+from tilescope.case import OUTPUT
+from tilescope.dtypes import poison
+from tilescope.schedule import Schedule
+from tilescope.simulator.batches import all_groups
+from tilescope.simulator.memory import Tensor
+
+_SMALL_WORK = 2**24  # elements that any plan may move
+_WORK_PER_ELEMENT = 8  # a sound kernel moves each tensor a few times at most
+
+
+def past_limit(schedule: Schedule, elements: int = limits.SIMULATED_ELEMENTS) -> str | None:
+    """Why this schedule is not simulated, if it is not."""
+    name, size = max(schedule.sizes.items(), key=lambda item: item[1])
+    if size > elements:
+        return f"{name} has {size:,} elements, and values are simulated for up to {elements:,} in each tensor."
+    census = schedule.census
+    moved = [int((times * access.elements).sum()) for times, access in zip(census.times, census.accesses, strict=True)]
+    work = max([schedule.order.total, *moved])
+    if work > max(min(_SMALL_WORK, elements), _WORK_PER_ELEMENT * size):
+        return (
+            f"The kernel takes {words.count(work, 'step')} over tensors of at most {size:,} elements: "
+            "too many to simulate."
+        )
+    return None
+
+
+def simulate(schedule: Schedule, inputs: Mapping[str, Array]) -> Array:
+    dtype = schedule.dtypes[OUTPUT]
+    output = np.empty(schedule.sizes[OUTPUT], dtype)
+    if not schedule.coverage.exactly_once:  # otherwise every element is proven to be overwritten
+        output.fill(poison(dtype))
+    memory = {name: Tensor(values.reshape(-1)) for name, values in inputs.items()}
+    target = Tensor(output)
+    with np.errstate(all="ignore"):
+        for group in all_groups(schedule):
+            for part in group.parts():
+                operands = [feed.read(memory[feed.tensor], part) for feed in group.feeds]
+                target.write(group.offsets[part], group.store, group.result(operands, part))
+    return output.reshape(schedule.case.output_shape)

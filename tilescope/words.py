@@ -1,0 +1,43 @@
+"""Numbers and names as people read them."""
+
+from collections.abc import Iterable, Sequence
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def size(n_bytes: float) -> str:
+    if n_bytes < 10_000:
+        return f"{n_bytes:,.0f} B"
+    for unit in ("KiB", "MiB", "GiB", "TiB", "PiB"):
+        n_bytes /= 1024
+        if n_bytes < 1024 or unit == "PiB":
+            break
+    return f"{n_bytes:,.1f} {unit}".replace(".0 ", " ")
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+
+
+def shape(sizes: Sequence[int]) -> str:
+    return f"[{','.join(map(str, sizes))}]"
+
+
+def span(start: int, stop: int) -> str:
+    """A half-open range, told by its first and last member."""
+    return f"{start:,}" if stop - start == 1 else f"{start:,} to {stop - 1:,}"
+
+
+def listed(names: Iterable[object], joiner: str = "and") -> str:
+    *others, last = [*map(str, names)] or ["none"]
+    return f"{', '.join(others)} {joiner} {last}" if others else last
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a message."""
+    text = "a very long number" if isinstance(value, int) and value.bit_length() > 200 else str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
