@@ -1,0 +1,49 @@
+"""What every page needs: its style, safe text, charts, and a message in place of any traceback."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+
+from tilescope.errors import Rejected
+
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] {padding: 3.6rem 1.75rem 3rem}
+[data-testid="stSidebarHeader"] {height: 2rem; margin-bottom: 0}
+[data-testid="stSidebarUserContent"] {padding-bottom: 2rem}
+[data-testid="stSidebar"] [data-testid="stVerticalBlock"] {gap: 0.55rem}
+[data-testid="stMetricValue"] {font-size: 1.3rem}
+</style>"""
+_CHART = {"displaylogo": False, "toImageButtonOptions": {"scale": 3}, "modeBarButtons": [["toImage"]]}
+
+
+def set_up() -> None:
+    st.set_page_config(page_title="Tilescope", page_icon="🧩", layout="wide")
+    st.html(_STYLE)
+
+
+def plain(text: object) -> str:
+    """Text that Markdown shows as it is. Everything that a user typed or uploaded goes through here."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
+    return re.sub(r"(?<=\w)(\\[:@])(?=\\/|\w+\\\.)|(?<=www)(\\\.)", "\u2060\\g<0>", escaped)  # and no automatic links
+
+
+def chart(figure: Any, key: str, **options: Any) -> Any:
+    return st.plotly_chart(figure, key=key, config=_CHART, **options)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Shows a refusal as its message, and anything unforeseen as a short apology."""
+    try:
+        yield
+    except Rejected as error:
+        st.error(plain(error))
+    except Exception as error:
+        logging.getLogger("tilescope").exception("A page failed")
+        st.error(
+            f"Tilescope failed here ({plain(type(error).__name__)}). Your input is kept; the server's log has more."
+        )

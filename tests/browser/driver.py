@@ -1,0 +1,97 @@
+"""Starts the app and uses it as a person would."""
+
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
+
+
+@contextmanager
+def serving(folder, *options, command=(sys.executable, "-m", "tilescope")):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with open(folder / "server.log", "w") as log:
+        arguments = [*command, "app", "--port", str(port), "--no-browser", *options]
+        process = subprocess.Popen(arguments, cwd=folder, stdout=log, stderr=log)
+    try:
+        for _ in range(600):
+            assert process.poll() is None, (folder / "server.log").read_text()
+            with socket.socket() as client:
+                if client.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+class App:
+    def __init__(self, page, url):
+        self.page, self.url, self.foreign = page, url, []
+        page.set_default_timeout(30_000)
+        page.on("request", self._note)
+
+    def _note(self, request):
+        if not request.url.startswith((self.url, "data:", "blob:", "file:")):
+            self.foreign.append(request.url)
+
+    def open(self, path="/"):
+        self.page.goto(self.url + path)
+        self.page.locator('[data-testid="stMain"] [data-testid="stElementContainer"]').first.wait_for(state="attached")
+        return self.settle()
+
+    def settle(self):
+        """Wait until the script has stopped and every element is drawn."""
+        self.page.wait_for_function(
+            """() => {
+                const busy = document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+                    || !document.querySelector('[data-test-script-state="notRunning"]');
+                if (busy || !window.calmSince) window.calmSince = busy ? 0 : performance.now();
+                const calm = window.calmSince && performance.now() - window.calmSince > 250;
+                if (calm) window.calmSince = 0;
+                return calm;
+            }""",
+            timeout=90_000,
+        )
+        return self
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True).and_(self.page.locator("input, textarea")).first
+
+    def type(self, label, text):
+        self.field(label).fill(text)
+        self.field(label).press("Control+Enter" if self.field(label).evaluate("e => e.type") == "textarea" else "Enter")
+        return self.settle()
+
+    def choose(self, label, option):
+        box = self.page.get_by_role("combobox", name=label).first
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+        return self.settle()
+
+    def press(self, name, role="button"):
+        self.page.get_by_role(role, name=name).first.click()
+        return self.settle()
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=name).first.click()
+        return started.value.path()
+
+    @property
+    def main(self):
+        return self.page.locator('[data-testid="stMain"]')
+
+    @property
+    def params(self):
+        return {name: values[-1] for name, values in parse_qs(urlsplit(self.page.url).query).items()}
+
+    def assert_sound(self):
+        assert self.page.locator('[data-testid="stException"]').count() == 0
+        assert self.page.get_by_text("Tilescope failed here").count() == 0
+        assert self.foreign == []
