@@ -1,0 +1,106 @@
+"""When each core finishes, from the census, so that the cost is the same at any size."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tilescope.arithmetic import Array, ceil_div
+from tilescope.cost.rates import LAUNCH_NS, LAUNCH_NS_PER_CORE, rates_of
+from tilescope.cost.work import is_double_buffered, work_of
+from tilescope.planning import Plan
+
+CAVEAT = "An estimate for comparing plans, not a prediction of a profile."
+LIMITS = {
+    "launch": "Starting the kernel takes longer than its work.",
+    "memory": "The cores together ask for more than global memory can deliver.",
+    "small transfers": "Most of the busiest core's time is the fixed cost of its transfers, not moving bytes.",
+    "load": "The busiest core loads as fast as one core can, and global memory has bandwidth to spare.",
+    "vector": "The busiest core's vector unit takes longer than its transfers.",
+    "store": "The busiest core stores as fast as one core can, and global memory has bandwidth to spare.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Times are microseconds from the launch. Arrays have an entry for each core."""
+
+    microseconds: float
+    limit: str  # a key of LIMITS
+    double_buffered: bool
+    starts: Array = field(repr=False)
+    finishes: Array = field(repr=False)
+    busy: dict[str, Array] = field(repr=False)  # for the lanes load, vector and store
+    slowdown: Array = field(repr=False)  # of a core's transfers, from sharing the memory
+
+    @property
+    def reason(self) -> str:
+        return LIMITS[self.limit]
+
+    def __str__(self) -> str:
+        return f"about {duration(self.microseconds)}"
+
+
+def duration(microseconds: float) -> str:
+    """Three figures, which is already more than the model knows."""
+    scale, unit = next((pair for pair in ((1e6, "s"), (1e3, "ms")) if microseconds >= pair[0]), (1, "µs"))
+    value = float(f"{microseconds / scale:.3g}")
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:g} {unit}"
+
+
+def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
+    """`double_buffered` overrides the kernel's own buffering and keeps its tiles."""
+    schedule, blocks, cores = plan.schedule, plan.block_dim, plan.case.cores
+    census = schedule.census
+    double = is_double_buffered(schedule) if double_buffered is None else double_buffered
+    work, tiles = work_of(schedule, census.accesses, census.times, len(census.core)), census.tiles
+
+    def total(of_boxes: Array) -> Array:
+        return np.bincount(census.core, of_boxes, blocks).astype(float)
+
+    def pipelined(pace: Array, all_lanes: Array) -> Array:
+        """Tiles follow each other at `pace`; what they overlap shows once, as the pipeline fills and drains."""
+        once = np.zeros(blocks)
+        np.maximum.at(once, census.core, (all_lanes - pace) / tiles)
+        return np.asarray(total(pace) + once)
+
+    # Even with one buffer for each tensor, a store overlaps the next load.
+    copying, copies = np.maximum(work.load, work.store), work.load + work.store
+    load, vector, store = total(work.load), total(work.vector), total(work.store)
+    copy_time, exposed = pipelined(copying, copies), vector * (not double)
+    waves = ceil_div(blocks, cores)
+    memory = _fair_share(total(work.n_bytes)) / (rates_of(plan.case.chip).memory_bytes_per_ns * waves)
+    # Queues grow before the memory is full, so the two bounds meet in a curve, not a corner.
+    slowdown = np.maximum((np.hypot(copy_time + exposed, memory) - exposed) / np.maximum(copy_time, 1), 1)
+    slow = slowdown[census.core]
+    pace = np.maximum(copying * slow, work.vector) if double else copying * slow + work.vector
+    running = pipelined(pace, copies * slow + work.vector)
+
+    launch = LAUNCH_NS + LAUNCH_NS_PER_CORE * min(blocks, cores)
+    finishes = launch + _in_turn(running, cores, waves)
+    last = int(finishes.argmax())
+    lane, longest = max(("load", load[last]), ("vector", vector[last]), ("store", store[last]), key=lambda p: p[1])
+    if launch >= finishes[last] / 2:
+        limit = "launch"
+    elif memory[last] > longest:
+        limit = "memory"
+    elif lane != "vector" and total(work.waiting)[last] > (load[last] + store[last]) * 2 / 3:
+        limit = "small transfers"
+    else:
+        limit = lane
+    busy = {"load": load * slowdown / 1000, "vector": vector / 1000, "store": store * slowdown / 1000}
+    starts = (finishes - running) / 1000
+    return Estimate(float(finishes[last]) / 1000, limit, double, starts, finishes / 1000, busy, slowdown)
+
+
+def _fair_share(n_bytes: Array) -> Array:
+    """The bytes that memory has delivered by the time each core has its own, if it serves all cores alike."""
+    ordered = np.sort(n_bytes)
+    delivered = np.cumsum(ordered) + ordered * np.arange(len(ordered))[::-1]
+    return np.asarray(delivered[np.searchsorted(ordered, n_bytes)])
+
+
+def _in_turn(running: Array, cores: int, waves: int) -> Array:
+    """When each block ends. Where a launch has more blocks than there are cores, they queue."""
+    padded = np.zeros(waves * cores)
+    padded[: len(running)] = running
+    return padded.reshape(waves, cores).cumsum(axis=0).ravel()[: len(running)]

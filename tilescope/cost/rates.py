@@ -1,0 +1,48 @@
+"""The cost model's constants for each chip. docs/timing.md gives the source of every one."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+from tilescope.chips import Chip
+
+VECTOR_BYTES = 256  # what the vector unit takes in one go
+LAUNCH_NS = 1100  # these two are fitted to profiles of very small kernels on A2
+LAUNCH_NS_PER_CORE = 80
+
+
+class Pipe(NamedTuple):
+    """One core's load or store unit. A byte per nanosecond is a GB/s."""
+
+    latency_ns: float
+    bytes_per_ns: float
+
+
+@dataclass(frozen=True)
+class Rates:
+    load: Pipe
+    store: Pipe
+    interval_ns: float  # between copy calls issued back to back
+    vector_cycles: float  # for each VECTOR_BYTES
+    memory_bytes_per_ns: float  # shared by all cores
+    borrowed: str | None = None  # says so where no timing of the chip is published
+
+
+_A2 = Rates(Pipe(110, 100), Pipe(80, 140), interval_ns=11, vector_cycles=2.4, memory_bytes_per_ns=1550)
+_950PR = Rates(Pipe(165, 100), Pipe(150, 125), interval_ns=24, vector_cycles=2.6, memory_bytes_per_ns=1600)
+# `ddr_rate` in CANN's platform files, which reads as bytes a cycle for each core.
+_DDR_RATE_950PR, _DDR_RATE_950DT, _DDR_RATE_310 = 16, 40, 17
+
+
+@cache
+def rates_of(chip: Chip) -> Rates:
+    if chip.family in ("A2", "A3"):
+        return _A2
+    if chip.name.startswith("950PR"):
+        return _950PR
+    if chip.family == "950":
+        like, memory = "950PR", _950PR.memory_bytes_per_ns * _DDR_RATE_950DT / _DDR_RATE_950PR
+    else:
+        like, memory = "A2", _DDR_RATE_310 * chip.cores * chip.mhz / 1000
+    borrowed = f"No timing of {chip.name} was available: it has the constants of {like}, with its own memory rate."
+    return replace(_950PR if chip.family == "950" else _A2, memory_bytes_per_ns=memory, borrowed=borrowed)
