@@ -5,6 +5,9 @@ CORES = 4096
 UB_BYTES = 2**30
 TEXT_CHARACTERS = 2000  # of one typed value
 UPLOAD_BYTES = 300 * 2**20  # also in .streamlit/config.toml; holds 2^26 float32 values
+FILE_ROWS = 1_000_000
+NESTING = 32  # of lists and objects in one row of a file
+PASTED_CHARACTERS = 2**20
 
 SCHEDULED_ELEMENTS = 2**56  # so that byte offsets and their sums stay inside int64
 SIMULATED_ELEMENTS = 2**26  # in each tensor

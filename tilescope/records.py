@@ -25,6 +25,9 @@ class Entry:
     data: Any = None
     skipped: str | None = None  # not ours to attempt
     rejected: str | None = None  # ours, but unreadable
+    note: str | None = None  # how the case differs from what the row says
+    measured_blocks: int | None = None  # by a profiler
+    measured_us: float | None = None
 
 
 @dataclass(frozen=True)
