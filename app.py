@@ -20,6 +20,7 @@ def main() -> None:
     pages = [
         st.Page(partial(_show, name), title=name.title(), url_path=name, default=name == PAGES[0]) for name in PAGES
     ]
+    st.session_state["explore_page"] = pages[0]
     st.navigation(pages, position="top").run()
 
 

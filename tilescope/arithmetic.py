@@ -40,7 +40,8 @@ def unravel(flat: _N, shape: Sequence[int]) -> list[_N]:
         outer = flat // size
         indices.append(flat - outer * size)  # NumPy's // by a scalar is several times faster than its %
         flat = outer
-    return [flat, *reversed(indices)] if shape else []
+    indices.append(flat)
+    return indices[::-1] if shape else []
 
 
 def strided_positions(sizes: Sequence[int], strides: Sequence[int]) -> Array:
@@ -63,6 +64,11 @@ def runs_of(elements: Array) -> Array:
         return np.empty((0, 2), np.int64)
     breaks = np.flatnonzero(np.diff(elements) != 1)
     return np.column_stack([elements[np.r_[0, breaks + 1]], elements[np.r_[breaks, -1]] + 1])
+
+
+def ranges_where(flags: Array) -> Array:
+    """The runs of true values, as rows of [start, stop)."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def equal_rows(columns: Sequence[Array]) -> list[Array]:

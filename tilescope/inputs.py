@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from tilescope import limits, parse, words
+from tilescope import limits, parse, progress, words
 from tilescope.arithmetic import Array, unravel
 from tilescope.case import Case
 from tilescope.dtypes import NUMPY, float_edges, is_float
@@ -54,6 +54,7 @@ class Inputs:
         tensor = np.empty(self.case.inputs[name], NUMPY[self.case.dtype])
         flat = tensor.reshape(-1)
         for start in range(0, flat.size, _AT_ONCE):
+            progress.report("Making inputs", start / flat.size)
             flat[start : start + _AT_ONCE] = self.at(name, np.arange(start, min(start + _AT_ONCE, flat.size)))
         return tensor
 

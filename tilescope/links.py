@@ -6,12 +6,22 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from tilescope import parse, words
 from tilescope.case import Case
+from tilescope.declaration import Operator
 from tilescope.edits import split_assignments
 from tilescope.errors import BadInput
 from tilescope.registry import find_operator
 
 PLATFORM = ("soc", "cores", "ub_bytes")
 _SYNONYMS = {"ub": "ub_bytes", "chip": "soc", "operator": "op"}
+
+
+def usual_name(parameter: str) -> str:
+    name = parameter.strip().lower()
+    return _SYNONYMS.get(name, name)
+
+
+def parameter_names(operator: Operator) -> list[str]:
+    return ["op", "dtype", *(item.name for item in operator.inputs), *(attr.name for attr in operator.attrs), *PLATFORM]
 
 
 def to_params(case: Case, edit: Mapping[str, Any] | None = None) -> list[tuple[str, str]]:
@@ -35,7 +45,7 @@ def from_params(params: Iterable[tuple[str, str]]) -> tuple[Case, dict[str, str]
     values: dict[str, str] = {}
     edits = []
     for given, value in params:
-        name = _SYNONYMS.get(given.strip().lower(), given.strip().lower())
+        name = usual_name(given)
         if name == "edit":
             edits.append(value)
         elif values.setdefault(name, value) != value:
@@ -47,9 +57,7 @@ def from_params(params: Iterable[tuple[str, str]]) -> tuple[Case, dict[str, str]
     inputs = {item.name: values.pop(item.name.lower()) for item in operator.inputs if item.name.lower() in values}
     attrs = {attr.name: values.pop(attr.name.lower()) for attr in operator.attrs if attr.name.lower() in values}
     if values:
-        takes = words.listed(
-            ["dtype", *(i.name for i in operator.inputs), *(a.name for a in operator.attrs), *PLATFORM]
-        )
+        takes = words.listed(parameter_names(operator))
         raise BadInput(f"{operator.label} has no parameter {words.quoted(next(iter(values)))}. It takes {takes}.")
     return Case.from_dict({**top, "inputs": inputs, "attrs": attrs}), split_assignments(edits)
 

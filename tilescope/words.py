@@ -1,10 +1,28 @@
 """Numbers and names as people read them."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def large(number: int) -> str:
+    """Exact while it is short, and then to three digits."""
+    if number < 10**7:
+        return f"{number:,}"
+    power = min(4, (len(str(number)) - 1) // 3)
+    return (
+        f"{number / 1000**power:,.{int(number < 100 * 1000**power)}f} {('million', 'billion', 'trillion')[power - 2]}"
+    )
+
+
+def value(element: Any, digits: int | None = None) -> str:
+    """An element of a tensor: as many digits as tell it from its neighbours, or only `digits`."""
+    if element.dtype.kind in "iub":
+        return str(int(element))
+    return f"{float(element):.{digits}g}" if digits else str(element)
 
 
 def size(n_bytes: float) -> str:

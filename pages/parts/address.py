@@ -27,10 +27,18 @@ def write(parts: Mapping[str, Iterable[tuple[str, str]]]) -> None:
             grouped.setdefault(name, []).append(value)
         st.query_params.from_dict(grouped)
     st.session_state["address"] = wanted
+    st.session_state["address_held"] = False
+
+
+def hold() -> None:
+    """Call this when the user changes something: until the next `write`, the address is the older of the two."""
+    st.session_state["address_held"] = True
 
 
 def changed() -> bool:
     """Whether the address is not the one last written: after a pasted link, a reload, Back, or a change of page."""
+    if st.session_state.get("address_held"):
+        return False
     return "address" not in st.session_state or sorted(st.session_state["address"]) != sorted(_all())
 
 

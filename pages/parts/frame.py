@@ -2,12 +2,14 @@
 
 import logging
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
 
+from tilescope import progress
 from tilescope.errors import Rejected
 
 _STYLE = """<style>
@@ -15,8 +17,10 @@ _STYLE = """<style>
 [data-testid="stSidebarHeader"] {height: 2rem; margin-bottom: 0}
 [data-testid="stSidebarUserContent"] {padding-bottom: 2rem}
 [data-testid="stSidebar"] [data-testid="stVerticalBlock"] {gap: 0.55rem}
+[data-testid="stLayoutWrapper"]:has(> [class*="st-key-listener-"]) {display: none}
 [data-testid="stMetricValue"] {font-size: 1.3rem}
 </style>"""
+_PROGRESS_SECONDS = 0.2
 _CHART = {"displaylogo": False, "toImageButtonOptions": {"scale": 3}, "modeBarButtons": [["toImage"]]}
 
 
@@ -33,6 +37,22 @@ def plain(text: object) -> str:
 
 def chart(figure: Any, key: str, **options: Any) -> Any:
     return st.plotly_chart(figure, key=key, config=_CHART, **options)
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """A progress bar for engine work that lasts. Each update also lets newer input stop the work."""
+    place, due = st.empty(), time.monotonic() + _PROGRESS_SECONDS
+
+    def show(task: str, done: float) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            due = time.monotonic() + _PROGRESS_SECONDS
+            place.progress(done, task)
+
+    with progress.listening(show):
+        yield
+    place.empty()
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tilescope import words
-from tilescope.arithmetic import Array, runs_of
+from tilescope.arithmetic import Array, ranges_where, runs_of
 from tilescope.blame import blaming
 from tilescope.case import OUTPUT
 from tilescope.checks.finding import MOST_MARKS, Finding, at_tile
@@ -133,7 +133,7 @@ def _probe(schedule: Schedule, advice: str) -> Finding | None:
         inputs = Inputs(case, "probe", seed).whole()
         differs = differences(case, simulate(schedule, inputs), expected_output(case, inputs)).reshape(-1)
         if amount := int(np.count_nonzero(differs)):
-            edges = np.flatnonzero(np.diff(differs, prepend=False, append=False))[: 2 * MOST_MARKS].reshape(-1, 2)
+            edges = ranges_where(differs)[:MOST_MARKS]
             start, stop = edges[0].tolist()
             near = [tile for tile in schedule.footprint.writers(np.array([start, start - 1, stop])).last if tile >= 0]
             place = at_tile(schedule, int(near[0])) if near else {}

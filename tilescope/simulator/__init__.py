@@ -41,7 +41,7 @@ def simulate(schedule: Schedule, inputs: Mapping[str, Array]) -> Array:
     target = Tensor(output)
     with np.errstate(all="ignore"):
         for group in all_groups(schedule):
-            for part in group.parts():
+            for part in group.parts("Simulating the kernel"):
                 operands = [feed.read(memory[feed.tensor], part) for feed in group.feeds]
                 target.write(group.offsets[part], group.store, group.result(operands, part))
     return output.reshape(schedule.case.output_shape)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tilescope import progress
 from tilescope.arithmetic import Array, equal_rows
 from tilescope.blame import blamed, blaming, place_of
 from tilescope.dtypes import poison
@@ -25,6 +26,7 @@ class Group:
 
     def __init__(self, schedule: Schedule, tiles: Array, store: Access, offsets: Array, feeds: list[Feed]) -> None:
         self.tiles, self.store, self.offsets, self.feeds = tiles, store, offsets, feeds
+        self._all_tiles = schedule.order.total
         self.width = int(store.elements)
         self._dtype, self._body = schedule.dtypes[store.tensor], schedule.program.tile
         self.spoiled = self._spoiled(not_fitting(schedule, store))
@@ -37,13 +39,15 @@ class Group:
         causes = np.where(np.arange(self.width) >= computed, UNFILLED, 0)
         return causes if lost is None else np.where(lost, LOST, causes)
 
-    def parts(self) -> Iterator[slice]:
+    def parts(self, task: str) -> Iterator[slice]:
         loaded = [
             feed.loaded * (np.count_nonzero(np.diff(feed.offsets)) / len(self.tiles) if feed.resident else 1)
             for feed in self.feeds
         ]
         rows = max(1, int(_ELEMENTS_AT_ONCE // max([self.width, *loaded])))
-        return (slice(start, start + rows) for start in range(0, len(self.tiles), rows))
+        for start in range(0, len(self.tiles), rows):
+            progress.report(task, self.tiles[start] / self._all_tiles)
+            yield slice(start, start + rows)
 
     def result(self, operands: Sequence[Array], part: slice) -> Array:
         """The output buffer of each tile of a part, or one row for them all."""

@@ -20,6 +20,6 @@ class Traced(NamedTuple):
 def trace(groups: Iterable[Group]) -> Iterator[Traced]:
     memory = Addresses()
     for group in groups:
-        for part in group.parts():
+        for part in group.parts("Tracing where each output comes from"):
             at = positions(np.asarray(group.offsets[part]), group.store)
             yield Traced(group, part, at, [feed.read(memory, part) for feed in group.feeds])

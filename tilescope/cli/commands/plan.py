@@ -1,0 +1,47 @@
+"""`tilescope plan` and `tilescope run`, on one case or on a file of them."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from tilescope.cli import arguments, printing
+from tilescope.edits import split_assignments
+from tilescope.errors import BadInput
+from tilescope.records import Entry, attempt
+
+
+def register(commands: arguments.Commands) -> None:
+    for name, about in (("plan", "Show CANN's plan for a case."), ("run", "Simulate a case's kernel and check it.")):
+        parser = commands.add(name, about, partial(handle, run_kernel=name == "run"))
+        arguments.add_case(parser)
+        parser.add_argument("--cases", metavar="FILE", help="a file of cases, or - for standard input")
+        arguments.add_json(parser)
+        if name == "run":
+            parser.add_argument("--transfers", action="store_true", help="list every transfer")
+
+
+def handle(args: argparse.Namespace, run_kernel: bool) -> int:
+    status = arguments.OK
+    for entry in _entries(args):
+        outcome = attempt(entry, run_kernel=run_kernel, with_transfers=run_kernel and args.transfers)
+        if args.json:
+            arguments.print_json(outcome.record)
+        else:
+            print(printing.one_line(outcome) if args.cases else printing.in_full(outcome))
+        if outcome.failed:
+            status = arguments.FAILED
+    return status
+
+
+def _entries(args: argparse.Namespace) -> Iterable[Entry]:
+    if args.cases is None:
+        case, edit = arguments.case_of(args)
+        return [Entry(case=case, edit=edit)]
+    from tilescope.files import read_entries
+
+    if args.op or args.dtype or args.attr or split_assignments(args.edit):
+        raise BadInput("With --cases, the file gives each operator, dtype, attribute and edit. Leave those out.")
+    content = sys.stdin.buffer.read() if args.cases == "-" else Path(args.cases).read_bytes()
+    return read_entries(content, arguments.platform_of(args))

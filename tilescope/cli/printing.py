@@ -1,0 +1,67 @@
+"""Outcomes as text for people."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from tilescope import describe, words
+from tilescope.errors import TooLarge
+from tilescope.planning import Plan
+from tilescope.records import Outcome
+from tilescope.running import Run
+
+
+def one_line(outcome: Outcome) -> str:
+    record, plan = outcome.record, outcome.plan
+    parts = [] if record["id"] is None else [str(record["id"])]
+    if plan:
+        parts += [str(plan.case), f"key {plan.tiling_key} ({plan.mode}), {words.count(plan.block_dim, 'block')}"]
+    if outcome.run:
+        warnings = [finding.name for finding in outcome.run.report.of("warning")]
+        parts.append(
+            outcome.run.report.verdict + (f"; warnings: {words.listed(dict.fromkeys(warnings))}" if warnings else "")
+        )
+    parts += [f"{key}: {record[key]}" for key in ("rejected", "skipped") if key in record]
+    return "".join(letter if letter.isprintable() else " " for letter in " | ".join(parts))
+
+
+def in_full(outcome: Outcome) -> str:
+    lines = [*_plan_lines(outcome.plan)] if outcome.plan else []
+    if outcome.run:
+        lines += _run_lines(outcome.run)
+    for core, listed in enumerate(outcome.record.get("kernel", {}).get("transfers", [])):
+        lines += ["", f"Transfers of core {core} (kind, tensor, offset, bursts, burst length, stride)"]
+        lines += ["  " + " ".join(map(str, transfer)) for transfer in listed]
+    lines += [f"{key.title()}: {outcome.record[key]}" for key in ("rejected", "skipped") if key in outcome.record]
+    return "\n".join(lines)
+
+
+def _plan_lines(plan: Plan) -> Iterator[str]:
+    case = plan.case
+    yield f"{case} on {words.count(case.cores, 'core')} with {case.ub_bytes:,} B of UB"
+    if case.what_if:
+        yield case.what_if
+    runs = False
+    with suppress(TooLarge):
+        yield describe.summary(plan) + "."
+        yield "; ".join(f"{name}: {value}" for name, value in describe.key_figures(plan).items())
+        runs = True
+    yield "\nWhy this plan"
+    for question, numbers, answer in plan.decisions:
+        yield f"  {question} {answer}" + (f" ({numbers})" if numbers else "")
+    yield f"\nTiling data (key {plan.tiling_key}, workspace {plan.workspace_bytes:,} B)"
+    for row in describe.field_rows(plan):
+        name = row["field"]
+        unread = runs and not describe.is_read(plan, name)
+        edited = f"  (edited{', but the kernel never reads it' * unread})" if name in plan.edit else ""
+        yield f"  {name:<24}{row['value']:<14} {row['meaning']}{edited}"
+
+
+def _run_lines(run: Run) -> Iterator[str]:
+    yield f"\nVerdict: {run.report.verdict}"
+    for finding in run.findings:
+        yield f"  {finding.severity} {finding.name}: {finding.message}"
+        if finding.where:
+            yield f"      first at {finding.where}"
+        yield f"      try: {finding.advice}"
+    for name, reason in run.unchecked.items():
+        yield f"  unchecked {name}: {reason}"

@@ -1,0 +1,121 @@
+"""The parts of a figure whose axes count cells: labels, outlines, overlays and markers."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from tilescope.arithmetic import Array
+from tilescope.figures.style import FAULT, TAIL, axis, core_colour, heading
+from tilescope.views.grid import Grid
+from tilescope.views.maps import thinned
+
+Trace = dict[str, Any]
+_MOST_SEGMENTS = 1500
+
+
+def cell_axis(title: str, labels: Sequence[str], *, down: bool = False, most_ticks: int = 8) -> dict[str, Any]:
+    """Ticks and hover show `labels`, as text, so that an index past 2^53 stays exact."""
+    most_ticks = most_ticks if down else max(2, min(2 * most_ticks, 44 // (max(map(len, labels)) + 2)))
+    ends = [-0.5, len(labels) - 0.5]
+    return axis(
+        escape(title),
+        range=ends[::-1] if down else ends,
+        labelalias={str(cell): label for cell, label in enumerate(labels) if label != str(cell)},
+        tickmode="linear",
+        tick0=0,
+        dtick=next(
+            step for step in (1, 2, 4, 5, 8, 10, 16, 20, 32, 64, len(labels)) if len(labels) <= step * most_ticks
+        ),
+        tickangle=0,
+    )
+
+
+def titled(title: str, note: str) -> dict[str, Any]:
+    subtitle = {"text": escape(note) or " ", "font": {"size": 11, "color": "#888"}}
+    return {
+        "title": heading(escape(title)) | {"subtitle": subtitle, "y": 1, "yanchor": "top", "pad": {"t": 16}},
+        "margin": {"l": 8, "r": 8, "t": 44, "b": 8},
+    }
+
+
+def grid_layout(grid: Grid, title: str, note: str = "") -> dict[str, Any]:
+    down, across = grid.axis_titles()
+    axes = {"xaxis": cell_axis(across, grid.labels(1)), "yaxis": cell_axis(down, grid.labels(0), down=True)}
+    return axes | titled(title, note or grid.note)
+
+
+def grid_hover(grid: Grid) -> str:
+    down, across = map(escape, grid.axis_titles())
+    where = f"{down} = %{{y}}<br>{across} = %{{x}}" if grid.axes[0] else "element %{y} + %{x}"
+    many = grid.rows.step * grid.columns.step > 1
+    return where + (f"<br>and on, for {grid.rows.step:,} × {grid.columns.step:,} elements" if many else "")
+
+
+def core_scale(cores: Array) -> dict[str, Any]:
+    """Heatmap arguments that give each of these cores its own colour."""
+    stops = np.unique(np.r_[0, cores[cores >= 0], 1]).tolist()
+    scale = [[round(core / stops[-1], 6), core_colour(core)] for core in stops]
+    return {"colorscale": scale, "zmin": 0, "zmax": stops[-1], "showscale": False}
+
+
+def compact(values: Array) -> Array:
+    """Whole numbers in the smallest type that travels as binary."""
+    low, high = values.min(initial=0), values.max(initial=0)
+    return values.astype(np.float64 if low < 0 or high >= 2**32 else np.min_scalar_type(high))
+
+
+def borders(regions: Array, most_lines: float = np.inf) -> tuple[Array, Array]:
+    """Line coordinates between cells that differ. A direction with over `most_lines` would be a smear, and is left out."""
+    xs, ys = [np.zeros(0)], [np.zeros(0)]
+    for cells, along, across in ((regions, xs, ys), (regions.T, ys, xs)):
+        differs = cells[1:] != cells[:-1]
+        line, edge = np.nonzero(np.diff(differs, axis=1, prepend=False, append=False))
+        if differs.sum(axis=0).mean() <= most_lines and len(line) <= 2 * _MOST_SEGMENTS:
+            gap = np.full((len(line) // 2, 1), np.nan)
+            along.append(np.hstack([edge.reshape(-1, 2) - 0.5, gap]).ravel())
+            across.append(np.hstack([line.reshape(-1, 2) + 0.5, gap]).ravel())
+    return np.concatenate(xs).astype(np.float32), np.concatenate(ys).astype(np.float32)
+
+
+def lines(name: str, coordinates: tuple[Array, Array], colour: str, width: float) -> Trace:
+    x, y = coordinates
+    line = {"color": colour, "width": width}
+    return {"type": "scatter", "name": name, "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
+
+
+def outline(name: str, chosen: Array, colour: str, width: float) -> Trace:
+    x, y = borders(np.pad(chosen, 1))
+    return lines(name, (x - 1, y - 1), colour, width)
+
+
+def markers(name: str, rows: Array, columns: Array, marker: dict[str, Any], texts: Sequence[str] = ()) -> Trace:
+    hover = {"text": list(texts), "hovertemplate": "%{text}<extra></extra>"} if texts else {"hoverinfo": "skip"}
+    place = {"x": compact(columns), "y": compact(rows), "cliponaxis": False}
+    steady = {"unselected": {"marker": {"opacity": 1}}}
+    return {"type": "scatter", "name": name, "mode": "markers", "marker": marker, **place, **hover, **steady}
+
+
+def tail_markers(rows: Array, columns: Array, texts: Sequence[str]) -> Trace:
+    marker = {"symbol": "triangle-left", "size": 8, "color": TAIL, "line": {"color": "#402000", "width": 0.6}}
+    return markers("tails", rows, columns, marker, texts)
+
+
+def fault_overlay(name: str, touched: Array, colour: str = FAULT, symbol: str = "x") -> list[Trace]:
+    """Cells painted over, with a few symbols so that one cell shows and colour is not the only cue."""
+    rows, columns = np.nonzero(touched)
+    if not len(rows):
+        return []
+    scale = {"colorscale": [[0, "rgba(0,0,0,0)"], [1, colour]], "zmin": 0, "zmax": 1, "showscale": False}
+    paint = {
+        "type": "heatmap",
+        "name": name,
+        "z": touched.astype(np.uint8),
+        "opacity": 0.8,
+        "hoverinfo": "skip",
+        **scale,
+    }
+    some = thinned(len(rows), 24)
+    marker = {"symbol": symbol, "size": 9, "color": "white", "line": {"color": colour, "width": 1.5}}
+    return [paint, markers(name, rows[some], columns[some], marker, [escape(name)] * len(some))]

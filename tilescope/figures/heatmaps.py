@@ -1,0 +1,215 @@
+"""The per-core and per-tile heatmaps."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tilescope import words
+from tilescope.arithmetic import Array, ranges_where
+from tilescope.checks import Finding
+from tilescope.figures import cells
+from tilescope.figures.cells import Trace
+from tilescope.figures.style import FAULT, FILL_SCALE, NEUTRAL, SELECTED, TAIL, make_figure
+from tilescope.planning import Plan
+from tilescope.schedule import Schedule
+from tilescope.views.grid import Grid, View, in_ranges
+from tilescope.views.maps import CoreMap, Stores, TileMap, thinned
+
+Selection = tuple[int, int]  # a core and one of its tiles
+_OVERLAP = "#6a1fb5"
+_MOST_LINES = 64
+_MOST_LABELS = 72
+_INTERACTIVE = {"dragmode": "select", "selectdirection": "d", "hovermode": "closest", "hoverdistance": 4}
+
+
+def per_core(
+    plan: Plan,
+    *,
+    view: View | None = None,
+    selected: Selection | None = None,
+    finding: Finding | None = None,
+    height: int = 380,
+) -> go.Figure:
+    """The output on its own axes, coloured by the core that stores it."""
+    schedule, grid = plan.schedule, Grid(plan.case, view)
+    owners = CoreMap(schedule, grid)
+    unowned = owners.core < 0
+    base = {
+        "type": "heatmap",
+        "name": "cores",
+        "z": np.where(unowned, np.nan, owners.core).astype(np.float32) if unowned.any() else cells.compact(owners.core),
+        "customdata": cells.compact(np.maximum(owners.number, 0)),
+        "hovertemplate": f"<b>core %{{z}}, tile %{{customdata:,d}}</b><br>{cells.grid_hover(grid)}<extra></extra>",
+        "hoverongaps": False,
+        **cells.core_scale(owners.core),
+    }
+    rows, columns, tails = owners.tails()
+    traces = [
+        base,
+        cells.lines("tile edges", cells.borders(owners.tile, _MOST_LINES), "rgba(255,255,255,0.75)", 0.8),
+        cells.lines("core edges", cells.borders(owners.core, _MOST_LINES + 8), "rgba(20,20,30,0.7)", 0.8),
+        _core_labels(owners.core),
+        cells.tail_markers(rows, columns, _tail_texts(schedule, tails)),
+    ]
+    for name, ranges, colour, symbol in _marked_ranges(schedule, finding):
+        traces += cells.fault_overlay(name, grid.touched_by(ranges), colour, symbol)
+    if selected:
+        traces += _selection_on_output(owners, selected)
+    note = "" if grid.size else "the output is empty"
+    layout = cells.grid_layout(grid, f"Per core: who stores each part of y {words.shape(grid.shape)[:44]}", note)
+    return make_figure(traces, height, **layout, **_INTERACTIVE)
+
+
+def per_tile(
+    plan: Plan,
+    *,
+    cores: range | None = None,
+    tiles: range | None = None,
+    selected: Selection | None = None,
+    finding: Finding | None = None,
+    height: int = 380,
+) -> go.Figure:
+    """Cores down and their tiles across, coloured by how much of its buffer each tile fills."""
+    schedule = plan.schedule
+    shown = TileMap(schedule, cores, tiles)
+    stores, n_columns = shown.stores, len(shown.columns)
+    fill = 100 * stores.elements / schedule.tile_capacity
+    ranges = np.dstack([shown.spread(values, 0, np.int64) for values in (stores.start, stores.stop - 1)])
+    base = {
+        "type": "heatmap",
+        "name": "tiles",
+        "z": shown.spread(fill, np.nan, np.float32),
+        "customdata": cells.compact(ranges),
+        "hovertemplate": "<b>core %{y}, tile %{x}</b><br>stores flat elements %{customdata[0]:,d} to "
+        "%{customdata[1]:,d}<br>fills %{z:.3~r}% of its buffer<extra></extra>",
+        "hoverongaps": False,
+        "colorscale": FILL_SCALE,
+        "zmin": 0,
+        "zmax": 100,
+        "xgap": int(n_columns <= _MOST_LINES),
+        "ygap": int(len(shown.rows) <= _MOST_LABELS),
+        "colorbar": {"thickness": 9, "ticksuffix": "%", "outlinewidth": 0, "tickvals": [0, 50, 100], "xpad": 6},
+    }
+    rows, columns, tails = shown.tails()
+    traces = [base, _core_strip(shown), cells.tail_markers(rows, columns, _tail_texts(schedule, tails))]
+    traces += cells.fault_overlay("overruns its buffer", shown.spread(fill > 100, False, bool))
+    for name, marked, colour, symbol in _marked_ranges(schedule, finding):
+        touched = shown.spread(in_ranges(stores.start, stores.stop, marked), False, bool)
+        writers = schedule.footprint.writers(marked[thinned(len(marked), 256), 0]).last
+        touched[shown.cells_of(writers[writers >= 0])[:2]] = True
+        traces += cells.fault_overlay(name, touched, colour, symbol)
+    if selected:
+        chosen = np.zeros(shown.exists.shape, bool)
+        chosen[shown.cells_of(np.array([schedule.tile_at(*selected)]))[:2]] = True
+        whole_core = shown.exists & (shown.rows.starts == selected[0])[:, None]
+        traces += [
+            cells.outline("selected core", whole_core, SELECTED, 1),
+            cells.outline("selected", chosen, SELECTED, 3),
+        ]
+
+    steps = [(shown.rows.step, "cores"), (shown.columns.step, "tiles")]
+    many = " × ".join(f"{step:,} {noun}" for step, noun in steps if step > 1)
+    note = [f"a cell is {many}, shown by its first"] if many else [f"a full buffer holds {schedule.tile_capacity:,}"]
+    x_axis, y_axis = (
+        cells.cell_axis(title, [*map(str, line.starts.tolist())], down=title == "core")
+        for title, line in (("tile", shown.columns), ("core", shown.rows))
+    )
+    return make_figure(
+        traces,
+        height,
+        xaxis=x_axis | {"domain": [0.03, 1]},
+        xaxis2={"domain": [0, 0.022], "visible": False, "fixedrange": True, "anchor": "y"},
+        yaxis=y_axis | {"anchor": "x2"},
+        **_idle_bands(shown),
+        **cells.titled("Per tile: how full each tile is", "; ".join(note + ["◀ marks a tail"] * bool(len(tails)))),
+        **_INTERACTIVE,
+    )
+
+
+def _marked_ranges(schedule: Schedule, finding: Finding | None) -> Iterator[tuple[str, Array, str, str]]:
+    coverage = schedule.coverage
+    marks = [
+        ("no core writes this", coverage.gaps, FAULT, "x"),
+        ("several cores write this", coverage.overlaps, _OVERLAP, "diamond"),
+    ]
+    if finding and finding.name not in ("unwritten_output", "write_overlap"):
+        marks.append((finding.name, finding.marks, FAULT if finding.severity == "error" else TAIL, "circle"))
+    return (mark for mark in marks if len(mark[1]))
+
+
+def _tail_texts(schedule: Schedule, tiles: Array) -> list[str]:
+    core = schedule.order.core_of(tiles)
+    facts = np.column_stack([core, tiles - schedule.order.core_first[core], Stores(schedule, tiles).elements])
+    return [f"<b>core {c}, tile {t:,}</b><br>a tail of {words.count(n, 'element')}" for c, t, n in facts.tolist()]
+
+
+def _core_labels(core: Array) -> Trace:
+    """Each core's number inside its region, staggered so that thin bands do not collide."""
+    present = np.unique(core[core >= 0])
+    present = present[thinned(len(present), _MOST_LABELS)]
+    x, y = [], []
+    for nth, one in enumerate(present.tolist()):
+        rows, columns = np.nonzero(core == one)
+        row = rows[len(rows) // 2]
+        mine = columns[rows == row]
+        wide = len(mine) > core.shape[1] / 3 and len(present) > 12
+        place = (nth % 6 + 0.5) / 7 if wide else 0.5
+        x.append(float(mine[int(place * len(mine))]))
+        y.append(float(row))
+    text = {
+        "text": [*map(str, present.tolist())],
+        "textfont": {"size": 10 if len(present) > 12 else 13, "color": "#111"},
+    }
+    return {"type": "scatter", "name": "core numbers", "mode": "text", "x": x, "y": y, "hoverinfo": "skip", **text}
+
+
+def _selection_on_output(owners: CoreMap, selected: Selection) -> list[Trace]:
+    tile = owners.schedule.tile_at(*selected)
+    stores = Stores(owners.schedule, np.array([tile]))
+    chosen = owners.tile == tile
+    chosen[owners.grid.cells_of(stores.start[stores.elements > 0])[:2]] = True
+    core = owners.core == selected[0]
+    return [cells.outline("selected core", core, SELECTED, 1.2), cells.outline("selected", chosen, SELECTED, 3)]
+
+
+def _core_strip(shown: TileMap) -> Trace:
+    cores = np.where(shown.counts > 0, shown.rows.starts, -1)
+    z = np.where(cores < 0, np.nan, cores).astype(np.float32)[:, None]
+    return {
+        "type": "heatmap",
+        "name": "core colours",
+        "z": z,
+        "xaxis": "x2",
+        "hoverinfo": "skip",
+        **cells.core_scale(cores),
+    }
+
+
+def _idle_bands(shown: TileMap) -> dict[str, list[Trace]]:
+    bands = ranges_where(shown.counts == 0).tolist()
+    across = {"xref": "paper", "yref": "y"}
+    shapes = [
+        {
+            "type": "rect",
+            "x0": 0,
+            "x1": 1,
+            "y0": start - 0.5,
+            "y1": stop - 0.5,
+            "fillcolor": NEUTRAL,
+            "line": {"width": 0},
+        }
+        for start, stop in bands
+    ]
+    texts = [
+        {
+            "text": words.count(stop - start, "idle core") if shown.rows.step == 1 else "idle cores",
+            "x": 0.5,
+            "y": (start + stop - 1) / 2,
+            "showarrow": False,
+            "font": {"size": 11},
+        }
+        for start, stop in bands
+        if stop - start >= len(shown.rows) / 32
+    ]
+    return {"shapes": [shape | across for shape in shapes], "annotations": [text | across for text in texts]}

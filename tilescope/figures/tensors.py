@@ -1,0 +1,135 @@
+"""Pictures of values: a tensor, where an output is wrong, and the output filling up."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tilescope import words
+from tilescope.arithmetic import Array, ranges_where
+from tilescope.checks import Finding
+from tilescope.figures import cells
+from tilescope.figures.style import FAULT, NEUTRAL, TAIL, make_figure
+from tilescope.planning import Plan
+from tilescope.views.grid import Grid, View
+from tilescope.views.maps import CoreMap, thinned
+
+_READABLE = (20, 12)  # rows and columns in which values still fit their cells
+_FRAMES = 24
+
+
+def value_range(*tensors: tuple[Array, Grid]) -> tuple[float, float]:
+    """One colour range for several pictures, from the finite values that they show."""
+    shown = np.concatenate([_sampled(tensor, grid).astype(np.float64).ravel() for tensor, grid in tensors])
+    finite = np.clip(shown[np.isfinite(shown)], -1e37, 1e37)
+    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
+    return (low, high) if low < high else (low - max(1, abs(low)), high + max(1, abs(high)))
+
+
+def _sampled(tensor: Array, grid: Grid) -> Array:
+    return np.asarray(tensor.reshape(-1)[grid.elements] if grid.size else np.zeros(grid.elements.shape))
+
+
+def values(tensor: Array, grid: Grid, limits: tuple[float, float], finding: Finding | None = None) -> go.Figure:
+    """NaN shows as a grey gap."""
+    shown = _sampled(tensor, grid)
+    z = np.where(grid.elements < 0, np.nan, shown.astype(np.float64))
+    trace: dict[str, Any] = {
+        "type": "heatmap",
+        "z": np.clip(z, *limits).astype(np.float32),
+        "colorscale": "Viridis",
+        "zmin": limits[0],
+        "zmax": limits[1],
+        "colorbar": {"thickness": 8, "outlinewidth": 0, "xpad": 4},
+        "hovertemplate": f"<b>%{{z:.7~g}}</b><br>{cells.grid_hover(grid)}<extra></extra>",
+    }
+    if z.size <= 2048:
+        exact = np.where(grid.elements < 0, "", [[words.value(item) for item in row] for row in shown])
+        trace |= {"customdata": exact.tolist(), "hovertemplate": trace["hovertemplate"].replace("z:.7~g", "customdata")}
+    traces = [trace, *_written_values(shown, grid, (np.clip(z, *limits) - limits[0]) / (limits[1] - limits[0]))]
+    if finding:
+        traces += cells.fault_overlay(
+            finding.name, grid.touched_by(finding.marks), FAULT if finding.severity == "error" else TAIL, "circle"
+        )
+    layout = cells.grid_layout(grid, f"{grid.tensor} {words.shape(grid.shape)[:30]}", _short_note(grid))
+    return make_figure(traces, 320, **layout, plot_bgcolor=NEUTRAL, dragmode=False)
+
+
+def _written_values(shown: Array, grid: Grid, brightness: Array) -> list[cells.Trace]:
+    if shown.shape[0] > _READABLE[0] or shown.shape[1] > _READABLE[1]:
+        return []
+    rows, columns = np.nonzero(grid.elements >= 0)
+    text = [words.value(item, digits=3) for item in shown[rows, columns]]
+    colours = [
+        "#888" if np.isnan(level) else "#111" if level > 0.55 else "white" for level in brightness[rows, columns]
+    ]
+    place = {"x": cells.compact(columns), "y": cells.compact(rows), "textfont": {"size": 10, "color": colours}}
+    return [{"type": "scatter", "name": "values", "mode": "text", "text": text, "hoverinfo": "skip", **place}]
+
+
+def _short_note(grid: Grid) -> str:
+    return grid.note.replace(", shown by its first", "")
+
+
+def difference(differs: Array, grid: Grid) -> go.Figure:
+    """A cell is marked if any of its elements differs from the definition."""
+    touched = grid.touched_by(ranges_where(differs.reshape(-1)))
+    base = {
+        "type": "heatmap",
+        "z": touched.astype(np.uint8),
+        "colorscale": [[0, "rgba(43,163,122,0.3)"], [1, FAULT]],
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+        "hovertemplate": f"{cells.grid_hover(grid)}<extra></extra>",
+    }
+    verdict = "" if touched.any() else "no difference in this view" if differs.any() else "no difference"
+    notes = [{"text": verdict, "xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}]
+    layout = cells.grid_layout(grid, "y against the definition", _short_note(grid))
+    return make_figure(
+        [base, *cells.fault_overlay("differs", touched)[1:]], 320, **layout, annotations=notes, dragmode=False
+    )
+
+
+def filling(plan: Plan, view: View | None = None) -> go.Figure:
+    """An animation, played in the browser, in which every core stores its tiles in step."""
+    grid = Grid(plan.case, view, cells=(56, 64))
+    owners = CoreMap(plan.schedule, grid)
+    longest = int(plan.schedule.tiles_per_core.max())
+    done = thinned(longest + 1, _FRAMES).tolist()
+
+    def after(tiles: int) -> cells.Trace:
+        return {"type": "heatmap", "z": ((owners.number < 0) | (owners.number >= tiles)).astype(np.uint8)}
+
+    cover = {"colorscale": [[0, "rgba(0,0,0,0)"], [1, "#8a8d93"]], "zmin": 0, "zmax": 1, "showscale": False}
+    base = {"type": "heatmap", "z": cells.compact(np.maximum(owners.core, 0)), **cells.core_scale(owners.core)}
+    pace = {
+        "frame": {"duration": max(120, 1500 // len(done)), "redraw": True},
+        "transition": {"duration": 0},
+        "mode": "immediate",
+    }
+    play = {"label": "▶ Play", "method": "animate", "args": [None, pace]}
+    steps = [{"label": words.large(tiles), "method": "animate", "args": [[str(tiles)], pace]} for tiles in done]
+    below = {"y": -0.2, "yanchor": "top"}
+    figure = make_figure(
+        [base | {"hoverinfo": "skip"}, after(0) | cover | {"hoverinfo": "skip"}],
+        420,
+        **cells.grid_layout(grid, "The output filling up; grey is not yet written"),
+        updatemenus=[
+            {
+                "type": "buttons",
+                "buttons": [play],
+                "x": 0,
+                "xanchor": "left",
+                "bgcolor": "#dfe8f5",
+                "font": {"color": "#111"},
+                **below,
+            }
+        ],
+        sliders=[
+            {"steps": steps, "currentvalue": {"prefix": "tiles stored by each core: "}, "x": 0.12, "len": 0.86, **below}
+        ],
+        dragmode=False,
+    )
+    figure.frames = [{"name": str(tiles), "data": [after(tiles)], "traces": [1]} for tiles in done]
+    return figure

@@ -1,0 +1,106 @@
+"""The Unified Buffer: how it is divided, and what it holds at one step."""
+
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+
+from tilescope import words
+from tilescope.figures.cells import titled
+from tilescope.figures.style import ACCENT, CATEGORIES, FAULT, NEUTRAL, TAIL, axis, heading, make_figure
+from tilescope.planning import Plan
+from tilescope.views.contents import Contents
+
+_STATES = {"data": (ACCENT, ""), "padding": (TAIL, "x"), "stale": ("#8c8c8c", "/"), "past the end": (FAULT, "+")}
+_LEAST_VISIBLE = 0.006  # of a bar
+
+
+def _bar(name: str, **more: Any) -> dict[str, Any]:
+    return {"type": "bar", "name": name, "orientation": "h", "hovertemplate": "%{hovertext}<extra></extra>", **more}
+
+
+def ub_bar(plan: Plan, *, height: int = 104) -> go.Figure:
+    """Each buffer at its address, against the budget. A pong half is hatched."""
+    schedule, budget = plan.schedule, plan.case.ub_bytes
+    used, names = schedule.ub_bytes_used, list(schedule.buffers)
+    parts = [
+        (
+            escape(slot.label),
+            slot.address,
+            slot.buffer.n_bytes,
+            CATEGORIES[names.index(slot.buffer.name) % len(CATEGORIES)],
+            "/" * (slot.half % 2),
+        )
+        for slot in schedule.slots
+    ]
+    labels, starts, sizes, colours, patterns = map(
+        list, zip(*parts, ("free", used, max(0, budget - used), NEUTRAL, ""), strict=True)
+    )
+    bar = _bar(
+        "buffers",
+        y=[0] * len(labels),
+        base=starts,
+        x=sizes,
+        text=labels,
+        textposition="inside",
+        insidetextanchor="middle",
+        textangle=0,
+        textfont={"color": ["white"] * len(parts) + ["#888"]},
+        hovertext=[
+            f"<b>{label}</b><br>{n:,} B from address {at:,}" for label, at, n in zip(labels, starts, sizes, strict=True)
+        ],
+        marker={
+            "color": colours,
+            "line": {"color": "rgba(255,255,255,0.7)", "width": 1},
+            "pattern": {"shape": patterns, "fillmode": "overlay", "fgopacity": 0.18},
+        },
+    )
+    over = used > budget
+    left = f"{used - budget:,} B too many" if over else f"{budget - used:,} B free"
+    edge = {"type": "line", "x0": budget, "x1": budget, "yref": "paper", "y0": -0.1, "y1": 1.1}
+    return make_figure(
+        [bar],
+        height,
+        title=heading(f"UB of each core: {used:,} B reserved of {budget:,} B; {left}"),
+        xaxis=axis(range=[0, max(used, budget, 1) * 1.003], tickformat=",d", ticksuffix=" B", fixedrange=True),
+        yaxis={"visible": False, "fixedrange": True},
+        shapes=[edge | {"line": {"color": FAULT if over else "#888", "width": 3 if over else 2}}],
+        bargap=0.05,
+        uniformtext={"minsize": 10, "mode": "hide"},
+    )
+
+
+def ub_contents(slots: list[Contents]) -> go.Figure:
+    """A bar for each slot, as long as the slot, whatever its size."""
+    labels = [escape(slot.label) for slot in slots]
+    empty = [f"{escape(slot.label)}: {slot.n_bytes:,} B" for slot in slots]
+    traces = [_bar("unused", y=labels, x=[1] * len(slots), marker={"color": NEUTRAL}, hovertext=empty)]
+    for state, (colour, pattern) in reversed(_STATES.items()):
+        spans = [(slot, span) for slot in slots for span in slot.spans if span.state == state]
+        traces.append(
+            _bar(
+                state,
+                y=[escape(slot.label) for slot, _ in spans],
+                base=[min(1, span.start / max(1, slot.n_bytes)) for slot, span in spans],
+                x=[
+                    min(1, max(_LEAST_VISIBLE, (span.stop - span.start) / max(1, slot.n_bytes))) for slot, span in spans
+                ],
+                hovertext=[f"{state}: bytes {words.span(span.start, span.stop)}" for _, span in spans],
+                marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay", "fgopacity": 0.3}},
+            )
+        )
+    notes = [
+        {"text": escape(slot.note), "xref": "paper", "x": 0.52, "xanchor": "left", "y": row, "showarrow": False}
+        for row, slot in enumerate(slots)
+    ]
+    return make_figure(
+        traces,
+        90 + 24 * len(slots),
+        **titled("What each UB buffer holds", ""),
+        barmode="overlay",
+        showlegend=True,
+        legend={"orientation": "h", "y": 0, "yanchor": "top", "traceorder": "reversed"},
+        xaxis={"visible": False, "fixedrange": True, "domain": [0, 0.5]},
+        yaxis=axis(type="category", autorange="reversed", fixedrange=True, dtick=1),
+        annotations=notes,
+    )

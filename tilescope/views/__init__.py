@@ -1,0 +1,1 @@
+"""What the pictures and the stepper show, as arrays and records. Nothing here knows Plotly."""

@@ -1,0 +1,99 @@
+"""What each UB slot holds at one moment of one tile."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tilescope import words
+from tilescope.arithmetic import BLOCK_BYTES, Array, round_up
+from tilescope.schedule import Schedule, Slot
+from tilescope.schedule.access import Access
+from tilescope.simulator import residency
+
+Phase = Literal["load", "compute", "store"]
+PHASES: tuple[Phase, ...] = ("load", "compute", "store")
+_HISTORY = 2**16  # earlier tiles that are looked at
+_MOST_ROWS = 48  # past this, a slot's rows are drawn as all the data and then all the padding
+
+
+class Span(NamedTuple):
+    state: str  # data, padding, stale, or past the end
+    start: int  # bytes
+    stop: int
+
+
+class Contents(NamedTuple):
+    label: str
+    n_bytes: int
+    spans: list[Span]
+    note: str
+
+
+def ub_at(schedule: Schedule, tile: int, phase: Phase) -> list[Contents]:
+    """Each slot once `phase` of this tile is done."""
+    _, number = schedule.core_and_number(tile)
+    first = tile - number
+    earlier = np.array([first, *residency.earlier_loads(schedule, tile)])
+    tiles = np.union1d(earlier, np.arange(max(first, tile - _HISTORY), tile + 1))
+    accesses = schedule.accesses(tiles)
+    return [_contents(schedule, slot, tiles - first, accesses, phase) for slot in schedule.slots]
+
+
+def _contents(schedule: Schedule, slot: Slot, numbers: Array, accesses: Sequence[Access], phase: Phase) -> Contents:
+    buffer, now = slot.buffer, len(numbers) - 1
+    users = [access for access in accesses if access.buffer == buffer.name]
+    operands = [operand for access in accesses for operand in access.operands]
+    if not users:
+        source = next((accesses[o.load].tensor for o in operands if o.kept_in == buffer.name), None)
+        note = f"{source}, laid out to match the tile" if source else "working space, whose contents are not simulated"
+        return Contents(slot.label, buffer.n_bytes, [], note)
+    access = users[0]
+    happens = np.broadcast_to(access.happens, numbers.shape)
+    turn = np.cumsum(happens) - 1 if buffer.turns_per_load else numbers
+    mine = turn % buffer.depth == slot.half
+    filled = happens & mine
+    filled[now] &= access.kind == "load" or phase != "load"
+    if not filled.any():
+        return Contents(slot.label, buffer.n_bytes, [], "nothing yet")
+
+    last = int(np.flatnonzero(filled)[-1])
+    single = access.rows(last)
+    size = schedule.itemsize(access)
+    rows, length, pitch = access.ub_rows(schedule.block_elements(access))
+    ever = round_up(int(np.max(((rows - 1) * pitch + length) * filled)) * size, BLOCK_BYTES)
+    where = f"{access.tensor} {words.span(int(single.offset), int(single.offset + single.reach[1]))}"
+    if last != now and not (mine[now] and access.kind == "load" and not happens[now]):
+        return Contents(
+            slot.label,
+            buffer.n_bytes,
+            [Span("stale", 0, min(ever, buffer.n_bytes))],
+            f"stale: {where}, from tile {numbers[last]:,}",
+        )
+    spans = list(_spans(schedule, single, ever, buffer.n_bytes))
+    amounts = {
+        state: sum(s.stop - s.start for s in spans if s.state == state)
+        for state in ("padding", "stale", "past the end")
+    }
+    note = [where + (f", kept from tile {numbers[last]:,}" if last != now else "")]
+    note += [f"{amount:,} B {state}" for state, amount in amounts.items() if amount]
+    note += ["now stored"] * (phase == "store" and access is users[-1] and access.kind == "store")
+    note += ["which half is a guess this far in"] * (buffer.turns_per_load and numbers[now] > _HISTORY)
+    return Contents(slot.label, buffer.n_bytes, spans, "; ".join(note))
+
+
+def _spans(schedule: Schedule, access: Access, ever: int, n_bytes: int) -> Iterator[Span]:
+    size = schedule.itemsize(access)
+    rows, length, pitch = map(int, access.ub_rows(schedule.block_elements(access)))
+    data, padded = length * size, round_up((length + int(access.pad)) * size, BLOCK_BYTES)
+    if rows > _MOST_ROWS:
+        rows, data, padded = 1, rows * data, rows * padded
+    end = (rows - 1) * pitch * size + padded
+    for start in (row * pitch * size for row in range(rows)):
+        for state, low, high in (("data", start, start + data), ("padding", start + data, start + padded)):
+            if low < min(high, n_bytes):
+                yield Span(state, low, min(high, n_bytes))
+    if end < min(ever, n_bytes):
+        yield Span("stale", end, min(ever, n_bytes))
+    if (data_end := end - padded + data) > n_bytes:
+        yield Span("past the end", n_bytes, data_end)

@@ -1,0 +1,170 @@
+"""Lays a tensor of any size and rank onto a small grid of cells."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from tilescope import parse, words
+from tilescope.arithmetic import Array, Shape, ceil_div, row_major_strides, unravel
+from tilescope.case import OUTPUT, Case
+from tilescope.errors import BadInput
+
+MOST_CELLS = (112, 128)  # about 14,000: past that the browser takes longer than the engine
+Axes = tuple[tuple[int, ...], tuple[int, ...]]
+
+
+@dataclass(frozen=True)
+class View:
+    """Which part of a tensor is shown.
+
+    `axes` are the neighbouring axes that run down and those that run across; with none down, the flat tensor is
+    wrapped into rows. `index` fixes the other axes. `rows` and `columns` zoom.
+    """
+
+    axes: Axes | None = None
+    index: Shape = ()
+    rows: range | None = None
+    columns: range | None = None
+
+
+class Line:
+    """One direction of a grid: a window of positions, cut into cells."""
+
+    def __init__(self, size: int, window: range | None, most_cells: int) -> None:
+        whole = range(size)
+        self.window = (whole[max(0, window.start) : max(0, window.stop)] if window else whole) or whole
+        self.step = max(1, ceil_div(len(self.window), most_cells))
+        self.starts = np.arange(self.window.start, self.window.stop, self.step, dtype=np.int64)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def cell_of(self, positions: Array) -> tuple[Array, Array]:
+        """Each position's cell, and whether it is in the window at all."""
+        return (positions - self.window.start) // self.step, (positions >= self.window.start) & (
+            positions < self.window.stop
+        )
+
+    def nearest(self, coordinate: float) -> int:
+        return min(max(math.floor(coordinate + 0.5), 0), len(self) - 1)
+
+    def between(self, corners: Sequence[float]) -> range:
+        """The positions of the cells that a dragged box touches."""
+        first, last = (int(self.starts[self.nearest(corner)]) for corner in (min(corners), max(corners)))
+        return range(first, min(last + self.step, self.window.stop))
+
+
+def axis_choices(shape: Shape) -> list[Axes]:
+    """Ways to show a tensor: whole, the squarest first; then any two axes; then flat."""
+    long = [axis for axis, size in enumerate(shape) if size > 1]
+    cuts = sorted(long[1:], key=lambda cut: abs(math.log(math.prod(shape[:cut]) / math.prod(shape[cut:]))))
+    whole = [(tuple(range(long[0], cut)), tuple(range(cut, long[-1] + 1))) for cut in cuts]
+    pairs = [((down,), (across,)) for down, across in combinations(long, 2)]
+    return list(dict.fromkeys([*whole, *pairs, ((), tuple(range(len(shape))))]))
+
+
+class Grid:
+    def __init__(self, case: Case, view: View | None = None, tensor: str = OUTPUT, cells: Shape = MOST_CELLS) -> None:
+        view = view or View()
+        self.tensor, self.shape = tensor, case.shape_of(tensor)
+        self.size, shape = math.prod(self.shape), self.shape
+        named = len(shape) == len(case.output_shape)
+        self.names = list(case.axis_names) if named else [f"axis {axis}" for axis in range(len(shape))]
+        self.choices = axis_choices(shape if self.size else ())
+        if self.size and named and (picture := case.operator.picture_axes and case.operator.picture_axes(case)):
+            upright = ((picture[0],), (picture[1],))
+            self.choices = list(dict.fromkeys([upright, *self.choices])) if shape[picture[0]] > 1 else self.choices
+        down, across = axes = view.axes if view.axes in self.choices else self.choices[0]
+        assert axes is not None
+        self.sliced = [axis for axis, size in enumerate(shape) if size > 1 and axis not in down + across]
+        index = (*view.index, *[0] * len(shape))[: len(shape)]
+        index = tuple(
+            min(max(index[axis], 0), shape[axis] - 1) if axis in self.sliced else 0 for axis in range(len(shape))
+        )
+        self.view, self.axes = replace(view, axes=axes, index=index), axes
+
+        strides = row_major_strides(shape)
+        if down:
+            self._sizes = [math.prod(shape[axis] for axis in group) for group in axes]
+            self._strides = [strides[group[-1]] for group in axes]
+        else:
+            width = self.size if self.size <= 32 else 2 ** math.ceil(math.log2(self.size) / 2 + 0.5)
+            self._sizes, self._strides = [ceil_div(self.size, max(1, width)) or 1, max(1, width)], [max(1, width), 1]
+        self._origin = sum(position * stride for position, stride in zip(index, strides, strict=True))
+        self.rows = Line(self._sizes[0], view.rows, cells[0])
+        self.columns = Line(self._sizes[1], view.columns, cells[1])
+        self.elements = self.at(self.rows.starts[:, None], self.columns.starts)
+
+    def at(self, rows: Array, columns: Array | int) -> Array:
+        """The flat elements at some positions, with -1 past the end of a wrapped tensor."""
+        flat = self._origin + rows * self._strides[0] + columns * self._strides[1]
+        return np.where(flat < self.size, flat, -1)
+
+    def cells_of(self, elements: Array) -> tuple[Array, Array, Array]:
+        """The row and column of each flat element that is in view, and which those are."""
+        row, column = (elements // stride % size for size, stride in zip(self._sizes, self._strides, strict=True))
+        (cell_row, in_rows), (cell_column, in_columns) = self.rows.cell_of(row), self.columns.cell_of(column)
+        seen = in_rows & in_columns & (self.at(row, column) == elements) & (elements >= 0)
+        return cell_row[seen], cell_column[seen], seen
+
+    def touched_by(self, ranges: Array) -> Array:
+        """The cells that flat ranges touch. A range smaller than a cell still marks it."""
+        touched = in_ranges(self.elements, self.elements + 1, ranges) & (self.elements >= 0)
+        for ends in (ranges[:, 0], ranges[:, 1] - 1):
+            touched[self.cells_of(ends)[:2]] = True
+        return touched
+
+    def showing(self, element: int) -> View:
+        """This view, moved to another slice and zoomed out if that is needed to show an element."""
+        if not 0 <= element < self.size or self.cells_of(np.array([element]))[2].all():
+            return self.view
+        return View(self.axes, tuple(unravel(element, self.shape)))
+
+    def sliced_at(self, text: str) -> View:
+        """This view at the typed indices of the sliced axes."""
+        typed, index = parse.shape(text), list(self.view.index)
+        if len(typed) != len(self.sliced):
+            raise BadInput(f"Give {words.count(len(self.sliced), 'number')}: {self.slice_names}.")
+        for axis, position in zip(self.sliced, typed, strict=True):
+            if not 0 <= position < self.shape[axis]:
+                raise BadInput(f"{self.names[axis]} runs from 0 to {self.shape[axis] - 1:,}.")
+            index[axis] = position
+        return replace(self.view, index=tuple(index))
+
+    @property
+    def slice_names(self) -> str:
+        return ", ".join(self.names[axis] for axis in self.sliced)
+
+    def axis_titles(self, axes: Axes | None = None) -> tuple[str, str]:
+        down, across = (", ".join(self.names[axis] for axis in group) for group in axes or self.axes)
+        if len(down) + len(across) > 60:
+            down, across = (f"axes {group[0]} to {group[-1]}" if group else "" for group in axes or self.axes)
+        return (down, across) if down else ("flat index", "plus")
+
+    def labels(self, direction: int) -> list[str]:
+        """The tensor's own indices at each row (0) or column (1)."""
+        starts, group = (self.rows, self.columns)[direction].starts, self.axes[direction]
+        if not self.axes[0]:
+            return [str(start * self._strides[direction]) for start in starts.tolist()]
+        indices = np.column_stack(unravel(starts, [self.shape[axis] for axis in group]))
+        return [",".join(map(str, row)) for row in indices.tolist()]
+
+    @property
+    def note(self) -> str:
+        """What the picture leaves out."""
+        parts = [f"{self.names[axis]} = {self.view.index[axis]}" for axis in self.sliced[:4]]
+        if self.rows.step * self.columns.step > 1:
+            parts.append(f"a cell is {self.rows.step:,} × {self.columns.step:,} elements, shown by its first")
+        return "; ".join(parts)
+
+
+def in_ranges(starts: Array, stops: Array, ranges: Array) -> Array:
+    """Which of the ranges from `starts` to `stops` meet one of `ranges`."""
+    ordered = ranges[np.argsort(ranges[:, 0], kind="stable")]
+    reach = np.r_[np.iinfo(np.int64).min, np.maximum.accumulate(ordered[:, 1])]
+    return np.asarray(reach[np.searchsorted(ordered[:, 0], stops)] > starts)

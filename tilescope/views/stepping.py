@@ -1,0 +1,200 @@
+"""One tile at a time, on the simulator, making only the data that the tile touches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from tilescope import parse, words
+from tilescope.arithmetic import Array, row_major_strides
+from tilescope.case import OUTPUT
+from tilescope.dtypes import NUMPY, poison
+from tilescope.errors import BadInput, TooLarge
+from tilescope.inputs import Inputs, default_kind
+from tilescope.planning import Plan
+from tilescope.schedule import Schedule
+from tilescope.schedule.listing import Transfer, transfers
+from tilescope.simulator.batches import groups_of
+from tilescope.simulator.memory import LOST, OUTSIDE_BUFFER, UNFILLED
+from tilescope.simulator.trace import trace
+from tilescope.views.maps import index_text
+
+_LONGEST_TILE = 2**22
+_CAUSES = {UNFILLED: "UB that no load filled", OUTSIDE_BUFFER: "outside its UB buffer", LOST: "did not fit its buffer"}
+
+
+@dataclass(frozen=True)
+class Operand:
+    tensor: str
+    sources: Array  # flat elements of the tensor, one for each stored element, or all that it mixes
+    values: Array
+    mixed: bool
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One store of a tile, element by element."""
+
+    at: Array
+    values: Array
+    operands: list[Operand]
+
+
+@dataclass(frozen=True)
+class Step:
+    plan: Plan
+    core: int
+    tile: int
+    stores: list[Stored]
+
+    @property
+    def length(self) -> int:
+        return sum(len(store.at) for store in self.stores)
+
+    def rows(self, start: int = 0, count: int = 256) -> list[dict[str, str]]:
+        """For some of the stored elements: where each comes from, where it goes, and the values."""
+        every = ((store, position) for store in self.stores for position in range(len(store.at)))
+        return [self._row(store, position) for store, position in islice(every, start, start + count)]
+
+    def _row(self, store: Stored, position: int) -> dict[str, str]:
+        row = {}
+        for nth, operand in enumerate(store.operands):
+            name = operand.tensor + "'" * sum(other.tensor == operand.tensor for other in store.operands[:nth])
+            if operand.mixed:
+                row[f"{name} from"] = " to ".join(
+                    self.name_of(operand.tensor, int(operand.sources[end])) for end in (0, -1)
+                )
+            else:
+                row[f"{name} from"] = self.name_of(operand.tensor, int(operand.sources[position]))
+                row[name] = words.value(operand.values[position])
+        return row | {"y at": self.name_of(OUTPUT, int(store.at[position])), "y": words.value(store.values[position])}
+
+    def name_of(self, tensor: str, element: int) -> str:
+        if 0 <= element < self.plan.schedule.sizes[tensor]:
+            return tensor + index_text(element, self.plan.case.shape_of(tensor))
+        return _CAUSES.get(element) or f"outside {tensor} (offset {element:,})"
+
+
+def step(plan: Plan, core: int, tile: int, inputs: Inputs | None = None) -> Step:
+    """Simulate one tile of one core, at any size."""
+    schedule, inputs = plan.schedule, inputs or Inputs(plan.case, default_kind(plan.case))
+    chosen = schedule.tile_at(core, tile)
+    if any(np.max(access.elements) > _LONGEST_TILE for access in schedule.accesses(np.array([chosen]))):
+        raise TooLarge(f"This tile moves over {_LONGEST_TILE:,} elements at once, too many to step through.")
+    stores = []
+    for group, part, at, sources in trace(groups_of(schedule, [chosen])):
+        values = [_values_at(inputs, feed.tensor, source) for feed, source in zip(group.feeds, sources, strict=True)]
+        operands = []
+        for feed, source, value in zip(group.feeds, sources, values, strict=True):
+            mixed = feed.width is None and feed.loaded > 1
+            shape = source.shape if mixed else at.shape
+            operands.append(
+                Operand(feed.tensor, np.broadcast_to(source, shape)[0], np.broadcast_to(value, shape)[0].copy(), mixed)
+            )
+        with np.errstate(all="ignore"):
+            stores.append(Stored(at[0], group.result(values, part)[0], operands))
+    return Step(plan, core, tile, stores)
+
+
+def _values_at(inputs: Inputs, tensor: str, elements: Array) -> Array:
+    inside = (elements >= 0) & (elements < inputs.case.sizes[tensor])
+    values = np.full(elements.shape, poison(NUMPY[inputs.case.dtype]))
+    values[inside] = inputs.at(tensor, elements[inside])
+    return values
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who writes an output element, and from what. `core` and `tile` are None if nobody does."""
+
+    element: int
+    core: int | None
+    tile: int | None
+    sources: list[str]
+    sentence: str
+
+
+def origin(plan: Plan, index: object) -> Origin:
+    schedule, shape = plan.schedule, plan.case.output_shape
+    typed = parse.shape(index.strip().removeprefix(OUTPUT) if isinstance(index, str) else index)
+    sizes = (schedule.sizes[OUTPUT],) if len(typed) == 1 else shape
+    if len(typed) != len(sizes) or not all(-size <= at < size for at, size in zip(typed, sizes, strict=True)):
+        raise BadInput(
+            f"y has the shape {words.shape(shape)}. Give an index inside it for each axis, or one flat index."
+        )
+    element = sum(at % size * stride for at, size, stride in zip(typed, sizes, row_major_strides(sizes), strict=True))
+    name = OUTPUT + index_text(element, shape)
+    last, first = (int(tiles[0]) for tiles in schedule.footprint.writers(np.array([element])))
+    if last < 0:
+        return Origin(element, None, None, [], f"No core writes {name}.")
+    core, tile = schedule.core_and_number(last)
+    stepped = step(plan, core, tile)
+    found = np.flatnonzero(np.concatenate([store.at for store in stepped.stores]) == element)
+    sources = [text for at in found[-1:] for key, text in stepped.rows(int(at), 1)[0].items() if key.endswith(" from")]
+    sentence = f"Core {core}, tile {tile:,} writes {name}, from {words.listed(sources) if sources else 'no input'}."
+    if first != last:
+        sentence += " Core {}, tile {:,} writes it too.".format(*schedule.core_and_number(first))
+    return Origin(element, core, tile, sources, sentence)
+
+
+def transfer_rows(schedule: Schedule, core: int, start: int = 0, stop: int | None = None) -> Iterator[dict[str, Any]]:
+    return (_transfer_row(schedule, core, transfer) for transfer in transfers(schedule, core, start, stop))
+
+
+def _transfer_row(schedule: Schedule, core: int, transfer: Transfer) -> dict[str, Any]:
+    row = {
+        "core": core,
+        "tile": transfer.tile,
+        "kind": transfer.kind,
+        "tensor": transfer.tensor,
+        "offset": transfer.offset,
+    }
+    if transfer.strides is None:
+        bursts, length, stride = *transfer.sizes, transfer.stride
+        form, elements = {"bursts": str(bursts), "burst length": str(length), "stride": str(stride)}, bursts * length
+    else:
+        form = {"bursts": "NDDMA", "burst length": words.shape(transfer.sizes), "stride": words.shape(transfer.strides)}
+        elements = int(np.prod([size for size, step in zip(transfer.sizes, transfer.strides, strict=True) if step]))
+    return row | form | {"bytes": elements * schedule.dtypes[transfer.tensor].itemsize}
+
+
+def ranges_of(schedule: Schedule, core: int, tile: int) -> dict[str, list[str]]:
+    """What a tile reads and writes in global memory, in words, under "load" and "store"."""
+    told: dict[str, list[str]] = {"load": [], "store": []}
+    for access in (many.rows(0) for many in schedule.accesses(np.array([schedule.tile_at(core, tile)]))):
+        low, high = (int(access.offset + end) for end in access.reach)
+        shape, size = schedule.case.shape_of(access.tensor), schedule.sizes[access.tensor]
+        ends = dict.fromkeys(access.tensor + index_text(end, shape) for end in (low, high - 1))
+        where = (
+            " to ".join(ends)
+            if low >= 0 and high <= size
+            else f"{access.tensor} at flat {words.span(low, high)}, out of bounds"
+        )
+        if access.kind == "scalar":
+            told["load"].append(f"reads the single value {where}")
+        elif access.happens:
+            calls = f" in {access.calls:,} transfers" if access.calls > 1 else ""
+            told[access.kind].append(
+                f"{access.kind}s {where} ({words.count(int(access.calls * access.call_elements), 'element')}{calls})"
+            )
+        elif access.kind == "load" and not access.when:
+            told["load"].append(f"keeps the {access.tensor} already in UB")
+    return told
+
+
+def selection_text(plan: Plan, core: int, tile: int) -> str:
+    told, (loads, load_bytes, stores, store_bytes) = (
+        ranges_of(plan.schedule, core, tile),
+        plan.stats.cores[core].tolist(),
+    )
+    tiles = words.count(int(plan.schedule.tiles_per_core[core]), "tile")
+    whole = (
+        f"{tiles}, {words.count(loads, 'load')} ({words.size(load_bytes)}) and {words.count(stores, 'store')} "
+        f"({words.size(store_bytes)})"
+    )
+    return (
+        f"Core {core}, tile {tile:,} {words.listed(told['load'] + told['store'] or ['does nothing'])}. "
+        f"The core has {whole}."
+    )
