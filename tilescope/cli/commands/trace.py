@@ -1,0 +1,40 @@
+"""`tilescope trace`: writes a plan's estimated timeline for Perfetto."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from tilescope import parse
+from tilescope.cli.arguments import OK, Commands, add_case, case_of
+from tilescope.cost import CAVEAT, estimate
+from tilescope.cost.perfetto import TILES_A_CORE, trace
+from tilescope.errors import BadInput
+from tilescope.planning import plan
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("trace", "Write the estimated timeline as a trace that Perfetto opens.", write)
+    add_case(parser)
+    parser.add_argument("-o", "--output", metavar="FILE", help="by default, standard output")
+    parser.add_argument("--core", help="one core; by default, all")
+    parser.add_argument("--first", default=0, metavar="TILE", help="the first tile to list on each core")
+    parser.add_argument("--tiles", default=TILES_A_CORE, help="how many to list on each core (default: %(default)s)")
+
+
+def write(args: argparse.Namespace) -> int:
+    made = plan(*case_of(args))
+    core = None if args.core is None else _number(args, "core")
+    text = trace(made, core, _number(args, "first"), _number(args, "tiles"))
+    if args.output in (None, "-"):
+        print(text)
+    else:
+        Path(args.output).expanduser().write_text(text + "\n", encoding="utf-8")
+        print(f"Wrote {args.output}. The kernel takes {estimate(made)}. {CAVEAT}", file=sys.stderr)
+    return OK
+
+
+def _number(args: argparse.Namespace, option: str) -> int:
+    try:
+        return parse.integer(getattr(args, option))
+    except BadInput as error:
+        raise BadInput(f"--{option}: {error}") from None

@@ -1,0 +1,67 @@
+"""One core's lanes, tile by tile, for any window of its tiles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tilescope.arithmetic import Array
+from tilescope.cost.model import Estimate, estimate
+from tilescope.cost.work import work_of
+from tilescope.errors import BadInput
+from tilescope.planning import Plan
+from tilescope.schedule.census import stored_elements
+
+LANES = {"load": "Load (MTE2)", "vector": "Vector", "store": "Store (MTE3)"}
+MOST_TILES = 2**14  # in one window
+_LEAD_IN = 32  # tiles played before a window, so that it opens with the pipeline already running
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """`starts` and `ends` have a row for each lane and a column for each tile, in microseconds from the launch."""
+
+    core: int
+    tiles: range
+    double_buffered: bool
+    starts: Array
+    ends: Array
+    elements: Array  # that each tile stores
+
+
+def timeline(
+    plan: Plan, core: int = 0, first: int = 0, count: int = 16, double_buffered: bool | None = None
+) -> Timeline:
+    """`count` tiles from `first` on, or the core's last `count` where fewer are left."""
+    return timeline_within(plan, estimate(plan, double_buffered), core, first, count)
+
+
+def timeline_within(plan: Plan, whole: Estimate, core: int, first: int, count: int) -> Timeline:
+    schedule = plan.schedule
+    if not 0 <= core < plan.block_dim:
+        raise BadInput(f"Core {core:,} is not in this launch, whose last core is {plan.block_dim - 1:,}.", "core")
+    if first < 0 or not 1 <= count <= MOST_TILES:
+        raise BadInput(f"A window starts at tile 0 or later, and has from 1 to {MOST_TILES:,} tiles.")
+    total = int(schedule.tiles_per_core[core])
+    window = range(total)[max(0, min(first, total - count)) :][:count]
+    if not window:
+        return Timeline(core, window, whole.double_buffered, np.zeros((3, 0)), np.zeros((3, 0)), np.zeros(0, int))
+    played = np.arange(max(0, window.start - _LEAD_IN), window.stop)
+    accesses = schedule.accesses(played + schedule.tile_at(core, 0))
+    work = work_of(schedule, accesses, [access.happens for access in accesses], len(played))
+    lengths = np.array([work.load * whole.slowdown[core], work.vector, work.store * whole.slowdown[core]]) / 1000
+    ends = _play(lengths, depth=1 + whole.double_buffered)
+    # Earlier tiles are not played: they are taken to have gone at the core's average pace.
+    ends += whole.starts[core] + (whole.finishes[core] - whole.starts[core]) * (played[0] / total)
+    shown = slice(-len(window), None)
+    elements = stored_elements(accesses, len(played))[shown]
+    return Timeline(core, window, whole.double_buffered, (ends - lengths)[:, shown], ends[:, shown], elements)
+
+
+def _play(lengths: Array, depth: int) -> Array:
+    """Each step waits for its lane, for its data, and for a buffer that the tile `depth` back has finished with."""
+    loaded, computed, stored = ([0.0] * depth for _ in LANES)
+    for load, vector, store in lengths.T.tolist():
+        loaded.append(max(loaded[-1], computed[-depth]) + load)
+        computed.append(max(computed[-1], loaded[-1], stored[-depth]) + vector)
+        stored.append(max(stored[-1], computed[-1]) + store)
+    return np.array([loaded, computed, stored])[:, depth:]

@@ -1,0 +1,99 @@
+"""Estimated time: one core's lanes, and when every core finishes."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tilescope import words
+from tilescope.cost import duration, estimate
+from tilescope.cost.timeline import LANES, Timeline, timeline
+from tilescope.figures.style import CATEGORIES, NEUTRAL, SELECTED, axis, core_colour, heading, make_figure
+from tilescope.planning import Plan
+
+_MOST_LABELLED = 32  # tiles
+
+
+def lanes(plan: Plan, core: int = 0, first: int = 0, count: int = 16, height: int = 340) -> go.Figure:
+    """The same tiles with single and with double buffering, on one time axis."""
+    own = estimate(plan).double_buffered
+    lines = [timeline(plan, core, first, count, double) for double in (False, True)]
+    traces, layout, titles = [], {}, []
+    for line, name, domain in zip(lines, ("", "2"), ((0.56, 0.93), (0.0, 0.37)), strict=True):
+        traces.append(_bars(line) | {"yaxis": f"y{name}"})
+        layout[f"yaxis{name}"] = axis(
+            domain=domain, range=[2.5, -0.5], tickvals=[0, 1, 2], ticktext=list(LANES.values()), fixedrange=True
+        )
+        kind = "Double" if line.double_buffered else "Single"
+        whose = "as this kernel runs" if line.double_buffered == own else "what if, with the same tiles"
+        text = f"<b>{kind} buffering</b> ({whose}): {estimate(plan, line.double_buffered)} in all"
+        place = {"xref": "paper", "yref": "paper", "x": 0, "y": domain[1], "xanchor": "left", "yanchor": "bottom"}
+        titles.append({"text": text, "showarrow": False, **place})
+    tiles = lines[0].tiles
+    shown = f"tile{'s' * (len(tiles) > 1)} {words.span(tiles.start, tiles.stop)}" if tiles else "no tiles"
+    return make_figure(
+        traces,
+        height,
+        title=heading(f"Core {core}: {shown}"),
+        xaxis=axis(f"Estimated µs since tile {tiles.start:,} began", anchor="y2", rangemode="tozero"),
+        annotations=titles,
+        uniformtext={"minsize": 10, "mode": "hide"},
+        bargap=0.15,
+        **layout,
+    )
+
+
+def _bars(line: Timeline) -> dict[str, Any]:
+    """A tile keeps its colour from lane to lane, so that the eye can follow it."""
+    lane, column = np.nonzero(line.ends > line.starts)
+    starts, ends = line.starts[lane, column], line.ends[lane, column]
+    tiles = [line.tiles[index] for index in column]
+    labelled = len(line.tiles) <= _MOST_LABELLED
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "y": lane,
+        "base": starts - starts.min(initial=np.inf),
+        "x": ends - starts,
+        "marker": {
+            "color": [CATEGORIES[tile % 4] for tile in tiles],
+            "line": {"width": 0},
+        },
+        "text": [f"{tile:,}" if labelled else "" for tile in tiles],
+        "textposition": "inside",
+        "insidetextanchor": "middle",
+        "textangle": 0,
+        "textfont": {"color": "white"},
+        "customdata": [
+            f"Tile {tile:,}, {words.count(int(line.elements[index]), 'element')}<br>"
+            f"{[*LANES.values()][row]}: about {duration(end - start)}"
+            for tile, index, row, start, end in zip(tiles, column, lane, starts, ends, strict=True)
+        ],
+        "hovertemplate": "%{customdata}<extra></extra>",
+    }
+
+
+def finishing_times(plan: Plan, core: int | None = None, height: int = 340) -> go.Figure:
+    """A bar for each core: grey while it waits to start, then its own colour. `core` is pointed out."""
+    whole, cores = estimate(plan), range(plan.block_dim)
+    waiting = {"type": "bar", "y": whole.starts, "marker": {"color": NEUTRAL}}
+    waiting["hovertemplate"] = "Core %{x} starts after about %{y:,.3r} µs<extra></extra>"
+    running = {
+        "type": "bar",
+        "y": whole.finishes - whole.starts,
+        "customdata": whole.finishes,
+        "marker": {"color": [core_colour(each) for each in cores]},
+        "hovertemplate": "Core %{x} finishes after about %{customdata:,.3r} µs<extra></extra>",
+    }
+    pointer = {"text": "▼", "font": {"color": SELECTED}, "showarrow": False, "yanchor": "bottom"}
+    offered = max(plan.block_dim, plan.case.cores)
+    return make_figure(
+        [waiting, running],
+        height,
+        title=heading("When each core finishes"),
+        barmode="stack",
+        bargap=0.15 * (offered <= 128),
+        xaxis=axis("Core", range=[-0.5, offered - 0.5], **({"dtick": 1} if offered <= 12 else {})),
+        yaxis=axis("Estimated µs (grey: launch)", range=[0, whole.microseconds * 1.12]),
+        annotations=[pointer | {"x": core, "y": float(whole.finishes[core])}] if core in cores else [],
+    )
