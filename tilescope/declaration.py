@@ -44,6 +44,8 @@ class Field:
     ctype: str | None = "int64"
     shape: Shape = ()
     shown: bool = True  # False for bytes of the struct that no plan sets
+    length: str | None = None  # the field that says how many entries of each row are in use
+    is_block_dim: bool = False  # it repeats the block count, which is otherwise no part of the struct
 
 
 class Decision(NamedTuple):

@@ -33,7 +33,7 @@ MODE_WORDS = {
 }
 FIELDS = (
     Field("totalLength", "Elements in x."),
-    Field("usedCoreNum", "Cores in use."),
+    Field("usedCoreNum", "Cores in use.", is_block_dim=True),
     Field("formerNum", "Mode 0: cores that take a full share."),
     Field("formerLength", "Mode 0: elements in a full share."),
     Field("tailLength", "Mode 0: elements in the last core's share."),

@@ -22,13 +22,13 @@ FIELDS = (
     Field("scaleW", "Input columns for each output column.", "float32"),
     Field("scaleH", "Input rows for each output row.", "float32"),
     Field("exactMode", "Whether pixels are sampled at their centres (nearest-exact).", "bool"),
-    Field("needCoreNum", "Cores in use.", "uint32"),
+    Field("needCoreNum", "Cores in use.", "uint32", is_block_dim=True),
     Field("inputShapes", "The shape of x; NLC appears as [N, 1, L, C].", shape=(4,)),
     Field("outputShapes", "The shape of y. For NLC the last entry is L, not C, and is never read.", shape=(4,)),
-    Field("tailColStartList", "Each core's first output column.", shape=(LIST_ENTRIES,)),
-    Field("tailColEndList", "One past each core's last output column.", shape=(LIST_ENTRIES,)),
-    Field("tailRowStartList", "Each core's first output row.", shape=(LIST_ENTRIES,)),
-    Field("tailRowEndList", "One past each core's last output row.", shape=(LIST_ENTRIES,)),
+    Field("tailColStartList", "Each core's first output column.", shape=(LIST_ENTRIES,), length="needCoreNum"),
+    Field("tailColEndList", "One past each core's last output column.", shape=(LIST_ENTRIES,), length="needCoreNum"),
+    Field("tailRowStartList", "Each core's first output row.", shape=(LIST_ENTRIES,), length="needCoreNum"),
+    Field("tailRowEndList", "One past each core's last output row.", shape=(LIST_ENTRIES,), length="needCoreNum"),
 )
 
 

@@ -30,7 +30,7 @@ ONE_AXIS_FIELDS = (
     _MODE_FIELD,
     Field("dimLen", "Elements in the output."),
     Field("tileNum", "Elements in a full tile: a length, not a count.", "int32"),
-    Field("blockNum", "Cores in use.", "int16"),
+    Field("blockNum", "Cores in use.", "int16", is_block_dim=True),
     Field("scalarFlag", "1 if x1 is a single value, plus 2 if x2 is.", "int16"),
 )
 SEVERAL_AXES_FIELDS = (
@@ -45,13 +45,23 @@ SEVERAL_AXES_FIELDS = (
     Field("blockTail", "Tiles on the last core."),
     Field("dimProductBeforeUbInner", "Tiles in all."),
     Field("elemNum", "Elements that a UB slot holds."),
-    Field("blockNum", "Cores in use."),
-    Field("outputDims", "The output's merged shape.", shape=(MOST_AXES,)),
-    Field("outputStrides", "The output's strides.", shape=(MOST_AXES,)),
+    Field("blockNum", "Cores in use.", is_block_dim=True),
+    Field("outputDims", "The output's merged shape.", shape=(MOST_AXES,), length="shapeLen"),
+    Field("outputStrides", "The output's strides.", shape=(MOST_AXES,), length="shapeLen"),
     Field("inputDims", "Never set.", shape=(2, 2)),
-    Field("inputBrcDims", "Each input's merged shape, with 1 where it is broadcast.", shape=(2, MOST_AXES)),
-    Field("inputStrides", "Never set.", shape=(2, MOST_AXES)),
-    Field("inputBrcStrides", "Each input's strides, with 0 where it is broadcast.", shape=(2, MOST_AXES)),
+    Field(
+        "inputBrcDims",
+        "Each input's merged shape, with 1 where it is broadcast.",
+        shape=(2, MOST_AXES),
+        length="shapeLen",
+    ),
+    Field("inputStrides", "Never set.", shape=(2, MOST_AXES), length="shapeLen"),
+    Field(
+        "inputBrcStrides",
+        "Each input's strides, with 0 where it is broadcast.",
+        shape=(2, MOST_AXES),
+        length="shapeLen",
+    ),
     Field("scalarData", "Unused.", "uint8", (16,), shown=False),
 )
 

@@ -26,7 +26,7 @@ COMPACT_FIELDS = (
 FULL_FIELDS = (
     *COMPACT_FIELDS,
     Field("blockFormer", "Elements in the share of each core but the last."),
-    Field("blockNum", "Cores in use. The last of them is the tail core."),
+    Field("blockNum", "Cores in use. The last of them is the tail core.", is_block_dim=True),
     Field("ubLoopOfFormerBlock", "Tiles on each core but the last."),
     Field("ubLoopOfTailBlock", "Tiles on the last core."),
     Field("ubTailOfFormerBlock", "Elements in the last tile of each core but the last."),

@@ -1,0 +1,68 @@
+"""In the Tiling data tab: pasted tiling data beside the plan, and the plan as a unit test's string."""
+
+import pandas as pd
+import streamlit as st
+
+import tilescope
+from pages.parts import case_form, frame
+from tilescope import parse, structs, words
+from tilescope.planning import Plan
+
+_KEPT = "decode.text"  # outlives the box, whose state Streamlit drops when another tab or page is shown
+_MARKED = "background-color: rgba(255, 170, 0, 0.25); font-weight: 600"
+
+
+def show(plan: Plan) -> None:
+    pasted, expected = st.columns(2, gap="medium")
+    with pasted:
+        st.session_state.setdefault("decode.box", st.session_state.get(_KEPT, ""))
+        text = st.session_state[_KEPT] = st.text_area(
+            "Paste tiling data",
+            key="decode.box",
+            height=120,
+            placeholder="A unit test's words, the log's PrintTilingData lines, or a dump's hex bytes",
+        )
+    with expected, frame.explained():
+        st.caption(f"This plan as a unit test's `expectTilingData`, for `expectTilingKey` {plan.tiling_key}")
+        st.code(structs.encode(plan), language=None, wrap_lines=True, height=110)
+    if text.strip():
+        with frame.explained():
+            _show_decoded(structs.decode(plan.case.op, text), plan)
+
+
+def _show_decoded(decoded: structs.Decoded, shown: Plan) -> None:
+    own = tilescope.plan(shown.case)  # without edits, so that the differences stay while the pasted plan runs
+    rows = decoded.beside(own)
+    different = sum(row.differs for row in rows)
+    verdict = f"{different} of {words.count(len(rows), 'value')} differ from" if different else "every value equals"
+    st.markdown(f"Read as {decoded.form}: **{verdict} Tilescope's plan** for this case.")
+    if different:
+        _offer_run(decoded, own, shown)
+    table = pd.DataFrame(
+        {
+            "Field": row.field.name,
+            "Pasted": parse.as_text(row.pasted),
+            "Tilescope": "not in this plan" if row.planned is None else parse.as_text(row.planned),
+            "Differs": "≠ yes" if row.differs else "",
+            "Meaning": row.field.help,
+        }
+        for row in rows
+    )
+    marked = table.style.apply(lambda row: [_MARKED if row["Differs"] else ""] * len(row), axis=1)
+    st.dataframe(marked, hide_index=True, height="content", row_height=28)
+
+
+def _offer_run(decoded: structs.Decoded, own: Plan, shown: Plan) -> None:
+    try:
+        edit = decoded.as_edit(own)
+        pasted = tilescope.plan(own.case, edit)
+    except tilescope.Rejected as refusal:
+        st.warning(frame.plain(refusal))
+        return
+    if structs.encode(pasted) == structs.encode(shown) and pasted.block_dim == shown.block_dim:
+        st.success("The pasted plan is running: the pictures, output and findings now show it.")
+        return
+    st.button("Run the pasted plan", type="primary", on_click=case_form.set_edit, args=(edit,))
+    unknown = [name for name in ("tiling_key", "block_dim") if getattr(decoded, name) is None]
+    if unknown:
+        st.caption(f"The text gives no {frame.plain(words.listed(unknown, 'or'))}, so the run keeps this case's.")
