@@ -7,5 +7,19 @@ from tilescope.links import link
 from tilescope.planning import Plan, plan
 from tilescope.registry import load_operators, operators
 from tilescope.running import Run, run
+from tilescope.search.hunting import hunt
 
-__all__ = ["Case", "Finding", "Plan", "Rejected", "Run", "check", "link", "load_operators", "operators", "plan", "run"]
+__all__ = [
+    "Case",
+    "Finding",
+    "Plan",
+    "Rejected",
+    "Run",
+    "check",
+    "hunt",
+    "link",
+    "load_operators",
+    "operators",
+    "plan",
+    "run",
+]

@@ -1,0 +1,166 @@
+"""What can vary in a case, and what must move along with it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from tilescope import words
+from tilescope.arithmetic import Shape
+from tilescope.blame import blaming
+from tilescope.case import Case
+from tilescope.errors import BadInput, Rejected
+from tilescope.planning import plan
+
+Place = tuple[str, int]  # an input or a shape attribute, and one of its axes
+_SYNONYMS = {"ub": "ub_bytes", "core": "cores"}
+_INDEXED = re.compile(r"(\w+?)[\[(.:](-?\d{1,3})[\])]?")
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str  # such as x[1], decimals or cores
+    kind: Literal["size", "int", "float", "choice"]
+    choices: tuple[Any, ...] = ()
+    places: tuple[Place, ...] = ()  # a size is written to all of these
+    followers: tuple[str, ...] = ()  # inputs whose shapes are then worked out again
+    linked: tuple[str, ...] = ()  # the names of the other sizes that move
+    axis: str = ""  # the operator's name for it, such as C
+
+    @property
+    def label(self) -> str:
+        return " = ".join([self.name, *self.linked]) + (f" ({self.axis})" if self.axis else "")
+
+    def value_in(self, case: Case) -> Any:
+        if self.places:
+            name, axis = self.places[0]
+            return shapes_of(case)[name][axis]
+        return case.attrs[self.name] if self.name in case.attrs else getattr(case, self.name)
+
+
+def shapes_of(case: Case) -> dict[str, Shape]:
+    """The inputs' shapes, and the attributes that are shapes."""
+    return case.inputs | {attr.name: case.attrs[attr.name] for attr in case.operator.attrs if attr.kind == "shape"}
+
+
+def with_shapes(case: Case, shapes: Mapping[str, Any], **changes: Any) -> Case:
+    """`shapes` may name inputs and attributes alike."""
+    inputs = {name: shapes.get(name, shape) for name, shape in case.inputs.items()}
+    attrs = {name: shapes.get(name, value) for name, value in case.attrs.items()}
+    return case.replace(inputs=inputs, attrs=attrs, **changes)
+
+
+def assign(case: Case, values: Mapping[Variable, Any]) -> Case:
+    named: dict[str, Any] = {name: list(shape) for name, shape in shapes_of(case).items()}
+    changes: dict[str, Any] = {}
+    for variable, value in values.items():
+        for name, axis in variable.places:
+            named[name][axis] = value
+        named |= dict.fromkeys(variable.followers)
+        if not variable.places:
+            (named if variable.name in case.attrs else changes)[variable.name] = value
+    return with_shapes(case, named, **changes)
+
+
+def variables(case: Case) -> list[Variable]:
+    """Everything that a sweep of this case can vary."""
+    found = [_described(case, size) for size in sizes(case)]
+    for attr in case.operator.attrs:
+        if attr.kind in ("bool", "choice"):
+            found.append(Variable(attr.name, "choice", attr.choices or (False, True)))
+        elif attr.kind != "shape":
+            found.append(Variable(attr.name, "float" if isinstance(case.attrs[attr.name], float) else "int"))
+    platform = [Variable("cores", "int"), Variable("ub_bytes", "int")]
+    return [*found, *platform, Variable("dtype", "choice", tuple(case.operator.dtypes))]
+
+
+def find_variable(case: Case, name: object) -> Variable:
+    """By `x[1]`, `x.1` or `x[-1]`, by `x` alone if it has one axis, or by an axis name such as `C`."""
+    text = "".join(str(name).lower().split())
+    text = _SYNONYMS.get(text, text)
+    ranks = {tensor.lower(): len(shape) for tensor, shape in shapes_of(case).items()}
+    if (indexed := _INDEXED.fullmatch(text)) and indexed[1] in ranks:
+        text = f"{indexed[1]}[{int(indexed[2]) + ranks[indexed[1]] * indexed[2].startswith('-')}]"
+    elif ranks.get(text) == 1:
+        text += "[0]"
+    known = variables(case)
+    by_axis = {variable.axis.lower().replace(" ", ""): variable for variable in known if variable.axis}
+    by_name = {alias.lower(): variable for variable in known for alias in (variable.name, *variable.linked)}
+    if found := by_name.get(text) or by_axis.get(text):
+        return found
+    choices = words.listed((variable.label for variable in known), "or")
+    raise BadInput(f"This case has no {words.quoted(name)} to vary. Choose {choices}.", "vary")
+
+
+def sizes(case: Case) -> list[Variable]:
+    """One variable for each axis, or for each set of axes that the inputs share."""
+    followers = tuple(_followers(case))
+    free = {
+        (name, axis): size
+        for name, shape in shapes_of(case).items()
+        if name not in followers
+        for axis, size in enumerate(shape)
+    }
+    found: list[Variable] = []
+    for place in free:
+        if not any(place in variable.places for variable in found):
+            equal = [other for other in free if other != place and free[other] == free[place]]
+            found.append(_linked(case, place, equal, followers))
+    return found
+
+
+def is_accepted(case: Case) -> bool:
+    try:
+        plan(case)
+    except Rejected:
+        return False
+    return True
+
+
+def _followers(case: Case) -> Iterator[str]:
+    for item in case.operator.inputs:
+        if item.follows:
+            with blaming(item.follows):
+                if tuple(item.follows(case.inputs)) == case.inputs[item.name]:
+                    yield item.name
+
+
+def _linked(case: Case, place: Place, equal: list[Place], followers: tuple[str, ...]) -> Variable:
+    """Equal axes that line up from the right move together, unless the tiling accepts only another linking."""
+
+    def from_right(name: str, axis: int) -> int | None:
+        return axis - len(case.inputs[name]) if name in case.inputs else None
+
+    aligned = [other for other in equal if from_right(*other) == (from_right(*place) or 0)]
+    linkings = [aligned, [], *([other] for other in equal), equal] if equal else [[]]
+    options = [Variable(_name(place), "size", places=(place, *others), followers=followers) for others in linkings]
+    size = options[0].value_in(case)
+    if equal and 0 < size < 2**60:
+        for option in options:
+            if all(is_accepted(assign(case, {option: size * factor})) for factor in (2, 3)):
+                return option
+    return options[0]
+
+
+def _described(case: Case, size: Variable) -> Variable:
+    """Move the size by one, to see what else moves and which axis of the output it is."""
+    value = size.value_in(case)
+    moved = assign(case, {size: value + 1 if value < 2**62 else value - 1})
+    before, after = shapes_of(case), shapes_of(moved)
+    changed = [_name((name, axis)) for name in before for axis in _changed_axes(before[name], after[name])]
+    size = replace(size, linked=tuple(name for name in changed if name != size.name))
+    if not case.operator.axes or not is_accepted(case):
+        return size
+    (name, axis), names = size.places[0], case.axis_names
+    if name == next(iter(case.inputs), None) and len(before[name]) == len(names):
+        return replace(size, axis=names[axis])
+    output_axes = _changed_axes(case.output_shape, moved.output_shape) if is_accepted(moved) else []
+    return replace(size, axis=f"output {names[output_axes[0]]}") if len(output_axes) == 1 else size
+
+
+def _changed_axes(before: Shape, after: Shape) -> list[int]:
+    return [axis for axis, (one, other) in enumerate(zip(before, after, strict=False)) if one != other]
+
+
+def _name(place: Place) -> str:
+    return "{}[{}]".format(*place)
