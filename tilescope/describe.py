@@ -1,7 +1,16 @@
 """A plan in plain words, for the app, the command line and reports alike."""
 
+from contextlib import suppress
+
+import numpy as np
+
 from tilescope import parse, words
+from tilescope.checks import Report
+from tilescope.errors import Rejected
 from tilescope.planning import Plan
+from tilescope.running import Run
+
+_VALUES_AT_FAULT = "The plan is sound: on these values the kernel's arithmetic itself departs from the definition."
 
 
 def summary(plan: Plan) -> str:
@@ -38,6 +47,42 @@ def field_rows(plan: Plan) -> list[dict[str, str]]:
     return [{"field": name, "value": parse.as_text(value), "meaning": meaning} for name, value, meaning in rows]
 
 
-def is_read(plan: Plan, field: str) -> bool:
-    """Whether this plan's kernel depends on a field at all."""
-    return field == "block_dim" or field in plan.schedule.fields_read
+def is_unread(plan: Plan, field: str) -> bool:
+    """Whether this plan's kernel is known not to depend on a field."""
+    with suppress(Rejected):
+        return field != "block_dim" and field not in plan.schedule.fields_read
+    return False
+
+
+def verdict(report: Report) -> str:
+    wasteful = [name.replace("_", " ") for name in dict.fromkeys(one.name for one in report.of("warning"))]
+    return report.verdict + (f", but {words.listed(wasteful[:2])}" if wasteful and not report.of("error") else "")
+
+
+def output_word(report: Report) -> str:
+    if "wrong_output" in report.faults:
+        return "wrong"
+    return (
+        "not checked"
+        if "wrong_output" in report.unchecked
+        else "right, but unsafe"
+        if report.of("error")
+        else "correct"
+    )
+
+
+def output_verdict(run: Run, report: Report) -> tuple[bool, str]:
+    """Whether a run's output is right, and a sentence that tells the plan's faults from the values' own effects."""
+    differing, total = int(np.count_nonzero(run.differs)), run.differs.size
+    plan_is_wrong = "wrong_output" in report.faults
+    if differing:
+        cause = "The findings say why." if plan_is_wrong else _VALUES_AT_FAULT
+        return False, f"{differing:,} of {words.count(total, 'element')} differ from the definition. {cause}"
+    if plan_is_wrong:
+        return False, "These values happen to match the definition, but the plan is wrong for others."
+    within = ", within its tolerance" if run.plan.case.dtype in run.plan.case.operator.tolerance else ""
+    return (
+        True,
+        f"The output equals the definition in {'its' if total == 1 else 'all'} "
+        f"{words.count(total, 'element')}{within}.",
+    )

@@ -1,7 +1,6 @@
 """A run of a plan's kernel: its output, and what the checks find."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 from tilescope import words
@@ -10,6 +9,7 @@ from tilescope.case import Case
 from tilescope.checks import Finding, Report, check
 from tilescope.errors import BadInput, TooLarge
 from tilescope.inputs import KINDS, Inputs, default_kind, read_data
+from tilescope.lazy import lazy
 from tilescope.planning import Plan
 from tilescope.planning import plan as make_plan
 from tilescope.reference import differences, expected_output
@@ -23,27 +23,27 @@ class Run:
         self.plan, self._values = plan, values
         self.skipped = past_limit(plan.schedule)  # why there is no output, or None
 
-    @cached_property
+    @lazy
     def inputs(self) -> dict[str, Array]:
         if self.skipped:
             raise TooLarge(self.skipped)
         return self._values.whole()
 
-    @cached_property
+    @lazy
     def output(self) -> Array:
         return simulate(self.plan.schedule, self.inputs)
 
-    @cached_property
+    @lazy
     def expected(self) -> Array:
         """The operator's definition on the same inputs."""
         return expected_output(self.plan.case, self.inputs)
 
-    @cached_property
+    @lazy
     def differs(self) -> Array:
         """True where `output` is not `expected`. This is about these inputs; `faults` is about the plan."""
         return differences(self.plan.case, self.output, self.expected)
 
-    @cached_property
+    @lazy
     def report(self) -> Report:
         return check(self.plan)
 

@@ -37,6 +37,11 @@ def set_edit(edit: Mapping[str, Any], prefix: str = "") -> None:
     _keep(_draft(prefix).with_edit(edit), prefix)
 
 
+def tidy() -> None:
+    """Drop what a link held that the form has no field for."""
+    _keep(_draft("").with_values({}), "")
+
+
 def open_in_explore(case: Case, edit: Mapping[str, Any] | None = None) -> None:
     load(links.to_params(case, edit))
     st.switch_page(st.session_state["explore_page"])

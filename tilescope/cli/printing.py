@@ -40,18 +40,16 @@ def _plan_lines(plan: Plan) -> Iterator[str]:
     yield f"{case} on {words.count(case.cores, 'core')} with {case.ub_bytes:,} B of UB"
     if case.what_if:
         yield case.what_if
-    runs = False
     with suppress(TooLarge):
         yield describe.summary(plan) + "."
         yield "; ".join(f"{name}: {value}" for name, value in describe.key_figures(plan).items())
-        runs = True
     yield "\nWhy this plan"
     for question, numbers, answer in plan.decisions:
         yield f"  {question} {answer}" + (f" ({numbers})" if numbers else "")
     yield f"\nTiling data (key {plan.tiling_key}, workspace {plan.workspace_bytes:,} B)"
     for row in describe.field_rows(plan):
         name = row["field"]
-        unread = runs and not describe.is_read(plan, name)
+        unread = describe.is_unread(plan, name)
         edited = f"  (edited{', but the kernel never reads it' * unread})" if name in plan.edit else ""
         yield f"  {name:<24}{row['value']:<14} {row['meaning']}{edited}"
 

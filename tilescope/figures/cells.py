@@ -67,7 +67,7 @@ def compact(values: Array) -> Array:
 
 
 def borders(regions: Array, most_lines: float = np.inf) -> tuple[Array, Array]:
-    """Line coordinates between cells that differ. A direction with over `most_lines` would be a smear, and is left out."""
+    """Line coordinates between cells that differ. A direction with over `most_lines`, a smear, is left out."""
     xs, ys = [np.zeros(0)], [np.zeros(0)]
     for cells, along, across in ((regions, xs, ys), (regions.T, ys, xs)):
         differs = cells[1:] != cells[:-1]

@@ -11,6 +11,7 @@ from tilescope.checks import Finding
 from tilescope.figures import cells
 from tilescope.figures.style import FAULT, NEUTRAL, TAIL, make_figure
 from tilescope.planning import Plan
+from tilescope.running import Run
 from tilescope.views.grid import Grid, View
 from tilescope.views.maps import CoreMap, thinned
 
@@ -18,7 +19,22 @@ _READABLE = (20, 12)  # rows and columns in which values still fit their cells
 _FRAMES = 24
 
 
-def value_range(*tensors: tuple[Array, Grid]) -> tuple[float, float]:
+def run_pictures(run: Run, grid: Grid, finding: Finding | None = None) -> dict[str, go.Figure]:
+    """Each input, the output and its difference from the definition. Inputs like the output are seen the same way."""
+    case = run.plan.case
+    alike = View(grid.axes, grid.view.index) if case.operator.picture_axes else None
+    tensors = [
+        (tensor, Grid(case, grid.view if tensor.shape == grid.shape else alike, name))
+        for name, tensor in run.inputs.items()
+    ]
+    # An operator that only moves values is best read on one colour range.
+    shared = _value_range(*tensors, (run.output, grid)) if case.operator.picture_axes else None
+    pictures = {own.tensor: _values(tensor, own, shared or _value_range((tensor, own))) for tensor, own in tensors}
+    pictures[grid.tensor] = _values(run.output, grid, shared or _value_range((run.output, grid)), finding)
+    return pictures | {"difference": _difference(run.differs, grid)}
+
+
+def _value_range(*tensors: tuple[Array, Grid]) -> tuple[float, float]:
     """One colour range for several pictures, from the finite values that they show."""
     shown = np.concatenate([_sampled(tensor, grid).astype(np.float64).ravel() for tensor, grid in tensors])
     finite = np.clip(shown[np.isfinite(shown)], -1e37, 1e37)
@@ -30,7 +46,7 @@ def _sampled(tensor: Array, grid: Grid) -> Array:
     return np.asarray(tensor.reshape(-1)[grid.elements] if grid.size else np.zeros(grid.elements.shape))
 
 
-def values(tensor: Array, grid: Grid, limits: tuple[float, float], finding: Finding | None = None) -> go.Figure:
+def _values(tensor: Array, grid: Grid, limits: tuple[float, float], finding: Finding | None = None) -> go.Figure:
     """NaN shows as a grey gap."""
     shown = _sampled(tensor, grid)
     z = np.where(grid.elements < 0, np.nan, shown.astype(np.float64))
@@ -71,7 +87,7 @@ def _short_note(grid: Grid) -> str:
     return grid.note.replace(", shown by its first", "")
 
 
-def difference(differs: Array, grid: Grid) -> go.Figure:
+def _difference(differs: Array, grid: Grid) -> go.Figure:
     """A cell is marked if any of its elements differs from the definition."""
     touched = grid.touched_by(ranges_where(differs.reshape(-1)))
     base = {

@@ -75,11 +75,11 @@ def _contents(schedule: Schedule, slot: Slot, numbers: Array, accesses: Sequence
         state: sum(s.stop - s.start for s in spans if s.state == state)
         for state in ("padding", "stale", "past the end")
     }
-    note = [where + (f", kept from tile {numbers[last]:,}" if last != now else "")]
-    note += [f"{amount:,} B {state}" for state, amount in amounts.items() if amount]
-    note += ["now stored"] * (phase == "store" and access is users[-1] and access.kind == "store")
-    note += ["which half is a guess this far in"] * (buffer.turns_per_load and numbers[now] > _HISTORY)
-    return Contents(slot.label, buffer.n_bytes, spans, "; ".join(note))
+    told = [where + (f", kept from tile {numbers[last]:,}" if last != now else "")]
+    told += [f"{amount:,} B {state}" for state, amount in amounts.items() if amount]
+    told += ["now stored"] * (phase == "store" and access is users[-1] and access.kind == "store")
+    told += ["which half is a guess this far in"] * (buffer.turns_per_load and numbers[now] > _HISTORY)
+    return Contents(slot.label, buffer.n_bytes, spans, "; ".join(told))
 
 
 def _spans(schedule: Schedule, access: Access, ever: int, n_bytes: int) -> Iterator[Span]:

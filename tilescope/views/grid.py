@@ -79,8 +79,7 @@ class Grid:
         if self.size and named and (picture := case.operator.picture_axes and case.operator.picture_axes(case)):
             upright = ((picture[0],), (picture[1],))
             self.choices = list(dict.fromkeys([upright, *self.choices])) if shape[picture[0]] > 1 else self.choices
-        down, across = axes = view.axes if view.axes in self.choices else self.choices[0]
-        assert axes is not None
+        down, across = axes = view.axes if view.axes and view.axes in self.choices else self.choices[0]
         self.sliced = [axis for axis, size in enumerate(shape) if size > 1 and axis not in down + across]
         index = (*view.index, *[0] * len(shape))[: len(shape)]
         index = tuple(
@@ -124,6 +123,16 @@ class Grid:
         if not 0 <= element < self.size or self.cells_of(np.array([element]))[2].all():
             return self.view
         return View(self.axes, tuple(unravel(element, self.shape)))
+
+    @staticmethod
+    def axes_name(axes: Axes) -> str:
+        return "by".join(",".join(map(str, group)) for group in axes) if axes[0] else "flat"
+
+    def axes_named(self, name: str) -> Axes:
+        for axes in self.choices:
+            if self.axes_name(axes) == name:
+                return axes
+        raise BadInput(f"{words.quoted(name)} is no way to show {words.shape(self.shape)}.")
 
     def sliced_at(self, text: str) -> View:
         """This view at the typed indices of the sliced axes."""

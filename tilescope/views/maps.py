@@ -24,6 +24,11 @@ class Stores:
             self.stop = np.where(store.happens, store.offset + store.reach[1], self.stop)
         self.is_tail = (self.elements > 0) & (self.elements < schedule.census.stored.max(initial=0))
 
+    @classmethod
+    def of_tile(cls, schedule: Schedule, core: int, number: int) -> int:
+        """The first element that one tile stores."""
+        return int(cls(schedule, np.array([schedule.tile_at(core, number)])).start[0])
+
 
 def some_tails(schedule: Schedule) -> Array:
     """All the tail tiles or, if they are many, an even choice that has the first and last of each kind."""
@@ -83,15 +88,19 @@ class TileMap:
 
     def __init__(self, schedule: Schedule, cores: range | None = None, tiles: range | None = None) -> None:
         self.schedule = schedule
-        counts = schedule.tiles_per_core
-        self.rows = Line(max(schedule.case.cores, schedule.block_dim, cores.stop if cores else 0), cores, 128)
-        longest = max(1, int(counts.max()), tiles.stop if tiles else 0)
-        self.columns = Line(longest, tiles, min(128, _MOST_TILE_CELLS // len(self.rows)))
+        self.rows, self.columns = self.lines(schedule, cores, tiles)
         core = np.minimum(self.rows.starts, schedule.block_dim)
-        self.counts = np.r_[counts, 0][core]
+        self.counts = np.r_[schedule.tiles_per_core, 0][core]
         self.exists = self.columns.starts < self.counts[:, None]
         self.tile = schedule.order.core_first[core][:, None] + self.columns.starts
         self.stores = Stores(schedule, self.tile[self.exists])
+
+    @staticmethod
+    def lines(schedule: Schedule, cores: range | None, tiles: range | None) -> tuple[Line, Line]:
+        """A window may reach past the plan's own cores and tiles, so that two plans can share their scales."""
+        rows = Line(max(schedule.case.cores, schedule.block_dim, cores.stop if cores else 0), cores, 128)
+        longest = max(1, int(schedule.tiles_per_core.max()), tiles.stop if tiles else 0)
+        return rows, Line(longest, tiles, min(128, _MOST_TILE_CELLS // len(rows)))
 
     def spread(self, values: Array, blank: float, dtype: type) -> Array:
         """Values of the cells that have a tile, on the whole grid."""

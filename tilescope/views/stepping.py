@@ -1,9 +1,6 @@
 """One tile at a time, on the simulator, making only the data that the tile touches."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -15,10 +12,10 @@ from tilescope.errors import BadInput, TooLarge
 from tilescope.inputs import Inputs, default_kind
 from tilescope.planning import Plan
 from tilescope.schedule import Schedule
-from tilescope.schedule.listing import Transfer, transfers
 from tilescope.simulator.batches import groups_of
 from tilescope.simulator.memory import LOST, OUTSIDE_BUFFER, UNFILLED
 from tilescope.simulator.trace import trace
+from tilescope.views.contents import PHASES, Phase
 from tilescope.views.maps import index_text
 
 _LONGEST_TILE = 2**22
@@ -53,12 +50,16 @@ class Step:
     def length(self) -> int:
         return sum(len(store.at) for store in self.stores)
 
-    def rows(self, start: int = 0, count: int = 256) -> list[dict[str, str]]:
+    def rows(self, start: int = 0, count: int = 256, with_output: bool = True) -> list[dict[str, str]]:
         """For some of the stored elements: where each comes from, where it goes, and the values."""
-        every = ((store, position) for store in self.stores for position in range(len(store.at)))
-        return [self._row(store, position) for store, position in islice(every, start, start + count)]
+        rows: list[dict[str, str]] = []
+        for store in self.stores:
+            positions = range(len(store.at))[max(0, start) :][: count - len(rows)]
+            rows += [self._row(store, position, with_output) for position in positions]
+            start -= len(store.at)
+        return rows
 
-    def _row(self, store: Stored, position: int) -> dict[str, str]:
+    def _row(self, store: Stored, position: int, with_output: bool) -> dict[str, str]:
         row = {}
         for nth, operand in enumerate(store.operands):
             name = operand.tensor + "'" * sum(other.tensor == operand.tensor for other in store.operands[:nth])
@@ -69,6 +70,8 @@ class Step:
             else:
                 row[f"{name} from"] = self.name_of(operand.tensor, int(operand.sources[position]))
                 row[name] = words.value(operand.values[position])
+        if not with_output:
+            return row
         return row | {"y at": self.name_of(OUTPUT, int(store.at[position])), "y": words.value(store.values[position])}
 
     def name_of(self, tensor: str, element: int) -> str:
@@ -139,27 +142,6 @@ def origin(plan: Plan, index: object) -> Origin:
     return Origin(element, core, tile, sources, sentence)
 
 
-def transfer_rows(schedule: Schedule, core: int, start: int = 0, stop: int | None = None) -> Iterator[dict[str, Any]]:
-    return (_transfer_row(schedule, core, transfer) for transfer in transfers(schedule, core, start, stop))
-
-
-def _transfer_row(schedule: Schedule, core: int, transfer: Transfer) -> dict[str, Any]:
-    row = {
-        "core": core,
-        "tile": transfer.tile,
-        "kind": transfer.kind,
-        "tensor": transfer.tensor,
-        "offset": transfer.offset,
-    }
-    if transfer.strides is None:
-        bursts, length, stride = *transfer.sizes, transfer.stride
-        form, elements = {"bursts": str(bursts), "burst length": str(length), "stride": str(stride)}, bursts * length
-    else:
-        form = {"bursts": "NDDMA", "burst length": words.shape(transfer.sizes), "stride": words.shape(transfer.strides)}
-        elements = int(np.prod([size for size, step in zip(transfer.sizes, transfer.strides, strict=True) if step]))
-    return row | form | {"bytes": elements * schedule.dtypes[transfer.tensor].itemsize}
-
-
 def ranges_of(schedule: Schedule, core: int, tile: int) -> dict[str, list[str]]:
     """What a tile reads and writes in global memory, in words, under "load" and "store"."""
     told: dict[str, list[str]] = {"load": [], "store": []}
@@ -198,3 +180,22 @@ def selection_text(plan: Plan, core: int, tile: int) -> str:
         f"Core {core}, tile {tile:,} {words.listed(told['load'] + told['store'] or ['does nothing'])}. "
         f"The core has {whole}."
     )
+
+
+def phase_text(plan: Plan, core: int, tile: int, phase: Phase) -> str:
+    told, opening = ranges_of(plan.schedule, core, tile), f"Core {core}, tile {tile:,}"
+    if phase != "compute":
+        return f"{opening} {words.listed(told[phase] or [f'{phase}s nothing'])}."
+    stores = [
+        a.rows(0) for a in plan.schedule.accesses(np.array([plan.schedule.tile_at(core, tile)])) if a.kind == "store"
+    ]
+    if all(store.compute is None and store.operands[0].table is None for store in stores):
+        return f"{opening} computes nothing: it stores straight from the buffer that it loaded."
+    worked = sum(int(store.elements if store.computed is None else store.computed) for store in stores if store.happens)
+    return f"{opening} has the vector unit work on {words.count(worked, 'element')}, from UB to UB."
+
+
+def next_phase(plan: Plan, core: int, tile: int, phase: Phase, direction: int) -> tuple[int, Phase] | None:
+    """The tile and phase one step on (1) or back (-1) on the same core, if there is one."""
+    tile, turn = divmod(tile * len(PHASES) + PHASES.index(phase) + direction, len(PHASES))
+    return (tile, PHASES[turn]) if 0 <= tile < plan.schedule.tiles_per_core[core] else None

@@ -1,0 +1,72 @@
+"""The two heatmaps, with their clicks, zoom and choice of axes."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from pages.explore_tabs import focus
+from pages.parts import frame
+from pages.parts.clicks import clicked
+from tilescope import Finding, Plan, figures, parse
+from tilescope.views.grid import Grid, Line
+from tilescope.views.maps import CoreMap, TileMap
+from tilescope.views.stepping import selection_text
+
+_HEIGHT = 390
+
+
+def take_clicks(plan: Plan) -> None:
+    if (cell := clicked("per_core")) and (tile := CoreMap(plan.schedule, focus.grid(plan)).pick(*cell)):
+        focus.select(plan, *tile, element=-1)
+    if (cell := clicked("per_tile")) and (tile := TileMap(plan.schedule, *focus.tile_window()).pick(*cell)):
+        focus.select(plan, *tile)
+
+
+def show(plan: Plan, grid: Grid, selected: tuple[int, int] | None, finding: Finding | None) -> None:
+    cores, tiles = focus.tile_window()
+    left, right = st.columns(2)
+    with left:
+        figure = figures.per_core(plan, view=grid.view, selected=selected, finding=finding, height=_HEIGHT)
+        _chart(figure, "per_core", "zoom", lambda: (grid.rows, grid.columns))
+    with right:
+        figure = figures.per_tile(plan, cores=cores, tiles=tiles, selected=selected, finding=finding, height=_HEIGHT)
+        _chart(figure, "per_tile", "window", lambda: TileMap.lines(plan.schedule, cores, tiles))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _axes(grid)
+        if focus.text("zoom") or focus.text("window"):
+            st.button("Zoom out", on_click=partial(focus.change, zoom=None, window=None))
+        if selected or finding:
+            st.button("Clear selection", on_click=partial(focus.change, core=None, tile=None, finding=None))
+        with st.container(key="selection", width="stretch"):
+            hint = "Click a cell to select its core and tile. Drag a box to zoom, down to single elements."
+            st.caption(frame.plain(selection_text(plan, *selected)) if selected else hint)
+
+
+def _chart(figure: object, key: str, name: str, lines: Callable[[], tuple[Line, Line]]) -> None:
+    def zoom() -> None:
+        for box in st.session_state[key].selection.box[:1]:
+            rows, columns = lines()
+            focus.zoom(name, rows.between(box["y"]), columns.between(box["x"]))
+
+    frame.chart(figure, key, on_select=zoom, selection_mode="box")
+
+
+def _axes(grid: Grid) -> None:
+    if len(grid.choices) < 2:
+        return
+    choices = {Grid.axes_name(axes): axes for axes in grid.choices}
+    bound = focus.bound("axes", Grid.axes_name(grid.axes))
+    st.selectbox(
+        "Axes",
+        choices,
+        format_func=lambda name: " by ".join(grid.axis_titles(choices[name])) if choices[name][0] else "flat",
+        label_visibility="collapsed",
+        width=170,
+        key=bound["key"],
+        on_change=lambda: focus.change(axes=st.session_state[bound["key"]], slice=None, zoom=None),
+    )
+    if grid.sliced:
+        st.caption(frame.plain(f"at {grid.slice_names[:30]} ="), width="content")
+        shown = focus.text("slice", parse.as_text([0] * len(grid.sliced)))
+        st.text_input("Slice", label_visibility="collapsed", width=90, **focus.bound("slice", shown))

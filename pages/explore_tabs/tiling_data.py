@@ -1,0 +1,43 @@
+"""The Tiling data tab: every field, explained and open to editing."""
+
+import streamlit as st
+
+from pages.explore_tabs import decode
+from pages.parts import case_form
+from pages.parts.frame import plain
+from tilescope import Plan, describe
+from tilescope.glossary import term
+
+
+def show(form: case_form.Form, unedited: Plan) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"Tiling key **{unedited.tiling_key}**, workspace {unedited.workspace_bytes:,} B. "
+            "Change a value and press Enter: the kernel then runs from your data.",
+            help=plain(f"{term('tiling key')} {term('tiling data')}"),
+            width="stretch",
+        )
+        st.button("Undo all edits", on_click=case_form.set_edit, args=({},), disabled=not form.edit)
+    typed = {name.lower(): value for name, value in form.edit.items()}
+    with st.container(gap="xsmall"):
+        for row in describe.field_rows(unedited):
+            _field(form, unedited, row, typed.get(row["field"].lower()))
+    st.divider()
+    decode.show(unedited)
+
+
+def _field(form: case_form.Form, unedited: Plan, row: dict[str, str], edited: str | None) -> None:
+    name, key = row["field"], f"field:{row['field']}"
+
+    def change() -> None:
+        others = {field: value for field, value in form.edit.items() if field.lower() != name.lower()}
+        value = st.session_state[key].strip()
+        case_form.set_edit(others if value in ("", row["value"]) else others | {name: value})
+
+    st.session_state[key] = row["value"] if edited is None else edited
+    label, box, meaning = st.columns([3, 4, 8], vertical_alignment="center")
+    label.markdown(f"**{plain(name)}**" if edited is None else f":orange[**✎ {plain(name)}**]")
+    box.text_input(plain(name), key=key, on_change=change, label_visibility="collapsed", autocomplete="off")
+    notes = [] if edited is None else [f":orange[Edited; the tiling gave {plain(row['value'][:60])}.]"]
+    notes += [":gray-badge[this kernel never reads it]"] * describe.is_unread(form.plan or unedited, name)
+    meaning.caption(" ".join([plain(row["meaning"]), *notes]))

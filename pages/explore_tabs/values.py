@@ -1,0 +1,58 @@
+"""The choice of input values, which the Output and Step tabs share."""
+
+import streamlit as st
+
+from pages.explore_tabs import focus
+from pages.parts.frame import plain
+from tilescope import Case, Rejected, limits, parse, words
+from tilescope.arithmetic import Array
+from tilescope.inputs import KINDS, Inputs, default_kind, from_npy, read_data
+
+_UPLOAD = "upload"
+_LABELS = {
+    "random": "Random",
+    "ramp": "Ramp",
+    "special": "Special values",
+    "pattern": "Pattern",
+    _UPLOAD: "Upload .npy",
+}
+
+
+def choose(case: Case) -> Inputs:
+    if not case.inputs:
+        return Inputs(case)
+    kind = focus.one_of("values", [*KINDS, _UPLOAD], default_kind(case))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.radio(
+            "Input values", _LABELS, format_func=_LABELS.__getitem__, horizontal=True, **focus.bound("values", kind)
+        )
+        if kind == "random":
+            st.text_input("Seed", width=100, **focus.bound("seed", focus.text("seed", "0")))
+    if kind != _UPLOAD:
+        return Inputs(case, kind, focus.get("seed", parse.integer, 0))
+    given: dict[str, Array] = {}
+    for column, name in zip(st.columns(len(case.inputs)), case.inputs, strict=True):
+        with column:
+            given |= _upload(case, name)
+    return Inputs(case, default_kind(case), given=given)
+
+
+def _upload(case: Case, name: str) -> dict[str, Array]:
+    # Kept apart from the widget, which forgets its file whenever its tab is closed.
+    kept, key = st.session_state.setdefault("uploads", {}), f"upload:{name}"
+    st.file_uploader(
+        plain(f"{name} as .npy, of shape {words.shape(case.inputs[name])}"),
+        key=key,
+        max_upload_size=limits.UPLOAD_BYTES // 2**20,
+        on_change=lambda: kept.update({name: st.session_state[key]}),
+    )
+    if (file := kept.get(name)) is None:
+        st.caption(plain(f"Until a file is given, {name} has {default_kind(case)} values."))
+        return {}
+    try:
+        given = read_data(case, {name: from_npy(file.getvalue())})
+    except Rejected as error:
+        st.error(plain(f"{file.name}: {error} For now {name} has {default_kind(case)} values."))
+        return {}
+    st.caption(plain(f"{name} comes from {file.name}."))
+    return given

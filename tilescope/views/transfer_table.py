@@ -1,0 +1,42 @@
+"""A plan's transfers as rows of a table."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from tilescope import words
+from tilescope.planning import Plan
+from tilescope.schedule.listing import transfers
+from tilescope.tables import to_csv
+
+_PREVIEWED = 200
+_DOWNLOADED = 200_000
+Row = dict[str, object]
+
+
+def _rows(plan: Plan, core: int, tile: int = 0) -> Iterator[Row]:
+    for one in transfers(plan.schedule, core, tile):
+        if one.strides is None:
+            form: tuple[object, ...] = (*one.sizes, one.stride)
+            elements = math.prod(one.sizes)
+        else:
+            form = ("NDDMA", words.shape(one.sizes), words.shape(one.strides))
+            elements = math.prod(size for size, stride in zip(one.sizes, one.strides, strict=True) if stride)
+        row: Row = {"core": core, "tile": one.tile, "kind": one.kind, "tensor": one.tensor, "offset": one.offset}
+        row |= zip(("bursts", "length", "stride"), form, strict=True)
+        yield row | {"bytes": elements * plan.schedule.dtypes[one.tensor].itemsize}
+
+
+def preview(plan: Plan, core: int, tile: int) -> list[dict[str, str]]:
+    """As text, which stays exact past 2^53."""
+    rows = islice(_rows(plan, core, tile), _PREVIEWED)
+    return [{name: str(value) for name, value in row.items() if name != "core"} for row in rows]
+
+
+def download(plan: Plan, core: int, tile: int) -> tuple[str, Callable[[], str]]:
+    """What the file will hold, and a function that makes it."""
+    if plan.stats.transfers <= _DOWNLOADED:
+        cores = range(plan.block_dim)
+        return "Every transfer of every core.", lambda: to_csv([row for one in cores for row in _rows(plan, one)])
+    about = f"There are too many to list them all: this has up to {_DOWNLOADED:,} of core {core}, from tile {tile:,}."
+    return about, lambda: to_csv(list(islice(_rows(plan, core, tile), _DOWNLOADED)))
