@@ -25,8 +25,8 @@ def lanes(plan: Plan, core: int = 0, first: int = 0, count: int = 16, height: in
             domain=domain, range=[2.5, -0.5], tickvals=[0, 1, 2], ticktext=list(LANES.values()), fixedrange=True
         )
         kind = "Double" if line.double_buffered else "Single"
-        whose = "as this kernel runs" if line.double_buffered == own else "what if, with the same tiles"
-        text = f"<b>{kind} buffering</b> ({whose}): {estimate(plan, line.double_buffered)} in all"
+        whose = "this plan" if line.double_buffered == own else "what-if, same tiles"
+        text = f"<b>{kind} buffering</b> ({whose}): the kernel takes {estimate(plan, line.double_buffered)}"
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": domain[1], "xanchor": "left", "yanchor": "bottom"}
         titles.append({"text": text, "showarrow": False, **place})
     tiles = lines[0].tiles
@@ -55,10 +55,7 @@ def _bars(line: Timeline) -> dict[str, Any]:
         "y": lane,
         "base": starts - starts.min(initial=np.inf),
         "x": ends - starts,
-        "marker": {
-            "color": [CATEGORIES[tile % 4] for tile in tiles],
-            "line": {"width": 0},
-        },
+        "marker": {"color": [CATEGORIES[tile % 4] for tile in tiles], "line": {"width": 0}},
         "text": [f"{tile:,}" if labelled else "" for tile in tiles],
         "textposition": "inside",
         "insidetextanchor": "middle",
