@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
+import numpy as np
+
+from tilescope import words
 from tilescope.arithmetic import Array, Shape
-from tilescope.dtypes import FLOATS
+from tilescope.blame import place_of_caller
+from tilescope.chips import find_chip
+from tilescope.dtypes import FLOATS, dtype_name
 
 if TYPE_CHECKING:
     from tilescope.case import Case
     from tilescope.schedule.program import Launch, Program
+
+AttrKind = Literal["int", "float", "bool", "number", "shape", "choice"]
+NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+# Inputs and attributes go by their names in links and CSV files, beside these.
+_RESERVED = ("y", "op", "operator", "dtype", "soc", "chip", "cores", "ub", "ub_bytes", "edit", "id")
 
 
 @dataclass(frozen=True)
@@ -28,11 +39,17 @@ class Attr:
     """An attribute. With no default it is required; a callable default is given the inputs' shapes."""
 
     name: str
-    kind: Literal["int", "float", "bool", "number", "shape", "choice"]
+    kind: AttrKind
     default: Any = None
     help: str = ""
     choices: tuple[str, ...] = ()
     on_device: bool = False  # the kernel may read it, as Fill reads its value from global memory
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(AttrKind):
+            raise ValueError(f"an attribute's kind is {words.listed(map(repr, get_args(AttrKind)), 'or')}")
+        if self.kind == "choice" and not self.choices:
+            raise ValueError("a choice needs its choices")
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,10 @@ class Field:
     shown: bool = True  # False for bytes of the struct that no plan sets
     length: str | None = None  # the field that says how many entries of each row are in use
     is_block_dim: bool = False  # it repeats the block count, which is otherwise no part of the struct
+
+    def __post_init__(self) -> None:
+        if self.ctype is not None and (not isinstance(self.ctype, str) or np.dtype(self.ctype).kind not in "biuf"):
+            raise TypeError("a field's ctype is the name of a NumPy number type, such as 'uint32'")
 
 
 class Decision(NamedTuple):
@@ -110,6 +131,31 @@ class Operator:
     families: Sequence[str] = ()
     control_notes: Callable[[Case], Mapping[str, str]] | None = None
     picture_axes: Callable[[Case], tuple[int, int] | None] | None = None
+    place: str = field(default_factory=place_of_caller, init=False, repr=False)  # the file and line that declare it
+
+    def __post_init__(self) -> None:
+        """Raising here puts a mistake down to the line that declares the operator."""
+        for name in ("tiling", "kernel", "definition", "output_shape"):
+            if not callable(getattr(self, name)):
+                raise TypeError(f"{name} must be a function")
+        _require_list("inputs", self.inputs, Input)
+        _require_list("attrs", self.attrs, Attr)
+        _require_list("dtypes", self.dtypes, str)
+        _require_list("families", self.families, str)
+        for fields in self.fields.values() if isinstance(self.fields, Mapping) else [self.fields]:
+            _require_list("fields", fields, Field)
+        parameters = [*(item.name for item in self.inputs), *(attr.name for attr in self.attrs)]
+        for name in (self.name, *parameters):
+            if not NAME.fullmatch(name):
+                raise ValueError(f"{name!r} is not a name: use letters, digits and _, and begin with a letter")
+        taken = [*_RESERVED, *map(str.lower, parameters)]
+        if clashing := [name for name in parameters if taken.count(name.lower()) > 1]:
+            raise ValueError(f"the name {clashing[0]!r} is taken: call this input or attribute something else")
+        if not self.dtypes:
+            raise ValueError("dtypes needs at least one dtype")
+        find_chip(self.chip)
+        output_dtype = self.output_dtype and dtype_name(self.output_dtype)
+        vars(self).update(dtypes=tuple(map(dtype_name, self.dtypes)), output_dtype=output_dtype)
 
     @property
     def label(self) -> str:
@@ -117,3 +163,8 @@ class Operator:
 
     def fields_of(self, key: int) -> Sequence[Field]:
         return self.fields.get(key, ()) if isinstance(self.fields, Mapping) else self.fields
+
+
+def _require_list(name: str, items: object, kind: type) -> None:
+    if not isinstance(items, list | tuple) or not all(isinstance(item, kind) for item in items):
+        raise TypeError(f"{name} must be a list, with each item a {kind.__name__}")

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import index
 from typing import Any
 
 import numpy as np
 
 from tilescope import edits, limits, parse, words
-from tilescope.blame import blamed, place_of
+from tilescope.blame import MISTAKES, blamed, place_of
 from tilescope.case import Case
-from tilescope.declaration import Decision, Field, Why
-from tilescope.errors import OperatorError, Rejected, TooLarge
+from tilescope.declaration import Decision, Field, Tiling, Why
+from tilescope.errors import Rejected, TooLarge
 from tilescope.schedule import Schedule
 from tilescope.schedule.stats import Stats, measure
 
@@ -60,16 +61,38 @@ def plan(case: Case | Mapping[str, Any], edit: Mapping[str, Any] | None = None) 
     _check_common_rules(case)
     why = Why()
     try:
-        tiling = case.operator.tiling(case, why)
-        block_dim, fields = int(tiling.block_dim), dict(tiling.fields)
+        made = _plan_of(case, case.operator.tiling(case, why), why)
     except Rejected:
         raise
-    except Exception as error:
+    except MISTAKES as error:
         raise blamed(error, place_of(case.operator.tiling)) from error
-    if not 1 <= block_dim <= limits.CORES:
-        raise OperatorError(f"{place_of(case.operator.tiling)}: block_dim is {block_dim}, not 1 to {limits.CORES}.")
-    made = Plan(case, tiling.key, block_dim, tiling.workspace_bytes, fields, tiling.mode, why.decisions)
     return _edited(made, edit) if edit else made
+
+
+def _plan_of(case: Case, tiling: object, why: Why) -> Plan:
+    """What a tiling function returned, in plain Python values. Here a mistake can still be put down to it."""
+    if not isinstance(tiling, Tiling) or not isinstance(tiling.fields, Mapping):
+        raise TypeError("a tiling function returns Tiling(block_dim, fields), with the fields in a dict")
+    key, block_dim, workspace = index(tiling.key), index(tiling.block_dim), index(tiling.workspace_bytes)
+    if not 1 <= block_dim <= limits.CORES:
+        raise ValueError(f"block_dim is {block_dim:,}, not from 1 to {limits.CORES:,}")
+    fields = {name: value if type(value) is int else _plain(name, value) for name, value in tiling.fields.items()}
+    for item in case.operator.fields_of(key):
+        if item.name not in fields and item.shown:
+            raise ValueError(f"the field {item.name} is declared, but the tiling does not set it")
+        if type(fields.get(item.name)) is float and "int" in (item.ctype or ""):
+            raise TypeError(f"the field {item.name} is {item.ctype}, but is set to {fields[item.name]}; use // for /")
+    return Plan(case, key, block_dim, workspace, fields, str(tiling.mode), why.decisions)
+
+
+def _plain(name: str, value: object) -> Any:
+    if isinstance(value, list | tuple | range):
+        return [*value] if {*map(type, value)} <= {int} else [_plain(name, item) for item in value]
+    if isinstance(value, np.generic | np.ndarray):
+        return _plain(name, value.tolist())
+    if not isinstance(value, int | float):
+        raise TypeError(f"the field {name} holds a {type(value).__name__}; tiling data is numbers and lists of them")
+    return value
 
 
 def _check_common_rules(case: Case) -> None:

@@ -5,7 +5,10 @@ import importlib.util
 import os
 import sys
 import threading
+from collections.abc import Mapping
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from types import CodeType
 
 from tilescope import blame, words
 from tilescope.declaration import Operator
@@ -34,18 +37,52 @@ def find_operator(name: object) -> Operator:
     raise BadInput(f"Tilescope has no operator {words.quoted(name)}. {advice}", "op")
 
 
+def is_built_in(name: str) -> bool:
+    return _key(name) in _built_ins()
+
+
 def load_operators(path: str | os.PathLike[str]) -> list[str]:
     """Run a Python file, or a package's folder, add the operators that it declares, and return their names."""
-    declared = _run_file(Path(path).resolve())
+    declared = _run_file(Path(path).expanduser().resolve(), cached=False)
     if not declared:
         raise OperatorError(f"{path} declares no operator. Assign an Operator(...) to a name at its top level.")
     for operator in declared:
-        if _key(operator.name) in _built_ins():
-            raise OperatorError(f"{path}: {operator.name} is the name of a built-in operator. Choose another.")
-        if not operator.examples:
-            raise OperatorError(f"{path}: {operator.name} needs at least one example for the app to open on.")
+        if is_built_in(operator.name):
+            raise OperatorError(
+                f"{operator.place}: {operator.name} is the name of a built-in operator. Choose another."
+            )
+        if [_key(other.name) for other in declared].count(_key(operator.name)) > 1:
+            raise OperatorError(f"{operator.place}: the file has two operators named {operator.name}.")
+    before = dict(_own)
     _own.update({_key(operator.name): operator for operator in declared})
+    try:
+        for operator in declared:
+            _check_examples(operator)
+    except OperatorError:
+        _own.clear()
+        _own.update(before)
+        raise
     return [operator.name for operator in declared]
+
+
+def _check_examples(operator: Operator) -> None:
+    """The app opens on these, so they must at least be cases."""
+    from tilescope.case import Case  # which finds its operator through this module
+
+    if not isinstance(operator.examples, Mapping) or not operator.examples:
+        form = '{"Small": {"inputs": {"x": [1000]}}}'
+        raise OperatorError(f"{operator.place}: examples needs at least one case for the app to open on, like {form}.")
+    for name, given in operator.examples.items():
+        try:
+            case = Case.from_dict({"op": operator.name, **given})
+            if len(case.axis_names) != len(case.output_shape):
+                raise ValueError("axes must give one name for each axis of the output")
+            for describe in filter(None, (operator.control_notes, operator.picture_axes)):
+                describe(case)
+        except OperatorError:
+            raise
+        except blame.MISTAKES as error:
+            raise blame.blamed(error, f"{operator.place}: the example {words.quoted(name)}") from error
 
 
 def _key(name: str) -> str:
@@ -60,16 +97,25 @@ def _built_ins() -> dict[str, Operator]:
     return _built_in
 
 
-def _run_file(path: Path) -> list[Operator]:
+class _Uncached(SourceFileLoader):
+    """Cached bytecode would miss an edit made within the second, and would litter the user's folder."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+def _run_file(path: Path, cached: bool = True) -> list[Operator]:
     source = path / "__init__.py" if path.is_dir() else path
     spec = importlib.util.spec_from_file_location(f"tilescope_ops_{path.stem.replace('.', '_')}", source)
+    if not source.exists():
+        raise OperatorError(f"There is no file {source}. `tilescope new NAME` writes one.")
     if not source.is_file() or spec is None or spec.loader is None:
         raise OperatorError(f"{path} is not a Python file.")
     blame.operator_paths.add(path)
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
-        spec.loader.exec_module(module)
-    except Exception as error:
+        (spec.loader if cached else _Uncached(spec.name, str(source))).exec_module(module)
+    except blame.MISTAKES as error:
         raise blame.blamed(error, str(path)) from error
     values = [item for value in vars(module).values() for item in (value if isinstance(value, list) else [value])]
     return list(dict.fromkeys(value for value in values if isinstance(value, Operator)))
