@@ -93,6 +93,7 @@ class _Controls:
             "Operator",
             known,
             index=None,
+            required=True,
             format_func=lambda name: f"{known[name].label} · {known[name].group}",
             help=plain(operator.summary) if operator else None,
             **self._bound("op", operator.name if operator else None, self._switch_operator),
@@ -135,7 +136,7 @@ class _Controls:
         named = examples(operator)
         current = next((name for name, case in named.items() if case == self.form.case), None)
         bound = self._bound("example", current, lambda name: Draft.of(links.to_params(named[name])))
-        st.selectbox("Example", named, index=None, placeholder="Your own case", **bound)
+        st.selectbox("Example", named, index=None, required=True, placeholder="Your own case", **bound)
 
     def _attr(self, attr: Attr) -> None:
         if attr.kind == "choice":
@@ -160,6 +161,7 @@ class _Controls:
             "Chip",
             CHIPS,
             index=None,
+            required=True,
             format_func=lambda name: f"{name} · {CHIPS[name].cores} cores",
             help="A preset for the cores and UB below.",
             **self._bound("soc", self.form.case.chip.name if self.form.case else None, use_preset),
@@ -176,7 +178,7 @@ class _Controls:
     def _choice(self, name: str, label: str, options: list[str], about: str) -> None:
         value = dict(self.form.params).get(name)
         bound = self._bound(name, value if value in options else None)
-        st.selectbox(plain(label), options, index=None, help=plain(about), **bound)
+        st.selectbox(plain(label), options, index=None, required=True, help=plain(about), **bound)
         self._message(name)
 
     def _message(self, name: str) -> None:

@@ -16,6 +16,7 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"] {padding: 3.6rem 1.75rem 3rem}
 [data-testid="stSidebarHeader"] {height: 2rem; margin-bottom: 0}
 [data-testid="stSidebarUserContent"] {padding-bottom: 2rem}
+[data-testid="stSidebarContent"] {padding: 0 0.5rem}
 [data-testid="stSidebar"] [data-testid="stVerticalBlock"] {gap: 0.55rem}
 [data-testid="stLayoutWrapper"]:has(> [class*="st-key-listener-"]) {display: none}
 [data-testid="stMetricValue"] {font-size: 1.3rem}
@@ -25,7 +26,7 @@ _CHART = {"displaylogo": False, "toImageButtonOptions": {"scale": 3}, "modeBarBu
 
 
 def set_up() -> None:
-    st.set_page_config(page_title="Tilescope", page_icon="🧩", layout="wide")
+    st.set_page_config(page_title="Tilescope", page_icon="🧩", layout="wide", initial_sidebar_state=310)
     st.html(_STYLE)
 
 

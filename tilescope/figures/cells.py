@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tilescope.arithmetic import Array
-from tilescope.figures.style import FAULT, TAIL, axis, core_colour, heading
+from tilescope.figures.style import FAULT, SELECTED, TAIL, axis, core_colour, heading
 from tilescope.views.grid import Grid
 from tilescope.views.maps import thinned
 
@@ -33,16 +33,16 @@ def cell_axis(title: str, labels: Sequence[str], *, down: bool = False, most_tic
 
 
 def titled(title: str, note: str) -> dict[str, Any]:
-    subtitle = {"text": escape(note) or " ", "font": {"size": 11, "color": "#888"}}
-    return {
-        "title": heading(escape(title)) | {"subtitle": subtitle, "y": 1, "yanchor": "top", "pad": {"t": 16}},
-        "margin": {"l": 8, "r": 8, "t": 44, "b": 8},
-    }
+    small = f'<br><span style="font-size:11px;font-weight:normal;color:#888">{escape(note)}</span>' if note else ""
+    top = {"y": 1, "yanchor": "top", "pad": {"t": 16 if note else 8}}
+    return {"title": heading(escape(title) + small) | top, "margin": {"l": 8, "r": 8, "t": 42, "b": 8, "pad": 0}}
 
 
 def grid_layout(grid: Grid, title: str, note: str = "") -> dict[str, Any]:
     down, across = grid.axis_titles()
     axes = {"xaxis": cell_axis(across, grid.labels(1)), "yaxis": cell_axis(down, grid.labels(0), down=True)}
+    if not grid.axes[0] and grid.size <= len(grid.columns):
+        axes["yaxis"]["visible"] = False
     return axes | titled(title, note or grid.note)
 
 
@@ -90,6 +90,12 @@ def outline(name: str, chosen: Array, colour: str, width: float) -> Trace:
     return lines(name, (x - 1, y - 1), colour, width)
 
 
+def selection(tile: Array, core: Array) -> list[Trace]:
+    """Dark on a light halo, which stands out from any colour."""
+    halo = [outline("halo", core, "white", 3.5), outline("halo", tile, "white", 6)]
+    return [*halo, outline("selected core", core, "#111", 1.2), outline("selected", tile, SELECTED, 3.5)]
+
+
 def markers(name: str, rows: Array, columns: Array, marker: dict[str, Any], texts: Sequence[str] = ()) -> Trace:
     hover = {"text": list(texts), "hovertemplate": "%{text}<extra></extra>"} if texts else {"hoverinfo": "skip"}
     place = {"x": compact(columns), "y": compact(rows), "cliponaxis": False}
@@ -103,8 +109,9 @@ def tail_markers(rows: Array, columns: Array, texts: Sequence[str]) -> Trace:
 
 
 def fault_overlay(name: str, touched: Array, colour: str = FAULT, symbol: str = "x") -> list[Trace]:
-    """Cells painted over, with a few symbols so that one cell shows and colour is not the only cue."""
-    rows, columns = np.nonzero(touched)
+    """Cells painted over. A symbol begins each patch, so that one cell shows and colour is not the only cue."""
+    outside = ~np.pad(touched, ((1, 0), (1, 0)))
+    rows, columns = np.nonzero(touched & outside[:-1, 1:] & outside[1:, :-1])
     if not len(rows):
         return []
     scale = {"colorscale": [[0, "rgba(0,0,0,0)"], [1, colour]], "zmin": 0, "zmax": 1, "showscale": False}
@@ -116,6 +123,6 @@ def fault_overlay(name: str, touched: Array, colour: str = FAULT, symbol: str = 
         "hoverinfo": "skip",
         **scale,
     }
-    some = thinned(len(rows), 24)
+    some = thinned(len(rows), 48)
     marker = {"symbol": symbol, "size": 9, "color": "white", "line": {"color": colour, "width": 1.5}}
     return [paint, markers(name, rows[some], columns[some], marker, [escape(name)] * len(some))]

@@ -10,7 +10,7 @@ from tilescope.arithmetic import Array, ranges_where
 from tilescope.checks import Finding
 from tilescope.figures import cells
 from tilescope.figures.cells import Trace
-from tilescope.figures.style import FAULT, FILL_SCALE, NEUTRAL, SELECTED, TAIL, make_figure
+from tilescope.figures.style import FAULT, FILL_SCALE, NEUTRAL, TAIL, make_figure
 from tilescope.planning import Plan
 from tilescope.schedule import Schedule
 from tilescope.views.grid import Grid, View, in_ranges
@@ -103,10 +103,7 @@ def per_tile(
         chosen = np.zeros(shown.exists.shape, bool)
         chosen[shown.cells_of(np.array([schedule.tile_at(*selected)]))[:2]] = True
         whole_core = shown.exists & (shown.rows.starts == selected[0])[:, None]
-        traces += [
-            cells.outline("selected core", whole_core, SELECTED, 1),
-            cells.outline("selected", chosen, SELECTED, 3),
-        ]
+        traces += cells.selection(chosen, whole_core)
 
     steps = [(shown.rows.step, "cores"), (shown.columns.step, "tiles")]
     many = " × ".join(f"{step:,} {noun}" for step, noun in steps if step > 1)
@@ -169,8 +166,7 @@ def _selection_on_output(owners: CoreMap, selected: Selection) -> list[Trace]:
     stores = Stores(owners.schedule, np.array([tile]))
     chosen = owners.tile == tile
     chosen[owners.grid.cells_of(stores.start[stores.elements > 0])[:2]] = True
-    core = owners.core == selected[0]
-    return [cells.outline("selected core", core, SELECTED, 1.2), cells.outline("selected", chosen, SELECTED, 3)]
+    return cells.selection(chosen, owners.core == selected[0])
 
 
 def _core_strip(shown: TileMap) -> Trace:

@@ -19,7 +19,7 @@ def _bar(name: str, **more: Any) -> dict[str, Any]:
     return {"type": "bar", "name": name, "orientation": "h", "hovertemplate": "%{hovertext}<extra></extra>", **more}
 
 
-def ub_bar(plan: Plan, *, height: int = 104) -> go.Figure:
+def ub_bar(plan: Plan, *, height: int = 108) -> go.Figure:
     """Each buffer at its address, against the budget. A pong half is hatched."""
     schedule, budget = plan.schedule, plan.case.ub_bytes
     used, names = schedule.ub_bytes_used, list(schedule.buffers)
@@ -66,6 +66,7 @@ def ub_bar(plan: Plan, *, height: int = 104) -> go.Figure:
         yaxis={"visible": False, "fixedrange": True},
         shapes=[edge | {"line": {"color": FAULT if over else "#888", "width": 3 if over else 2}}],
         bargap=0.05,
+        margin={"l": 8, "r": 8, "t": 36, "b": 8, "pad": 0},
         uniformtext={"minsize": 10, "mode": "hide"},
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tilescope import progress
 from tilescope.arithmetic import Array, equal_rows
-from tilescope.blame import blamed, blaming, place_of
+from tilescope.blame import MISTAKES, blamed, blaming, place_of
 from tilescope.dtypes import poison
 from tilescope.schedule import Schedule
 from tilescope.schedule.access import Access, Operand, pick
@@ -57,7 +57,7 @@ class Group:
                 count = 1 if rows.ndim < 2 or len(rows) == 1 else len(self.tiles[part])
                 rows = np.broadcast_to(rows, (count, self.width))
             rows = np.ascontiguousarray(rows, self._dtype)
-        except Exception as error:
+        except MISTAKES as error:
             raise blamed(error, place_of(self._body)) from error
         return rows if self.spoiled is None else np.where(self.spoiled, poison(self._dtype), rows)
 

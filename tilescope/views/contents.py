@@ -78,7 +78,7 @@ def _contents(schedule: Schedule, slot: Slot, numbers: Array, accesses: Sequence
     told = [where + (f", kept from tile {numbers[last]:,}" if last != now else "")]
     told += [f"{amount:,} B {state}" for state, amount in amounts.items() if amount]
     told += ["now stored"] * (phase == "store" and access is users[-1] and access.kind == "store")
-    told += ["which half is a guess this far in"] * (buffer.turns_per_load and numbers[now] > _HISTORY)
+    told += ["which half is a guess this far in"] * (buffer.turns_per_load and int(numbers[now]) > _HISTORY)
     return Contents(slot.label, buffer.n_bytes, spans, "; ".join(told))
 
 

@@ -15,6 +15,7 @@ from tilescope.case import OUTPUT, Case
 from tilescope.errors import BadInput
 
 MOST_CELLS = (112, 128)  # about 14,000: past that the browser takes longer than the engine
+_ONE_ROW = 32  # a longer flat tensor is wrapped
 Axes = tuple[tuple[int, ...], tuple[int, ...]]
 
 
@@ -92,7 +93,7 @@ class Grid:
             self._sizes = [math.prod(shape[axis] for axis in group) for group in axes]
             self._strides = [strides[group[-1]] for group in axes]
         else:
-            width = self.size if self.size <= 32 else 2 ** math.ceil(math.log2(self.size) / 2 + 0.5)
+            width = self.size if self.size <= _ONE_ROW else 2 ** math.ceil(math.log2(self.size) / 2 + 0.5)
             self._sizes, self._strides = [ceil_div(self.size, max(1, width)) or 1, max(1, width)], [max(1, width), 1]
         self._origin = sum(position * stride for position, stride in zip(index, strides, strict=True))
         self.rows = Line(self._sizes[0], view.rows, cells[0])
@@ -153,7 +154,9 @@ class Grid:
         down, across = (", ".join(self.names[axis] for axis in group) for group in axes or self.axes)
         if len(down) + len(across) > 60:
             down, across = (f"axes {group[0]} to {group[-1]}" if group else "" for group in axes or self.axes)
-        return (down, across) if down else ("flat index", "plus")
+        if down:
+            return down, across
+        return ("", "flat index") if self.size <= _ONE_ROW else ("flat index of the row", "position in the row")
 
     def labels(self, direction: int) -> list[str]:
         """The tensor's own indices at each row (0) or column (1)."""
@@ -161,7 +164,7 @@ class Grid:
         if not self.axes[0]:
             return [str(start * self._strides[direction]) for start in starts.tolist()]
         indices = np.column_stack(unravel(starts, [self.shape[axis] for axis in group]))
-        return [",".join(map(str, row)) for row in indices.tolist()]
+        return [words.shape(row) if len(row) > 1 else str(row[0]) for row in indices.tolist()]
 
     @property
     def note(self) -> str:

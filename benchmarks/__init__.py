@@ -1,0 +1,1 @@
+"""Speed and memory, each against a baseline from the same run. Every module has a `report()` of Markdown lines."""
