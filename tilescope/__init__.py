@@ -7,7 +7,9 @@ from tilescope.links import link
 from tilescope.planning import Plan, plan
 from tilescope.registry import load_operators, operators
 from tilescope.running import Run, run
+from tilescope.search.comparing import compare
 from tilescope.search.hunting import hunt
+from tilescope.search.sweeping import sweep
 
 __all__ = [
     "Case",
@@ -16,10 +18,12 @@ __all__ = [
     "Rejected",
     "Run",
     "check",
+    "compare",
     "hunt",
     "link",
     "load_operators",
     "operators",
     "plan",
     "run",
+    "sweep",
 ]

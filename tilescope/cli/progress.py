@@ -5,25 +5,27 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tilescope.search.options import Progress
+from tilescope import progress
 
 _CLEAR = "\r\033[K"
+_EVERY_SECONDS = 0.1
 
 
 @contextmanager
-def progress_line() -> Iterator[Progress | None]:
+def progress_line() -> Iterator[None]:
     if not sys.stderr.isatty():
-        yield None
+        yield
         return
-    shown = time.monotonic()
+    due = time.monotonic() + _EVERY_SECONDS
 
-    def show(share: float, doing: str) -> None:
-        nonlocal shown
-        if time.monotonic() - shown > 0.1:
-            shown = time.monotonic()
-            print(f"{_CLEAR}{share:4.0%} {doing}", end="", file=sys.stderr, flush=True)
+    def show(task: str, done: float) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            due = time.monotonic() + _EVERY_SECONDS
+            print(f"{_CLEAR}{done:4.0%} {task}", end="", file=sys.stderr, flush=True)
 
     try:
-        yield show
+        with progress.listening(show):
+            yield
     finally:
         print(_CLEAR, end="", file=sys.stderr, flush=True)

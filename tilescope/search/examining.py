@@ -1,11 +1,17 @@
 """The findings of a case that a search made up, on which an operator's own code may well fail."""
 
+from tilescope import progress
 from tilescope.case import Case
 from tilescope.checks import Finding, Report, check
 from tilescope.errors import OperatorError, Rejected, TooLarge
-from tilescope.planning import plan
+from tilescope.planning import Plan, plan
 
 CRASH = "operator_error"
+
+
+def quiet_check(made: Plan, simulate_up_to: int) -> Report:
+    with progress.listening(lambda task, done: None):  # the search reports its own
+        return check(made, simulate_up_to=simulate_up_to)
 
 
 def examine(case: Case, simulate_up_to: int) -> tuple[str, Report]:
@@ -14,7 +20,7 @@ def examine(case: Case, simulate_up_to: int) -> tuple[str, Report]:
     try:
         made = plan(case)
         mode = made.mode
-        return mode, check(made, simulate_up_to=simulate_up_to)
+        return mode, quiet_check(made, simulate_up_to)
     except Rejected as error:
         if isinstance(error, TooLarge) or not (mode or isinstance(error, OperatorError)):
             raise

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tilescope import words
+from tilescope import progress, words
 from tilescope.case import Case, examples
 from tilescope.checks import Finding
 from tilescope.checks.waste import waste_findings
@@ -20,7 +20,7 @@ from tilescope.planning import plan
 from tilescope.registry import find_operator
 from tilescope.search.candidates import Bounds, Candidates
 from tilescope.search.examining import examine
-from tilescope.search.options import Progress, whole_number
+from tilescope.search.options import whole_number
 from tilescope.search.shrinking import shrink
 
 TRIES, SECONDS, MAX_ELEMENTS = 600, 30, 2**22
@@ -119,7 +119,6 @@ def hunt(
     seed: int | str = 0,
     tries: int | str = TRIES,
     seconds: int | str = SECONDS,
-    progress: Progress | None = None,
 ) -> Hunt:
     """Try shapes until `tries` or `seconds` run out. `attrs` are held fixed."""
     operator = find_operator(op)
@@ -129,7 +128,7 @@ def hunt(
     bounds = Bounds(platform, _dtypes(operator, dtype), _fixed(operator, attrs or {}), most, longest)
     candidates = Candidates(operator, bounds, whole_number("seed", seed, 0, 2**64 - 1))
     n_tries = whole_number("tries", tries, 1, MOST_TRIES)
-    hunter = _Hunter(bounds, n_tries, whole_number("seconds", seconds, 1, MOST_SECONDS), progress)
+    hunter = _Hunter(bounds, n_tries, whole_number("seconds", seconds, 1, MOST_SECONDS))
     result = hunter.run(candidates)
     if not result.tries:
         cause = candidates.refusal or f"Even the smallest has a tensor of over {words.count(most, 'element')}."
@@ -158,8 +157,8 @@ class _OutOfTime(Exception):
 
 
 class _Hunter:
-    def __init__(self, bounds: Bounds, tries: int, seconds: int, progress: Progress | None) -> None:
-        self._bounds, self._tries, self._seconds, self._progress = bounds, tries, seconds, progress
+    def __init__(self, bounds: Bounds, tries: int, seconds: int) -> None:
+        self._bounds, self._tries, self._seconds = bounds, tries, seconds
         self._started, self._timed_out = time.monotonic(), False
         self._finds: dict[tuple[str, str], Find] = {}
         self._modes: Counter[str] = Counter()
@@ -217,8 +216,7 @@ class _Hunter:
 
     def _is_late(self, share: float, doing: str) -> bool:
         spent = (time.monotonic() - self._started) / self._seconds
-        if self._progress:
-            self._progress(min(1, max(spent, _SEARCH_SHARE * self._modes.total() / self._tries)), doing)
+        progress.report(doing, min(1, max(spent, _SEARCH_SHARE * self._modes.total() / self._tries)))
         self._timed_out |= spent > share
         return spent > share
 

@@ -1,11 +1,7 @@
-"""What the searches' options have in common."""
-
-from collections.abc import Callable
+"""A search's numeric options, as people type them."""
 
 from tilescope import parse
 from tilescope.errors import BadInput
-
-Progress = Callable[[float, str], None]  # the share that is done, and what is under way. It may raise, to stop.
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:

@@ -94,18 +94,18 @@ def find_variable(case: Case, name: object) -> Variable:
 
 def sizes(case: Case) -> list[Variable]:
     """One variable for each axis, or for each set of axes that the inputs share."""
-    followers = tuple(_followers(case))
+    following = tuple(followers(case))
     free = {
         (name, axis): size
         for name, shape in shapes_of(case).items()
-        if name not in followers
+        if name not in following
         for axis, size in enumerate(shape)
     }
     found: list[Variable] = []
     for place in free:
         if not any(place in variable.places for variable in found):
             equal = [other for other in free if other != place and free[other] == free[place]]
-            found.append(_linked(case, place, equal, followers))
+            found.append(_linked(case, place, equal, following))
     return found
 
 
@@ -117,7 +117,8 @@ def is_accepted(case: Case) -> bool:
     return True
 
 
-def _followers(case: Case) -> Iterator[str]:
+def followers(case: Case) -> Iterator[str]:
+    """The inputs whose shapes are the ones that they would take if they were left out."""
     for item in case.operator.inputs:
         if item.follows:
             with blaming(item.follows):

@@ -29,10 +29,8 @@ def register(commands: Commands) -> None:
 
 def hunt(args: argparse.Namespace) -> int:
     options = {name: getattr(args, name) for name in ("dtype", "max_elements", "max_axis", "seed", "tries", "seconds")}
-    with progress_line() as progress:
-        found = hunting.hunt(
-            args.op, attrs=split_assignments(args.attr), progress=progress, **platform_of(args), **options
-        )
+    with progress_line():
+        found = hunting.hunt(args.op, attrs=split_assignments(args.attr), **platform_of(args), **options)
     print(found.summary, file=sys.stderr if args.json else sys.stdout)
     for find in found.finds:
         if args.json:

@@ -1,0 +1,246 @@
+"""A sweep's curves over bands of mode, and its map."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tilescope.arithmetic import Array
+from tilescope.figures import cells
+from tilescope.figures.cells import Trace
+from tilescope.figures.style import ACCENT, CATEGORIES, FAULT, FILL_SCALE, axis, make_figure, stepped
+from tilescope.search.measures import MEASURES, TIME
+from tilescope.search.points import Point
+from tilescope.search.spans import Span
+from tilescope.search.sweeping import Sweep
+
+_NO_PLAN = "#a0a0a0"
+_SHARES = ("balance", "ub_fill")
+_UNITS = {"median_transfer_bytes": ", B", TIME: ", µs"}
+_WIDE_RANGING = ("median_transfer_bytes", "transfers", TIME)
+_LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False, "itemdoubleclick": False}
+_MARKS = {"refused": ("line-ne", "#555"), "fault": ("x-thin", FAULT)}
+_STRIP, _GAP = 0.05, 0.045  # of the height: the strip of modes, and the room for each curve's name
+_CLIFFS_MARKED = 8
+_HOVER_CHARACTERS = 36  # for each cell of a map, which bounds the figure's size
+
+
+def curves(sweep: Sweep, height: int = 540) -> go.Figure:
+    """One curve for each figure. The worst cliffs are numbered as in `sweep.cliffs`."""
+    (span,), points = sweep.spans, sweep.curve
+    x, colours = _positions(span, points), _colours(points)
+    values = [span.show(point.values[span.variable.name]) for point in points]
+    strip = {
+        "type": "scatter",
+        "name": "modes",
+        "mode": "markers",
+        "x": x,
+        "y": np.zeros(len(x), np.uint8),
+        "marker": {"opacity": 0},
+        "text": [escape(f"{value}: {_state(point)}") for value, point in zip(values, points, strict=True)],
+        "hovertemplate": "<b>%{text}</b><extra></extra>",
+        "showlegend": False,
+    }
+    traces = [strip, *_legend(colours), *_marks(points, x, np.zeros(len(x)))]
+    layout: dict[str, Any] = {"yaxis": {"domain": [1 - _STRIP, 1], "visible": False, "fixedrange": True}}
+    shapes, notes = _bands(span, points, x, colours)
+    pitch = (1 - _STRIP) / len(MEASURES)
+    for row, name in enumerate(MEASURES, 2):
+        top = 1 - _STRIP - (row - 2) * pitch - _GAP
+        traces.append(_curve(name, x, _values(points, name)) | {"yaxis": f"y{row}"})
+        layout[f"yaxis{row}"] = _scale(name) | {"domain": [max(0, top + _GAP - pitch), top]}
+        place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "bottom"}
+        notes.append({"text": f"<b>{_title(name)}</b>", "showarrow": False, "font": {"size": 12}, **place})
+    for number, cliff in enumerate(sweep.cliffs[:_CLIFFS_MARKED], 1):
+        at = float(_positions(span, [cliff.after])[0])
+        line = {"color": "rgba(128,128,128,0.9)", "width": 1, "dash": "dot"}
+        shapes.append({"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1 - _STRIP, "line": line})
+        notes.append(
+            _note(span, at, 1 - _STRIP - (number - 1) * pitch * 0.74 - 0.02, f"#{number}") | {"xanchor": "left"}
+        )
+    across = axis(escape(span.variable.label), anchor=f"y{len(MEASURES) + 1}", type="log" if span.log else "linear")
+    if span.variable.kind == "choice":
+        across |= cells.cell_axis(span.variable.label, [*map(escape, values)]) | {"dtick": 1}
+    elif x[0] < x[-1]:
+        across["range"] = np.log10(x[[0, -1]]).tolist() if span.log else x[[0, -1]].tolist()
+    hover = {"hovermode": "x", "hoversubplots": "axis", "hoverdistance": -1}
+    return make_figure(
+        traces,
+        height,
+        xaxis=across,
+        shapes=shapes,
+        annotations=notes,
+        showlegend=True,
+        legend=_LEGEND,
+        **layout,
+        **hover,
+    )
+
+
+def sweep_map(sweep: Sweep, figure: str | None = None, height: int = 540) -> go.Figure:
+    """Coloured by mode, or by the figure of that name. Borders between modes, refusals and faults are always marked."""
+    (across, up), points = sweep.spans, sweep.points
+    shape, colours = (len(up.values), len(across.values)), _colours(points)
+    numbers = {state: number for number, state in enumerate(colours)}
+    modes = np.array([numbers[point.state] for point in points]).reshape(shape)
+    if figure is None:
+        paint = {"z": cells.compact(modes), **stepped(list(colours.values()))}
+        texts = [_state(point) for point in points]
+    else:
+        paint, show = _shades(figure, _values(points, figure).reshape(shape)), MEASURES[figure].show
+        texts = [
+            f"{show(point.figures[figure])}, {_state(point)}" if point.figures else _state(point) for point in points
+        ]
+    if len(points) > 64 * 64:
+        texts = [text[:_HOVER_CHARACTERS] for text in texts]
+    hover = f"<b>%{{text}}</b><br>{escape(across.variable.name)} = %{{x}}<br>{escape(up.variable.name)} = %{{y}}"
+    text = np.array([escape(text[: 2 * _HOVER_CHARACTERS]) for text in texts]).reshape(shape).tolist()
+    rows, columns = np.divmod(np.arange(len(points)), shape[1])
+    traces = [
+        {"type": "heatmap", "name": "map", "text": text, "hovertemplate": hover + "<extra></extra>", **paint},
+        cells.lines("borders", cells.borders(modes), "rgba(20,20,30,0.8)", 1) | {"showlegend": False},
+        *(_legend(colours) if figure is None else []),
+        *_marks(points, columns, rows),
+    ]
+    names = []
+    for number in numbers.values():
+        inside = np.flatnonzero(modes.ravel() == number)
+        distance = np.hypot(rows[inside] - np.median(rows[inside]), columns[inside] - np.median(columns[inside]))
+        middle = int(inside[distance.argmin()])
+        label = {
+            "text": _short(points[middle]),
+            "font": {"size": 11, "color": "#111"},
+            "bgcolor": "rgba(255,255,255,0.8)",
+        }
+        names.append({"x": int(columns[middle]), "y": int(rows[middle]), "showarrow": False, **label})
+    x_axis, y_axis = (
+        cells.cell_axis(span.variable.label, [escape(span.show(value)) for value in span.values], down=span is up)
+        for span in sweep.spans
+    )
+    y_axis["range"].reverse()
+    return make_figure(traces, height, xaxis=x_axis, yaxis=y_axis, annotations=names, showlegend=True, legend=_LEGEND)
+
+
+def point_under(sweep: Sweep, x: float, y: float) -> Point:
+    """The point that a click at these coordinates of either figure means."""
+    if len(sweep.spans) == 1:
+        return sweep.curve[int(np.abs(_positions(sweep.spans[0], sweep.curve) - x).argmin())]
+    width, height = (len(span.values) for span in sweep.spans)
+    return sweep.at(min(round(x), width - 1), min(round(y), height - 1))
+
+
+def _positions(span: Span, points: Sequence[Point]) -> Array:
+    values = [point.values[span.variable.name] for point in points]
+    return np.array([*map(span.values.index, values)] if span.variable.kind == "choice" else values, np.float64)
+
+
+def _values(points: Sequence[Point], name: str) -> Array:
+    return np.array([point.figures.get(name, np.nan) for point in points])
+
+
+def _colours(points: Sequence[Point]) -> dict[str, str]:
+    planned = sorted({(point.tiling_key, point.state) for point in points if point.tiling_key is not None})
+    colours = {state: colour for (_, state), colour in zip(planned, itertools.cycle(CATEGORIES))}
+    return colours | {point.state: _NO_PLAN for point in points if point.tiling_key is None}
+
+
+def _state(point: Point) -> str:
+    faults = ", ".join(point.faults).replace("_", " ")
+    return f"{faults}; {point.state}" if faults else point.state
+
+
+def _short(point: Point) -> str:
+    return point.state if point.tiling_key is None else f"key {point.tiling_key}"
+
+
+def _title(name: str) -> str:
+    label = MEASURES[name].label
+    return label[0].upper() + label[1:] + _UNITS.get(name, "")
+
+
+def _legend(colours: dict[str, str]) -> list[Trace]:
+    swatch = {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "hoverinfo": "skip"}
+    return [
+        swatch | {"name": escape(state), "marker": {"symbol": "square", "size": 12, "color": colour}}
+        for state, colour in colours.items()
+        if state != "refused"
+    ]
+
+
+def _marks(points: Sequence[Point], x: Array, y: Array) -> list[Trace]:
+    marked = {"refused": [bool(point.rejected) for point in points], "fault": [bool(point.faults) for point in points]}
+    return [
+        {"type": "scatter", "name": name, "mode": "markers", "x": x[marked[name]], "y": cells.compact(y[marked[name]])}
+        | {"marker": {"symbol": symbol, "size": 5, "line": {"color": colour, "width": 1.3}}, "hoverinfo": "skip"}
+        for name, (symbol, colour) in _MARKS.items()
+        if any(marked[name])
+    ]
+
+
+def _curve(name: str, x: Array, y: Array) -> Trace:
+    number = ".0%" if name in _SHARES else ",.3~r" if name == TIME else ",d"
+    return {
+        "type": "scatter",
+        "name": MEASURES[name].label,
+        "mode": "lines+markers",
+        "x": x,
+        "y": y,
+        "line": {"color": ACCENT, "width": 1.5},
+        "marker": {"size": 3},
+        "hovertemplate": f"{_title(name)}: %{{y:{number}}}<extra></extra>",
+        "showlegend": False,
+    }
+
+
+def _scale(name: str) -> dict[str, Any]:
+    scale = axis(showgrid=True, fixedrange=True, nticks=4, tickfont={"size": 10})
+    if name in _SHARES:
+        return scale | {"range": [0, 1.08], "tickformat": ".0%", "dtick": 0.5}
+    return scale | ({"type": "log", "minorloglabels": "complete"} if name in _WIDE_RANGING else {"rangemode": "tozero"})
+
+
+def _note(span: Span, x: float, y: float, text: str) -> Trace:
+    at = math.log10(x) if span.log else x
+    return {
+        "x": at,
+        "y": y,
+        "yref": "paper",
+        "yanchor": "middle",
+        "text": text,
+        "showarrow": False,
+        "font": {"size": 11},
+    }
+
+
+def _bands(span: Span, points: Sequence[Point], x: Array, colours: dict[str, str]) -> tuple[list[Trace], list[Trace]]:
+    """Each run of one mode, tinted behind the curves and named in the strip if there is room."""
+    scaled = np.log10(x) if span.log else x
+    margin = 0.5 * (span.variable.kind == "choice" or len(x) == 1)
+    edges = np.r_[scaled[0] - margin, (scaled[1:] + scaled[:-1]) / 2, scaled[-1] + margin]
+    shapes, names = [], []
+    for state, run in itertools.groupby(range(len(points)), lambda index: points[index].state):
+        inside = list(run)
+        low, high = edges[inside[0]], edges[inside[-1] + 1]
+        x0, middle, x1 = (float(10**at if span.log else at) for at in (low, (low + high) / 2, high))
+        paint = {"fillcolor": colours[state], "opacity": 0.22, "line": {"width": 0}, "layer": "below"}
+        shapes.append({"type": "rect", "x0": x0, "x1": x1, "yref": "paper", "y0": 0, "y1": 1, **paint})
+        if high - low > (edges[-1] - edges[0]) / 16:
+            names.append(_note(span, middle, 1 - _STRIP / 4, _short(points[inside[0]])))
+    return shapes, names
+
+
+def _shades(name: str, values: Array) -> Trace:
+    bar: dict[str, Any] = {"title": {"text": _title(name), "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    scale: Trace = {"colorscale": FILL_SCALE, "colorbar": bar}
+    if name in _SHARES:
+        bar["tickformat"] = ".0%"
+        scale |= {"zmin": 0, "zmax": 1}
+    elif name in _WIDE_RANGING and (values > 0).any():
+        values = np.log10(np.where(values > 0, values, np.nan))
+        ticks = np.unique(np.linspace(np.nanmin(values), np.nanmax(values), 5))
+        bar |= {"tickvals": ticks.tolist(), "ticktext": [f"{float(f'{10**tick:.3g}'):,.12g}" for tick in ticks]}
+    return scale | {"z": values.astype(np.float32)}

@@ -1,0 +1,35 @@
+"""The figures by which plans are set against each other."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tilescope import words
+from tilescope.cost import duration, estimate
+from tilescope.planning import Plan
+
+TIME = "estimated_microseconds"
+
+
+class Measure(NamedTuple):
+    label: str
+    show: Callable[[float], str]
+    is_cost: bool = False  # less is better, and it grows with the tensors
+
+    def factor(self, before: float, after: float, growth: float = 1) -> float:
+        """How many times worse `after` is. A cost may rise by `growth` and be no worse."""
+        worse, better = (after, before * growth) if self.is_cost else (before, after)
+        return worse / better if worse and better else 1
+
+
+MEASURES = {
+    "cores_used": Measure("cores used", str),
+    "balance": Measure("balance", words.percent),
+    "ub_fill": Measure("UB fill", words.percent),
+    "median_transfer_bytes": Measure("median transfer", words.size),
+    "transfers": Measure("transfers", "{:,}".format, is_cost=True),
+    TIME: Measure("estimated time", duration, is_cost=True),
+}
+
+
+def figures_of(plan: Plan) -> dict[str, float]:
+    return {name: estimate(plan).microseconds if name == TIME else getattr(plan.stats, name) for name in MEASURES}
