@@ -11,5 +11,6 @@ PASTED_CHARACTERS = 2**20
 
 SCHEDULED_ELEMENTS = 2**56  # so that byte offsets and their sums stay inside int64
 SIMULATED_ELEMENTS = 2**26  # in each tensor
+SURVEYED_ELEMENTS = 2**18  # the same, by default, for each case of a file
 LISTED_TRANSFERS = 2**22
 EDITED_UB_BYTES = 2**32

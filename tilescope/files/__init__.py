@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from tilescope import limits, words
-from tilescope.case import examples
+from tilescope.case import Case, examples
 from tilescope.errors import BadInput
 from tilescope.files import json_rows, plain, profile, ttk
 from tilescope.files.sheet import find_sheet
@@ -39,7 +39,7 @@ def read_entries(content: bytes, platform: Mapping[str, Any] | None = None) -> l
 def _check_platform(platform: Mapping[str, Any]) -> None:
     """Tried on any one case, so that a mistyped chip is one message and not one for each row."""
     any_case, *_ = examples(next(iter(operators().values()))).values()
-    any_case.replace(**platform)
+    Case.from_dict({**any_case.to_dict(), **platform})
 
 
 def _text_of(content: bytes) -> str:

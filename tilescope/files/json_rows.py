@@ -11,7 +11,7 @@ from typing import Any
 from tilescope import limits, words
 from tilescope.errors import BadInput
 from tilescope.files import atk
-from tilescope.files.rows import entry_of, on_platform, own_operator
+from tilescope.files.rows import CASE_KEYS, asides, entry_of, ignoring, on_platform, own_operator
 from tilescope.records import Entry
 
 _RECORD_KEYS = ("id", "edit", "data")
@@ -38,7 +38,7 @@ def _by_line(text: str, platform: Mapping[str, Any], as_a_whole: BadInput) -> It
     if not re.search(r'^[ \t\[]*\{.*"(op|case|aclnn_name)"', text[: 2**20].replace("\r", "\n"), re.I | re.MULTILINE):
         raise BadInput(f"The file is neither JSON Lines, with one case on each line, nor one JSON list. {as_a_whole}")
     for number, line in enumerate(map(str.strip, io.StringIO(text, newline=None)), 1):
-        if line in ("", "[", "]") or line.startswith(("#", "//")):
+        if line in ("", "[", "]") or line.startswith(("#", "//", "```")):
             continue
         try:
             yield _entry(_loaded(line.removesuffix(",")), platform, f"Line {number:,}")
@@ -76,7 +76,9 @@ def _entry(item: Any, platform: Mapping[str, Any], place: str) -> Entry:
         return Entry(rejected=f"{place}: The id is {row_id}. Give text or a number, or leave it out.")
     if "aclnn_name" in row:
         return entry_of(partial(atk.entry, row, platform), row_id, row["aclnn_name"], place)
-    case = row["case"] if "case" in row else {key: value for key, value in row.items() if key not in _RECORD_KEYS}
+    others = [] if "case" in row else [key for key in row if key not in (*CASE_KEYS, *_RECORD_KEYS)]
+    ignored = others and asides(others)
+    case = row.get("case", {key: value for key, value in row.items() if key not in (*_RECORD_KEYS, *ignored)})
     if not isinstance(case, dict):
         why = row.get("skipped")  # as an earlier run recorded it
         return Entry(row_id, skipped=str(why)) if why else Entry(row_id, rejected=f"{place}: Its case is no object.")
@@ -85,7 +87,7 @@ def _entry(item: Any, platform: Mapping[str, Any], place: str) -> Entry:
 
     def read() -> Entry:
         own_operator(case["op"] if isinstance(case.get("op"), str) else "")
-        return Entry(row_id, case, row.get("edit"), row.get("data"))
+        return Entry(row_id, case, row.get("edit"), row.get("data"), note=ignoring(ignored))
 
     return entry_of(read, row_id, case.get("op"), place)
 

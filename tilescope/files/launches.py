@@ -9,7 +9,8 @@ from tilescope.arithmetic import Shape
 from tilescope.declaration import Operator
 from tilescope.dtypes import dtype_name
 from tilescope.errors import BadInput
-from tilescope.files.rows import NotOurs, own_operator
+from tilescope.files.rows import NotOurs
+from tilescope.registry import find_operator
 
 _ATTR_SPELLINGS = {"scales_h": "scale_h", "scales_w": "scale_w", "exact_mode": "exact"}
 
@@ -22,9 +23,11 @@ class Tensor(NamedTuple):
 
 def launched_operator(name: str) -> Operator:
     """In these files a name that we lack is another operator, never a slip, so no other is suggested."""
+    if not name.strip():
+        raise BadInput("The row names no operator.")
     try:
-        return own_operator(name)
-    except NotOurs:
+        return find_operator(name)
+    except BadInput:
         raise NotOurs(f"Tilescope has no operator {words.quoted(name)}.") from None
 
 

@@ -34,7 +34,8 @@ def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
         if (entry := known.get(launch)) is None:
             entry = entry_of(partial(_read, row, platform), None, kind, row.place)
             known |= {} if entry.rejected else {launch: entry}  # a rejection names its own line
-        blocks, duration = _measured(parse.integer, row.get(*_BLOCKS)), _measured(parse.real, row.get(*_DURATION))
+        blocks = _measured(parse.integer, row.get(*_BLOCKS))
+        duration = _measured(parse.real, row.get(*_DURATION).replace(",", "."))  # Excel may save a decimal comma
         yield replace(entry, id=name or None, measured_blocks=blocks, measured_us=duration)
 
 

@@ -1,12 +1,17 @@
 """What the readers share: a row that cannot be used becomes an entry that says why."""
 
-from collections.abc import Callable, Mapping
+import difflib
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from tilescope import words
 from tilescope.declaration import Operator
 from tilescope.errors import BadInput, Rejected
 from tilescope.records import Entry
-from tilescope.registry import find_operator
+from tilescope.registry import find_operator, operators
+
+CASE_KEYS = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes", "soc")
 
 
 class NotOurs(Exception):
@@ -29,7 +34,21 @@ def own_operator(name: str) -> Operator:
     try:
         return find_operator(name)
     except BadInput as error:
+        if not re.fullmatch(r"[\w -]+", name.strip(), re.ASCII):  # no operator is called that, so it is a slip
+            raise
         raise NotOurs(str(error)) from None
+
+
+def asides(names: Iterable[str]) -> list[str]:
+    """The columns or keys, such as a remark, that can be ignored. One that may be a misspelled parameter cannot."""
+    declared = [item.name.lower() for op in operators().values() for item in op.inputs]
+    declared += [attr.name.lower() for op in operators().values() for attr in op.attrs]
+    known = {*CASE_KEYS, "edit", "operator", "chip", "ub", *declared}
+    return [name for name in names if not difflib.get_close_matches(name[:60], known, n=1, cutoff=0.7)]
+
+
+def ignoring(names: Sequence[str]) -> str | None:
+    return f"Ignored: {words.listed(map(words.quoted, names))}." if names else None
 
 
 def on_platform(given: Mapping[str, Any], platform: Mapping[str, Any]) -> dict[str, Any]:

@@ -55,7 +55,7 @@ class Sheet:
         line = self.first_line
         while line < len(self.lines):
             cells, taken, problem = self._record_at(line)
-            if "".join(cells).strip() and not (len(cells) == 1 and cells[0].startswith("#")):
+            if "".join(cells).strip() and not (len(cells) == 1 and cells[0].startswith(("#", "```"))):
                 yield line, cells, problem
             line += taken
 

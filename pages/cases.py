@@ -1,0 +1,199 @@
+"""Cases: a user's own file, with the worst case first and the modes that it never reaches."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+import tilescope
+from pages.parts import address, case_form, frame
+from tilescope import limits, links, tables, words
+from tilescope.case import examples
+from tilescope.chips import CHIPS
+from tilescope.cost import CAVEAT
+from tilescope.glossary import term
+from tilescope.surveying import OTHER_CODE, Row, Survey, case_record, survey, to_jsonl
+
+_KINDS = """
+| File | What it looks like |
+|---|---|
+| JSON Lines | `{"op": "round", "inputs": {"x": [65537]}}` on each line |
+| Plain CSV | columns such as `id`, `op`, `dtype`, `x` and `cores` |
+| TTK test CSV | `ttk_kernel_*.csv`, or its form with `api_name` |
+| ATK JSON | `atk_*.json` |
+| Profile | `op_summary_*.csv` or `kernel_details.csv`, recorded with shapes |
+"""
+_SIGNS = {"error": "✖", "rejected": "⊘", "warning": "▲", "unchecked": "○", "ok": "✓"}
+_COLUMNS = {
+    "status": st.column_config.Column(help="Unchecked: nothing was found, but not all could be checked.", width=95),
+    "id": st.column_config.Column(width=100),
+    "rows": st.column_config.Column(help="How many rows of the file give this case."),
+    "case": st.column_config.Column(width=290),
+    "blocks": st.column_config.Column(help=term("block_dim")),
+    "measured blocks": st.column_config.Column(help=OTHER_CODE),
+    "estimated µs": st.column_config.NumberColumn(help=f"Of one launch. {CAVEAT}", format="%.1f"),
+    "measured µs": st.column_config.NumberColumn(help="The mean of the profile's launches.", format="%.1f"),
+}
+
+
+def show() -> None:
+    with st.sidebar:
+        _upload()
+        platform = _platform()
+        large = f"Otherwise values are checked only in tensors of up to {limits.SURVEYED_ELEMENTS:,} elements."
+        thorough = st.checkbox("Check large cases' values too (slow)", help=large, **_kept("thorough", False))
+    address.write({"cases.": platform.items()})
+    if "cases.file" not in st.session_state:
+        _invite()
+        return
+    name, content = st.session_state["cases.file"]
+    st.subheader(frame.plain(name), anchor=False)
+    found = _surveyed(content, platform, thorough)
+    st.markdown(frame.plain(found.summary))
+    if found.rows:
+        _show_rows(found)
+        _show_unreached(found)
+    if found.skipped:
+        st.subheader("Skipped rows", anchor=False)
+        lines = [group.to_dict() for group in found.skipped]
+        st.dataframe([line | {"ids": line["ids"][:300]} for line in lines], row_height=28)
+        _download("Skipped rows as CSV", lambda: tables.to_csv(lines), "skipped.csv")
+
+
+def _upload() -> None:
+    """The file is kept apart from the widget, which forgets it on another page."""
+
+    def keep() -> None:
+        st.session_state.pop("cases.file", None)
+        if file := st.session_state["cases.upload"]:
+            st.session_state["cases.file"] = (file.name, file.getvalue())
+
+    st.file_uploader("A file of cases", key="cases.upload", on_change=keep)
+    if "cases.file" in st.session_state and st.session_state["cases.upload"] is None:
+        st.button("Close the file", on_click=keep)
+
+
+def _kept(name: str, default: object) -> dict[str, Any]:
+    """Widget arguments for a setting that lasts while other pages are shown."""
+    settings, key = st.session_state.setdefault("cases.settings", {}), f"cases.{name}"
+    st.session_state[key] = settings.get(name, default)
+
+    def changed() -> None:
+        settings[name] = st.session_state[key]
+        address.hold()
+
+    return {"key": key, "on_change": changed}
+
+
+def _platform() -> dict[str, str]:
+    if address.changed() and (linked := address.read("cases.")):
+        st.session_state["cases.settings"] = {name: value for name, value in linked if name in links.PLATFORM}
+    st.caption("For rows that name no platform:")
+    linked_chip = st.session_state.get("cases.settings", {}).get("soc")
+    chips = list(dict.fromkeys([*CHIPS, *filter(None, [linked_chip])]))  # a mistyped one gets a message
+    typed = (
+        st.selectbox("Chip", chips, index=None, placeholder="Each operator's own", **_kept("soc", None)),
+        st.text_input("Cores", placeholder="the chip's", autocomplete="off", **_kept("cores", "")),
+        st.text_input("UB budget", placeholder="the chip's", autocomplete="off", **_kept("ub_bytes", "")),
+    )
+    return {name: value for name, value in zip(links.PLATFORM, typed, strict=True) if value and value.strip()}
+
+
+def _invite() -> None:
+    def use_example() -> None:
+        main = list(tilescope.operators().values())[:4]
+        named = [pair for operator in main for pair in list(examples(operator).items())[::2]]
+        st.session_state["cases.file"] = ("example.jsonl", to_jsonl(case_record(*pair) for pair in named).encode())
+
+    st.subheader("Check a whole file of cases", anchor=False)
+    st.markdown(
+        "Upload your tests or a profile in the sidebar. Tilescope plans and checks each distinct case, puts the worst "
+        f"first, and says which modes the file never reaches. It reads UTF-8 files of up to {limits.FILE_ROWS:,} rows."
+    )
+    st.markdown(_KINDS)
+    st.button("Try an example file", type="primary", on_click=use_example)
+
+
+def _surveyed(content: bytes, platform: Mapping[str, str], thorough: bool) -> Survey:
+    asked = (content, platform, thorough)
+    if st.session_state.get("cases.asked") != asked:
+        slot = st.empty()
+        most = limits.SIMULATED_ELEMENTS if thorough else limits.SURVEYED_ELEMENTS
+
+        def progress(share: float, doing: str) -> None:
+            slot.progress(share, doing)
+
+        try:
+            progress(0, "Reading the file")
+            found = survey(content, platform, simulate_up_to=most, progress=progress)
+        finally:
+            slot.empty()
+        turn = st.session_state.get("cases.turn", 0) + 1
+        st.session_state.update({"cases.asked": asked, "cases.found": found, "cases.turn": turn})
+    kept: Survey = st.session_state["cases.found"]
+    return kept
+
+
+def _pick(name: str, lines: Sequence[Mapping[str, Any]], **options: Any) -> int:
+    """A table in which one line is always chosen. A new survey starts again at the first."""
+    event = st.dataframe(
+        lines,
+        key=f"cases.{name}.{st.session_state['cases.turn']}",
+        on_select="rerun",
+        selection_mode="single-row-required",
+        row_height=28,
+        placeholder="",
+        **options,
+    )
+    return int(next(iter(event.selection.rows), 0))
+
+
+def _show_rows(found: Survey) -> None:
+    table = found.table()
+    signed = [line | {"status": f"{_SIGNS[line['status']]} {line['status']}"} for line in table]
+    chosen = _pick("rows", signed, column_config=_COLUMNS)
+    if found.measured:
+        st.caption(OTHER_CODE)
+    with st.container(border=True):
+        _show_row(found.rows[chosen])
+    with st.container(horizontal=True):
+        _download("Table as CSV", lambda: tables.to_csv(table), "cases.csv")
+        _download("Cases as JSON Lines", found.to_jsonl, "cases.jsonl")
+
+
+def _show_row(row: Row) -> None:
+    line = row.to_dict()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if row.case and st.button("Open in Explore", type="primary"):
+            case_form.open_in_explore(row.case, row.edit)
+        st.markdown(f"**{frame.plain(line['id'].strip() or 'no id')}** · {frame.plain(line['case'] or 'unreadable')}")
+    if row.problem:
+        st.error(frame.plain(row.problem))
+    asides = [*row.notes, row.case.what_if if row.case else None]
+    if row.report:
+        serious = [*row.report.of("error"), *row.report.of("warning")]
+        told = [f"{_SIGNS[found.severity]} {frame.plain(found.message)}" for found in serious]
+        st.markdown("  \n".join(told) or f"No warnings; {frame.plain(row.report.verdict)}.")
+        asides += dict.fromkeys(row.report.unchecked.values())
+    if any(asides):
+        st.caption(frame.plain(" ".join(filter(None, asides))))
+
+
+def _show_unreached(found: Survey) -> None:
+    if not any(row.case for row in found.rows):
+        return
+    st.subheader("Modes never reached", anchor=False, help=term("tiling key"))
+    if not found.unreached:
+        st.markdown("None: the file reaches every mode of its operators.")
+        return
+    st.markdown(f"The file's operators have {words.count(len(found.unreached), 'mode')} that none of its rows takes.")
+    chosen = _pick("unreached", [missing.to_dict() for missing in found.unreached])
+    with st.container(horizontal=True):
+        if st.button("Explore the chosen mode"):
+            case_form.open_in_explore(found.unreached[chosen].case)
+        records = [case_record(*missing) for missing in found.unreached]
+        _download("Missing cases as JSON Lines", lambda: to_jsonl(records), "unreached.jsonl")
+
+
+def _download(label: str, text: Callable[[], str], name: str) -> None:
+    st.download_button(label, text, name, on_click="ignore")
