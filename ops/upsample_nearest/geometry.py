@@ -1,5 +1,7 @@
 """Sizes, scales, and which source pixel an output pixel takes. All in float32, which changes the pixel at times."""
 
+import math
+from ctypes import c_float
 from typing import NamedTuple
 
 import numpy as np
@@ -56,10 +58,11 @@ def geometry(case: Case) -> Geometry:
 
 
 def _scale(size_in: int, size_out: int, given: float) -> float:
-    with np.errstate(all="ignore"):
-        if (scale := np.float32(given)) > 0:
-            return float(scale)
-        return float(np.float32(np.int64(size_in)) / np.float32(np.int64(size_out)))
+    if (scale := c_float(given).value) > 0:
+        return scale
+    if size_out == 0:
+        return math.inf if size_in else math.nan
+    return c_float(c_float(size_in).value / c_float(size_out).value).value
 
 
 def source_index(index: Ints, scale: float, exact: bool, last: int) -> Array:

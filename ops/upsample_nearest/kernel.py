@@ -98,6 +98,8 @@ def _windows(p: _Plane) -> Program:
     def window_starts(start: int, length: int) -> Array:
         """The output columns of a segment at which a new window is loaded."""
         sources = p.column(np.arange(start, start + length))
+        if sources[-1] - sources[0] < window:
+            return np.array([start])
         following = np.maximum(np.searchsorted(sources, sources + window), np.arange(1, length + 1)).tolist()
         found = [0]
         while following[found[-1]] < length:
@@ -106,10 +108,18 @@ def _windows(p: _Plane) -> Program:
 
     @cache
     def marked(columns: range) -> Marked:
+        """The first column that loads a window, and the last for each size of window."""
         segments = columns[::SEGMENT]
-        chosen = np.unique(np.linspace(0, len(segments) - 1, min(len(segments), _EXACT_SEGMENTS)).astype(np.int64))
-        starts = [window_starts(segments[i], min(SEGMENT, columns.stop - segments[i])) for i in chosen.tolist()]
-        return Marked(columns, np.concatenate(starts), len(segments) / len(chosen))
+        chosen = np.linspace(0, len(segments) - 1, min(len(segments), _EXACT_SEGMENTS)).astype(np.int64).tolist()
+        loading, sizes = [], []
+        for start in (segments[nth] for nth in chosen):
+            length = min(SEGMENT, columns.stop - start)
+            loading.append(window_starts(start, length))
+            sizes.append(np.minimum(window, p.column(start + length - 1) - p.column(loading[-1]) + 1))
+        _, last, counts = np.unique(np.concatenate(sizes)[:0:-1], return_index=True, return_counts=True)
+        marks = [columns.start, *np.concatenate(loading)[:0:-1][last].tolist()]
+        stands_for = [round(count * len(segments) / len(chosen)) for count in (1, *counts.tolist())]
+        return Marked(columns, marks, stands_for, estimated=len(chosen) < len(segments))
 
     def tile(io: TileIO, n: Array, oh: Array, ow: Array) -> None:
         start = p.segment_start(io.core, ow)

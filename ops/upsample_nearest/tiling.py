@@ -1,8 +1,9 @@
 """UpsampleNearest's host tiling: a key from the shapes, and a rectangle of the output plane for each core."""
 
 from functools import lru_cache
+from itertools import accumulate
 
-from tilescope.authoring import BLOCK_BYTES, Case, Field, Rejected, Tiling, Why, ceil_div, deal
+from tilescope.authoring import BLOCK_BYTES, Case, Field, Rejected, Tiling, Why, ceil_div
 
 from .geometry import Geometry, geometry
 
@@ -45,7 +46,8 @@ def tiling(case: Case, why: Why) -> Tiling:
         cause = f"The split has {blocks} blocks, and CANN would write past its lists of {LIST_ENTRIES}."
         raise Rejected(f"{cause} Give at most {LIST_ENTRIES} cores.", "cores")
 
-    edges = [deal(band, *divmod(height, bands)).start for band in range(bands + 1)] if bands else []
+    rows, taller = divmod(height, bands or 1)
+    edges = list(accumulate([0, *[rows + 1] * taller, *[rows] * (bands - taller)]))
     starts = [column * strip for column in range(strips)]
     output = shapes.target if len(case.inputs["x"]) == 4 else shapes.target._replace(c=shapes.source.w)
     fields = {

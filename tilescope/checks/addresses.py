@@ -79,7 +79,7 @@ def _out_of_bounds(schedule: Schedule) -> Iterator[Finding]:
     census = schedule.census
     for index, access in enumerate(census.accesses):
         size, (back, forward) = schedule.sizes[access.tensor], access.reach
-        happens = np.broadcast_to(access.happens, census.nest.shape)
+        happens = census.times[index] > 0
         before = np.maximum(-(census.low[index] + back), 0) * happens
         after = np.maximum(census.high[index] + forward - size, 0) * happens
         if not len(boxes := np.flatnonzero(before | after)):

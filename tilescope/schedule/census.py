@@ -81,7 +81,7 @@ def take_census(order: TileOrder, evaluate: Evaluate, regular: bool) -> Census:
 
 
 def _boxes(order: TileOrder) -> tuple[Array, Array, Array, Array | None]:
-    """Each box's nest, first positions and counts, and, if marks are a sample, what its loads stand for."""
+    """Each box's nest, first positions and counts, and for how many each of its conditional loads stands."""
     nest = np.arange(len(order.nests))
     chosen: list[Array] = []
     for loop in range(order.n_loops):
@@ -91,25 +91,23 @@ def _boxes(order: TileOrder) -> tuple[Array, Array, Array, Array | None]:
         nest = nest[parent]
         table = np.concatenate(stretches, axis=1)[:, (np.cumsum(lengths) - lengths)[nest] + within]
         chosen = [*(earlier[:, parent] for earlier in chosen), table]
-    first, count, is_mark = np.stack(chosen, axis=1)
-    stands_for = np.array([[getattr(loop, "stands_for", 1) for loop in loops] for loops in order.nests]).T
-    if (stands_for == 1).all():
-        return nest, first, count, None
-    return nest, first, count, np.where(stands_for[:, nest] == 1, 1, stands_for[:, nest] * is_mark).prod(axis=0)
+    first, count, stands_for = np.stack(chosen, axis=1)
+    return nest, first, count, None if (stands_for == 1).all() else stands_for.prod(axis=0)
 
 
 def _stretches(loop: range | Marked) -> Array:
     if isinstance(loop, range):
-        return _cut_at(len(loop), ())
-    marks = (np.asarray(loop.marks, np.int64) - loop.indices.start) // loop.indices.step
-    return _cut_at(len(loop.indices), tuple(marks.tolist()))
+        return _cut_at(len(loop), (), ())
+    marks = tuple((int(mark) - loop.indices.start) // loop.indices.step for mark in loop.marks)
+    return _cut_at(len(loop.indices), marks, tuple(loop.stands_for))
 
 
 @lru_cache(maxsize=256)
-def _cut_at(extent: int, marks: tuple[int, ...]) -> Array:
-    """Rows of first position, count, and whether it is a mark, with the ends and each mark on their own."""
-    cuts = np.unique(np.clip([0, 1, extent - 1, extent, *marks, *(mark + 1 for mark in marks)], 0, extent))
-    return np.array([cuts[:-1], np.diff(cuts), np.isin(cuts[:-1], marks)])
+def _cut_at(extent: int, marks: tuple[int, ...], stands_for: tuple[int, ...]) -> Array:
+    """Rows of first position, count, and weight of conditional loads, with the ends and each mark on their own."""
+    cuts = sorted({cut for mark in (0, *marks, extent - 1) if 0 <= mark < extent for cut in (mark, mark + 1)})
+    weights = dict(zip(marks, stands_for, strict=False))
+    return np.array([cuts[:-1], np.diff(cuts), [weights.get(cut, 0 if weights else 1) for cut in cuts[:-1]]])
 
 
 def _survey(
@@ -155,12 +153,12 @@ def _survey(
             high[index] = np.maximum(high[index], moved - backwards)
 
     tiles = count.prod(axis=0)
-    loading = tiles if stands_for is None else np.rint(tiles * stands_for).astype(np.int64)
+    loading = tiles if stands_for is None else tiles * stands_for
     times = [(tiles if access.when is True else loading) * access.happens for access in accesses]
     _refuse_nonsense(accesses, tiles, low, high)
-    return Census(
-        nest, order.core[nest], first, count, accesses, steps, low, high, times, verified, stands_for is not None
-    )
+    marked = (loop for loops in order.nests for loop in loops if isinstance(loop, Marked))
+    sampled = stands_for is not None and any(loop.estimated for loop in marked)
+    return Census(nest, order.core[nest], first, count, accesses, steps, low, high, times, verified, sampled)
 
 
 def _alike(one: Access, other: Access) -> bool:

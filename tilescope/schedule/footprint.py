@@ -48,12 +48,10 @@ class Footprint:
 
     def writers(self, elements: Array) -> Writers:
         """Which tiles store these flat elements of the output."""
-        by_size = np.argsort(elements, kind="stable")
+        by_size, begin, inside = self._candidates(elements)
         ordered = elements[by_size]
         last = np.full(len(elements), -1)
         first = np.full(len(elements), np.iinfo(np.int64).max)
-        begin = np.searchsorted(ordered, self.low)
-        inside = np.searchsorted(ordered, self.high) - begin
         cuts = np.flatnonzero(np.diff(np.cumsum(inside) // _PAIRS_AT_ONCE)) + 1
         for some in np.split(np.arange(len(inside)), cuts):
             which, within = expand_counts(inside[some])
@@ -63,6 +61,22 @@ class Footprint:
             np.minimum.at(first, by_size[asked[found]], tiles)
         return Writers(last, np.minimum(first, last))
 
+    def _candidates(self, elements: Array) -> tuple[Array, Array, Array]:
+        """An order of the elements, and for each block where in it those that it may hold begin, and how many."""
+        order = np.argsort(elements, kind="stable")
+        begin, end = np.searchsorted(elements[order], (self.low, self.high))
+        if (end - begin).sum() < 4 * len(elements):
+            return order, begin, end - begin
+        # Interleaved blocks span nearly everything, but each has a narrow place within their common period.
+        steps = np.abs(self.blocks.step) * (self.blocks.extent > 1)
+        period = max(1, int(steps.max()))
+        low = self.low % period
+        high = low + ((self.blocks.extent - 1) * (steps % period)).sum(axis=0) + 1
+        in_period = np.argsort(elements % period, kind="stable")
+        first, last = np.searchsorted(elements[in_period] % period, (low, high)) + len(elements)
+        fewer = (high <= period) & (last - first < end - begin)
+        return np.r_[order, in_period], np.where(fewer, first, begin), np.where(fewer, last - first, end - begin)
+
     def _tiles_storing(self, some: Array, which: Array, elements: Array) -> tuple[Array, Array]:
         """Of the pairs (block some[which], element), those in which the block holds the element, and in which tile."""
         blocks = self.blocks.take(some)
@@ -71,8 +85,9 @@ class Footprint:
         widths = np.abs(blocks.step) * (blocks.extent > 1)
         widest_first = np.argsort(-widths, axis=0, kind="stable")
         width, count = (np.take_along_axis(values, widest_first, axis=0) for values in (widths, blocks.extent))
-        rest = elements - self.low[some][which]
-        found = np.arange(len(which))
+        found = np.flatnonzero((elements >= self.low[some][which]) & (elements < self.high[some][which]))
+        which = which[found]
+        rest = elements[found] - self.low[some][which]
         spans = (count - 1) * width
         inner = spans.sum(axis=0) - np.cumsum(spans, axis=0)
         levels = int((width > 0).sum(axis=0).max())

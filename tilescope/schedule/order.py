@@ -46,6 +46,7 @@ class TileOrder:
         self.nest_first = np.cumsum([0, *counts])
         self.core_first = self.nest_first[np.searchsorted(self.core, np.arange(block_dim + 1))]
         self.total = sum(counts)
+        self._unit_steps = bool((self.step == 1).all())
 
     def places(self, tiles: Array) -> Places:
         """Where tiles lie, given their numbers in the launch."""
@@ -88,7 +89,7 @@ class TileOrder:
     def indices(self, places: Places) -> list[Array]:
         """The loop indices that the tile body is given."""
         loops = zip(self.start, self.step, places.positions, strict=True)
-        return [start[places.nest] + step[places.nest] * position for start, step, position in loops]
+        return [start[places.nest] + (at if self._unit_steps else step[places.nest] * at) for start, step, at in loops]
 
     def core_of(self, tiles: Array) -> Array:
         return np.asarray(np.searchsorted(self.core_first, tiles, "right") - 1)

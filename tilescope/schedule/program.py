@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tilescope.arithmetic import BLOCK_BYTES, Array
+from tilescope.arithmetic import BLOCK_BYTES
 from tilescope.dtypes import NUMPY
 
 
@@ -68,13 +68,14 @@ class Buffer:
 class Marked:
     """A loop in which the indices in `marks` also differ from their neighbours.
 
-    Where there are too many to list, `marks` is a sample in which each stands for `stands_for` of its kind, and the
-    counts of conditional loads become estimates.
+    Where many indices differ only by making a conditional load, mark one of each kind, the first and the last, and
+    say how many each `stands_for`. If those numbers come from a sample, they are `estimated`.
     """
 
     indices: range
-    marks: Sequence[int] | Array
-    stands_for: float = 1
+    marks: Sequence[int]
+    stands_for: Sequence[int] = ()
+    estimated: bool = False
 
 
 Nest: TypeAlias = Sequence[range | Marked]

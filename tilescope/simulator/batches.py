@@ -17,7 +17,7 @@ from tilescope.simulator.feed import Feed, not_fitting
 from tilescope.simulator.memory import LOST, UNFILLED
 
 _TILES_AT_ONCE = 2**15
-_ELEMENTS_AT_ONCE = 2**16  # so that a batch and its temporaries stay in the processor's cache
+_ELEMENTS_AT_ONCE = 2**17  # so that a batch and its temporaries stay in the processor's cache
 _MOST_ORDERED_RUNS = 2048
 
 
@@ -63,9 +63,13 @@ class Group:
 
 
 def all_groups(schedule: Schedule) -> Iterator[Group]:
-    for start in range(0, schedule.order.total, _TILES_AT_ONCE):
-        tiles = np.arange(start, min(start + _TILES_AT_ONCE, schedule.order.total))
-        yield from _groups(schedule, tiles, residency.earlier_loads(schedule, start))
+    start, firsts = 0, schedule.order.nest_first
+    while start < schedule.order.total:
+        # Tiles of one nest are located several times faster than a mixture, so a long nest runs on its own.
+        nest_end = firsts[min(np.searchsorted(firsts, start + _TILES_AT_ONCE // 8), len(firsts) - 1)]
+        stop = min(start + _TILES_AT_ONCE, int(nest_end))
+        yield from _groups(schedule, np.arange(start, stop), residency.earlier_loads(schedule, start))
+        start = stop
 
 
 def groups_of(schedule: Schedule, tiles: Sequence[int]) -> Iterator[Group]:
@@ -92,11 +96,13 @@ def _groups(schedule: Schedule, wanted: Array, earlier: Sequence[int]) -> Iterat
                 _feed(schedule, load, operand, chosen, int(single.elements))
                 for load, operand in zip(loads, store.operands, strict=True)
             ]
-            yield Group(schedule, tiles[chosen], single, _each(store.offset, chosen), feeds)
+            yield Group(schedule, _each(tiles, chosen), single, _each(store.offset, chosen), feeds)
 
 
 def _each(values: Any, chosen: Array) -> Array:
-    return np.broadcast_to(pick(values, chosen), chosen.shape)
+    if not isinstance(values, np.ndarray):
+        return np.full(len(chosen), values)
+    return values if len(values) == len(chosen) else values[chosen]
 
 
 def _held(schedule: Schedule, tiles: Array, before: Sequence[Access], operand: Operand) -> Access:
