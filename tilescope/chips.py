@@ -33,7 +33,8 @@ _PRESETS = (
     ("310B4", "310B", 1, 253952, 500),
 )
 CHIPS = {name: Chip(name, *figures) for names, *figures in _PRESETS for name in names.split()}  # type: ignore[arg-type]
-_BY_BUDGET = {(chip.cores, chip.ub_bytes): chip for chip in reversed(CHIPS.values())}
+# A 310B must be named: its budget is also that of one core of a 950, which is what people mean by it.
+_BY_BUDGET = {(chip.cores, chip.ub_bytes): chip for chip in reversed(CHIPS.values()) if chip.cores > 1}
 
 
 def find_chip(name: object) -> Chip:
