@@ -80,7 +80,7 @@ def _lesson(lesson: Lesson, following: str) -> None:
 
 def _controls(lesson: Lesson) -> Setting:
     setting = {}
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True):
         for control in lesson.controls:
             link = linked.choice(_CONTROLS, control.name, control.values, control.start)
             label = frame.plain(control.label)

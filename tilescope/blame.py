@@ -1,5 +1,6 @@
 """Turns an exception inside an operator's code into a message with its file and line."""
 
+import inspect
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ _HINTS = {
     "converted to a scalar index": "Indices are arrays of many tiles: index np.array(a_list), not the list.",
     "cannot be interpreted as an integer": "Divide with // or ceil_div, not /.",
     "no attribute 'buffers'": "A kernel returns Program(buffers, loops, tile).",
+    "'int' object is not iterable": "loops(core) gives a list of ranges, and a shape is a tuple.",
+    "KeyError": "Check that the tiling sets this field, or that the operator declares this input or attribute.",
     "'Operand'": "Loaded data has no values yet: compute in the function that io.store is given.",
     "broadcast": "A store's function gets [tiles, length] arrays, and returns one; a sum needs keepdims=True.",
 }
@@ -50,7 +53,7 @@ def place_of(function: object) -> str:
 
 def place_of_caller() -> str:
     """The line of an operator's file that is running now."""
-    for frame, line in traceback.walk_stack(None):
+    for frame, line in traceback.walk_stack(inspect.currentframe()):
         if _is_operators(frame.f_code.co_filename):
             return f"{frame.f_code.co_filename}, line {line}"
     return "An operator"

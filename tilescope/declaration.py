@@ -138,6 +138,9 @@ class Operator:
         for name in ("tiling", "kernel", "definition", "output_shape"):
             if not callable(getattr(self, name)):
                 raise TypeError(f"{name} must be a function")
+        for name, kind in (("name", str), ("title", str), ("summary", str), ("rank", int), ("tolerance", Mapping)):
+            if not isinstance(getattr(self, name), kind):
+                raise TypeError(f"{name} must be of type {kind.__name__}")
         _require_list("inputs", self.inputs, Input)
         _require_list("attrs", self.attrs, Attr)
         _require_list("dtypes", self.dtypes, str)
@@ -167,4 +170,4 @@ class Operator:
 
 def _require_list(name: str, items: object, kind: type) -> None:
     if not isinstance(items, list | tuple) or not all(isinstance(item, kind) for item in items):
-        raise TypeError(f"{name} must be a list, with each item a {kind.__name__}")
+        raise TypeError(f"{name} must be a list of {kind.__name__} values")

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Integral
 from operator import index
 from typing import Any
 
 import numpy as np
 
 from tilescope import edits, limits, parse, words
-from tilescope.blame import MISTAKES, blamed, place_of
+from tilescope.blame import MISTAKES, blamed, blaming, place_of
 from tilescope.case import Case
 from tilescope.declaration import Decision, Field, Tiling, Why
 from tilescope.errors import Rejected, TooLarge
@@ -39,7 +40,12 @@ class Plan:
 
     @cached_property
     def schedule(self) -> Schedule:
-        return Schedule(self.case, self.tiling_key, self.block_dim, self.tiling)
+        with blaming(self.case.operator.kernel):
+            made = Schedule(self.case, self.tiling_key, self.block_dim, self.tiling)
+            for buffer in made.buffers.values():
+                if not all(isinstance(number, Integral) for number in (buffer.n_bytes, buffer.depth)):
+                    raise TypeError(f"the size and depth of the buffer {buffer.name} are whole numbers; use // for /")
+        return made
 
     @cached_property
     def stats(self) -> Stats:
@@ -51,8 +57,8 @@ class Plan:
         """The tiling data's fields as declared, then any that the tiling sets without declaring them."""
         declared = self.case.operator.fields_of(self.tiling_key)
         names = {item.name for item in declared}
-        others = {name: np.asarray(value) for name, value in self.tiling.items() if name not in names}
-        return [*declared, *(Field(name, "", value.dtype.name, value.shape) for name, value in others.items())]
+        with blaming(self.case.operator.tiling):
+            return [*declared, *(_field_for(name, value) for name, value in self.tiling.items() if name not in names)]
 
 
 def plan(case: Case | Mapping[str, Any], edit: Mapping[str, Any] | None = None) -> Plan:
@@ -93,6 +99,12 @@ def _plain(name: str, value: object) -> Any:
     if not isinstance(value, int | float):
         raise TypeError(f"the field {name} holds a {type(value).__name__}; tiling data is numbers and lists of them")
     return value
+
+
+def _field_for(name: str, value: object) -> Field:
+    if (array := np.asarray(value)).dtype.kind == "O":
+        raise OverflowError(f"the field {name} does not fit in 64 bits")
+    return Field(str(name), "", array.dtype.name, array.shape)
 
 
 def _check_common_rules(case: Case) -> None:

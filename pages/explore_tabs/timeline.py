@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from pages.parts import frame, linked
+from pages.explore_tabs import focus
+from pages.parts import frame
 from tilescope.cost import CAVEAT, estimate
 from tilescope.cost.perfetto import trace
 from tilescope.cost.rates import rates_of
@@ -17,12 +18,11 @@ def show(plan: Plan, core: int, tile: int) -> None:
     whole, chip = estimate(plan), plan.case.chip
     st.markdown(f"**Estimated time: {whole}. Limit: {whole.limit}.** {whole.reason}", help=term("lane"))
     st.caption(frame.plain(f"{CAVEAT} {rates_of(chip).borrowed or f'It uses the constants of {chip.name}.'}"))
-    one, every = st.columns([3, 2])
-    with every:
-        frame.chart(finishing_times(plan, core), "finishing_times")
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
-        link = linked.choice("timeline.", "tiles", _WINDOWS, "16")
-        count = int(st.radio("Tiles shown, from the chosen one on", _WINDOWS, horizontal=True, **link))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Core", width=90, **focus.bound("core", focus.text("core", str(core))))
+        st.text_input("From tile", width=150, **focus.bound("tile", focus.text("tile", str(tile))))
+        shown = focus.bound("tiles", focus.one_of("tiles", _WINDOWS, "16"))
+        count = int(st.radio("Tiles shown", _WINDOWS, horizontal=True, **shown))
         st.download_button(
             "Download a Perfetto trace",
             lambda: trace(plan, first=tile, count=count),
@@ -31,8 +31,8 @@ def show(plan: Plan, core: int, tile: int) -> None:
             on_click="ignore",
             help="This window of tiles on every core, as a file for Perfetto or chrome://tracing.",
         )
+    one, every = st.columns([3, 2])
     with one:
-        if core < plan.block_dim and plan.schedule.tiles_per_core[core]:
-            frame.chart(lanes(plan, core, tile, count), "lanes")
-        else:
-            st.info(f"Core {core} has no tiles in this plan, so its lanes are empty.")
+        frame.chart(lanes(plan, core, tile, count), "lanes")
+    with every:
+        frame.chart(finishing_times(plan, core), "finishing_times")

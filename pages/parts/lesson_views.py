@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.parts import frame
 from tilescope import figures
-from tilescope.figures.across import across
+from tilescope.figures.lessons import across, every_element
 from tilescope.figures.timeline import lanes
 from tilescope.lessons.facts import Facts
 from tilescope.lessons.lesson import Lesson, Setting
@@ -17,7 +17,7 @@ def show(view: str, lesson: Lesson, setting: Setting, facts: Facts) -> None:
     match view:
         case "per_core":
             marked = next((error for error in facts.report.of("error") if len(error.marks)), None)
-            frame.chart(figures.per_core(plan, finding=marked, height=270), view)
+            frame.chart(every_element(plan, marked), view)
         case "per_tile":
             frame.chart(figures.per_tile(plan, height=230), view)
         case "ub_bar":

@@ -17,8 +17,8 @@ def choice(prefix: str, name: str, options: Sequence[str], default: str) -> dict
         takes = words.listed(options, "or")
         st.warning(frame.plain(f"The link sets {name} to {words.quoted(given)}, not {takes}. Showing {default}."))
     st.session_state[key] = known.get(given.strip().lower(), default)
-    return {"key": key, "on_change": lambda: update(prefix, {name: st.session_state[key]})}
 
+    def keep() -> None:
+        address.write({prefix: (dict(address.read(prefix)) | {name: st.session_state[key]}).items()})
 
-def update(prefix: str, values: dict[str, str]) -> None:
-    address.write({prefix: (dict(address.read(prefix)) | values).items()})
+    return {"key": key, "on_change": keep}

@@ -40,9 +40,14 @@ class Estimate:
         return f"about {duration(self.microseconds)}"
 
 
+def unit_for(microseconds: float) -> tuple[float, str]:
+    """The unit to tell a time in, and how many microseconds it has."""
+    return next((pair for pair in ((1e6, "s"), (1e3, "ms")) if microseconds >= pair[0]), (1, "µs"))
+
+
 def duration(microseconds: float) -> str:
     """Three figures, which is already more than the model knows."""
-    scale, unit = next((pair for pair in ((1e6, "s"), (1e3, "ms")) if microseconds >= pair[0]), (1, "µs"))
+    scale, unit = unit_for(microseconds)
     value = float(f"{microseconds / scale:.3g}")
     return f"{value:,.0f} {unit}" if value >= 100 else f"{value:g} {unit}"
 

@@ -40,6 +40,9 @@ def work_of(schedule: Schedule, accesses: Sequence[Access], times: Sequence[Arra
         n_bytes += count * moved
         if access.kind == "store" and (access.compute or not access.operands[0].is_plain):
             computed = access.elements if access.computed is None else access.computed
+            for operand in access.operands:
+                if operand.is_whole:  # a sum reads far more than it stores
+                    computed = np.maximum(computed, accesses[operand.load].elements)
             vector += count * np.ceil(computed * (itemsize / VECTOR_BYTES)) * (rates.vector_cycles * 1000 / chip.mhz)
     return Work(load, vector, store, waiting, n_bytes)
 

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tilescope import words
-from tilescope.cost import duration, estimate
+from tilescope.cost.model import duration, estimate, unit_for
 from tilescope.cost.timeline import LANES, Timeline, timeline
 from tilescope.figures.style import CATEGORIES, NEUTRAL, SELECTED, axis, core_colour, heading, make_figure
 from tilescope.planning import Plan
@@ -18,9 +18,11 @@ def lanes(plan: Plan, core: int = 0, first: int = 0, count: int = 16, height: in
     """The same tiles with single and with double buffering, on one time axis."""
     own = estimate(plan).double_buffered
     lines = [timeline(plan, core, first, count, double) for double in (False, True)]
+    # The two meet where the first tile shown is stored. From there on, the faster one pulls ahead.
+    lead = max(np.ptp([line.starts[:, 0], line.ends[:, 0]]) for line in lines) if lines[0].tiles else 0
     traces, layout, titles = [], {}, []
     for line, name, domain in zip(lines, ("", "2"), ((0.56, 0.93), (0.0, 0.37)), strict=True):
-        traces.append(_bars(line) | {"yaxis": f"y{name}"})
+        traces.append(_bars(line, lead) | {"yaxis": f"y{name}"})
         layout[f"yaxis{name}"] = axis(
             domain=domain, range=[2.5, -0.5], tickvals=[0, 1, 2], ticktext=list(LANES.values()), fixedrange=True
         )
@@ -35,7 +37,7 @@ def lanes(plan: Plan, core: int = 0, first: int = 0, count: int = 16, height: in
         traces,
         height,
         title=heading(f"Core {core}: {shown}"),
-        xaxis=axis(f"Estimated µs since tile {tiles.start:,} began", anchor="y2", rangemode="tozero"),
+        xaxis=axis("Estimated µs, within this window", anchor="y2", rangemode="tozero"),
         annotations=titles,
         uniformtext={"minsize": 10, "mode": "hide"},
         bargap=0.15,
@@ -43,7 +45,7 @@ def lanes(plan: Plan, core: int = 0, first: int = 0, count: int = 16, height: in
     )
 
 
-def _bars(line: Timeline) -> dict[str, Any]:
+def _bars(line: Timeline, lead: float) -> dict[str, Any]:
     """A tile keeps its colour from lane to lane, so that the eye can follow it."""
     lane, column = np.nonzero(line.ends > line.starts)
     starts, ends = line.starts[lane, column], line.ends[lane, column]
@@ -53,7 +55,7 @@ def _bars(line: Timeline) -> dict[str, Any]:
         "type": "bar",
         "orientation": "h",
         "y": lane,
-        "base": starts - starts.min(initial=np.inf),
+        "base": starts - line.ends[-1, :1] + lead,
         "x": ends - starts,
         "marker": {"color": [CATEGORIES[tile % 4] for tile in tiles], "line": {"width": 0}},
         "text": [f"{tile:,}" if labelled else "" for tile in tiles],
@@ -73,14 +75,16 @@ def _bars(line: Timeline) -> dict[str, Any]:
 def finishing_times(plan: Plan, core: int | None = None, height: int = 340) -> go.Figure:
     """A bar for each core: grey while it waits to start, then its own colour. `core` is pointed out."""
     whole, cores = estimate(plan), range(plan.block_dim)
-    waiting = {"type": "bar", "y": whole.starts, "marker": {"color": NEUTRAL}}
-    waiting["hovertemplate"] = "Core %{x} starts after about %{y:,.3r} µs<extra></extra>"
+    scale, unit = unit_for(whole.microseconds)
+    starts, finishes = whole.starts / scale, whole.finishes / scale
+    waiting = {"type": "bar", "y": starts, "marker": {"color": NEUTRAL}}
+    waiting["hovertemplate"] = f"Core %{{x}} starts after about %{{y:,.3r}} {unit}<extra></extra>"
     running = {
         "type": "bar",
-        "y": whole.finishes - whole.starts,
-        "customdata": whole.finishes,
+        "y": finishes - starts,
+        "customdata": finishes,
         "marker": {"color": [core_colour(each) for each in cores]},
-        "hovertemplate": "Core %{x} finishes after about %{customdata:,.3r} µs<extra></extra>",
+        "hovertemplate": f"Core %{{x}} finishes after about %{{customdata:,.3r}} {unit}<extra></extra>",
     }
     pointer = {"text": "▼", "font": {"color": SELECTED}, "showarrow": False, "yanchor": "bottom"}
     offered = max(plan.block_dim, plan.case.cores)
@@ -91,6 +95,6 @@ def finishing_times(plan: Plan, core: int | None = None, height: int = 340) -> g
         barmode="stack",
         bargap=0.15 * (offered <= 128),
         xaxis=axis("Core", range=[-0.5, offered - 0.5], **({"dtick": 1} if offered <= 12 else {})),
-        yaxis=axis("Estimated µs (grey: launch)", range=[0, whole.microseconds * 1.12]),
-        annotations=[pointer | {"x": core, "y": float(whole.finishes[core])}] if core in cores else [],
+        yaxis=axis(f"Estimated {unit} (grey: launch)", range=[0, finishes.max() * 1.12]),
+        annotations=[pointer | {"x": core, "y": float(finishes[core])}] if core in cores else [],
     )

@@ -88,7 +88,9 @@ class Lesson:
             return guess.strip().lower() == str(answer).lower()
         if self.question.answer.endswith(("bytes", "bytes_used")):
             return parse.byte_count(guess) == answer
-        return parse.integer(re.sub(r"(?<=\d)\s*[^\W\d]{2,}[^\d]*$", "", guess)) == answer  # "4 cores" is 4
+        return (
+            parse.integer(re.sub(r"(?<=\d)\s*(?:[a-z ]{4,}|个\w?)$", "", guess.strip().lower())) == answer
+        )  # "4 cores" is 4
 
     def problem(self) -> str | None:
         """What would go wrong for a learner, found by trying every setting."""

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import sys
 from importlib.resources import files
 from pathlib import Path
 
@@ -26,6 +27,8 @@ def write(args: argparse.Namespace) -> int:
         raise BadInput(f"{words.quoted(name)} is not a name. Use letters, digits and _, and begin with a letter.")
     if is_built_in(name):
         raise BadInput(f"{name} is the name of a built-in operator. Choose another, such as my_{name}.")
+    if name in sys.stdlib_module_names or name in sys.modules:
+        raise BadInput(f"{name}.py would hide the Python module of that name. Choose another, such as my_{name}.")
     path = given.with_name(f"{name}.py")
     text = files("tilescope").joinpath("starter.py").read_text(encoding="utf-8").replace(_PLACEHOLDER, name)
     try:

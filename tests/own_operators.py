@@ -1,0 +1,31 @@
+"""Users' operator files, for the tests that load them."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tilescope import registry
+
+ROOT = Path(__file__).parent.parent
+STARTER = (ROOT / "tilescope" / "starter.py").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs" / "own-operator.md").read_text(encoding="utf-8")
+BLOCKS = re.findall(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', MANUAL, re.DOTALL | re.MULTILINE)
+ROW_SUM = next(text for _, title, text in BLOCKS if title == "row_sum.py")
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """An empty working folder, and a registry that forgets what the test loads."""
+    monkeypatch.setattr(registry, "_own", {})
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def changed(old, new):
+    assert old in STARTER
+    return STARTER.replace(old, new)
+
+
+def line_of(text, source):
+    return source[: source.index(text)].count("\n") + 1
