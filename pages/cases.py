@@ -23,12 +23,16 @@ _KINDS = """
 | ATK JSON | `atk_*.json` |
 | Profile | `op_summary_*.csv` or `kernel_details.csv`, recorded with shapes |
 """
+# A table's built-in download would let an id that starts with = run as a formula; ours does not.
+_NO_BUILT_IN_DOWNLOAD = '<style>button[aria-label="Download as CSV"] {display: none}</style>'
 _SIGNS = {"error": "✖", "rejected": "⊘", "warning": "▲", "unchecked": "○", "ok": "✓"}
 _COLUMNS = {
     "status": st.column_config.Column(help="Unchecked: nothing was found, but not all could be checked.", width=95),
-    "id": st.column_config.Column(width=100),
+    "id": st.column_config.Column(width=85),
     "rows": st.column_config.Column(help="How many rows of the file give this case."),
-    "case": st.column_config.Column(width=290),
+    "case": st.column_config.Column(width=250),
+    "findings": st.column_config.Column(help="Errors and warnings. Choose a row to read them in full.", width=150),
+    "mode": st.column_config.Column(width=170),
     "blocks": st.column_config.Column(help=term("block_dim")),
     "measured blocks": st.column_config.Column(help=OTHER_CODE),
     "estimated µs": st.column_config.NumberColumn(help=f"Of one launch. {CAVEAT}", format="%.1f"),
@@ -37,6 +41,7 @@ _COLUMNS = {
 
 
 def show() -> None:
+    st.html(_NO_BUILT_IN_DOWNLOAD)
     with st.sidebar:
         _upload()
         platform = _platform()
@@ -171,8 +176,7 @@ def _show_row(row: Row) -> None:
         st.error(frame.plain(row.problem))
     asides = [*row.notes, row.case.what_if if row.case else None]
     if row.report:
-        serious = [*row.report.of("error"), *row.report.of("warning")]
-        told = [f"{_SIGNS[found.severity]} {frame.plain(found.message)}" for found in serious]
+        told = [f"{_SIGNS[found.severity]} {frame.plain(found.message)}" for found in row.findings]
         st.markdown("  \n".join(told) or f"No warnings; {frame.plain(row.report.verdict)}.")
         asides += dict.fromkeys(row.report.unchecked.values())
     if any(asides):

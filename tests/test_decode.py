@@ -111,7 +111,7 @@ def test_the_key_picks_the_struct_when_a_log_adds_bytes():
         ("prelu", "1 2 3", "too short.*14 int64 words, and this has 3"),
         ("abs", "1 2 3", "too long"),
         ("prelu", "hello world", "no tiling data: 'hello'"),
-        ("prelu", " \n", "no tiling data"),
+        ("prelu", "tiling data:" + " " * 10**6, "no tiling data"),
         ("abs", f"1 {2**64}", "not a 64-bit word"),
         ("minimum", raw(tilescope.plan(BROADCAST))[:200].hex(" "), "too short"),
         ("minimum", "tiling key: 7, tiling data: 00 00", "no tiling key 7"),

@@ -37,7 +37,7 @@ def test_repeats_fold_and_the_worst_come_first(found):
     assert (by_id["=fine"]["rows"], by_id["=fine"]["verdict"]) == (2, "no faults")
     assert "wrong output" in by_id["halved"]["verdict"] and "unwritten output" in by_id["gap"]["verdict"]
     assert (by_id["one core"]["cores used"], by_id["one core"]["cores"]) == (1, 40)
-    assert "idle cores" in by_id["one core"]["warnings"]
+    assert "idle cores" in by_id["one core"]["findings"]
     assert by_id["huge"]["verdict"] == "addresses correct, values not checked"
     assert [group.ids for group in found.skipped] == [["row 9", "row 10"]]
     assert found.summary.startswith("10 rows: 7 distinct cases (2 with errors, 2 rejected")
@@ -86,5 +86,5 @@ def test_command(tmp_path, capsys):
     first, skipped, *unreached = map(json.loads, capsys.readouterr().out.splitlines())
     assert (first["case"]["cores"], skipped["status"], len(unreached)) == (8, "skipped", 6)
     assert main(["cases", str(path), "--csv"]) == 0
-    assert capsys.readouterr().out.startswith("status,id,rows,case,mode")
+    assert capsys.readouterr().out.startswith("status,id,case,mode")
     assert main(["cases", str(tmp_path / "missing.csv")]) == 2

@@ -11,7 +11,7 @@ LOG_LINE_CHARACTERS = 700
 
 _LOG_LINE = re.compile(r"PrintTilingData\[(\d{1,6})\]:[ \t]?([^\n]*)")
 _LOG_START = re.compile(r"(?:Size: ?(\d{1,9}), ?)?data ?\(uint32_t\):", re.IGNORECASE)
-_DUMP = re.compile(r"tiling[ _]data: *((?:\s*+(?:0x)?[0-9a-f]{2}\b,?)++)(?!\s*\d+(?:\s|$))", re.IGNORECASE)
+_DUMP = re.compile(r"tiling[ _]data:((?:\s*+(?:0x)?[0-9a-f]{2}\b,?)++)(?!\s*\d+(?:\s|$))", re.IGNORECASE)
 _HEX_BYTE = re.compile(r"(?:0x)?([0-9a-f]{2})", re.IGNORECASE)
 _NUMBER = r"\s{0,9}[:=]\s{0,9}(0x[0-9a-f]{1,16}|\d{1,20})"
 _KEY = re.compile(r"tiling[ _]?key" + _NUMBER, re.IGNORECASE)

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from tilescope import limits, parse, words
 from tilescope.case import Case, examples
-from tilescope.checks import Report, check
+from tilescope.checks import Finding, Report, check
 from tilescope.cost import estimate
 from tilescope.errors import Rejected, TooLarge
 from tilescope.files import read_entries
@@ -47,27 +47,31 @@ class Row:
         return "warning" if self.report.of("warning") else "unchecked" if self.report.unchecked else "ok"
 
     @property
+    def findings(self) -> list[Finding]:
+        """Errors, then warnings."""
+        return [*self.report.of("error"), *self.report.of("warning")] if self.report else []
+
+    @property
     def notes(self) -> list[str]:
         return list(dict.fromkeys(entry.note for entry in self.entries if entry.note))
 
     def to_dict(self) -> dict[str, Any]:
         """A line of the table."""
-        stats, report = self.stats, self.report
         blocks = sorted({entry.measured_blocks for entry in self.entries if entry.measured_blocks})
         times = [entry.measured_us for entry in self.entries if entry.measured_us]
         edits = [f"✎ {name}={parse.as_text(value)}" for name, value in (self.edit or {}).items()]
         return {
             "status": self.status,
             "id": str(self.entries[0].id),
-            "rows": len(self.entries),
             "case": self.case and " ".join([str(self.case), *edits]),
+            "findings": ", ".join(found.name.replace("_", " ") for found in self.findings) or self.problem,
             "mode": self.mode,
-            "cores used": stats and stats.cores_used,
-            "cores": self.case and self.case.cores,
-            "verdict": report.verdict if report else self.problem,
-            "warnings": report and ", ".join(found.name.replace("_", " ") for found in report.of("warning")),
+            "cores used": self.stats and self.stats.cores_used,
             "blocks": self.block_dim,
             "measured blocks": ", ".join(map(str, blocks)) or None,
+            "cores": self.case and self.case.cores,
+            "rows": len(self.entries),
+            "verdict": self.report and self.report.verdict,
             "estimated µs": self.estimated_us and round(self.estimated_us, 1),
             "measured µs": round(sum(times) / len(times), 1) if times else None,
             "note": " ".join(self.notes) or None,
@@ -118,7 +122,7 @@ class Survey:
     def table(self) -> list[dict[str, Any]]:
         """A line for each distinct case, without the columns that none of them fills."""
         lines = [row.to_dict() for row in self.rows]
-        filled = {name for line in lines for name, value in line.items() if value not in (None, "")}
+        filled = {name for line in lines for name, value in line.items() if value is not None}
         return [{name: value for name, value in line.items() if name in filled} for line in lines]
 
     def to_jsonl(self) -> str:

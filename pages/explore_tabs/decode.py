@@ -34,8 +34,12 @@ def _show_decoded(decoded: structs.Decoded, shown: Plan) -> None:
     own = tilescope.plan(shown.case)  # without edits, so that the differences stay while the pasted plan runs
     rows = decoded.beside(own)
     different = sum(row.differs for row in rows)
-    verdict = f"{different} of {words.count(len(rows), 'value')} differ from" if different else "every value equals"
-    st.markdown(f"Read as {decoded.form}: **{verdict} Tilescope's plan** for this case.")
+    verdict = (
+        f"differs from Tilescope's plan in {different} of {len(rows)} values"
+        if different
+        else "equals Tilescope's plan"
+    )
+    st.markdown(f"Read as {decoded.form}, this **{verdict}**.")
     if different:
         _offer_run(decoded, own, shown)
     table = pd.DataFrame(

@@ -35,7 +35,7 @@ def entries(text: str, platform: Mapping[str, Any]) -> Iterator[Entry]:
 
 def _by_line(text: str, platform: Mapping[str, Any], as_a_whole: BadInput) -> Iterator[Entry]:
     """Also reads a list with one item a line, so that a broken item does not cost the others."""
-    if not re.search(r'^[ \t\[]*\{.*"(op|case|aclnn_name)"', text[: 2**20].replace("\r", "\n"), re.I | re.MULTILINE):
+    if not re.search(r'^[ \t\[]*\{.*"(op|case|aclnn_name)"', text.replace("\r", "\n"), re.I | re.MULTILINE):
         raise BadInput(f"The file is neither JSON Lines, with one case on each line, nor one JSON list. {as_a_whole}")
     for number, line in enumerate(map(str.strip, io.StringIO(text, newline=None)), 1):
         if line in ("", "[", "]") or line.startswith(("#", "//", "```")):

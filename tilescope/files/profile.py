@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain, repeat
 from typing import Any, TypeVar
 
@@ -28,15 +28,23 @@ def is_header(names: Collection[str]) -> bool:
 
 def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
     known: dict[tuple[object, ...], Entry] = {}
+    ours = cache(_is_ours)
     for row in sheet.rows():
         kind, name = row.get(*_TYPE), row.get(*_NAME)
-        launch = (kind, "exact" in name.lower(), row.problem, *map(row.get, _TENSORS))
+        launch = (kind, "exact" in name.lower(), row.problem, *map(row.get, _TENSORS if ours(kind) else ()))
         if (entry := known.get(launch)) is None:
             entry = entry_of(partial(_read, row, platform), None, kind, row.place)
             known |= {} if entry.rejected else {launch: entry}  # a rejection names its own line
         blocks = _measured(parse.integer, row.get(*_BLOCKS))
         duration = _measured(parse.real, row.get(*_DURATION).replace(",", "."))  # Excel may save a decimal comma
         yield replace(entry, id=name or None, measured_blocks=blocks, measured_us=duration)
+
+
+def _is_ours(kind: str) -> bool:
+    try:
+        return bool(launched_operator(kind))
+    except (NotOurs, BadInput):
+        return False
 
 
 def _read(row: Row, platform: Mapping[str, Any]) -> Entry:

@@ -72,7 +72,7 @@ def _row_lines(row: Row) -> Iterator[str]:
         f"{line['cores used']} of {line['cores']} cores" if row.stats else None,
         line["measured blocks"] and f"blocks: {row.block_dim} planned, {line['measured blocks']} measured",
         f"estimated {duration(row.estimated_us)}" if row.estimated_us else None,
-        line["verdict"],
-        line["warnings"] and f"warnings: {line['warnings']}",
+        line["verdict"] if row.status != "error" else None,
+        line["findings"],
     ]
     yield from (f"{'':<10}{text}" for text in ("; ".join(filter(None, facts)), *row.notes))
