@@ -79,8 +79,9 @@ def _explore(form: case_form.Form, plan: Plan) -> None:
     with frame.working():
         report = runs.report_of(plan)
     colour = "red" if report.of("error") else "gray" if report.unchecked else "green"
+    tone = "orange" if report.of("warning") and not report.of("error") else colour
     sentence.markdown(
-        f"**{frame.plain(describe.summary(plan))}**; :{colour}[**{frame.plain(describe.verdict(report))}**]."
+        f"**{frame.plain(describe.summary(plan))}**; :{tone}[**{frame.plain(describe.verdict(report))}**]."
     )
     about = "Whether the simulated kernel gives the operator's definition. The Findings tab has the details."
     verdict.metric("Output", f":{colour}[{describe.output_word(report)}]", help=about, width="content")

@@ -12,6 +12,7 @@ Ints: TypeAlias = int | Array  # one value for all tiles, or one for each
 _N = TypeVar("_N", int, Array)
 
 BLOCK_BYTES = 32
+REGISTER_BYTES = 256  # what the vector unit takes at once
 
 
 def ceil_div(value: _N, divisor: int) -> _N:

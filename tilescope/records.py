@@ -35,6 +35,7 @@ class Outcome:
     record: dict[str, Any]
     plan: Plan | None = None
     run: Run | None = None
+    error: Rejected | None = None
 
     @property
     def failed(self) -> bool:
@@ -63,7 +64,7 @@ def attempt(entry: Entry, *, run_kernel: bool = False, with_transfers: bool = Fa
         return Outcome(record | {"skipped": str(error)}, made)
     except Rejected as error:
         record.pop("plan", None)
-        return Outcome(record | {"rejected": str(error)})
+        return Outcome(record | {"rejected": str(error)}, error=error)
 
 
 def _run_keys(result: Run, with_values: bool, with_transfers: bool) -> dict[str, Any]:

@@ -8,6 +8,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def index(position: int) -> str:
+    return f"{position:,}" if position >= 100_000 else str(position)
+
+
 def large(number: int) -> str:
     """Exact while it is short, and then to three digits."""
     if number < 10**7:

@@ -23,7 +23,7 @@ def show(form: case_form.Form, unedited: Plan) -> None:
         for row in describe.field_rows(unedited):
             _field(form, unedited, row, typed.get(row["field"].lower()))
     st.divider()
-    decode.show(unedited)
+    decode.show(form.plan or unedited)
 
 
 def _field(form: case_form.Form, unedited: Plan, row: dict[str, str], edited: str | None) -> None:

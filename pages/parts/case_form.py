@@ -89,11 +89,9 @@ class _Controls:
     def draw(self) -> None:
         operator = self.draft.operator
         known = tilescope.operators()
-        st.selectbox(
+        _select(
             "Operator",
             known,
-            index=None,
-            required=True,
             format_func=lambda name: f"{known[name].label} · {known[name].group}",
             help=plain(operator.summary) if operator else None,
             **self._bound("op", operator.name if operator else None, self._switch_operator),
@@ -136,7 +134,7 @@ class _Controls:
         named = examples(operator)
         current = next((name for name, case in named.items() if case == self.form.case), None)
         bound = self._bound("example", current, lambda name: Draft.of(links.to_params(named[name])))
-        st.selectbox("Example", named, index=None, required=True, placeholder="Your own case", **bound)
+        _select("Example", named, placeholder="Your own case", **bound)
 
     def _attr(self, attr: Attr) -> None:
         if attr.kind == "choice":
@@ -157,11 +155,9 @@ class _Controls:
                 {"soc": name, "cores": str(chip.cores), "ub_bytes": str(chip.ub_bytes)}
             )
 
-        st.selectbox(
+        _select(
             "Chip",
             CHIPS,
-            index=None,
-            required=True,
             format_func=lambda name: f"{name} · {CHIPS[name].cores} cores",
             help="A preset for the cores and UB below.",
             **self._bound("soc", self.form.case.chip.name if self.form.case else None, use_preset),
@@ -178,7 +174,7 @@ class _Controls:
     def _choice(self, name: str, label: str, options: list[str], about: str) -> None:
         value = dict(self.form.params).get(name)
         bound = self._bound(name, value if value in options else None)
-        st.selectbox(plain(label), options, index=None, required=True, help=plain(about), **bound)
+        _select(plain(label), options, help=plain(about), **bound)
         self._message(name)
 
     def _message(self, name: str) -> None:
@@ -186,3 +182,8 @@ class _Controls:
             st.error(plain(self.form.error))
         elif name in self.notes:
             st.caption(plain(self.notes[name]))
+
+
+def _select(label: str, options: Any, **arguments: Any) -> None:
+    """A box that can be empty, but that offers to be cleared only while it is."""
+    st.selectbox(label, options, index=None if st.session_state[arguments["key"]] is None else 0, **arguments)

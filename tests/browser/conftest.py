@@ -1,24 +1,19 @@
 """A real server and Debian's Chromium. Without a browser these tests skip, unless CI is set."""
 
 import os
-import shutil
 
 import pytest
-from driver import App, serving
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+from driver import CHROMIUM, App, chromium, serving
+from playwright.sync_api import expect
 
 
 @pytest.fixture(scope="session")
 def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
+    if not CHROMIUM:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH; install it or set CHROMIUM")
-    from playwright.sync_api import expect, sync_playwright
-
     expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,24 @@
 """Starts the app and uses it as a person would."""
 
+import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 @contextmanager
@@ -16,6 +29,7 @@ def serving(folder, *options, command=(sys.executable, "-m", "tilescope")):
     with open(folder / "server.log", "w") as log:
         arguments = [*command, "app", "--port", str(port), "--no-browser", *options]
         process = subprocess.Popen(arguments, cwd=folder, stdout=log, stderr=log)
+    (folder / "server.pid").write_text(str(process.pid))
     try:
         for _ in range(600):
             assert process.poll() is None, (folder / "server.log").read_text()
@@ -57,6 +71,7 @@ class App:
             }""",
             timeout=90_000,
         )
+        self._settled_at = self.page.url
         return self
 
     def field(self, label):
@@ -82,6 +97,37 @@ class App:
         with self.page.expect_download() as started:
             self.page.get_by_role("button", name=name).first.click()
         return started.value.path()
+
+    def plot(self, key):
+        return self.page.locator(f".st-key-{key} .js-plotly-plot")
+
+    def traces(self, key):
+        return self.plot(key).evaluate("plot => plot.data.map(trace => trace.name)")
+
+    def _point(self, key, across, down):
+        box = self.plot(key).locator(".nsewdrag[data-subplot=xy]").bounding_box()
+        return box["x"] + across * box["width"], box["y"] + down * box["height"]
+
+    def click_in(self, key, across, down):
+        self.page.mouse.move(*self._point(key, across, down))
+        self.plot(key).locator(".hovertext").wait_for()
+        self.page.mouse.click(*self._point(key, across, down))
+        return self._moved()
+
+    def drag_in(self, key, start, stop):
+        self.page.mouse.move(*self._point(key, start, start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self._point(key, stop, stop), steps=4)
+        self.page.mouse.up()
+        return self._moved()
+
+    def _moved(self):
+        self.page.wait_for_url(lambda url: url != self._settled_at)
+        return self.settle()
+
+    @property
+    def summary(self):
+        return self.page.locator(".st-key-summary")
 
     @property
     def main(self):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tilescope import words
-from tilescope.arithmetic import BLOCK_BYTES
+from tilescope.arithmetic import BLOCK_BYTES, REGISTER_BYTES
 from tilescope.checks.finding import Finding, Severity, at_first_box, at_tile
 from tilescope.schedule import Schedule
 from tilescope.schedule.stats import Stats
@@ -138,7 +138,7 @@ def _tiny_tail(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
         least = int(stored[tiny].min())
         yield Finding(
             "tiny_tail",
-            _warn_if(amount >= stats.tiles / 10 and least * schedule.dtypes["y"].itemsize < TINY_BYTES),
+            _warn_if(amount >= stats.tiles / 10 and least * schedule.case.itemsize < REGISTER_BYTES),
             f"A tail holds as few as {words.count(least, 'element')}, "
             f"against {stats.largest_tile:,} in the largest tile, "
             f"in {amount:,} of the {stats.tiles:,} tiles.",

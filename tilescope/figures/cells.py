@@ -50,7 +50,7 @@ def grid_hover(grid: Grid) -> str:
     down, across = map(escape, grid.axis_titles())
     where = f"{down} = %{{y}}<br>{across} = %{{x}}" if grid.axes[0] else "element %{y} + %{x}"
     many = grid.rows.step * grid.columns.step > 1
-    return where + (f"<br>and on, for {grid.rows.step:,} × {grid.columns.step:,} elements" if many else "")
+    return where + (f"<br>the first of this cell's {grid.rows.step:,} × {grid.columns.step:,} elements" if many else "")
 
 
 def core_scale(cores: Array) -> dict[str, Any]:
@@ -105,7 +105,7 @@ def markers(name: str, rows: Array, columns: Array, marker: dict[str, Any], text
 
 def tail_markers(rows: Array, columns: Array, texts: Sequence[str]) -> Trace:
     marker = {"symbol": "triangle-left", "size": 8, "color": TAIL, "line": {"color": "#402000", "width": 0.6}}
-    return markers("tails", rows, columns, marker, texts)
+    return markers("tail", rows, columns, marker, texts)
 
 
 def fault_overlay(name: str, touched: Array, colour: str = FAULT, symbol: str = "x") -> list[Trace]:

@@ -18,6 +18,7 @@ from tilescope.views.maps import CoreMap, Stores, TileMap, thinned
 
 Selection = tuple[int, int]  # a core and one of its tiles
 _OVERLAP = "#6a1fb5"
+_SYMBOLS = {"triangle-left": "◀", "x": "✕", "diamond": "◆", "circle": "●"}
 _MOST_LINES = 64
 _MOST_LABELS = 72
 _INTERACTIVE = {"dragmode": "select", "selectdirection": "d", "hovermode": "closest", "hoverdistance": 4}
@@ -43,6 +44,7 @@ def per_core(
         "hovertemplate": f"<b>core %{{z}}, tile %{{customdata:,d}}</b><br>{cells.grid_hover(grid)}<extra></extra>",
         "hoverongaps": False,
         **cells.core_scale(owners.core),
+        **dict.fromkeys(("xgap", "ygap"), int(max(owners.core.shape) <= _MOST_LINES)),
     }
     rows, columns, tails = owners.tails()
     traces = [
@@ -56,7 +58,7 @@ def per_core(
         traces += cells.fault_overlay(name, grid.touched_by(ranges), colour, symbol)
     if selected:
         traces += _selection_on_output(owners, selected)
-    note = "" if grid.size else "the output is empty"
+    note = "; ".join(filter(None, [grid.note, *_legend(traces)])) if grid.size else "the output is empty"
     layout = cells.grid_layout(grid, f"Per core: who stores each part of y {words.shape(grid.shape)[:44]}", note)
     return make_figure(traces, height, **layout, **_INTERACTIVE)
 
@@ -93,7 +95,7 @@ def per_tile(
     }
     rows, columns, tails = shown.tails()
     traces = [base, _core_strip(shown), cells.tail_markers(rows, columns, _tail_texts(schedule, tails))]
-    traces += cells.fault_overlay("overruns its buffer", shown.spread(fill > 100, False, bool))
+    traces += cells.fault_overlay("overrun", shown.spread(fill > 100, False, bool))
     for name, marked, colour, symbol in _marked_ranges(schedule, finding):
         touched = shown.spread(in_ranges(stores.start, stores.stop, marked), False, bool)
         writers = schedule.footprint.writers(marked[thinned(len(marked), 256), 0]).last
@@ -107,9 +109,9 @@ def per_tile(
 
     steps = [(shown.rows.step, "cores"), (shown.columns.step, "tiles")]
     many = " × ".join(f"{step:,} {noun}" for step, noun in steps if step > 1)
-    note = [f"a cell is {many}, shown by its first"] if many else [f"a full buffer holds {schedule.tile_capacity:,}"]
+    note = [f"a cell is {many}"] if many else [f"a full buffer holds {schedule.tile_capacity:,}"]
     x_axis, y_axis = (
-        cells.cell_axis(title, [*map(str, line.starts.tolist())], down=title == "core")
+        cells.cell_axis(title, [*map(words.index, line.starts.tolist())], down=title == "core")
         for title, line in (("tile", shown.columns), ("core", shown.rows))
     )
     return make_figure(
@@ -119,16 +121,21 @@ def per_tile(
         xaxis2={"domain": [0, 0.022], "visible": False, "fixedrange": True, "anchor": "y"},
         yaxis=y_axis | {"anchor": "x2"},
         **_idle_bands(shown),
-        **cells.titled("Per tile: how full each tile is", "; ".join(note + ["◀ marks a tail"] * bool(len(tails)))),
+        **cells.titled("Per tile: how full each tile is", "; ".join(note + _legend(traces))),
         **_INTERACTIVE,
     )
+
+
+def _legend(traces: list[Trace]) -> list[str]:
+    drawn = [trace for trace in traces if trace.get("mode") == "markers" and len(trace["x"])]
+    return [f"{_SYMBOLS[trace['marker']['symbol']]} {trace['name']}" for trace in drawn]
 
 
 def _marked_ranges(schedule: Schedule, finding: Finding | None) -> Iterator[tuple[str, Array, str, str]]:
     coverage = schedule.coverage
     marks = [
-        ("no core writes this", coverage.gaps, FAULT, "x"),
-        ("several cores write this", coverage.overlaps, _OVERLAP, "diamond"),
+        ("unwritten", coverage.gaps, FAULT, "x"),
+        ("overlap", coverage.overlaps, _OVERLAP, "diamond"),
     ]
     if finding and finding.name not in ("unwritten_output", "write_overlap"):
         marks.append((finding.name, finding.marks, FAULT if finding.severity == "error" else TAIL, "circle"))

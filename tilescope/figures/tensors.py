@@ -67,7 +67,7 @@ def _values(tensor: Array, grid: Grid, limits: tuple[float, float], finding: Fin
         traces += cells.fault_overlay(
             finding.name, grid.touched_by(finding.marks), FAULT if finding.severity == "error" else TAIL, "circle"
         )
-    layout = cells.grid_layout(grid, f"{grid.tensor} {words.shape(grid.shape)[:30]}", _short_note(grid))
+    layout = cells.grid_layout(grid, f"{grid.tensor} {words.shape(grid.shape)[:30]}")
     return make_figure(traces, 320, **layout, plot_bgcolor=NEUTRAL, dragmode=False)
 
 
@@ -81,10 +81,6 @@ def _written_values(shown: Array, grid: Grid, brightness: Array) -> list[cells.T
     ]
     place = {"x": cells.compact(columns), "y": cells.compact(rows), "textfont": {"size": 10, "color": colours}}
     return [{"type": "scatter", "name": "values", "mode": "text", "text": text, "hoverinfo": "skip", **place}]
-
-
-def _short_note(grid: Grid) -> str:
-    return grid.note.replace(", shown by its first", "")
 
 
 def _difference(differs: Array, grid: Grid) -> go.Figure:
@@ -101,7 +97,7 @@ def _difference(differs: Array, grid: Grid) -> go.Figure:
     }
     verdict = "" if touched.any() else "no difference in this view" if differs.any() else "no difference"
     notes = [{"text": verdict, "xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}]
-    layout = cells.grid_layout(grid, "y against the definition", _short_note(grid))
+    layout = cells.grid_layout(grid, "y against the definition")
     return make_figure(
         [base, *cells.fault_overlay("differs", touched)[1:]], 320, **layout, annotations=notes, dragmode=False
     )
@@ -117,7 +113,12 @@ def filling(plan: Plan, view: View | None = None) -> go.Figure:
     def after(tiles: int) -> cells.Trace:
         return {"type": "heatmap", "z": ((owners.number < 0) | (owners.number >= tiles)).astype(np.uint8)}
 
-    cover = {"colorscale": [[0, "rgba(0,0,0,0)"], [1, "#8a8d93"]], "zmin": 0, "zmax": 1, "showscale": False}
+    cover = {
+        "colorscale": [[0, "rgba(0,0,0,0)"], [1, "rgba(128,131,138,0.88)"]],
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+    }
     base = {"type": "heatmap", "z": cells.compact(np.maximum(owners.core, 0)), **cells.core_scale(owners.core)}
     pace = {
         "frame": {"duration": max(120, 1500 // len(done)), "redraw": True},

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 WORKSPACE_BYTES = 16 * 2**20  # reserved by most of these operators, and never touched
-REGISTER_BYTES = 256
 
 
 @dataclass(frozen=True)

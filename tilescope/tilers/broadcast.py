@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from tilescope import words
-from tilescope.arithmetic import Shape, ceil_div, round_down, row_major_strides
+from tilescope.arithmetic import REGISTER_BYTES, Shape, ceil_div, round_down, row_major_strides
 from tilescope.case import Case
 from tilescope.declaration import Field, Tiling, Why
 from tilescope.errors import Rejected
-from tilescope.tilers import REGISTER_BYTES, WORKSPACE_BYTES, Graph
+from tilescope.tilers import WORKSPACE_BYTES, Graph
 
 MOST_AXES = 8
 NDDMA_LOOPS = 5

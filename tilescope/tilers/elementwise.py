@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from tilescope import words
-from tilescope.arithmetic import BLOCK_BYTES, Array, Shape, ceil_div, round_down, round_up
+from tilescope.arithmetic import BLOCK_BYTES, REGISTER_BYTES, Array, Shape, ceil_div, round_down, round_up
 from tilescope.case import Case
 from tilescope.declaration import Field, Why
 from tilescope.errors import Rejected
 from tilescope.schedule.access import TileIO
 from tilescope.schedule.program import Buffer, Launch, Program
-from tilescope.tilers import REGISTER_BYTES, Graph
+from tilescope.tilers import Graph
 
 _BYTES_FOR_A_CORE = 4096
 _SHARE_GRANULE = 512  # meant as a cache line in bytes, but applied to elements

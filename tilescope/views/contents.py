@@ -9,6 +9,7 @@ from tilescope import words
 from tilescope.arithmetic import BLOCK_BYTES, Array, round_up
 from tilescope.schedule import Schedule, Slot
 from tilescope.schedule.access import Access
+from tilescope.schedule.census import stored_elements
 from tilescope.simulator import residency
 
 Phase = Literal["load", "compute", "store"]
@@ -47,7 +48,9 @@ def _contents(schedule: Schedule, slot: Slot, numbers: Array, accesses: Sequence
     if not users:
         source = next((accesses[o.load].tensor for o in operands if o.kept_in == buffer.name), None)
         note = f"{source}, laid out to match the tile" if source else "working space, whose contents are not simulated"
-        return Contents(slot.label, buffer.n_bytes, [], note)
+        share = min(1, int(stored_elements(accesses, len(numbers))[now]) / schedule.tile_capacity)
+        laid_out = [Span("data", 0, int(share * buffer.n_bytes))] if source and share and phase != "load" else []
+        return Contents(slot.label, buffer.n_bytes, laid_out, note)
     access = users[0]
     happens = np.broadcast_to(access.happens, numbers.shape)
     turn = np.cumsum(happens) - 1 if buffer.turns_per_load else numbers

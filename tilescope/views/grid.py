@@ -65,6 +65,8 @@ def axis_choices(shape: Shape) -> list[Axes]:
     long = [axis for axis, size in enumerate(shape) if size > 1]
     cuts = sorted(long[1:], key=lambda cut: abs(math.log(math.prod(shape[:cut]) / math.prod(shape[cut:]))))
     whole = [(tuple(range(long[0], cut)), tuple(range(cut, long[-1] + 1))) for cut in cuts]
+    if len(long) == 1 and len(shape) > 1 and shape[long[0]] <= _ONE_ROW:  # a short row or column stays one
+        whole = [((min(long[0], len(shape) - 2),), (len(shape) - 1,))]
     pairs = [((down,), (across,)) for down, across in combinations(long, 2)]
     return list(dict.fromkeys([*whole, *pairs, ((), tuple(range(len(shape))))]))
 
@@ -162,16 +164,16 @@ class Grid:
         """The tensor's own indices at each row (0) or column (1)."""
         starts, group = (self.rows, self.columns)[direction].starts, self.axes[direction]
         if not self.axes[0]:
-            return [str(start * self._strides[direction]) for start in starts.tolist()]
+            return [words.index(start * self._strides[direction]) for start in starts.tolist()]
         indices = np.column_stack(unravel(starts, [self.shape[axis] for axis in group]))
-        return [words.shape(row) if len(row) > 1 else str(row[0]) for row in indices.tolist()]
+        return [words.shape(row) if len(row) > 1 else words.index(row[0]) for row in indices.tolist()]
 
     @property
     def note(self) -> str:
         """What the picture leaves out."""
         parts = [f"{self.names[axis]} = {self.view.index[axis]}" for axis in self.sliced[:4]]
         if self.rows.step * self.columns.step > 1:
-            parts.append(f"a cell is {self.rows.step:,} × {self.columns.step:,} elements, shown by its first")
+            parts.append(f"a cell is {self.rows.step:,} × {self.columns.step:,} elements")
         return "; ".join(parts)
 
 

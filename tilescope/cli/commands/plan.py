@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from tilescope.cli import arguments, printing
-from tilescope.edits import split_assignments
-from tilescope.errors import BadInput
+from tilescope.errors import BadInput, OperatorError
 from tilescope.records import Entry, attempt
 
 
@@ -26,6 +25,8 @@ def handle(args: argparse.Namespace, run_kernel: bool) -> int:
     status = arguments.OK
     for entry in _entries(args):
         outcome = attempt(entry, run_kernel=run_kernel, with_transfers=run_kernel and args.transfers)
+        if isinstance(outcome.error, BadInput | OperatorError) and not args.cases:
+            raise outcome.error
         if args.json:
             arguments.print_json(outcome.record)
         else:
@@ -41,7 +42,7 @@ def _entries(args: argparse.Namespace) -> Iterable[Entry]:
         return [Entry(case=case, edit=edit)]
     from tilescope.files import read_entries
 
-    if args.op or args.dtype or args.attr or split_assignments(args.edit):
+    if args.op or args.dtype or args.attr or args.edit:
         raise BadInput("With --cases, the file gives each operator, dtype, attribute and edit. Leave those out.")
     content = sys.stdin.buffer.read() if args.cases == "-" else Path(args.cases).read_bytes()
     return read_entries(content, arguments.platform_of(args))
