@@ -29,6 +29,8 @@ def show() -> None:
             key = repr([form.params for form in forms.values()])
             compared = remembered("compare", key, lambda: tilescope.compare(a, b))
         _parting(compared)
+    else:
+        st.markdown("**Both cases need a plan before they can be compared.**")
     _sides(forms, compared)
     if compared:
         _changes(compared)
@@ -90,7 +92,7 @@ def _sides(forms: dict[str, Form], compared: Comparison | None) -> None:
     headings, pictures = (dict(zip(forms, st.columns(2), strict=True)) for _ in range(2))
     for index, (name, form) in enumerate(forms.items()):
         with headings[name], frame.explained():
-            with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
                 st.markdown(f"**{name}** · {plain(form.case or 'not a case yet')}", width="stretch")
                 if form.case and st.button(f"Explore {name}"):
                     case_form.open_in_explore(form.case, form.edit)

@@ -20,10 +20,8 @@ _DEFAULTS |= {"seed": "0", "tries": _FIRST_TRIES, "seconds": str(hunting.SECONDS
 
 
 def show() -> None:
-    draft = st.session_state.get("draft")
-    # It opens on the operator that the other pages are showing.
-    opened_on = draft.operator.name if draft and draft.operator else ""
-    settings = Settings("hunt.", _DEFAULTS | {"op": opened_on}, opened_on)
+    settings = Settings("hunt.", _DEFAULTS)
+    _follow_other_pages(settings)
     with st.sidebar:
         _controls(settings)
     address.write({"hunt.": settings.params})
@@ -33,6 +31,7 @@ def show() -> None:
     with frame.working():
         found = remembered("hunt", repr(options), lambda: tilescope.hunt(**options))
     st.markdown(plain(found.summary))
+    st.caption(plain(found.platform))
     if found.finds:
         with st.container(horizontal=True):
             downloads.table("Finds as CSV", "hunt", found.rows)
@@ -43,6 +42,15 @@ def show() -> None:
         _card(find, found.tries, number)
     with st.expander(f"The {words.count(len(found.modes), 'mode')} that the hunt reached"):
         st.markdown("\n".join(f"- {plain(mode)}: {words.count(n, 'case')}" for mode, n in found.modes.items()))
+
+
+def _follow_other_pages(settings: Settings) -> None:
+    """Take up the operator that the other pages show, if that has changed and no link says otherwise."""
+    draft = st.session_state.get("draft")
+    shown = draft.operator.name if draft and draft.operator else None
+    if shown not in (None, settings["op"], st.session_state.get("hunt_followed")) and not address.read("hunt."):
+        settings.values.update(op=shown, attrs="", dtype="")
+    st.session_state["hunt_followed"] = shown
 
 
 def _controls(settings: Settings) -> None:
@@ -73,16 +81,17 @@ def _controls(settings: Settings) -> None:
 
 def _card(find: Find, tries: int, number: int) -> None:
     with st.container(border=True, gap="xsmall"):
+        mode = f", in the mode “{find.mode}”" if find.is_fault and find.mode else ""
         badge = ":red-badge[fault]" if find.is_fault else ":orange-badge[waste]"
-        st.markdown(f"{badge} **{plain(find.name.replace('_', ' '))}** :gray[in {find.count:,} of {tries:,} cases]")
+        st.markdown(f"{badge} **{plain(find.name)}** :gray[in {find.count:,} of {tries:,} cases{plain(mode)}]")
         _case("Minimal" if find.minimal else "Smallest so far", find.case, find.finding, f"minimal-{number}")
         if find.worst_case != find.case:
             _case("Worst", find.worst_case, find.worst_finding, f"worst-{number}")
-        st.caption(plain(f"The smallest case's mode: {find.mode or 'none'}. Try: {find.finding.advice}"))
+        st.caption(plain(find.finding.advice))
 
 
 def _case(role: str, case: Case, finding: Finding, key: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.markdown(f"**{role}:** {plain(case)}  \n:gray[{plain(finding.message)}]", width="stretch")
         if st.button("Open in Explore", key=key):
             case_form.open_in_explore(case)

@@ -41,12 +41,12 @@ def show() -> None:
         swept = remembered("sweep", (repr(case), repr(options)), lambda: tilescope.sweep(case, **options))
         if len(swept.spans) == 1:
             _ = swept.cliffs  # the curves pass through them
+    if all(point.rejected for point in swept.points):
+        raise Rejected(f"Every point is refused. The first: {swept.points[0].rejected}")
     if cell := clicks.clicked("sweep"):
         case_form.open_in_explore(point_under(swept, *cell).case)
     figure = curves(swept) if len(swept.spans) == 1 else sweep_map(swept, settings["colour"] or None)
     frame.chart(figure, "sweep")
-    if all(point.rejected for point in swept.points):
-        st.error(plain(f"Every point is refused. The first: {swept.points[0].rejected}"))
     notes = [swept.summary, "Click a point to open it in Explore.", case.what_if or ""]
     st.caption(plain(" ".join(notes + [f"Time: {CAVEAT}"] * (swept.detail != "modes"))))
     _cliffs(swept)
@@ -103,15 +103,14 @@ def _map_detail(settings: Settings) -> str:
 
 
 def _cliffs(swept: Sweep) -> None:
-    st.subheader("Cliffs", help=_CLIFF_HELP, anchor=False)
     with frame.working():
-        st.caption(plain(swept.cliff_summary))
+        st.markdown(f"**{plain(swept.cliff_summary)}**", help=_CLIFF_HELP)
     rest = len(swept.cliffs) - _CLIFFS_AT_FIRST
     first, others = st.container(), st.expander(f"{rest} more") if rest > 0 else st.container()
     for number, cliff in enumerate(swept.cliffs, 1):
         with (
             first if number <= _CLIFFS_AT_FIRST else others,
-            st.container(horizontal=True, vertical_alignment="center"),
+            st.container(horizontal=True, wrap=False, vertical_alignment="center"),
         ):
             heading = f"**\\#{number} · {plain(cliff.place)}**: {plain('; '.join(cliff.changes))}"
             st.markdown(f"{heading}  \n:gray[{plain(cliff.cause)}]", width="stretch")
@@ -122,7 +121,7 @@ def _cliffs(swept: Sweep) -> None:
 
 
 def _take_away(swept: Sweep) -> None:
-    st.subheader("Points", anchor=False)
+    st.markdown("**Any point, and the tables**")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         places = [
             st.selectbox(

@@ -23,13 +23,16 @@ _SHARES = ("balance", "ub_fill")
 _UNITS = {"median_transfer_bytes": ", B", TIME: ", µs"}
 _WIDE_RANGING = ("median_transfer_bytes", "transfers", TIME)
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False, "itemdoubleclick": False}
-_MARKS = {"refused": ("line-ne", "#555"), "fault": ("x-thin", FAULT)}
-_STRIP, _GAP = 0.05, 0.045  # of the height: the strip of modes, and the room for each curve's name
-_CLIFFS_MARKED = 8
+_MARKS = {
+    "refused": {"symbol": "line-ne", "size": 5, "line": {"color": "#666", "width": 1.3}},
+    "fault": {"symbol": "x", "size": 7, "color": FAULT, "line": {"color": "white", "width": 0.6}},
+}
+_STRIP, _GAP = 0.07, 0.03  # of the height: the strip of modes, and the space between curves
+_CLIFFS_MARKED = len(MEASURES)
 _HOVER_CHARACTERS = 36  # for each cell of a map, which bounds the figure's size
 
 
-def curves(sweep: Sweep, height: int = 540) -> go.Figure:
+def curves(sweep: Sweep, height: int = 490) -> go.Figure:
     """One curve for each figure. The worst cliffs are numbered as in `sweep.cliffs`."""
     (span,), points = sweep.spans, sweep.curve
     x, colours = _positions(span, points), _colours(points)
@@ -49,39 +52,37 @@ def curves(sweep: Sweep, height: int = 540) -> go.Figure:
     layout: dict[str, Any] = {"yaxis": {"domain": [1 - _STRIP, 1], "visible": False, "fixedrange": True}}
     shapes, notes = _bands(span, points, x, colours)
     pitch = (1 - _STRIP) / len(MEASURES)
-    for row, name in enumerate(MEASURES, 2):
-        top = 1 - _STRIP - (row - 2) * pitch - _GAP
-        traces.append(_curve(name, x, _values(points, name)) | {"yaxis": f"y{row}"})
-        layout[f"yaxis{row}"] = _scale(name) | {"domain": [max(0, top + _GAP - pitch), top]}
-        place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "bottom"}
-        notes.append({"text": f"<b>{_title(name)}</b>", "showarrow": False, "font": {"size": 12}, **place})
-    for number, cliff in enumerate(sweep.cliffs[:_CLIFFS_MARKED], 1):
+    for row, name in enumerate(MEASURES):
+        bottom, y = max(0, 1 - _STRIP - (row + 1) * pitch), _values(points, name)
+        traces.append(_curve(name, x, y) | {"yaxis": f"y{row + 2}"})
+        layout[f"yaxis{row + 2}"] = _scale(name, y) | {"domain": [bottom, bottom + pitch - _GAP]}
+        place = {"xref": "paper", "yref": "paper", "x": 1, "y": bottom + pitch / 2, "xanchor": "left", "xshift": 4}
+        title = "<b>{}</b>".format(_title(name).replace(" ", "<br>", len(_title(name)) > 12))
+        notes.append({"text": title, "showarrow": False, "align": "left", "yanchor": "middle", **place})
+    for rank, cliff in enumerate(sweep.cliffs[:_CLIFFS_MARKED]):
         at = float(_positions(span, [cliff.after])[0])
         line = {"color": "rgba(128,128,128,0.9)", "width": 1, "dash": "dot"}
         shapes.append({"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1 - _STRIP, "line": line})
-        notes.append(
-            _note(span, at, 1 - _STRIP - (number - 1) * pitch * 0.74 - 0.02, f"#{number}") | {"xanchor": "left"}
-        )
+        # Each number takes the gap above another curve, so that those of close cliffs do not collide.
+        notes.append(_note(span, at, 1 - _STRIP - rank * pitch - _GAP / 2, f"#{rank + 1}") | {"xanchor": "left"})
     across = axis(escape(span.variable.label), anchor=f"y{len(MEASURES) + 1}", type="log" if span.log else "linear")
+    across["minorloglabels"] = "complete"
     if span.variable.kind == "choice":
         across |= cells.cell_axis(span.variable.label, [*map(escape, values)]) | {"dtick": 1}
     elif x[0] < x[-1]:
         across["range"] = np.log10(x[[0, -1]]).tolist() if span.log else x[[0, -1]].tolist()
-    hover = {"hovermode": "x", "hoversubplots": "axis", "hoverdistance": -1}
+    layout |= {
+        "hovermode": "x",
+        "hoversubplots": "axis",
+        "hoverdistance": -1,
+        "margin": {"l": 8, "r": 90, "t": 28, "b": 8},
+    }
     return make_figure(
-        traces,
-        height,
-        xaxis=across,
-        shapes=shapes,
-        annotations=notes,
-        showlegend=True,
-        legend=_LEGEND,
-        **layout,
-        **hover,
+        traces, height, xaxis=across, shapes=shapes, annotations=notes, showlegend=True, legend=_LEGEND, **layout
     )
 
 
-def sweep_map(sweep: Sweep, figure: str | None = None, height: int = 540) -> go.Figure:
+def sweep_map(sweep: Sweep, figure: str | None = None, height: int = 470) -> go.Figure:
     """Coloured by mode, or by the figure of that name. Borders between modes, refusals and faults are always marked."""
     (across, up), points = sweep.spans, sweep.points
     shape, colours = (len(up.values), len(across.values)), _colours(points)
@@ -122,6 +123,7 @@ def sweep_map(sweep: Sweep, figure: str | None = None, height: int = 540) -> go.
         for span in sweep.spans
     )
     y_axis["range"].reverse()
+    x_axis["dtick"] = math.ceil(shape[1] * (len(across.show(across.values[-1])) + 6) / 100)
     return make_figure(traces, height, xaxis=x_axis, yaxis=y_axis, annotations=names, showlegend=True, legend=_LEGEND)
 
 
@@ -175,8 +177,8 @@ def _marks(points: Sequence[Point], x: Array, y: Array) -> list[Trace]:
     marked = {"refused": [bool(point.rejected) for point in points], "fault": [bool(point.faults) for point in points]}
     return [
         {"type": "scatter", "name": name, "mode": "markers", "x": x[marked[name]], "y": cells.compact(y[marked[name]])}
-        | {"marker": {"symbol": symbol, "size": 5, "line": {"color": colour, "width": 1.3}}, "hoverinfo": "skip"}
-        for name, (symbol, colour) in _MARKS.items()
+        | {"marker": marker, "hoverinfo": "skip"}
+        for name, marker in _MARKS.items()
         if any(marked[name])
     ]
 
@@ -196,11 +198,15 @@ def _curve(name: str, x: Array, y: Array) -> Trace:
     }
 
 
-def _scale(name: str) -> dict[str, Any]:
+def _scale(name: str, y: Array) -> dict[str, Any]:
     scale = axis(showgrid=True, fixedrange=True, nticks=4, tickfont={"size": 10})
+    positive = y[y > 0]
     if name in _SHARES:
-        return scale | {"range": [0, 1.08], "tickformat": ".0%", "dtick": 0.5}
-    return scale | ({"type": "log", "minorloglabels": "complete"} if name in _WIDE_RANGING else {"rangemode": "tozero"})
+        top = max(1.0, float(positive.max(initial=0)))  # a plan that overflows UB fills more than all of it
+        return scale | {"range": [-0.05 * top, 1.08 * top], "tickformat": ".0%", "dtick": math.ceil(top) / 2}
+    if name in _WIDE_RANGING and len(positive) and (decades := math.log10(positive.max() / positive.min())) > 1.5:
+        return scale | {"type": "log", "dtick": math.ceil(decades / 3)}
+    return scale | {"rangemode": "tozero"}
 
 
 def _note(span: Span, x: float, y: float, text: str) -> Trace:

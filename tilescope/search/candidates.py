@@ -100,7 +100,7 @@ class Candidates:
         draw, most = self._random, min(self._bounds.max_axis, self._bounds.max_elements)
         anywhere = round(2 ** draw.uniform(0, math.log2(most)))
         if (kind := draw.random()) < 0.5:
-            return draw.choice((1, draw.randint(1, 8), anywhere, anywhere))
+            return draw.choice((1, draw.randint(1, 8), anywhere, anywhere, draw.randint(1, most)))
         if kind < 0.75:
             units = [case.cores, BLOCK_BYTES // case.itemsize, 1 << anywhere.bit_length() - 1, size.value_in(case)]
         else:

@@ -1,5 +1,6 @@
 """A seeded search for faults and waste, each kind shrunk to a minimal case."""
 
+import itertools
 import time
 from collections import Counter
 from collections.abc import Mapping
@@ -18,7 +19,7 @@ from tilescope.limits import SCHEDULED_ELEMENTS
 from tilescope.links import link
 from tilescope.planning import plan
 from tilescope.registry import find_operator
-from tilescope.search.candidates import Bounds, Candidates
+from tilescope.search.candidates import Bounds, Candidates, elements_of
 from tilescope.search.examining import examine
 from tilescope.search.options import whole_number
 from tilescope.search.shrinking import shrink
@@ -26,6 +27,8 @@ from tilescope.search.shrinking import shrink
 TRIES, SECONDS, MAX_ELEMENTS = 600, 30, 2**22
 MOST_TRIES, MOST_SECONDS = 10**6, 86_400
 SIMULATED_ELEMENTS = 2**16  # a larger simulation would cost as much as many tries
+# With no `sources` declared, only a simulation shows a misplaced element, so some larger cases get one too.
+_DEEP_ELEMENTS, _DEEP_EVERY = 2**21, 4
 _SEARCH_SHARE = 0.8  # of the time; the rest is kept for shrinking waste
 
 
@@ -72,6 +75,7 @@ class Hunt:
     tries: int
     partly_checked: int  # tries that were too large to simulate
     timed_out: bool
+    platform: str  # the chip and budget, in a sentence
 
     @property
     def finds(self) -> list[Find]:
@@ -161,8 +165,9 @@ class _Hunter:
         self._bounds, self._tries, self._seconds = bounds, tries, seconds
         self._started, self._timed_out = time.monotonic(), False
         self._finds: dict[tuple[str, str], Find] = {}
+        self._large = itertools.count()
         self._modes: Counter[str] = Counter()
-        self._partly_checked = 0
+        self._partly_checked, self._platform = 0, ""
 
     def run(self, candidates: Candidates) -> Hunt:
         for case in candidates:
@@ -174,13 +179,22 @@ class _Hunter:
         finds = sorted(self._finds.values(), key=lambda find: -find.count)
         faults = [find for find in finds if find.is_fault]
         waste = [self._shrunk(find) for find in finds if not find.is_fault]
-        return Hunt(faults, waste, dict(self._modes), self._modes.total(), self._partly_checked, self._timed_out)
+        return Hunt(
+            faults, waste, dict(self._modes), self._modes.total(), self._partly_checked, self._timed_out, self._platform
+        )
 
     def _try(self, case: Case) -> None:
+        deep = (
+            not case.operator.sources
+            and elements_of(case) > SIMULATED_ELEMENTS
+            and next(self._large) % _DEEP_EVERY == 0
+        )
         try:
-            mode, report = examine(case, SIMULATED_ELEMENTS)
+            mode, report = examine(case, _DEEP_ELEMENTS if deep else SIMULATED_ELEMENTS)
         except Rejected:
             return
+        budget = f"On {case.chip.name}, with {words.count(case.cores, 'core')} and {case.ub_bytes:,} B of UB."
+        self._platform = f"{budget} {case.what_if or ''}".strip()
         self._modes[mode or "no plan"] += 1
         self._partly_checked += bool(report.unchecked)
         # A plan that is wrong is not worth tuning, and its figures would crowd out those of sound ones.
@@ -197,12 +211,14 @@ class _Hunter:
             self._finds[kind] = replace(find, count=find.count + 1)
 
     def _shrunk(self, find: Find) -> Find:
+        shows_cheaply = any(found.name == find.name for found in examine(find.case, SIMULATED_ELEMENTS)[1].findings)
+
         def holds(case: Case) -> bool:
             nonlocal find
             if self._is_late(1, f"Shrinking {find.name.replace('_', ' ')}"):
                 raise _OutOfTime
             with suppress(Rejected):
-                mode, findings = _faults(case) if find.is_fault else _warnings(case)
+                mode, findings = _faults(case, shows_cheaply) if find.is_fault else _warnings(case)
                 for finding in findings:
                     if finding.name == find.name and (mode == find.mode or not find.is_fault):
                         find = replace(find, case=case, finding=finding, mode=mode)
@@ -221,8 +237,8 @@ class _Hunter:
         return spent > share
 
 
-def _faults(case: Case) -> tuple[str, list[Finding]]:
-    mode, report = examine(case, SIMULATED_ELEMENTS)
+def _faults(case: Case, cheaply: bool) -> tuple[str, list[Finding]]:
+    mode, report = examine(case, SIMULATED_ELEMENTS if cheaply else _DEEP_ELEMENTS)
     return mode, report.of("error")
 
 

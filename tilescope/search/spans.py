@@ -10,13 +10,14 @@ from tilescope import limits, parse, words
 from tilescope.case import Case
 from tilescope.dtypes import dtype_name
 from tilescope.errors import BadInput
-from tilescope.search.variables import Variable, assign
+from tilescope.search.variables import Variable, assign, shapes_of
 
 MOST_VALUES = 1024
 _WIDE = 1000  # a range whose ends are further apart than this factor is spaced by ratio
+_USUAL_ELEMENTS = 2**22  # enough for several tiles on every core
 _FLOAT_DIGITS = 7  # all that a float32 holds
 _RANGE = re.compile(
-    r"(?P<low>.+?)(?:\.{2,3}|[…–:~]|\bto\b|(?<=[\db ])-)(?P<high>.+?)"
+    r"(?P<low>.+?)(?:\.{2,3}|[…–:~]|\bto\b|(?<=[\dbk])-| -(?= ))(?P<high>.+?)"
     r"(?:(?:\bstep\b|\bby\b|:)(?P<step>.+)|\b(?P<spacing>log|even|linear))?"
 )
 
@@ -53,7 +54,9 @@ def usual_range(case: Case, variable: Variable) -> str:
     if variable.name == "ub_bytes":
         return f"{value // 32}..{min(limits.UB_BYTES, max(2**16, 2 * value))}"
     if variable.kind == "size":
-        return f"1..{min(2**62, max(4096, 16 * value))}"
+        elements = max(1, *map(math.prod, shapes_of(case).values()))
+        reach = max(4096, 16 * value, value * _USUAL_ELEMENTS // elements)
+        return f"1..{2 ** min(62, (reach - 1).bit_length())}"
     return f"{value - 16}..{value + 16}" if abs(value) <= 16 else f"0..{max(-(2**62), min(2**62, 2 * value))}"
 
 

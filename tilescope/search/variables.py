@@ -103,8 +103,9 @@ def sizes(case: Case) -> list[Variable]:
     }
     found: list[Variable] = []
     for place in free:
-        if not any(place in variable.places for variable in found):
-            equal = [other for other in free if other != place and free[other] == free[place]]
+        taken = {other for variable in found for other in variable.places}
+        if place not in taken:
+            equal = [other for other in free if other not in {place, *taken} and free[other] == free[place]]
             found.append(_linked(case, place, equal, following))
     return found
 

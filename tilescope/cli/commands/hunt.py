@@ -31,7 +31,7 @@ def hunt(args: argparse.Namespace) -> int:
     options = {name: getattr(args, name) for name in ("dtype", "max_elements", "max_axis", "seed", "tries", "seconds")}
     with progress_line():
         found = hunting.hunt(args.op, attrs=split_assignments(args.attr), **platform_of(args), **options)
-    print(found.summary, file=sys.stderr if args.json else sys.stdout)
+    print(found.summary, found.platform, sep="\n", file=sys.stderr if args.json else sys.stdout)
     for find in found.finds:
         if args.json:
             print_json(find.to_dict())
