@@ -40,10 +40,12 @@ def show() -> None:
 
 def _asked_for(names: Sequence[str]) -> str:
     given = dict(address.read()).get("lesson")
-    if given is None:
-        given = st.session_state.get("last_lesson", names[0])
+    # Coming from another page, resume. Otherwise write nothing, or Back could never leave.
+    was_here = any(name.startswith(("lesson", _CONTROLS, _QUIZ)) for name, _ in st.session_state.get("address", ()))
+    if given is None and not was_here and "last_lesson" in st.session_state:
+        given = str(st.session_state["last_lesson"])
         _go_to(given)
-    name = given.strip().lower()
+    name = (given or names[0]).strip().lower()
     if name not in names:
         st.warning(frame.plain(f"There is no lesson {words.quoted(given)}. Here is the first; the sidebar has all."))
         return names[0]

@@ -89,6 +89,12 @@ def test_timelines_keep_their_order_and_end_when_the_model_says(double):
         assert stored[-1] == pytest.approx(whole.microseconds, rel=0.1), case
 
 
+def test_double_buffering_never_costs_time_and_gains_nothing_on_one_tile():
+    for plan in map(tilescope.plan, EXAMPLES):
+        single, double = (estimate(plan, flag).microseconds for flag in (False, True))
+        assert double == pytest.approx(single) if plan.schedule.tiles_per_core.max() == 1 else double <= single * 1.001
+
+
 def test_only_double_buffering_loads_during_a_computation():
     single, double = (timeline(add(2**16, cores=1), double_buffered=flag) for flag in (False, True))
     assert single.starts[0, 1] == pytest.approx(single.ends[1, 0])

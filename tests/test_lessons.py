@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import tilescope
 from tilescope import glossary, links
@@ -36,6 +37,16 @@ def test_every_setting_works_and_opens_in_explore(lesson):
         linked = tilescope.plan(*links.from_link(tilescope.link(facts.case, facts.plan.edit)))
         assert linked.to_dict() == facts.plan.to_dict()
     assert len(readouts) >= len(lesson.controls[0].values)
+
+
+@every_lesson
+def test_a_link_brings_back_the_lesson_its_controls_and_the_prediction(lesson):
+    page, at = AppTest.from_string("from pages import learn; learn.show()", default_timeout=60), lesson.question.at
+    answer = str(lesson.facts(at)[lesson.question.answer])
+    page.query_params.update({"lesson": lesson.name, "quiz.guess": answer} | {f"set.{name}": at[name] for name in at})
+    page.run()
+    assert not page.exception and not page.warning and page.success[0].value.startswith("**Right")
+    assert [control.value for control in page.segmented_control] == list(at.values())
 
 
 @every_lesson

@@ -32,9 +32,9 @@ def show(view: str, lesson: Lesson, setting: Setting, facts: Facts) -> None:
         case "transfers":
             _table(facts.first_transfers())
         case "findings":
-            for error in facts.report.of("error")[:2]:
+            for error in facts.report.of("error")[:3]:
                 where = f" First at {error.where}." if error.where else ""
-                st.error(f"**{error.name.replace('_', ' ').capitalize()}.** {frame.plain(error.message + where)}")
+                st.error(f"**Error: {error.name.replace('_', ' ')}.** {frame.plain(error.message + where)}")
 
 
 def _table(rows: list[dict[str, Any]]) -> None:

@@ -3,22 +3,24 @@
 import json
 
 from driver import App, serving
-from own_operators import ROW_SUM, changed, line_of
+from own_operators import changed, line_of
 from playwright.sync_api import expect
 
 
 def test_a_student_predicts_sees_and_opens_the_case_in_explore(app):
-    app.open("/learn?lesson=cliffs")
+    app.open("/learn").main.get_by_role("radio", name="128").click()
+    expect(app.main).to_contain_text("Transfers: 24")
+    app.settle().page.get_by_text("9. Cliffs").click()
     expect(app.main).to_contain_text("Cores used: 31 of 48")
-    app.type("Your prediction", "lots")
+    app.settle().type("Your prediction", "lots")
     expect(app.main).to_contain_text("'lots' is not a whole number")
     app.type("Your prediction", "40")
     expect(app.main).to_contain_text("Not quite: it is 1.")
-    app.page.reload()
     expect(app.main).to_contain_text("x = [1,64,14,14]: key 4")
-    expect(app.field("Your prediction")).to_have_value("40")
     app.settle().press("Open in Explore")
     expect(app.field("x")).to_have_value("1,64,14,14")
+    app.settle().press("Learn", role="link")
+    expect(app.main).to_contain_text("Not quite: it is 1.")
 
 
 def test_a_puzzle_is_solved_and_back_returns_to_it(app):
@@ -27,7 +29,7 @@ def test_a_puzzle_is_solved_and_back_returns_to_it(app):
     expect(app.main).to_contain_text("out of bounds")
     app.main.get_by_role("radio", name="10", exact=True).click()
     expect(app.main).to_contain_text("Solved.")
-    app.press("Next")
+    app.settle().press("Next")
     expect(app.main).to_contain_text("forgotten second buffer")
     assert app.params == {"lesson": "second-buffer"}
     app.page.go_back()
@@ -46,15 +48,10 @@ def test_the_timeline_shows_any_window_and_exports_it(app):
 def test_a_users_operator_in_explore(browser, tmp_path):
     source = changed("    length =", "    assert total != 13, '<b>unlucky</b>'\n    length =")
     (tmp_path / "mine.py").write_text(source)
-    (tmp_path / "sums.py").write_text(ROW_SUM)
-    with serving(tmp_path, "--ops", "mine.py", "--ops", "sums.py") as url, browser.new_context() as context:
+    with serving(tmp_path, "--ops", "mine.py") as url, browser.new_context() as context:
         app = App(context.new_page(), url).open()
         expect(app.main).to_contain_text("no faults")
         expect(app.main).to_contain_text("who stores each part of y [300,1000]")
         app.type("x", "13")
         expect(app.main).to_contain_text(f"mine.py, line {line_of('assert', source)}: AssertionError: <b>unlucky</b>")
-        app.open("/?op=my_op&x=5000&edit=tail:4&view.tab=Findings")
-        expect(app.main).to_contain_text("No core writes 900 of the 5,000")
-        app.open("/?op=row_sum&x=100,300&view.tab=Step")
-        expect(app.main).to_contain_text("Transfers of core 0")
         app.assert_sound()

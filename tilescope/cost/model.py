@@ -70,19 +70,22 @@ def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
 
     # Even with one buffer for each tensor, a store overlaps the next load.
     copying, copies = np.maximum(work.load, work.store), work.load + work.store
-    load, vector, store = total(work.load), total(work.vector), total(work.store)
-    copy_time, exposed = pipelined(copying, copies), vector * (not double)
+
+    def running_time(slow: Array | float) -> Array:
+        pace = np.maximum(copying * slow, work.vector) if double else copying * slow + work.vector
+        return pipelined(pace, copies * slow + work.vector)
+
     waves = ceil_div(blocks, cores)
     memory = _fair_share(total(work.n_bytes)) / (rates_of(plan.case.chip).memory_bytes_per_ns * waves)
     # Queues grow before the memory is full, so the two bounds meet in a curve, not a corner.
-    slowdown = np.maximum((np.hypot(copy_time + exposed, memory) - exposed) / np.maximum(copy_time, 1), 1)
-    slow = slowdown[census.core]
-    pace = np.maximum(copying * slow, work.vector) if double else copying * slow + work.vector
-    running = pipelined(pace, copies * slow + work.vector)
+    alone = running_time(1)
+    slowdown = 1 + (np.hypot(alone, memory) - alone) / np.maximum(pipelined(copying, copies), 1)
+    running = running_time(slowdown[census.core])
 
     launch = LAUNCH_NS + LAUNCH_NS_PER_CORE * min(blocks, cores)
     finishes = launch + _in_turn(running, cores, waves)
     last = int(finishes.argmax())
+    load, vector, store = total(work.load), total(work.vector), total(work.store)
     lane, longest = max(("load", load[last]), ("vector", vector[last]), ("store", store[last]), key=lambda p: p[1])
     if launch >= finishes[last] / 2:
         limit = "launch"

@@ -36,7 +36,8 @@ def _events(line: Timeline, whole: Estimate, total: int) -> Iterator[Event]:
         timing = {"ts": start, "dur": round(end - start, 3)}
         return {"ph": "X", "pid": process, "tid": thread, "name": name, **timing, "args": details}
 
-    yield {"ph": "M", "pid": process, "name": "process_name", "args": {"name": f"Core {line.core} (estimated)"}}
+    number = str(line.core).zfill(len(str(len(whole.finishes) - 1)))  # Perfetto sorts processes by name
+    yield {"ph": "M", "pid": process, "name": "process_name", "args": {"name": f"Core {number} (estimated)"}}
     for thread, name in zip(threads, ("Kernel", *LANES.values()), strict=True):
         yield {"ph": "M", "pid": process, "tid": thread, "name": "thread_name", "args": {"name": name}}
     listed = "" if len(line.tiles) == total else f" ({words.span(line.tiles.start, line.tiles.stop)} listed)"
