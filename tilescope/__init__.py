@@ -2,6 +2,7 @@
 
 from tilescope.case import Case
 from tilescope.checks import Finding, check
+from tilescope.cost import estimate
 from tilescope.errors import Rejected
 from tilescope.links import link
 from tilescope.planning import Plan, plan
@@ -10,6 +11,9 @@ from tilescope.running import Run, run
 from tilescope.search.comparing import compare
 from tilescope.search.hunting import hunt
 from tilescope.search.sweeping import sweep
+from tilescope.structs import decode, encode
+from tilescope.surveying import survey
+from tilescope.views.stepping import origin
 
 __all__ = [
     "Case",
@@ -19,11 +23,16 @@ __all__ = [
     "Run",
     "check",
     "compare",
+    "decode",
+    "encode",
+    "estimate",
     "hunt",
     "link",
     "load_operators",
     "operators",
+    "origin",
     "plan",
     "run",
+    "survey",
     "sweep",
 ]

@@ -47,6 +47,7 @@ def attempt(entry: Entry, *, run_kernel: bool = False, with_transfers: bool = Fa
         "id": entry.id,
         "case": entry.case.to_dict() if isinstance(entry.case, Case) else entry.case,
     }
+    record |= {"note": entry.note} if entry.note else {}
     if entry.skipped or entry.rejected:
         return Outcome(record | ({"skipped": entry.skipped} if entry.skipped else {"rejected": entry.rejected}))
     made = None

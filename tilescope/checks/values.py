@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tilescope import words
-from tilescope.arithmetic import Array, ranges_where, runs_of
+from tilescope.arithmetic import Array, ceil_div, ranges_where, runs_of
 from tilescope.blame import blaming
 from tilescope.case import OUTPUT
 from tilescope.checks.finding import MOST_MARKS, Finding, at_tile
@@ -20,7 +20,8 @@ from tilescope.simulator.trace import Traced, trace
 
 _SAMPLED_TILES = 6
 _LONGEST_SAMPLED_TILE = 2**20
-_PROBED_ELEMENTS = 2**22  # in all, over the rounds of probing; there is always one round
+_PROBED_FOR_ARITHMETIC = 32  # elements in all; a small case is probed in several rounds
+_PROBED_FOR_PLACES = 2**22
 _MOST_PROBES = 16
 
 
@@ -128,8 +129,8 @@ def _inspect(schedule: Schedule, traced: Traced, unfilled: _Tally, outside: _Tal
 def _probe(schedule: Schedule, advice: str) -> Finding | None:
     """Compare with the definition on made values. Where sources are declared, only the arithmetic is left to try."""
     case = schedule.case
-    rounds = 1 if case.operator.sources else min(_MOST_PROBES, _PROBED_ELEMENTS // max(1, *schedule.sizes.values()))
-    for seed in range(max(1, rounds)):
+    wanted = _PROBED_FOR_ARITHMETIC if case.operator.sources else _PROBED_FOR_PLACES
+    for seed in range(min(_MOST_PROBES, ceil_div(wanted, max(1, *schedule.sizes.values())))):
         inputs = Inputs(case, "probe", seed).whole()
         differs = differences(case, simulate(schedule, inputs), expected_output(case, inputs)).reshape(-1)
         if amount := int(np.count_nonzero(differs)):

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -14,6 +15,8 @@ from tilescope.registry import load_operators
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks × or µ still gets the rest
     try:
         return _dispatch(sys.argv[1:] if argv is None else list(argv))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -45,4 +48,5 @@ def _dispatch(argv: list[str]) -> int:
     if rest[0] not in known.parsers:
         parser.parse_args(rest)  # prints the help, or the list of commands, and exits
     args = known.parsers[rest[0]].parse_intermixed_args(rest[1:])
+    args.ops = early.ops
     return int(args.handler(args))

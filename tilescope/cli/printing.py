@@ -20,7 +20,7 @@ def one_line(outcome: Outcome) -> str:
         parts.append(
             outcome.run.report.verdict + (f"; warnings: {words.listed(dict.fromkeys(warnings))}" if warnings else "")
         )
-    parts += [f"{key}: {record[key]}" for key in ("rejected", "skipped") if key in record]
+    parts += [f"{key}: {record[key]}" for key in ("rejected", "skipped", "note") if key in record]
     return "".join(letter if letter.isprintable() else " " for letter in " | ".join(parts))
 
 

@@ -13,7 +13,8 @@ from tilescope.simulator.batches import all_groups
 from tilescope.simulator.memory import Tensor
 
 _SMALL_WORK = 2**24  # elements that any plan may move
-_WORK_PER_ELEMENT = 8  # a sound kernel moves each tensor a few times at most
+_WORK_PER_ELEMENT = 4
+_REREADS = 32
 
 
 def past_limit(schedule: Schedule, elements: int = limits.SIMULATED_ELEMENTS) -> str | None:
@@ -21,13 +22,16 @@ def past_limit(schedule: Schedule, elements: int = limits.SIMULATED_ELEMENTS) ->
     name, size = max(schedule.sizes.items(), key=lambda item: item[1])
     if size > elements:
         return f"{name} has {size:,} elements, and values are simulated for up to {elements:,} in each tensor."
-    census = schedule.census
-    moved = [int((times * access.elements).sum()) for times, access in zip(census.times, census.accesses, strict=True)]
-    work = max([schedule.order.total, *moved])
-    if work > max(min(_SMALL_WORK, elements), _WORK_PER_ELEMENT * size):
+    census, allowed = schedule.census, max(min(_SMALL_WORK, elements), _WORK_PER_ELEMENT * size)
+    demands = [(schedule.order.total, allowed)]
+    for times, access in zip(census.times, census.accesses, strict=True):
+        # A sound kernel may well fetch its inputs over and over, but an edit can ask for any amount of anything.
+        rereads = access.kind == "load" and schedule.coverage.exactly_once
+        demands += [(int((times * access.elements).sum()), _REREADS * elements if rereads else allowed)]
+        demands += [(int(np.max(access.elements)), allowed)]
+    if work := max((amount for amount, most in demands if amount > most), default=0):
         return (
-            f"The kernel takes {words.count(work, 'step')} over tensors of at most {size:,} elements: "
-            "too many to simulate."
+            f"The kernel makes {words.large(work)} moves on tensors of at most {size:,} elements: too many to simulate."
         )
     return None
 

@@ -66,7 +66,7 @@ def all_groups(schedule: Schedule) -> Iterator[Group]:
     start, firsts = 0, schedule.order.nest_first
     while start < schedule.order.total:
         # Tiles of one nest are located several times faster than a mixture, so a long nest runs on its own.
-        nest_end = firsts[min(np.searchsorted(firsts, start + _TILES_AT_ONCE // 8), len(firsts) - 1)]
+        nest_end = firsts[min(int(np.searchsorted(firsts, start + _TILES_AT_ONCE // 8)), len(firsts) - 1)]
         stop = min(start + _TILES_AT_ONCE, int(nest_end))
         yield from _groups(schedule, np.arange(start, stop), residency.earlier_loads(schedule, start))
         start = stop
