@@ -1,18 +1,20 @@
 """Cases: a user's own file, with the worst case first and the modes that it never reaches."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
 import tilescope
-from pages.parts import address, case_form, frame
-from tilescope import limits, links, tables, words
+from pages.parts import address, case_form, downloads, frame
+from pages.parts.settings import Settings, remembered
+from tilescope import limits, links, words
 from tilescope.case import examples
 from tilescope.chips import CHIPS
 from tilescope.cost import CAVEAT
 from tilescope.glossary import term
-from tilescope.surveying import OTHER_CODE, Row, Survey, case_record, survey, to_jsonl
+from tilescope.surveying import OTHER_CODE, Row, Survey, case_record, survey
+from tilescope.tables import to_jsonl
 
 _KINDS = """
 | File | What it looks like |
@@ -23,8 +25,6 @@ _KINDS = """
 | ATK JSON | `atk_*.json` |
 | Profile | `op_summary_*.csv` or `kernel_details.csv`, recorded with shapes |
 """
-# A table's built-in download would let an id that starts with = run as a formula; ours does not.
-_NO_BUILT_IN_DOWNLOAD = '<style>button[aria-label="Download as CSV"] {display: none}</style>'
 _SIGNS = {"error": "✖", "rejected": "⊘", "warning": "▲", "unchecked": "○", "ok": "✓"}
 _COLUMNS = {
     "status": st.column_config.Column(help="Unchecked: nothing was found, but not all could be checked.", width=95),
@@ -41,19 +41,23 @@ _COLUMNS = {
 
 
 def show() -> None:
-    st.html(_NO_BUILT_IN_DOWNLOAD)
+    settings = Settings("cases.", dict.fromkeys((*links.PLATFORM, "values"), ""))
     with st.sidebar:
         _upload()
-        platform = _platform()
-        large = f"Otherwise values are checked only in tensors of up to {limits.SURVEYED_ELEMENTS:,} elements."
-        thorough = st.checkbox("Check large cases' values too (slow)", help=large, **_kept("thorough", False))
-    address.write({"cases.": platform.items()})
+        platform = _platform(settings)
+        sizes = {"": f"up to {limits.SURVEYED_ELEMENTS:,} elements", "all": "in large cases too (slow)"}
+        thorough = settings.choice("values", "Check values", sizes, "Addresses are checked at any size.")
+    address.write({"cases.": settings.params})
     if "cases.file" not in st.session_state:
         _invite()
         return
     name, content = st.session_state["cases.file"]
     st.subheader(frame.plain(name), anchor=False)
-    found = _surveyed(content, platform, thorough)
+    most = limits.SIMULATED_ELEMENTS if thorough else limits.SURVEYED_ELEMENTS
+    with st.spinner("Reading the file"), frame.working():
+        asked = (content, repr(platform), most)
+        found = remembered("cases", asked, lambda: survey(content, platform, simulate_up_to=most), keep=1)
+    st.session_state["cases.turn"] = hash(asked)
     st.markdown(frame.plain(found.summary))
     if found.rows:
         _show_rows(found)
@@ -62,7 +66,7 @@ def show() -> None:
         st.subheader("Skipped rows", anchor=False)
         lines = [group.to_dict() for group in found.skipped]
         st.dataframe([line | {"ids": line["ids"][:300]} for line in lines], row_height=28)
-        _download("Skipped rows as CSV", lambda: tables.to_csv(lines), "skipped.csv")
+        downloads.table("Skipped rows as CSV", "skipped", lambda: lines)
 
 
 def _upload() -> None:
@@ -78,30 +82,12 @@ def _upload() -> None:
         st.button("Close the file", on_click=keep)
 
 
-def _kept(name: str, default: object) -> dict[str, Any]:
-    """Widget arguments for a setting that lasts while other pages are shown."""
-    settings, key = st.session_state.setdefault("cases.settings", {}), f"cases.{name}"
-    st.session_state[key] = settings.get(name, default)
-
-    def changed() -> None:
-        settings[name] = st.session_state[key]
-        address.hold()
-
-    return {"key": key, "on_change": changed}
-
-
-def _platform() -> dict[str, str]:
-    if address.changed() and (linked := address.read("cases.")):
-        st.session_state["cases.settings"] = {name: value for name, value in linked if name in links.PLATFORM}
+def _platform(settings: Settings) -> dict[str, str]:
     st.caption("For rows that name no platform:")
-    linked_chip = st.session_state.get("cases.settings", {}).get("soc")
-    chips = list(dict.fromkeys([*CHIPS, *filter(None, [linked_chip])]))  # a mistyped one gets a message
-    typed = (
-        st.selectbox("Chip", chips, index=None, placeholder="Each operator's own", **_kept("soc", None)),
-        st.text_input("Cores", placeholder="the chip's", autocomplete="off", **_kept("cores", "")),
-        st.text_input("UB budget", placeholder="the chip's", autocomplete="off", **_kept("ub_bytes", "")),
-    )
-    return {name: value for name, value in zip(links.PLATFORM, typed, strict=True) if value and value.strip()}
+    settings.choice("soc", "Chip", {"": "each operator's own"} | {name: chip.label for name, chip in CHIPS.items()})
+    settings.text("cores", "Cores", "Vector cores.", "the chip's")
+    settings.text("ub_bytes", "UB budget", "Bytes, or KiB.", "the chip's")
+    return {name: settings[name] for name in links.PLATFORM if settings[name]}
 
 
 def _invite() -> None:
@@ -117,26 +103,6 @@ def _invite() -> None:
     )
     st.markdown(_KINDS)
     st.button("Try an example file", type="primary", on_click=use_example)
-
-
-def _surveyed(content: bytes, platform: Mapping[str, str], thorough: bool) -> Survey:
-    asked = (content, platform, thorough)
-    if st.session_state.get("cases.asked") != asked:
-        slot = st.empty()
-        most = limits.SIMULATED_ELEMENTS if thorough else limits.SURVEYED_ELEMENTS
-
-        def progress(share: float, doing: str) -> None:
-            slot.progress(share, doing)
-
-        try:
-            progress(0, "Reading the file")
-            found = survey(content, platform, simulate_up_to=most, progress=progress)
-        finally:
-            slot.empty()
-        turn = st.session_state.get("cases.turn", 0) + 1
-        st.session_state.update({"cases.asked": asked, "cases.found": found, "cases.turn": turn})
-    kept: Survey = st.session_state["cases.found"]
-    return kept
 
 
 def _pick(name: str, lines: Sequence[Mapping[str, Any]], **options: Any) -> int:
@@ -162,8 +128,8 @@ def _show_rows(found: Survey) -> None:
     with st.container(border=True):
         _show_row(found.rows[chosen])
     with st.container(horizontal=True):
-        _download("Table as CSV", lambda: tables.to_csv(table), "cases.csv")
-        _download("Cases as JSON Lines", found.to_jsonl, "cases.jsonl")
+        downloads.table("Table as CSV", "cases", lambda: table)
+        downloads.cases("Cases as JSON Lines", "cases", found.records)
 
 
 def _show_row(row: Row) -> None:
@@ -196,8 +162,4 @@ def _show_unreached(found: Survey) -> None:
         if st.button("Explore the chosen mode"):
             case_form.open_in_explore(found.unreached[chosen].case)
         records = [case_record(*missing) for missing in found.unreached]
-        _download("Missing cases as JSON Lines", lambda: to_jsonl(records), "unreached.jsonl")
-
-
-def _download(label: str, text: Callable[[], str], name: str) -> None:
-    st.download_button(label, text, name, on_click="ignore")
+        downloads.cases("Missing cases as JSON Lines", "unreached", lambda: records)

@@ -46,8 +46,7 @@ def show() -> None:
 
 def _follow_other_pages(settings: Settings) -> None:
     """Take up the operator that the other pages show, if that has changed and no link says otherwise."""
-    draft = st.session_state.get("draft")
-    shown = draft.operator.name if draft and draft.operator else None
+    shown = case_form.operator_shown()
     if shown not in (None, settings["op"], st.session_state.get("hunt_followed")) and not address.read("hunt."):
         settings.values.update(op=shown, attrs="", dtype="")
     st.session_state["hunt_followed"] = shown
@@ -61,7 +60,7 @@ def _controls(settings: Settings) -> None:
     if operator.attrs or settings["attrs"]:
         names = words.listed(attr.name for attr in operator.attrs)
         settings.text("attrs", "Fixed attributes", plain(f"As name=value; name=value. It has {names}."), "none")
-    chips = {name: f"{name} · {chip.cores} cores" for name, chip in CHIPS.items()}
+    chips = {name: chip.label for name, chip in CHIPS.items()}
     settings.choice("soc", "Chip", {"": "the operator's own"} | chips)
     fields = [
         ("cores", "Cores", "Vector cores.", "the chip's"),

@@ -24,7 +24,12 @@ def _shape(rng, rank, elements):
 def random_case(rng, op):
     operator = tilescope.operators()[op]
     shape = _shape(rng, rng.randint(1, 7 if len(operator.inputs) == 2 and op != "prelu" else 4), 40_000)
-    case = {"op": op, "dtype": rng.choice(operator.dtypes), "cores": _size(rng, 48), "ub_bytes": 2048 + _size(rng, 2**17)}
+    case = {
+        "op": op,
+        "dtype": rng.choice(operator.dtypes),
+        "cores": _size(rng, 48),
+        "ub_bytes": 2048 + _size(rng, 2**17),
+    }
     if op == "fill":
         return case | {"attrs": {"dims": shape, "value": 1}}
     if op == "prelu":

@@ -121,4 +121,6 @@ def test_a_step_gives_the_values_of_the_whole_run(op):
         assert stored.values.tobytes() == output[stored.at].tobytes(), plan.case
         found = stepping.origin(plan, int(stored.at[-1]))
         assert (found.core, found.tile) == plan.schedule.core_and_number(tile)
-        assert any(span.state == "data" for slot in contents.ub_at(plan.schedule, tile, "compute") for span in slot.spans)
+        assert any(
+            span.state == "data" for slot in contents.ub_at(plan.schedule, tile, "compute") for span in slot.spans
+        )

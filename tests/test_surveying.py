@@ -9,7 +9,7 @@ import pytest
 import tilescope
 from tilescope.cli import main
 from tilescope.surveying import survey
-from tilescope.tables import to_csv
+from tilescope.tables import to_csv, to_jsonl
 
 FILE = b"""id,op,dtype,x,format,output_size,soc,edit
 =fine,prelu,float32,"2,3,10"
@@ -47,14 +47,14 @@ def test_the_suggested_cases_close_every_gap(found):
     assert sum(missing.case.op == "prelu" for missing in found.unreached) in (5, 6)
     assert all(tilescope.plan(case).mode == mode for mode, case in found.unreached)
     added = "".join(json.dumps(case.to_dict()) + "\n" for _, case in found.unreached)
-    assert survey((found.to_jsonl() + added).encode(), simulate_up_to=0).unreached == []
+    assert survey((to_jsonl(found.records()) + added).encode(), simulate_up_to=0).unreached == []
 
 
 def test_downloaded_cases_load_again(found):
     def identities(surveyed):
         return [(row.entries[0].id, row.case, row.edit, row.status) for row in surveyed.rows if row.case]
 
-    assert identities(survey(found.to_jsonl().encode())) == identities(found)
+    assert identities(survey(to_jsonl(found.records()).encode())) == identities(found)
 
 
 def test_a_profile_shows_measured_blocks_beside_planned_ones():

@@ -14,6 +14,10 @@ class Chip:
     ub_bytes: int
     mhz: int
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} · {words.count(self.cores, 'core')}"
+
 
 # Where presets have the same cores and UB, the first stands for them all.
 _PRESETS = (

@@ -20,3 +20,12 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def step(task: str, done: float) -> Iterator[None]:
+    """One step of longer work. What the step itself reports is told as this, so that the bar only moves forward."""
+    report(task, done)
+    outer = _listener.get()
+    with listening(lambda *_: outer(task, done) if outer else None):
+        yield

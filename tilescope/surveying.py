@@ -1,13 +1,12 @@
 """A whole file of cases at once: repeats folded, the worst first, and the modes that it never reaches."""
 
-import json
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from tilescope import limits, parse, words
+from tilescope import limits, parse, progress, words
 from tilescope.case import Case, examples
 from tilescope.checks import Finding, Report, check
 from tilescope.cost import estimate
@@ -125,9 +124,9 @@ class Survey:
         filled = {name for line in lines for name, value in line.items() if value is not None}
         return [{name: value for name, value in line.items() if name in filled} for line in lines]
 
-    def to_jsonl(self) -> str:
-        """The distinct cases, as a file that loads again."""
-        return to_jsonl(case_record(row.entries[0].id, row.case, row.edit) for row in self.rows if row.case)
+    def records(self) -> list[dict[str, Any]]:
+        """The distinct cases, which load again as JSON Lines."""
+        return [case_record(row.entries[0].id, row.case, row.edit) for row in self.rows if row.case]
 
 
 def distinct(ids: Iterable[Any]) -> list[str]:
@@ -139,16 +138,11 @@ def case_record(name: Any, case: Case, edit: Mapping[str, Any] | None = None) ->
     return {"id": name, "case": case.to_dict()} | {key: value for key, value in extras.items() if value}
 
 
-def to_jsonl(records: Iterable[dict[str, Any]]) -> str:
-    return "".join(json.dumps(parse.as_json(record), separators=(",", ":")) + "\n" for record in records)
-
-
 def survey(
     file: bytes | str | os.PathLike[str],
     platform: Mapping[str, Any] | None = None,
     *,
     simulate_up_to: int = limits.SURVEYED_ELEMENTS,
-    progress: Callable[[float, str], None] | None = None,
 ) -> Survey:
     """Plan and check every distinct case of a file, given as its path or its bytes. Raises BadInput if unreadable."""
     entries = read_entries(file if isinstance(file, bytes) else Path(file).read_bytes(), platform)
@@ -160,9 +154,8 @@ def survey(
     folded = _folded(entry for entry in named if not entry.skipped)
     rows = []
     for done, row in enumerate(folded):
-        if progress:
-            progress(done / len(folded), f"Checking case {done + 1:,} of {len(folded):,}")
-        rows.append(_examined(row, simulate_up_to))
+        with progress.step(f"Checking case {done + 1:,} of {len(folded):,}", done / len(folded)):
+            rows.append(_examined(row, simulate_up_to))
     # Among equals, the case on which the file spends most time is the one most worth mending.
     rows.sort(key=lambda row: (get_args(Status).index(row.status), -len(row.entries) * (row.estimated_us or 0)))
     by_count = sorted(map(Skipped._make, skipped.items()), key=lambda group: -len(group.ids))

@@ -1,8 +1,11 @@
-"""Tables as CSV that is safe to open in a spreadsheet."""
+"""Tables as CSV that is safe to open in a spreadsheet, and records as JSON Lines."""
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
+
+from tilescope import parse
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -16,6 +19,10 @@ def to_csv(rows: Sequence[Mapping[str, object]]) -> str:
         writer.writerow(map(_cell, columns))
         writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
     return out.getvalue()
+
+
+def to_jsonl(records: Iterable[Mapping[str, object]]) -> str:
+    return "".join(json.dumps(parse.as_json(record), separators=(",", ":")) + "\n" for record in records)
 
 
 def _cell(value: object) -> object:

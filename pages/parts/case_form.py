@@ -43,8 +43,15 @@ def tidy() -> None:
 
 
 def open_in_explore(case: Case, edit: Mapping[str, Any] | None = None) -> None:
-    load(links.to_params(case, edit))
-    st.switch_page(st.session_state["explore_page"])
+    load(params := links.to_params(case, edit))
+    st.session_state["focus"] = {}
+    st.switch_page(st.session_state["explore_page"], query_params=params)
+
+
+def operator_shown() -> str | None:
+    """The operator of the form on the other pages, once one has been opened."""
+    draft: Draft | None = st.session_state.get("draft")
+    return draft.operator.name if draft and draft.operator else None
 
 
 def show(prefix: str = "") -> Form:
@@ -158,7 +165,7 @@ class _Controls:
         _select(
             "Chip",
             CHIPS,
-            format_func=lambda name: f"{name} · {CHIPS[name].cores} cores",
+            format_func=lambda name: CHIPS[name].label,
             help="A preset for the cores and UB below.",
             **self._bound("soc", self.form.case.chip.name if self.form.case else None, use_preset),
         )

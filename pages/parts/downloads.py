@@ -1,12 +1,10 @@
 """Buttons that download a table as CSV, and cases as JSON Lines. The file is made only when it is asked for."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import streamlit as st
 
-from tilescope import parse
-from tilescope.tables import to_csv
+from tilescope.tables import to_csv, to_jsonl
 
 
 def table(label: str, name: str, rows: Callable[[], Sequence[Mapping[str, object]]]) -> None:
@@ -15,7 +13,4 @@ def table(label: str, name: str, rows: Callable[[], Sequence[Mapping[str, object
 
 
 def cases(label: str, name: str, records: Callable[[], Iterable[Mapping[str, object]]]) -> None:
-    def lines() -> str:
-        return "".join(json.dumps(parse.as_json(record), separators=(",", ":")) + "\n" for record in records())
-
-    st.download_button(label, lines, f"{name}.jsonl", "application/jsonl", on_click="ignore")
+    st.download_button(label, lambda: to_jsonl(records()), f"{name}.jsonl", "application/jsonl", on_click="ignore")

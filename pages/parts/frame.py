@@ -19,8 +19,23 @@ _STYLE = """<style>
 [data-testid="stSidebarContent"] {padding: 0 0.5rem}
 [data-testid="stSidebar"] [data-testid="stVerticalBlock"] {gap: 0.55rem}
 [data-testid="stLayoutWrapper"]:has(> [class*="st-key-listener-"]) {display: none}
+/* A table's built-in download would let text that starts with = run as a formula; ours do not. */
+button[aria-label="Download as CSV"] {display: none}
+[data-testid="stElementContainer"]:has(#tilescope-history) {display: none}
 [data-testid="stMetricValue"] {font-size: 1.3rem}
 </style>"""
+# A page completes a partial address as it opens. If that were a step of its own, Back would only ever return to it.
+_ONE_HISTORY_STEP_FOR_EACH_ACTION = """<span id="tilescope-history"></span><script>
+if (!window.tilescopeHistory) {
+  const state = window.tilescopeHistory = {acted: false}, push = history.pushState.bind(history);
+  for (const name of ["pointerup", "keydown", "input"]) addEventListener(name, () => { state.acted = true; }, true);
+  addEventListener("popstate", () => { state.acted = false; });
+  history.pushState = (...address) => {
+    state.acted ? push(...address) : history.replaceState(...address);
+    state.acted = false;
+  };
+}
+</script>"""
 _PROGRESS_SECONDS = 0.2
 _CHART = {"displaylogo": False, "toImageButtonOptions": {"scale": 3}, "modeBarButtons": [["toImage"]]}
 
@@ -28,6 +43,7 @@ _CHART = {"displaylogo": False, "toImageButtonOptions": {"scale": 3}, "modeBarBu
 def set_up() -> None:
     st.set_page_config(page_title="Tilescope", page_icon="🧩", layout="wide", initial_sidebar_state=310)
     st.html(_STYLE)
+    st.html(_ONE_HISTORY_STEP_FOR_EACH_ACTION, unsafe_allow_javascript=True)
 
 
 def plain(text: object) -> str:

@@ -11,7 +11,6 @@ from pages.parts.frame import plain
 from tilescope import words
 
 _T = TypeVar("_T")
-_RESULTS_KEPT = 3
 
 
 class Settings:
@@ -63,10 +62,10 @@ def split_items(text: str) -> list[str]:
     return [clean for item in items if (clean := item.strip(" ,，"))]
 
 
-def remembered(name: str, key: Hashable, compute: Callable[[], _T]) -> _T:
+def remembered(name: str, key: Hashable, compute: Callable[[], _T], keep: int = 3) -> _T:
     """The session's last few results of a search, so that a click or a download does not run it again."""
     kept: dict[Hashable, _T] = st.session_state.setdefault(f"results:{name}", {})
     kept[key] = kept.pop(key) if key in kept else compute()
-    if len(kept) > _RESULTS_KEPT:
+    if len(kept) > keep:
         del kept[next(iter(kept))]
     return kept[key]

@@ -22,12 +22,18 @@ def server(browser, tmp_path_factory):
         yield url
 
 
+@pytest.fixture(scope="session")
+def context(browser):
+    """Shared, so that scripts are fetched and compiled once. Each page still gets a session of its own."""
+    return browser.new_context(viewport={"width": 1440, "height": 900})
+
+
 @pytest.fixture
-def app(browser, server):
-    context = browser.new_context(viewport={"width": 1440, "height": 900})
+def app(context, server):
     opened = App(context.new_page(), server)
     yield opened
     try:
         opened.assert_sound()
     finally:
-        context.close()
+        for page in context.pages:
+            page.close()

@@ -28,7 +28,7 @@ def test_a_file_is_surveyed_opened_in_explore_and_kept(app):
     expect(app.main).to_contain_text("that none of its rows takes")
 
     assert app.settle().page.get_by_label("Download as CSV").first.evaluate("e => e.offsetWidth") == 0
-    with open(app.download("Table as CSV"), encoding="utf-8") as file:
+    with open(app.download("Table as CSV"), encoding="utf-8-sig") as file:
         assert [(line["id"], line["rows"]) for line in csv.DictReader(file)] == [("'=cmd", "1"), ("**narrow**", "2")]
     first = json.loads(app.download("Cases as JSON Lines").read_text().splitlines()[0])
     assert (first["case"]["cores"], first["edit"]) == (20, {"ubTailOfTailBlock": 100})

@@ -37,6 +37,17 @@ def test_typing_is_forgiving_and_the_link_keeps_the_case(app):
     expect(app.summary).to_have_text(good)
 
 
+def test_back_retraces_pages_and_cases(app):
+    app.open("/?op=fill&dims=2000&view.tab=Findings").press("Compare", role="link").press("Explore B")
+    expect(app.summary).to_contain_text("Fill")
+    assert (app.settle().params["dims"], app.params["cores"]) != ("2000", "64")
+    app.page.go_back()
+    expect(app.main).to_contain_text("What was changed")
+    app.settle().page.go_back()
+    expect(app.summary).to_contain_text("2 of 64 cores")
+    assert app.settle().params["view.tab"] == "Findings"
+
+
 def test_a_bad_link_gets_a_message_as_text(app):
     app.open("/?op=round&x=100&dtype=**<b>float99</b>** https://example.com")
     expect(app.main).to_contain_text("'**<b>float99</b>** https")

@@ -16,7 +16,7 @@ from tilescope.registry import load_operators
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks × or µ still gets the rest
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks some sign still gets the rest
     try:
         return _dispatch(sys.argv[1:] if argv is None else list(argv))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

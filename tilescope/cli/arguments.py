@@ -1,15 +1,15 @@
 """What the commands share: how one is added, and how a case is written on the command line."""
 
 import argparse
-import json
 from collections.abc import Callable
 from typing import Any
 
-from tilescope import links, parse, words
+from tilescope import links, words
 from tilescope.case import Case
 from tilescope.edits import split_assignments
 from tilescope.errors import BadInput
 from tilescope.registry import find_operator
+from tilescope.tables import to_jsonl
 
 OK, FAILED, WRONG_CALL = 0, 1, 2
 
@@ -48,7 +48,7 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def print_json(record: Any) -> None:
-    print(json.dumps(parse.as_json(record), separators=(",", ":")))
+    print(to_jsonl([record]), end="")
 
 
 def platform_of(args: argparse.Namespace) -> dict[str, Any]:

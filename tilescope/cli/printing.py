@@ -21,7 +21,12 @@ def one_line(outcome: Outcome) -> str:
             outcome.run.report.verdict + (f"; warnings: {words.listed(dict.fromkeys(warnings))}" if warnings else "")
         )
     parts += [f"{key}: {record[key]}" for key in ("rejected", "skipped", "note") if key in record]
-    return "".join(letter if letter.isprintable() else " " for letter in " | ".join(parts))
+    return printable(" | ".join(parts))
+
+
+def printable(line: str) -> str:
+    """A file's text cannot start a new line or steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in line)
 
 
 def in_full(outcome: Outcome) -> str:

@@ -66,11 +66,12 @@ def compact(values: Array) -> Array:
     return values.astype(np.float64 if low < 0 or high >= 2**32 else np.min_scalar_type(high))
 
 
-def borders(regions: Array, most_lines: float = np.inf) -> tuple[Array, Array]:
-    """Line coordinates between cells that differ. A direction with over `most_lines`, a smear, is left out."""
+def borders(regions: Array, most_lines: float = np.inf, within: Array | None = None) -> tuple[Array, Array]:
+    """Lines between cells that differ, `within` larger regions. Over `most_lines`, a smear, none are drawn."""
     xs, ys = [np.zeros(0)], [np.zeros(0)]
-    for cells, along, across in ((regions, xs, ys), (regions.T, ys, xs)):
-        differs = cells[1:] != cells[:-1]
+    larger = np.zeros_like(regions) if within is None else within
+    for cells, groups, along, across in ((regions, larger, xs, ys), (regions.T, larger.T, ys, xs)):
+        differs = (cells[1:] != cells[:-1]) & (groups[1:] == groups[:-1])
         line, edge = np.nonzero(np.diff(differs, axis=1, prepend=False, append=False))
         if differs.sum(axis=0).mean() <= most_lines and len(line) <= 2 * _MOST_SEGMENTS:
             gap = np.full((len(line) // 2, 1), np.nan)

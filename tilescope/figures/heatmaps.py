@@ -44,13 +44,14 @@ def per_core(
         "hovertemplate": f"<b>core %{{z}}, tile %{{customdata:,d}}</b><br>{cells.grid_hover(grid)}<extra></extra>",
         "hoverongaps": False,
         **cells.core_scale(owners.core),
-        **dict.fromkeys(("xgap", "ygap"), int(max(owners.core.shape) <= _MOST_LINES)),
     }
     rows, columns, tails = owners.tails()
     traces = [
         base,
-        cells.lines("tile edges", cells.borders(owners.tile, _MOST_LINES), "rgba(255,255,255,0.75)", 0.8),
-        cells.lines("core edges", cells.borders(owners.core, _MOST_LINES + 8), "rgba(20,20,30,0.7)", 0.8),
+        cells.lines(
+            "tile edges", cells.borders(owners.tile, _MOST_LINES, within=owners.core), "rgba(255,255,255,0.85)", 1.2
+        ),
+        cells.lines("core edges", cells.borders(owners.core, _MOST_LINES + 8), "rgba(20,20,30,0.5)", 0.8),
         _core_labels(owners.core),
         cells.tail_markers(rows, columns, _tail_texts(schedule, tails)),
     ]

@@ -7,6 +7,7 @@ from typing import Any
 
 from tilescope import limits, tables
 from tilescope.cli import arguments
+from tilescope.cli.printing import printable
 from tilescope.cli.progress import progress_line
 from tilescope.cost import duration
 from tilescope.surveying import OTHER_CODE, Row, Survey, case_record, distinct, survey
@@ -24,8 +25,8 @@ def register(commands: arguments.Commands) -> None:
 def handle(args: argparse.Namespace) -> int:
     file = sys.stdin.buffer.read() if args.file == "-" else args.file
     most = limits.SIMULATED_ELEMENTS if args.thorough else limits.SURVEYED_ELEMENTS
-    with progress_line() as progress:
-        found = survey(file, arguments.platform_of(args), simulate_up_to=most, progress=progress)
+    with progress_line():
+        found = survey(file, arguments.platform_of(args), simulate_up_to=most)
     if args.json:
         for record in _records(found):
             arguments.print_json(record)
@@ -33,7 +34,7 @@ def handle(args: argparse.Namespace) -> int:
         sys.stdout.write(tables.to_csv(found.table()))
     else:
         for line in _lines(found):
-            print("".join(letter if letter.isprintable() else " " for letter in line))
+            print(printable(line))
     return arguments.FAILED if found.failed else arguments.OK
 
 
