@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tilescope.authoring import Array, Operator
-from tilescope.dtypes import NUMPY, dtype_name
+from tilescope.dtypes import NUMPY, dtype_name, is_float
 from tilescope.tilers import Graph
 from tilescope.tilers.broadcast_kernel import KEYS_PER_DTYPE
 from tilescope.tilers.operators import Formula, Variant, broadcast_operator, elementwise_operator
@@ -54,6 +54,14 @@ def _sub(x1: Array, x2: Array) -> Array:
     return x1 ^ x2 if x1.dtype == bool else x1 - x2
 
 
+def _maximum(x1: Array, x2: Array) -> Array:
+    """Of +0 and -0 the larger is +0, in either order, which NumPy does not promise."""
+    y = np.asarray(np.maximum(x1, x2))
+    if is_float(y.dtype) and (zero := y == 0).any():
+        y[zero & ~(np.signbit(x1) & np.signbit(x2))] = 0
+    return y
+
+
 def _gelu(x: Array) -> Array:
     return np.asarray(x / (1 + np.exp(-1.595769121 * (x + 0.044715 * x * x * x))))
 
@@ -78,7 +86,7 @@ FAMILY = [
     binary("Sub", "x1 - x2; for bool, xor.", _sub, _SUMS),
     binary("Mul", "x1 × x2; for bool, and.", np.multiply, _PRODUCTS),
     binary("RealDiv", "x1 / x2.", np.divide, on("f32", 6) | _HALVES, **APPROXIMATE),
-    binary("Maximum", "The larger of x1 and x2; NaN if either is.", np.maximum, on(ALL.removesuffix("bool"), 6)),
+    binary("Maximum", "The larger of x1 and x2; NaN if either is.", _maximum, on(ALL.removesuffix("bool"), 6)),
     binary("LogicalAnd", "x1 and x2.", np.logical_and, on("bool", 6)),
     binary("ReluGrad", "The gradient x1, times 0 where x2 ≤ 0.", lambda x1, x2: x1 * ~(x2 <= 0), _GRADIENTS),
     comparison("Equal", "x1 == x2.", np.equal),

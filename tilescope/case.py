@@ -168,11 +168,13 @@ def _bounded(name: str, reader: Callable[[object], int], value: object, most: in
     return number
 
 
-def _by_name(operator: Operator, kind: str, declared: Sequence[Input | Attr], given: object) -> dict[str, Any]:
+def _by_name(operator: Operator, kind: str, declared: Sequence[Input | Attr], given: object) -> Mapping[str, Any]:
     if given is None:
         return {}
     if not isinstance(given, Mapping):
         raise BadInput(f"The {kind}s of a case map names to values.")
+    if given.keys() <= {item.name for item in declared}:
+        return given
     names = {item.name.lower(): item.name for item in declared}
     try:
         return {names[str(name).strip().lower()]: value for name, value in given.items()}

@@ -152,7 +152,7 @@ def _split_channels(launch: Launch) -> Program:
     if row == 1:
         per_tile, elements = elements, per_tile
     samples, share = launch.tiling["totalLength"] // (channels * row), _shares(launch, "Tasks")
-    if samples < 1:
+    if samples < 1 and any(map(share, range(launch.block_dim))):
         raise Rejected("totalLength would hold no whole sample, so it would divide by zero.")
 
     def tile(io: TileIO, piece: Array, sample: Array) -> None:

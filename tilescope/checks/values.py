@@ -132,7 +132,8 @@ def _probe(schedule: Schedule, advice: str) -> Finding | None:
     wanted = _PROBED_FOR_ARITHMETIC if case.operator.sources else _PROBED_FOR_PLACES
     for seed in range(min(_MOST_PROBES, ceil_div(wanted, max(1, *schedule.sizes.values())))):
         inputs = Inputs(case, "probe", seed).whole()
-        differs = differences(case, simulate(schedule, inputs), expected_output(case, inputs)).reshape(-1)
+        expected = expected_output(case, inputs)  # first, so that its temporaries are gone before the output exists
+        differs = differences(case, simulate(schedule, inputs), expected).reshape(-1)
         if amount := int(np.count_nonzero(differs)):
             edges = ranges_where(differs)[:MOST_MARKS]
             start, stop = edges[0].tolist()

@@ -141,10 +141,9 @@ class _SeveralAxes:
             kept_rows = 1 if own_rows == 1 else np.where(turn == self.pieces - 1, self.tail_rows, self.full_rows)
             loaded = io.load(name, at, kept_rows * math.prod(inner), when=(io.number == 0) | (turn == 0))
         loaded = loaded.via(f"{name} expanded")
-        if inner == self.dims[self.axis + 1 :] and (own_rows != 1 or self.full_rows == self.tail_rows == 1):
+        whole = self.dims[self.axis + 1 :]
+        if 0 in whole or (inner == whole and (own_rows != 1 or self.full_rows == self.tail_rows == 1)):
             return loaded
-        if 0 in self.dims[self.axis + 1 :]:
-            raise ZeroDivisionError
         return loaded.gather(partial(self._expansion, [own_rows, *inner]), rows)
 
     def _expansion(self, own_dims: list[int], rows: int) -> Array:
