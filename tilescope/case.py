@@ -18,6 +18,7 @@ from tilescope.registry import find_operator
 
 OUTPUT = "y"
 _KEYS = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes", "soc")
+_KEY_SET = set(_KEYS)
 _READERS: dict[str, Callable[[object], Any]] = {
     "int": parse.integer,
     "float": parse.real,
@@ -76,6 +77,8 @@ class Case:
             return given
         if not isinstance(given, Mapping):
             raise BadInput('A case is an object like {"op": "round", "inputs": {"x": [1024]}}.')
+        if "op" in given and given.keys() <= _KEY_SET:
+            return cls(**given)
         values = {str(key).lower(): value for key, value in given.items() if key != "id"}
         if unknown := [key for key in values if key not in _KEYS]:
             raise BadInput(f"A case has no key {words.quoted(unknown[0])}. Its keys are {words.listed(_KEYS)}.")

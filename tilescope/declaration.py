@@ -79,16 +79,24 @@ class Why:
     """Collects a tiling's decisions as it takes them."""
 
     def __init__(self) -> None:
-        self.decisions: list[Decision] = []
+        self._taken: list[tuple[str, str, object]] = []
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """Made only when asked for: a sweep plans thousands of cases and reads the decisions of a few."""
+        return [
+            Decision(question, numbers, f"{answer:,}" if type(answer) is int else str(answer))
+            for question, numbers, answer in self._taken
+        ]
 
     def ask(self, question: str, holds: bool, numbers: str = "") -> bool:
         """Record a branch, and return `holds` so that the call can stand in an `if`."""
-        self.decisions.append(Decision(question, numbers, "yes" if holds else "no"))
+        self._taken.append((question, numbers, "yes" if holds else "no"))
         return holds
 
     def note(self, question: str, answer: object, numbers: str = "") -> None:
         """Record a computed value and how it came about."""
-        self.decisions.append(Decision(question, numbers, f"{answer:,}" if type(answer) is int else str(answer)))
+        self._taken.append((question, numbers, answer))
 
 
 class Tiling(NamedTuple):

@@ -16,6 +16,7 @@ from tilescope.blame import MISTAKES, blamed, blaming, place_of
 from tilescope.case import Case
 from tilescope.declaration import Decision, Field, Tiling, Why
 from tilescope.errors import Rejected, TooLarge
+from tilescope.registry import is_built_in
 from tilescope.schedule import Schedule
 from tilescope.schedule.stats import Stats, measure
 
@@ -30,8 +31,12 @@ class Plan:
     workspace_bytes: int
     tiling: dict[str, Any]
     mode: str
-    decisions: Sequence[Decision] = field(repr=False)
+    _why: Why = field(repr=False)
     edit: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def decisions(self) -> list[Decision]:
+        return self._why.decisions
 
     def to_dict(self) -> dict[str, Any]:
         """The plan as records hold it."""
@@ -67,15 +72,18 @@ def plan(case: Case | Mapping[str, Any], edit: Mapping[str, Any] | None = None) 
     _check_common_rules(case)
     why = Why()
     try:
-        made = _plan_of(case, case.operator.tiling(case, why), why)
+        tiling = case.operator.tiling(case, why)
+        if not is_built_in(case.op):  # the recorded cases vouch for those, and checking takes a quarter of the time
+            tiling = _checked(case, tiling)
     except Rejected:
         raise
     except MISTAKES as error:
         raise blamed(error, place_of(case.operator.tiling)) from error
+    made = Plan(case, tiling.key, tiling.block_dim, tiling.workspace_bytes, tiling.fields, tiling.mode, why)
     return _edited(made, edit) if edit else made
 
 
-def _plan_of(case: Case, tiling: object, why: Why) -> Plan:
+def _checked(case: Case, tiling: object) -> Tiling:
     """What a tiling function returned, in plain Python values. Here a mistake can still be put down to it."""
     if not isinstance(tiling, Tiling) or not isinstance(tiling.fields, Mapping):
         raise TypeError("a tiling function returns Tiling(block_dim, fields), with the fields in a dict")
@@ -88,7 +96,7 @@ def _plan_of(case: Case, tiling: object, why: Why) -> Plan:
             raise ValueError(f"the field {item.name} is declared, but the tiling does not set it")
         if type(fields.get(item.name)) is float and "int" in (item.ctype or ""):
             raise TypeError(f"the field {item.name} is {item.ctype}, but is set to {fields[item.name]}; use // for /")
-    return Plan(case, key, block_dim, workspace, fields, str(tiling.mode), why.decisions)
+    return Tiling(block_dim, fields, key, str(tiling.mode), workspace)
 
 
 def _plain(name: str, value: object) -> Any:

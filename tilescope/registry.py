@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 from collections.abc import Mapping
+from functools import lru_cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType
@@ -85,6 +86,7 @@ def _check_examples(operator: Operator) -> None:
             raise blame.blamed(error, f"{operator.place}: the example {words.quoted(name)}") from error
 
 
+@lru_cache(maxsize=256)
 def _key(name: str) -> str:
     return name.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
 

@@ -142,7 +142,7 @@ def _one_axis(first: int, second: int, graph: Graph, case: Case, why: Why) -> di
 
 def _broadcasts_in_ub(inputs: tuple[list[int], list[int]], row: int, case: Case, why: Why) -> bool:
     row_bytes = row * case.itemsize
-    repeats_rows = any(dims[-1] != 1 and 1 in dims[:-1] for dims in inputs)
+    repeats_rows = any(dims[-1] != 1 and 1 in dims for dims in inputs)
     return why.ask(
         "Does an input repeat whole rows of 4 KiB or more? Then it is broadcast in UB.",
         repeats_rows and row_bytes >= _LONG_ROW_BYTES,
@@ -165,7 +165,9 @@ def _several_axes(first: list[int], second: list[int], graph: Graph, case: Case,
         raise _small_ub(buffers * graph.widest * granule)
     why.note("How many elements fit a tile?", capacity, f"{case.ub_bytes:,} B / ({buffers} buffers × {graph.widest} B)")
 
-    axis = max((a for a in range(len(dims)) if dims[a] * strides[a] > capacity), default=0)
+    axis = len(dims) - 1
+    while axis and dims[axis] * strides[axis] <= capacity:
+        axis -= 1
     rows = capacity // strides[axis]
     pieces = ceil_div(dims[axis], rows)
     tiles = math.prod(dims[:axis]) * pieces
@@ -198,12 +200,12 @@ def _several_axes(first: list[int], second: list[int], graph: Graph, case: Case,
         "inputDims": [[0, 0], [0, 0]],
         "inputBrcDims": [first, second],
         "inputStrides": [[0] * len(dims), [0] * len(dims)],
-        "inputBrcStrides": [broadcast_strides(first), broadcast_strides(second)],
+        "inputBrcStrides": [_broadcast_strides(first), _broadcast_strides(second)],
     }
 
 
-def broadcast_strides(dims: list[int] | Shape) -> list[int]:
-    return [stride * (size != 1) for size, stride in zip(dims, row_major_strides(dims), strict=True)]
+def _broadcast_strides(dims: list[int]) -> list[int]:
+    return [0 if size == 1 else stride for size, stride in zip(dims, row_major_strides(dims), strict=True)]
 
 
 def _small_ub(least: int) -> Rejected:
