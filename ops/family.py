@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tilescope.authoring import Array, Operator
-from tilescope.dtypes import NUMPY, dtype_name, is_float
+from tilescope.dtypes import ITEMSIZE, dtype_name, is_float
 from tilescope.tilers import Graph
 from tilescope.tilers.broadcast_kernel import KEYS_PER_DTYPE
 from tilescope.tilers.operators import Formula, Variant, broadcast_operator, elementwise_operator
@@ -23,9 +23,7 @@ def on(
     names = [dtype_name(short) for short in dtypes.split()]
     working = dtype_name(via) if via else None
     return {
-        name: Variant(
-            Graph(buffers, 1 if masks else NUMPY[name].itemsize, NUMPY[working or name].itemsize), key, working
-        )
+        name: Variant(Graph(buffers, 1 if masks else ITEMSIZE[name], ITEMSIZE[working or name]), key, working)
         for name, key in zip(names, [keys] * len(names) if isinstance(keys, int) else keys, strict=True)
     }
 

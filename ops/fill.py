@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from tilescope.authoring import Array, Attr, Case, Launch, Operator, Program, Rejected, Tiling, Why
-from tilescope.dtypes import NUMPY
+from tilescope.dtypes import numpy_dtype
 from tilescope.tilers import WORKSPACE_BYTES, Graph, elementwise
 
 KEY = 101
 
 
 def _element(value: float, dtype_name: str) -> Any:
-    dtype = NUMPY[dtype_name]
+    dtype = numpy_dtype(dtype_name)
     if dtype.kind != "i":
         with np.errstate(over="ignore"):
             return dtype.type(float(value))

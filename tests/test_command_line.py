@@ -61,6 +61,6 @@ def test_a_file_gives_one_record_a_row_and_a_bad_row_stops_nothing(command, tmp_
 def test_planning_loads_no_heavy_library():
     script = (
         "import sys, tilescope.cli; tilescope.cli.main(['plan', 'round', '8', '--json']);"
-        "print(sorted({'streamlit', 'plotly', 'pandas'} & set(sys.modules)))"
+        "print(sorted({'streamlit', 'plotly', 'pandas', 'ml_dtypes'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.endswith("[]\n")

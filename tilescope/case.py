@@ -12,7 +12,7 @@ from tilescope.arithmetic import Shape
 from tilescope.blame import blaming
 from tilescope.chips import Chip, chip_with, find_chip
 from tilescope.declaration import Attr, Input, Operator
-from tilescope.dtypes import NUMPY, dtype_name
+from tilescope.dtypes import ITEMSIZE, dtype_name
 from tilescope.errors import BadInput
 from tilescope.registry import find_operator
 
@@ -108,7 +108,7 @@ class Case:
 
     @property
     def itemsize(self) -> int:
-        return NUMPY[self.dtype].itemsize
+        return ITEMSIZE[self.dtype]
 
     @property
     def chip(self) -> Chip:

@@ -2,17 +2,13 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from tilescope import words
 from tilescope.errors import BadInput
 
 FLOATS = ("float32", "float16", "bfloat16")
-NUMPY: dict[str, np.dtype[Any]] = {
-    name: np.dtype(ml_dtypes.bfloat16 if name == "bfloat16" else name)
-    for name in (*FLOATS, "int8", "uint8", "int32", "int64", "bool")
-}
+ITEMSIZE = {"float32": 4, "float16": 2, "bfloat16": 2, "int8": 1, "uint8": 1, "int32": 4, "int64": 8, "bool": 1}
 _ALIASES = {
     "float32": "fp32 f32 float single",
     "float16": "fp16 f16 half",
@@ -35,18 +31,31 @@ def dtype_name(given: object) -> str:
     if name := _NAMES.get(text.removesuffix("_t")):
         return name
     raise BadInput(
-        f"{words.quoted(given)} is not a dtype that Tilescope has. Use {words.listed(NUMPY, 'or')}.", "dtype"
+        f"{words.quoted(given)} is not a dtype that Tilescope has. Use {words.listed(ITEMSIZE, 'or')}.", "dtype"
     )
 
 
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    if name != "bfloat16":
+        return np.dtype(name)
+    import ml_dtypes  # takes most of a second, which would be most of a command's time
+
+    return np.dtype(ml_dtypes.bfloat16)
+
+
+def is_bfloat16(dtype: np.dtype[Any]) -> bool:
+    return dtype.type.__name__ == "bfloat16"
+
+
 def is_float(dtype: np.dtype[Any]) -> bool:
-    return dtype.kind == "f" or dtype == NUMPY["bfloat16"]
+    return dtype.kind == "f" or is_bfloat16(dtype)
 
 
 def float_edges(dtype: np.dtype[Any]) -> tuple[float, float]:
-    """The least positive value and the greatest finite one."""
-    info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
-    return float(info.smallest_subnormal), float(info.max)
+    """The least positive value and the greatest finite one, which are one bit from zero and from infinity."""
+    ends = np.array([0, np.inf], dtype).view(f"i{dtype.itemsize}")
+    least, most = (ends + np.array([1, -1], ends.dtype)).view(dtype)
+    return float(least), float(most)
 
 
 def poison(dtype: np.dtype[Any]) -> Any:

@@ -15,7 +15,7 @@ import numpy as np
 from tilescope import limits, parse, progress, words
 from tilescope.arithmetic import Array, unravel
 from tilescope.case import Case
-from tilescope.dtypes import NUMPY, float_edges, is_float
+from tilescope.dtypes import float_edges, is_bfloat16, is_float, numpy_dtype
 from tilescope.errors import BadInput
 
 KINDS = ("random", "ramp", "special", "pattern")
@@ -35,7 +35,7 @@ class Inputs:
         """The values of some flat elements, which lie inside the tensor."""
         if name in self.given:
             return np.asarray(self.given[name].reshape(-1)[elements])
-        dtype = NUMPY[self.case.dtype]
+        dtype = numpy_dtype(self.case.dtype)
         salt = zlib.crc32(f"{name} {self.seed}".encode())
         if self.kind == "pattern":
             return _fitted(_pattern(self.case, name, elements) * (1 if is_float(dtype) else 100), dtype)
@@ -51,7 +51,7 @@ class Inputs:
         return {name: self.given[name] if name in self.given else self._made(name) for name in self.case.inputs}
 
     def _made(self, name: str) -> Array:
-        tensor = np.empty(self.case.inputs[name], NUMPY[self.case.dtype])
+        tensor = np.empty(self.case.inputs[name], numpy_dtype(self.case.dtype))
         flat = tensor.reshape(-1)
         for start in range(0, flat.size, _AT_ONCE):
             progress.report("Making inputs", start / flat.size)
@@ -131,7 +131,7 @@ def read_data(case: Case, data: object) -> dict[str, Array]:
 
 
 def _read_tensor(name: str, values: Any, case: Case) -> Array:
-    shape, dtype = case.inputs[name], NUMPY[case.dtype]
+    shape, dtype = case.inputs[name], numpy_dtype(case.dtype)
     try:
         array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
         if array.dtype == object:
@@ -140,7 +140,7 @@ def _read_tensor(name: str, values: Any, case: Case) -> Array:
             array = np.array(numbers, np.int64 if whole else np.float64).reshape(array.shape)
     except (ValueError, OverflowError, TypeError) as error:
         raise BadInput(f"The data for {name} is not an array of numbers. {error}", "data") from None
-    if array.dtype.kind not in "biuf" and array.dtype != NUMPY["bfloat16"]:
+    if array.dtype.kind not in "biuf" and not is_bfloat16(array.dtype):
         raise BadInput(f"The data for {name} holds {array.dtype.name}, not real numbers.", "data")
     if array.shape != shape and (array.ndim > 1 or array.size != math.prod(shape)):
         raise BadInput(
@@ -161,11 +161,11 @@ def from_npy(content: bytes) -> Array:
     except Exception as error:  # a damaged header can fail in any of NumPy's parsers
         raise BadInput(f"This is not a .npy file of numbers: {str(error)[:200]}", "data") from None
     # NumPy saves bfloat16 as two opaque bytes.
-    return array.view(NUMPY["bfloat16"]) if array.dtype == np.dtype("V2") else array
+    return array.view(numpy_dtype("bfloat16")) if array.dtype == np.dtype("V2") else array
 
 
 def to_npy(array: Array) -> bytes:
     """bfloat16, which .npy has no name for, is saved as float32 with the same values."""
     file = io.BytesIO()
-    np.save(file, array.astype(np.float32) if array.dtype == NUMPY["bfloat16"] else array, allow_pickle=False)
+    np.save(file, array.astype(np.float32) if is_bfloat16(array.dtype) else array, allow_pickle=False)
     return file.getvalue()

@@ -7,7 +7,7 @@ import numpy as np
 from tilescope.arithmetic import Array
 from tilescope.blame import blaming
 from tilescope.case import OUTPUT, Case
-from tilescope.dtypes import NUMPY, float_edges, is_float
+from tilescope.dtypes import float_edges, is_float, numpy_dtype
 
 _AT_ONCE = 2**16
 
@@ -17,7 +17,7 @@ def expected_output(case: Case, inputs: Mapping[str, Array]) -> Array:
         expected = np.asarray(case.operator.definition(case, *inputs.values()))
         if expected.shape != case.output_shape:
             raise ValueError(f"the definition gives the shape {expected.shape}, but the output has {case.output_shape}")
-        return expected.astype(NUMPY[case.dtype_of(OUTPUT)], copy=False)
+        return expected.astype(numpy_dtype(case.dtype_of(OUTPUT)), copy=False)
 
 
 def differences(case: Case, output: Array, expected: Array) -> Array:

@@ -12,7 +12,7 @@ from tilescope import limits
 from tilescope.arithmetic import BLOCK_BYTES, Array
 from tilescope.blame import blaming
 from tilescope.case import OUTPUT, Case
-from tilescope.dtypes import NUMPY
+from tilescope.dtypes import ITEMSIZE, is_bfloat16, numpy_dtype
 from tilescope.errors import Rejected, TooLarge
 from tilescope.schedule.access import Access, TileIO
 from tilescope.schedule.census import Census, take_census
@@ -44,7 +44,7 @@ class Schedule:
         self.sizes = case.sizes
         if max(self.sizes.values()) > limits.SCHEDULED_ELEMENTS:
             raise TooLarge("A tensor has more than 2^56 elements, so there is a plan but no picture of its kernel.")
-        self.dtypes = {name: NUMPY[case.dtype_of(name)] for name in self.sizes}
+        self.dtypes = {name: numpy_dtype(case.dtype_of(name)) for name in self.sizes}
         attrs = {attr.name: case.attrs[attr.name] for attr in case.operator.attrs if attr.on_device}
         self._tiling = TilingData(tiling)
         with blaming(case.operator.kernel):

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tilescope.arithmetic import BLOCK_BYTES
-from tilescope.dtypes import NUMPY
+from tilescope.dtypes import ITEMSIZE, numpy_dtype
 
 
 class TilingData(Mapping[str, Any]):
@@ -42,11 +42,11 @@ class Launch:
 
     @property
     def numpy_dtype(self) -> np.dtype[Any]:
-        return NUMPY[self.dtype]
+        return numpy_dtype(self.dtype)
 
     @property
     def itemsize(self) -> int:
-        return self.numpy_dtype.itemsize
+        return ITEMSIZE[self.dtype]
 
     @property
     def block_elements(self) -> int:

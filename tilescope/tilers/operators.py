@@ -9,7 +9,7 @@ import numpy as np
 from tilescope.arithmetic import Array
 from tilescope.case import Case
 from tilescope.declaration import Input, Operator, Tiling, Why
-from tilescope.dtypes import NUMPY
+from tilescope.dtypes import ITEMSIZE
 from tilescope.schedule.program import Launch, Program
 from tilescope.tilers import WORKSPACE_BYTES, Graph, broadcast, broadcast_kernel, elementwise
 
@@ -96,9 +96,7 @@ def _operator(formula: Formula, variants: Mapping[str, Variant], **declared: Any
 
 
 def _widened(formula: Formula, working_type: str | None, *operands: Array) -> Any:
-    return formula(
-        *(operand.astype(NUMPY.get(working_type, working_type)) for operand in operands) if working_type else operands
-    )
+    return formula(*(operand.astype(working_type) for operand in operands) if working_type else operands)
 
 
 def _broadcast_sources(case: Case, at: Array) -> dict[str, Array]:
@@ -111,8 +109,8 @@ def _broadcast_sources(case: Case, at: Array) -> dict[str, Array]:
 
 def _broadcast_examples(variants: Mapping[str, Variant]) -> dict[str, dict[str, Any]]:
     """One for each mode. Rows of just over 4 KiB broadcast in UB, and the budget sets how many axes fit a tile."""
-    dtype = min(variants, key=lambda name: (name != "float16", NUMPY[name].itemsize))
-    graph, row = variants[dtype].graph, 4096 // NUMPY[dtype].itemsize
+    dtype = min(variants, key=lambda name: (name != "float16", ITEMSIZE[name]))
+    graph, row = variants[dtype].graph, 4096 // ITEMSIZE[dtype]
     examples: dict[str, dict[str, Any]] = {
         "A column against a matrix (mode 1)": {"inputs": {"x1": [1000, 750], "x2": [1000, 1]}},
         "Equal shapes (mode 202)": {"inputs": {"x1": [300, 1001], "x2": [300, 1001]}},

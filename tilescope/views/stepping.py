@@ -7,7 +7,7 @@ import numpy as np
 from tilescope import parse, words
 from tilescope.arithmetic import Array, row_major_strides
 from tilescope.case import OUTPUT
-from tilescope.dtypes import NUMPY, poison
+from tilescope.dtypes import numpy_dtype, poison
 from tilescope.errors import BadInput, TooLarge
 from tilescope.inputs import Inputs, default_kind
 from tilescope.planning import Plan
@@ -16,6 +16,7 @@ from tilescope.simulator.batches import groups_of
 from tilescope.simulator.memory import LOST, OUTSIDE_BUFFER, UNFILLED
 from tilescope.simulator.trace import trace
 from tilescope.views.contents import PHASES, Phase
+from tilescope.views.grid import read_indices
 from tilescope.views.maps import index_text
 
 _LONGEST_TILE = 2**22
@@ -49,6 +50,12 @@ class Step:
     @property
     def length(self) -> int:
         return sum(len(store.at) for store in self.stores)
+
+    def position(self, text: str) -> int:
+        """The place of one of the stored elements, as it was typed."""
+        if not 0 <= (position := parse.integer(text)) < max(1, self.length):
+            raise BadInput(f"This tile stores {words.count(self.length, 'element')}, and has no position {position:,}.")
+        return position
 
     def rows(self, start: int = 0, count: int = 256, with_output: bool = True) -> list[dict[str, str]]:
         """For some of the stored elements: where each comes from, where it goes, and the values."""
@@ -103,7 +110,7 @@ def step(plan: Plan, core: int, tile: int, inputs: Inputs | None = None) -> Step
 
 def _values_at(inputs: Inputs, tensor: str, elements: Array) -> Array:
     inside = (elements >= 0) & (elements < inputs.case.sizes[tensor])
-    values = np.full(elements.shape, poison(NUMPY[inputs.case.dtype]))
+    values = np.full(elements.shape, poison(numpy_dtype(inputs.case.dtype)))
     values[inside] = inputs.at(tensor, elements[inside])
     return values
 
@@ -121,12 +128,11 @@ class Origin:
 
 def origin(plan: Plan, index: object) -> Origin:
     schedule, shape = plan.schedule, plan.case.output_shape
-    typed = parse.shape(index.strip().removeprefix(OUTPUT) if isinstance(index, str) else index)
+    wanted = f"y has the shape {words.shape(shape)}. Give an index inside it for each axis, or one flat index."
+    typed = read_indices(index.strip().removeprefix(OUTPUT) if isinstance(index, str) else index, wanted)
     sizes = (schedule.sizes[OUTPUT],) if len(typed) == 1 else shape
     if len(typed) != len(sizes) or not all(-size <= at < size for at, size in zip(typed, sizes, strict=True)):
-        raise BadInput(
-            f"y has the shape {words.shape(shape)}. Give an index inside it for each axis, or one flat index."
-        )
+        raise BadInput(wanted)
     element = sum(at % size * stride for at, size, stride in zip(typed, sizes, row_major_strides(sizes), strict=True))
     name = OUTPUT + index_text(element, shape)
     last, first = (int(tiles[0]) for tiles in schedule.footprint.writers(np.array([element])))
