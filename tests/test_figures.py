@@ -5,7 +5,7 @@ import pytest
 from random_cases import MAIN, plans
 
 import tilescope
-from tilescope import figures
+from tilescope import describe, figures, words
 from tilescope.case import examples
 from tilescope.figures.report import report_html
 from tilescope.figures.tensors import filling, run_pictures
@@ -68,7 +68,7 @@ def test_every_view_shows_the_elements_that_its_labels_name(op):
             trace(figures.per_core(plan, view=grid.view), "cores").z[row][column]
             == stepping.origin(plan, int(element)).core
         )
-        if grid.axes[0]:
+        if 0 < len(grid.axes[0]) <= 4:
             index = np.unravel_index(element, shape)
             assert grid.labels(0)[row].strip("[]") == ",".join(str(index[axis]) for axis in grid.axes[0])
 
@@ -97,3 +97,32 @@ def test_the_report_holds_the_case_and_asks_nothing_of_the_network():
     body = html[html.index("<body>") :]
     assert "unwritten_output" in body and "edit=ubTailOfTailBlock:100" in body
     assert "src=" not in body and "default-src 'none'" in html
+
+
+def test_titles_and_ticks_stay_short_at_rank_25():
+    layout = figures.per_core(plan_of("op=round&x=" + "2," * 25)).layout
+    assert "y [2,2,2,2,2,2,2,2,2,…,2]" in layout.title.text
+    assert max(map(len, layout.xaxis.labelalias.values())) <= 4 and layout.xaxis.title.text.startswith("flat axes")
+    assert words.brief_shape([1024] * 4) == "[1024,1024,1024,1024]"
+
+
+def test_an_empty_tensor_says_so_in_place_of_a_picture():
+    plan = plan_of("op=prelu&x=0,3")
+    pictures = run_pictures(run := tilescope.run(plan), Grid(plan.case))
+    for figure in (figures.per_core(plan), pictures["x"], pictures["difference"]):
+        assert figure.layout.annotations[0].text.endswith("has no elements") and not figure.layout.xaxis.visible
+    assert "is empty" in describe.output_verdict(run, run.report)[1]
+
+
+def test_a_subtitle_explains_grey_cells_and_sampled_tails():
+    plan = plan_of("op=round&x=65537&edit=ubTailOfTailBlock:100")
+    pictures = run_pictures(tilescope.run(plan), Grid(plan.case))
+    assert ["grey is NaN" in pictures[name].layout.title.text for name in "xy"] == [False, True]
+    assert "some of" not in figures.per_tile(plan).layout.title.text
+    assert "some of the tails" in figures.per_tile(plan_of("op=prelu&x=1024,1024,2^20")).layout.title.text
+
+
+def test_core_numbers_do_not_collide():
+    labels = trace(figures.per_core(plan_of("op=round&x=30000001&cores=1024")), "core numbers")
+    near = (np.abs(np.subtract.outer(labels.x, labels.x)) < 8) & (np.abs(np.subtract.outer(labels.y, labels.y)) < 3)
+    assert near.sum() == len(labels.text) > 24

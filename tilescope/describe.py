@@ -19,7 +19,7 @@ def summary(plan: Plan) -> str:
     opening = f"{plan.case.operator.label}, key {plan.tiling_key} ({plan.mode}){', edited' if plan.edit else ''}"
     if not stats.cores_used:
         return f"{opening}: no core has anything to store"
-    cores = f"{stats.cores_used} of {words.count(plan.case.cores, 'core')} run{'s' * (stats.cores_used == 1)}"
+    cores = f"{stats.cores_used:,} of {words.count(plan.case.cores, 'core')} run{'s' * (stats.cores_used == 1)}"
     tiles = (
         f"{words.count(stats.tiles, 'tile')} of "
         f"{'up to ' * bool(stats.tails)}{words.count(stats.largest_tile, 'element')}"
@@ -32,7 +32,7 @@ def key_figures(plan: Plan) -> dict[str, str]:
     stats = plan.stats
     about = "about " * stats.estimated
     return {
-        "Cores used": f"{stats.cores_used} of {plan.case.cores}",
+        "Cores used": f"{stats.cores_used:,} of {plan.case.cores:,}",
         "Balance": words.percent(stats.balance),
         "UB filled": words.percent(stats.ub_fill),
         "Median transfer": about + words.size(stats.median_transfer_bytes),
@@ -55,7 +55,7 @@ def is_unread(plan: Plan, field: str) -> bool:
 
 
 def verdict(report: Report) -> str:
-    wasteful = [name.replace("_", " ") for name in dict.fromkeys(one.name for one in report.of("warning"))]
+    wasteful = [words.spoken(name) for name in dict.fromkeys(one.name for one in report.of("warning"))]
     return report.verdict + (f", but {words.listed(wasteful[:2])}" if wasteful and not report.of("error") else "")
 
 
@@ -77,12 +77,12 @@ def output_verdict(run: Run, report: Report) -> tuple[bool, str]:
     plan_is_wrong = "wrong_output" in report.faults
     if differing:
         cause = "The findings say why." if plan_is_wrong else _VALUES_AT_FAULT
-        return False, f"{differing:,} of {words.count(total, 'element')} differ from the definition. {cause}"
+        differ = "differs" if differing == 1 else "differ"
+        return False, f"{differing:,} of {words.count(total, 'element')} {differ} from the definition. {cause}"
     if plan_is_wrong:
         return False, "These values happen to match the definition, but the plan is wrong for others."
+    if not total:
+        return True, "The output is empty, as the definition's is."
     within = ", within its tolerance" if run.plan.case.dtype in run.plan.case.operator.tolerance else ""
-    return (
-        True,
-        f"The output equals the definition in {'its' if total == 1 else 'all'} "
-        f"{words.count(total, 'element')}{within}.",
-    )
+    where = "its one element" if total == 1 else f"all {total:,} elements"
+    return True, f"The output equals the definition in {where}{within}."

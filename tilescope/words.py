@@ -49,6 +49,15 @@ def shape(sizes: Sequence[int]) -> str:
     return f"[{','.join(map(str, sizes))}]"
 
 
+def brief_shape(sizes: Sequence[int], letters: int = 24) -> str:
+    """A shape for a title: axes in the middle give way until it fits."""
+    text = shape(sizes)
+    for kept in range(len(sizes) - 2, 0, -1):
+        if len(text) > letters:
+            text = f"{shape(sizes[:kept])[:-1]},…,{sizes[-1]}]"
+    return text
+
+
 def span(start: int, stop: int) -> str:
     """A half-open range, told by its first and last member."""
     return f"{start:,}" if stop - start == 1 else f"{start:,} to {stop - 1:,}"
@@ -57,6 +66,11 @@ def span(start: int, stop: int) -> str:
 def listed(names: Iterable[object], joiner: str = "and") -> str:
     *others, last = [*map(str, names)] or ["none"]
     return f"{', '.join(others)} {joiner} {last}" if others else last
+
+
+def spoken(name: str) -> str:
+    """A finding's name within a sentence."""
+    return " ".join("UB" if word == "ub" else word for word in name.split("_"))
 
 
 def quoted(value: object) -> str:

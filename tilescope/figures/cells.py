@@ -15,9 +15,9 @@ Trace = dict[str, Any]
 _MOST_SEGMENTS = 1500
 
 
-def cell_axis(title: str, labels: Sequence[str], *, down: bool = False, most_ticks: int = 8) -> dict[str, Any]:
-    """Ticks and hover show `labels`, as text, so that an index past 2^53 stays exact."""
-    most_ticks = most_ticks if down else max(2, min(2 * most_ticks, 44 // (max(map(len, labels)) + 2)))
+def cell_axis(title: str, labels: Sequence[str], *, down: bool = False, letters: int = 44) -> dict[str, Any]:
+    """Ticks and hover show `labels`, as text, so that an index past 2^53 stays exact. `letters` fit across."""
+    most_ticks = 8 if down else max(1, min(16, letters // (max(map(len, labels)) + 2)))
     ends = [-0.5, len(labels) - 0.5]
     return axis(
         escape(title),
@@ -34,13 +34,25 @@ def cell_axis(title: str, labels: Sequence[str], *, down: bool = False, most_tic
 
 def titled(title: str, note: str) -> dict[str, Any]:
     small = f'<br><span style="font-size:11px;font-weight:normal;color:#888">{escape(note)}</span>' if note else ""
-    top = {"y": 1, "yanchor": "top", "pad": {"t": 16 if note else 8}}
-    return {"title": heading(escape(title) + small) | top, "margin": {"l": 8, "r": 8, "t": 42, "b": 8, "pad": 0}}
+    # From the figure's own edge, so that wide tick labels do not push a title out at the other.
+    top = {"xref": "container", "y": 1, "yanchor": "top", "pad": {"t": 16 if note else 8, "l": 8}}
+    return {"title": heading(escape(title) + small) | top, "margin": {"l": 8, "r": 8, "t": 47, "b": 8, "pad": 0}}
 
 
-def grid_layout(grid: Grid, title: str, note: str = "") -> dict[str, Any]:
+def centred(text: str) -> dict[str, Any]:
+    place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5}
+    return {"annotations": [{"text": escape(text), "showarrow": False, **place}]}
+
+
+def grid_layout(grid: Grid, title: str, note: str = "", letters: int = 44) -> dict[str, Any]:
+    if not grid.size:
+        hidden = {"xaxis": {"visible": False}, "yaxis": {"visible": False}}
+        return hidden | titled(title, "") | centred(f"{grid.tensor} has no elements")
     down, across = grid.axis_titles()
-    axes = {"xaxis": cell_axis(across, grid.labels(1)), "yaxis": cell_axis(down, grid.labels(0), down=True)}
+    axes = {
+        "xaxis": cell_axis(across, grid.labels(1), letters=letters),
+        "yaxis": cell_axis(down, grid.labels(0), down=True),
+    }
     if not grid.axes[0] and grid.size <= len(grid.columns):
         axes["yaxis"]["visible"] = False
     return axes | titled(title, note or grid.note)

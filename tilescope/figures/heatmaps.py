@@ -13,8 +13,8 @@ from tilescope.figures.cells import Trace
 from tilescope.figures.style import FAULT, FILL_SCALE, NEUTRAL, TAIL, make_figure
 from tilescope.planning import Plan
 from tilescope.schedule import Schedule
-from tilescope.views.grid import Grid, View, in_ranges
-from tilescope.views.maps import CoreMap, Stores, TileMap, thinned
+from tilescope.views.grid import Grid, Line, View, in_ranges
+from tilescope.views.maps import CoreMap, Stores, TileMap, all_tails_marked, thinned
 
 Selection = tuple[int, int]  # a core and one of its tiles
 _OVERLAP = "#6a1fb5"
@@ -59,8 +59,8 @@ def per_core(
         traces += cells.fault_overlay(name, grid.touched_by(ranges), colour, symbol)
     if selected:
         traces += _selection_on_output(owners, selected)
-    note = "; ".join(filter(None, [grid.note, *_legend(traces)])) if grid.size else "the output is empty"
-    layout = cells.grid_layout(grid, f"Per core: who stores each part of y {words.shape(grid.shape)[:44]}", note)
+    note = "; ".join(filter(None, [grid.note, *_legend(traces, schedule, grid.rows, grid.columns)]))
+    layout = cells.grid_layout(grid, f"Per core: who stores each part of y {words.brief_shape(grid.shape)}", note)
     return make_figure(traces, height, **layout, **_INTERACTIVE)
 
 
@@ -110,7 +110,8 @@ def per_tile(
 
     steps = [(shown.rows.step, "cores"), (shown.columns.step, "tiles")]
     many = " × ".join(f"{step:,} {noun}" for step, noun in steps if step > 1)
-    note = [f"a cell is {many}"] if many else [f"a full buffer holds {schedule.tile_capacity:,}"]
+    room = [f"a full buffer holds {words.count(schedule.tile_capacity, 'element')}"] * (schedule.tile_capacity > 1)
+    note = ([f"a cell is {many}"] if many else room) + _legend(traces, schedule, shown.rows, shown.columns)
     x_axis, y_axis = (
         cells.cell_axis(title, [*map(words.index, line.starts.tolist())], down=title == "core")
         for title, line in (("tile", shown.columns), ("core", shown.rows))
@@ -122,14 +123,16 @@ def per_tile(
         xaxis2={"domain": [0, 0.022], "visible": False, "fixedrange": True, "anchor": "y"},
         yaxis=y_axis | {"anchor": "x2"},
         **_idle_bands(shown),
-        **cells.titled("Per tile: how full each tile is", "; ".join(note + _legend(traces))),
+        **cells.titled("Per tile: how full each tile is", "; ".join(note)),
         **_INTERACTIVE,
     )
 
 
-def _legend(traces: list[Trace]) -> list[str]:
+def _legend(traces: list[Trace], schedule: Schedule, *lines: Line) -> list[str]:
+    sampled = any(line.step > 1 for line in lines) and not all_tails_marked(schedule)
+    names = {"tail": "some of the tails"} if sampled else {}
     drawn = [trace for trace in traces if trace.get("mode") == "markers" and len(trace["x"])]
-    return [f"{_SYMBOLS[trace['marker']['symbol']]} {trace['name']}" for trace in drawn]
+    return [f"{_SYMBOLS[trace['marker']['symbol']]} {names.get(trace['name'], trace['name'])}" for trace in drawn]
 
 
 def _marked_ranges(schedule: Schedule, finding: Finding | None) -> Iterator[tuple[str, Array, str, str]]:
@@ -150,21 +153,27 @@ def _tail_texts(schedule: Schedule, tiles: Array) -> list[str]:
 
 
 def _core_labels(core: Array) -> Trace:
-    """Each core's number inside its region, staggered so that thin bands do not collide."""
+    """Each core's number inside its region, staggered over thin bands. One that has no room is left out."""
     present = np.unique(core[core >= 0])
     present = present[thinned(len(present), _MOST_LABELS)]
-    x, y = [], []
+    placed: dict[int, tuple[float, int]] = {}
+    # About the size of a label, in cells.
+    height, width = core.shape[0] / 32, core.shape[1] / 45 * len(str(present.max(initial=0)))
     for nth, one in enumerate(present.tolist()):
         rows, columns = np.nonzero(core == one)
         row = rows[len(rows) // 2]
         mine = columns[rows == row]
         wide = len(mine) > core.shape[1] / 3 and len(present) > 12
         place = (nth % 6 + 0.5) / 7 if wide else 0.5
-        x.append(float(mine[int(place * len(mine))]))
-        y.append(float(row))
+        cell, within = divmod(place * len(mine), 1)
+        column = float(mine[int(cell)]) + (within - 0.5) * wide
+        if all(abs(row - y) >= height or abs(column - x) >= width for x, y in placed.values()):
+            placed[one] = column, int(row)
+    x, y = [x for x, _ in placed.values()], [y for _, y in placed.values()]
     text = {
-        "text": [*map(str, present.tolist())],
+        "text": [*map(str, placed)],
         "textfont": {"size": 10 if len(present) > 12 else 13, "color": "#111"},
+        "cliponaxis": False,
     }
     return {"type": "scatter", "name": "core numbers", "mode": "text", "x": x, "y": y, "hoverinfo": "skip", **text}
 

@@ -7,7 +7,7 @@ from typing import Any
 import plotly.io
 from plotly.offline import get_plotlyjs
 
-from tilescope import describe, links
+from tilescope import describe, links, words
 from tilescope.checks import Report
 from tilescope.figures.heatmaps import per_core, per_tile
 from tilescope.figures.tensors import run_pictures
@@ -44,7 +44,9 @@ def _body(plan: Plan) -> Iterator[str]:
     worst = next(iter(report.of("error")), None)
     yield f"<h1>{escape(str(case))}</h1>"
     yield _paragraph(f"{describe.summary(plan)}; {describe.verdict(report)}.")
-    yield _paragraph(f"{case.chip.name}: {case.cores} cores and {case.ub_bytes:,} B of UB. {case.what_if or ''}")
+    yield _paragraph(
+        f"{case.chip.name}: {words.count(case.cores, 'core')} and {case.ub_bytes:,} B of UB. {case.what_if or ''}"
+    )
     figures = describe.key_figures(plan)
     yield _table(figures, [list(figures.values())])
     yield "<br>" + _row([per_core(plan, finding=worst), per_tile(plan, finding=worst)]) + _row([ub_bar(plan)])

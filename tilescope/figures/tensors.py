@@ -17,6 +17,7 @@ from tilescope.views.maps import CoreMap, thinned
 
 _READABLE = (20, 12)  # rows and columns in which values still fit their cells
 _FRAMES = 24
+_LETTERS = 32  # across a picture, of which three may share a row
 
 
 def run_pictures(run: Run, grid: Grid, finding: Finding | None = None) -> dict[str, go.Figure]:
@@ -67,7 +68,8 @@ def _values(tensor: Array, grid: Grid, limits: tuple[float, float], finding: Fin
         traces += cells.fault_overlay(
             finding.name, grid.touched_by(finding.marks), FAULT if finding.severity == "error" else TAIL, "circle"
         )
-    layout = cells.grid_layout(grid, f"{grid.tensor} {words.shape(grid.shape)[:30]}")
+    note = "; ".join(filter(None, [grid.note, "grey is NaN" * bool(np.isnan(z[grid.elements >= 0]).any())]))
+    layout = cells.grid_layout(grid, f"{grid.tensor} {words.brief_shape(grid.shape)}", note, _LETTERS)
     return make_figure(traces, 320, **layout, plot_bgcolor=NEUTRAL, dragmode=False)
 
 
@@ -96,11 +98,8 @@ def _difference(differs: Array, grid: Grid) -> go.Figure:
         "hovertemplate": f"{cells.grid_hover(grid)}<extra></extra>",
     }
     verdict = "" if touched.any() else "no difference in this view" if differs.any() else "no difference"
-    notes = [{"text": verdict, "xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}]
-    layout = cells.grid_layout(grid, "y against the definition")
-    return make_figure(
-        [base, *cells.fault_overlay("differs", touched)[1:]], 320, **layout, annotations=notes, dragmode=False
-    )
+    layout = cells.centred(verdict) | cells.grid_layout(grid, "y against the definition", letters=_LETTERS)
+    return make_figure([base, *cells.fault_overlay("differs", touched)[1:]], 320, **layout, dragmode=False)
 
 
 def filling(plan: Plan, view: View | None = None) -> go.Figure:

@@ -12,6 +12,7 @@ from tilescope.planning import Plan
 from tilescope.views.contents import Contents
 
 _STATES = {"data": (ACCENT, ""), "padding": (TAIL, "x"), "stale": ("#8c8c8c", "/"), "past the end": (FAULT, "+")}
+_HALVES = "<br>Ping and pong take turns: one is copied while the other is computed on."
 _LEAST_VISIBLE = 0.006  # of a bar
 
 
@@ -47,7 +48,8 @@ def ub_bar(plan: Plan, *, height: int = 108) -> go.Figure:
         textangle=0,
         textfont={"color": ["white"] * len(parts) + ["#888"]},
         hovertext=[
-            f"<b>{label}</b><br>{n:,} B from address {at:,}" for label, at, n in zip(labels, starts, sizes, strict=True)
+            f"<b>{label}</b><br>{n:,} B from address {at:,}{_HALVES * label.endswith((' ping', ' pong'))}"
+            for label, at, n in zip(labels, starts, sizes, strict=True)
         ],
         marker={
             "color": colours,
@@ -102,6 +104,6 @@ def ub_contents(slots: list[Contents]) -> go.Figure:
         showlegend=True,
         legend={"orientation": "h", "y": 0, "yanchor": "top", "traceorder": "reversed"},
         xaxis={"visible": False, "fixedrange": True, "domain": [0, 0.5]},
-        yaxis=axis(type="category", autorange="reversed", fixedrange=True, dtick=1),
+        yaxis=axis(type="category", autorange="reversed", fixedrange=True, dtick=1, ticksuffix=" "),
         annotations=notes,
     )

@@ -16,6 +16,7 @@ from tilescope.errors import BadInput
 
 MOST_CELLS = (112, 128)  # about 14,000: past that the browser takes longer than the engine
 _ONE_ROW = 32  # a longer flat tensor is wrapped
+_MOST_NAMED = 4  # more axes than this in one direction share a flat index, as no tick has room for theirs
 Axes = tuple[tuple[int, ...], tuple[int, ...]]
 
 
@@ -60,6 +61,26 @@ class Line:
         return range(first, min(last + self.step, self.window.stop))
 
 
+def read_indices(text: object, wanted: str) -> Shape:
+    """Indices are written as a shape is, but a mistake in them needs other advice."""
+    try:
+        return parse.shape(text)
+    except BadInput:
+        raise BadInput(f"{words.quoted(text)} cannot be read. {wanted}") from None
+
+
+def read_window(text: str, rows: Line, columns: Line) -> tuple[range, range]:
+    """The part of a whole map's rows and columns that a link zooms to."""
+    wanted = "Give the first row, the row after the last, and the same for columns."
+    if len(ends := read_indices(text, wanted)) != 4 or not (0 <= ends[0] < ends[1] and 0 <= ends[2] < ends[3]):
+        raise BadInput(wanted)
+    down, across = rows.window[ends[0] : ends[1]], columns.window[ends[2] : ends[3]]
+    if not down or not across:
+        has = f"{words.count(len(rows.window), 'row')} and {words.count(len(columns.window), 'column')}"
+        raise BadInput(f"{words.quoted(text)} is outside this map, which has {has}.")
+    return down, across
+
+
 def axis_choices(shape: Shape) -> list[Axes]:
     """Ways to show a tensor: whole, the squarest first; then any two axes; then flat."""
     long = [axis for axis, size in enumerate(shape) if size > 1]
@@ -83,7 +104,7 @@ class Grid:
             upright = ((picture[0],), (picture[1],))
             self.choices = list(dict.fromkeys([upright, *self.choices])) if shape[picture[0]] > 1 else self.choices
         down, across = axes = view.axes if view.axes and view.axes in self.choices else self.choices[0]
-        self.sliced = [axis for axis, size in enumerate(shape) if size > 1 and axis not in down + across]
+        self.sliced = [axis for axis, size in enumerate(shape) if size > 1 and axis not in down + across and self.size]
         index = (*view.index, *[0] * len(shape))[: len(shape)]
         index = tuple(
             min(max(index[axis], 0), shape[axis] - 1) if axis in self.sliced else 0 for axis in range(len(shape))
@@ -139,9 +160,12 @@ class Grid:
 
     def sliced_at(self, text: str) -> View:
         """This view at the typed indices of the sliced axes."""
-        typed, index = parse.shape(text), list(self.view.index)
+        if not self.sliced:
+            raise BadInput("These axes show the whole tensor, so there is no slice to choose.")
+        wanted = f"Give {words.count(len(self.sliced), 'whole number')}, for {self.slice_names}."
+        typed, index = read_indices(text, wanted), list(self.view.index)
         if len(typed) != len(self.sliced):
-            raise BadInput(f"Give {words.count(len(self.sliced), 'number')}: {self.slice_names}.")
+            raise BadInput(wanted)
         for axis, position in zip(self.sliced, typed, strict=True):
             if not 0 <= position < self.shape[axis]:
                 raise BadInput(f"{self.names[axis]} runs from 0 to {self.shape[axis] - 1:,}.")
@@ -150,28 +174,37 @@ class Grid:
 
     @property
     def slice_names(self) -> str:
-        return ", ".join(self.names[axis] for axis in self.sliced)
+        names = [self.names[axis] for axis in self.sliced]
+        return ", ".join(names) if len(names) <= _MOST_NAMED else f"the other {len(names)} axes"
 
     def axis_titles(self, axes: Axes | None = None) -> tuple[str, str]:
-        down, across = (", ".join(self.names[axis] for axis in group) for group in axes or self.axes)
-        if len(down) + len(across) > 60:
-            down, across = (f"axes {group[0]} to {group[-1]}" if group else "" for group in axes or self.axes)
+        down, across = map(self._title, axes or self.axes)
         if down:
             return down, across
         return ("", "flat index") if self.size <= _ONE_ROW else ("flat index of the row", "position in the row")
+
+    def _title(self, group: tuple[int, ...]) -> str:
+        if len(group) > _MOST_NAMED:
+            return f"flat axes {group[0]}-{group[-1]}"
+        names = ", ".join(self.names[axis] for axis in group)
+        return names if len(names) <= 20 or len(group) == 1 else f"axes {group[0]}-{group[-1]}"
 
     def labels(self, direction: int) -> list[str]:
         """The tensor's own indices at each row (0) or column (1)."""
         starts, group = (self.rows, self.columns)[direction].starts, self.axes[direction]
         if not self.axes[0]:
             return [words.index(start * self._strides[direction]) for start in starts.tolist()]
+        if len(group) > _MOST_NAMED:
+            return [*map(words.index, starts.tolist())]
         indices = np.column_stack(unravel(starts, [self.shape[axis] for axis in group]))
         return [words.shape(row) if len(row) > 1 else words.index(row[0]) for row in indices.tolist()]
 
     @property
     def note(self) -> str:
         """What the picture leaves out."""
-        parts = [f"{self.names[axis]} = {self.view.index[axis]}" for axis in self.sliced[:4]]
+        parts = [f"{self.names[axis]} = {self.view.index[axis]}" for axis in self.sliced]
+        if len(", ".join(parts)) > 24:
+            parts = ["one slice"]
         if self.rows.step * self.columns.step > 1:
             parts.append(f"a cell is {self.rows.step:,} × {self.columns.step:,} elements")
         return "; ".join(parts)

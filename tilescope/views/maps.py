@@ -49,6 +49,11 @@ def some_tails(schedule: Schedule) -> Array:
     return schedule.order.tiles(Places(census.nest[boxes[which]], positions[::-1]))
 
 
+def all_tails_marked(schedule: Schedule) -> bool:
+    stored = schedule.census.stored
+    return bool(schedule.census.tiles[(stored > 0) & (stored < stored.max(initial=0))].sum() <= _MOST_TAILS)
+
+
 def thinned(count: int, most: int) -> Array:
     """Up to `most` evenly spaced numbers below `count`, with the first and the last."""
     return np.unique(np.linspace(0, count - 1, min(count, most)).astype(np.int64))
