@@ -82,6 +82,8 @@ def _lesson(lesson: Lesson, following: str) -> None:
 
 def _controls(lesson: Lesson) -> Setting:
     setting = {}
+    address.warn_of_unknown(_CONTROLS, [control.name for control in lesson.controls])
+    address.warn_of_unknown(_QUIZ, ["guess"])
     with st.container(horizontal=True):
         for control in lesson.controls:
             link = linked.choice(_CONTROLS, control.name, control.values, control.start)

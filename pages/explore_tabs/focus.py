@@ -9,11 +9,12 @@ from pages.parts import address
 from pages.parts.frame import plain
 from tilescope import Finding, Plan, Rejected, parse
 from tilescope.errors import BadInput
-from tilescope.views.grid import Grid, View
-from tilescope.views.maps import Stores
+from tilescope.views.grid import Grid, Line, View, read_window
+from tilescope.views.maps import Stores, TileMap
 
 PREFIX = "view."
 _OF_ONE_SHAPE = ("core", "tile", "axes", "slice", "zoom", "window", "finding", "from", "element")
+_NAMES = (*_OF_ONE_SHAPE, "tab", "phase", "tiles", "values", "seed")
 Window = tuple[range | None, range | None]
 _WHOLE: Window = (None, None)
 _T = TypeVar("_T")
@@ -28,7 +29,9 @@ def follow(plan: Plan | None) -> None:
     """Take the focus from a new link, or drop what made sense only for the last case."""
     shaped = plan and (plan.case.op, plan.case.inputs, plan.case.output_shape, plan.case.cores)
     if address.changed():
-        st.session_state["focus"] = dict(address.read(PREFIX))
+        linked = dict(address.read(PREFIX))
+        st.session_state["focus"] = {name: value for name, value in linked.items() if name in _NAMES}
+        address.warn_of_unknown(PREFIX, _NAMES)
     elif shaped and shaped != st.session_state.get("focus_of", shaped):
         change(**dict.fromkeys(_OF_ONE_SHAPE))
     if shaped:
@@ -91,29 +94,28 @@ def selection(plan: Plan) -> tuple[int, int] | None:
     return chosen
 
 
-def _ranges(given: str) -> Window:
-    if len(ends := parse.shape(given)) != 4 or min(ends) < 0 or max(ends) >= 2**62:
-        raise BadInput("Give the first row, the row after the last, and the same for columns.")
-    return range(*ends[:2]), range(*ends[2:])
+def _window(name: str, rows: Line, columns: Line) -> Window:
+    return get(name, lambda given: read_window(given, rows, columns), _WHOLE)
 
 
 def zoom(name: str, rows: range, columns: range) -> None:
     change(**{name: [rows.start, rows.stop, columns.start, columns.stop]})
 
 
-def tile_window() -> Window:
-    return get("window", _ranges, _WHOLE)
+def tile_window(plan: Plan) -> Window:
+    return _window("window", *TileMap.lines(plan.schedule, None, None))
 
 
 def grid(plan: Plan) -> Grid:
     whole = Grid(plan.case)
-    unsliced = Grid(plan.case, View(get("axes", whole.axes_named, whole.axes), (), *get("zoom", _ranges, _WHOLE)))
+    turned = Grid(plan.case, View(get("axes", whole.axes_named, whole.axes)))
+    unsliced = Grid(plan.case, View(turned.axes, (), *_window("zoom", turned.rows, turned.columns)))
     return Grid(plan.case, get("slice", unsliced.sliced_at, unsliced.view))
 
 
 def select(plan: Plan, core: int, tile: int, element: int | None = None, **more: object) -> None:
     """Select a tile, and move both maps so that it shows."""
-    cores, tiles = tile_window()
+    cores, tiles = tile_window(plan)
     if cores and tiles and not (core in cores and tile in tiles):
         change(window=None)
     shown = grid(plan)

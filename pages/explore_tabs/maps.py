@@ -19,12 +19,12 @@ _HEIGHT = 390
 def take_clicks(plan: Plan) -> None:
     if (cell := clicked("per_core")) and (tile := CoreMap(plan.schedule, focus.grid(plan)).pick(*cell)):
         focus.select(plan, *tile, element=-1)
-    if (cell := clicked("per_tile")) and (tile := TileMap(plan.schedule, *focus.tile_window()).pick(*cell)):
+    if (cell := clicked("per_tile")) and (tile := TileMap(plan.schedule, *focus.tile_window(plan)).pick(*cell)):
         focus.select(plan, *tile)
 
 
 def show(plan: Plan, grid: Grid, selected: tuple[int, int] | None, finding: Finding | None) -> None:
-    cores, tiles = focus.tile_window()
+    cores, tiles = focus.tile_window(plan)
     left, right = st.columns(2)
     with left:
         figure = figures.per_core(plan, view=grid.view, selected=selected, finding=finding, height=_HEIGHT)
@@ -40,6 +40,7 @@ def show(plan: Plan, grid: Grid, selected: tuple[int, int] | None, finding: Find
             st.button("Clear selection", on_click=partial(focus.change, core=None, tile=None, finding=None))
         with st.container(key="selection", width="stretch"):
             hint = "Click a cell to select its core and tile. Drag a box to zoom, down to single elements."
+            hint = hint if plan.stats.tiles else "There are no tiles to select."
             st.caption(frame.plain(selection_text(plan, *selected)) if selected else hint)
 
 
@@ -62,11 +63,12 @@ def _axes(grid: Grid) -> None:
         choices,
         format_func=lambda name: " by ".join(grid.axis_titles(choices[name])) if choices[name][0] else "flat",
         label_visibility="collapsed",
-        width=170,
+        width=250,
         key=bound["key"],
         on_change=lambda: focus.change(axes=st.session_state[bound["key"]], slice=None, zoom=None),
     )
     if grid.sliced:
-        st.caption(frame.plain(f"at {grid.slice_names[:30]} ="), width="content")
+        st.caption(frame.plain(f"at {grid.slice_names} ="), width="content")
         shown = focus.text("slice", parse.as_text([0] * len(grid.sliced)))
-        st.text_input("Slice", label_visibility="collapsed", width=90, **focus.bound("slice", shown))
+        width = 90 if len(shown) < 9 else 220
+        st.text_input("Slice", label_visibility="collapsed", width=width, **focus.bound("slice", shown))

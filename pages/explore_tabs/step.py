@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.explore_tabs import focus, values
 from pages.parts import frame
-from tilescope import Plan, parse
+from tilescope import Plan
 from tilescope.figures.tensors import filling
 from tilescope.figures.ub import ub_contents
 from tilescope.views import stepping, transfer_table
@@ -44,7 +44,7 @@ def _values(plan: Plan, core: int, tile: int, phase: Phase) -> None:
         step = stepping.step(plan, core, tile, values.choose(plan.case))
         label = f"From position (of {step.length:,})"
         st.text_input(label, width=200, **focus.bound("from", focus.text("from", "0")))
-    rows = step.rows(focus.get("from", parse.integer, 0), with_output=phase != "load")
+    rows = step.rows(focus.get("from", step.position, 0), with_output=phase != "load")
     if rows and rows[0]:
         st.dataframe(rows, height=250 if len(rows) > 6 else "content", hide_index=True)
     else:

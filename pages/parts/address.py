@@ -1,8 +1,11 @@
 """The address bar. A case's parameters have plain names; a page's own have a dot, such as `view.core` or `sweep.x`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import streamlit as st
+
+from pages.parts.frame import plain
+from tilescope import words
 
 Params = list[tuple[str, str]]
 
@@ -14,6 +17,12 @@ def _all() -> Params:
 def read(prefix: str = "") -> Params:
     """The parameters under a prefix such as "sweep.", without it. With no prefix, the case's."""
     return [(name.removeprefix(prefix), value) for name, value in _all() if _under(name, prefix)]
+
+
+def warn_of_unknown(prefix: str, known: Collection[str]) -> None:
+    for name in dict(read(prefix)):
+        if name not in known:
+            st.warning(plain(f"The link's {words.quoted(prefix + name)} is not a setting of this page."))
 
 
 def write(parts: Mapping[str, Iterable[tuple[str, str]]]) -> None:

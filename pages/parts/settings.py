@@ -20,9 +20,8 @@ class Settings:
         self._prefix = prefix
         self.values: dict[str, str] = st.session_state.setdefault(f"{prefix}settings:{scope}", dict(defaults))
         if address.changed() and (linked := dict(address.read(prefix))):
-            self.values.update({name: linked.pop(name, default) for name, default in defaults.items()})
-            for name in linked:
-                st.warning(plain(f"The link's {words.quoted(prefix + name)} is not a setting of this page."))
+            self.values.update({name: linked.get(name, default) for name, default in defaults.items()})
+            address.warn_of_unknown(prefix, defaults)
 
     def __getitem__(self, name: str) -> str:
         return self.values[name].strip()
