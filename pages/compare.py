@@ -117,7 +117,7 @@ def _changes(compared: Comparison) -> None:
             if shown:
                 columns = ["name", "A", "B", *["change"] * (part == "figure")]
                 st.dataframe(shown, column_order=columns, hide_index=True, height="content")
-    left.caption(plain(f"Time: {CAVEAT}"))
+    left.caption(plain(f"Time: {CAVEAT.lower()}"))
     with st.container(horizontal=True):
         downloads.table("Changes as CSV", "compare", compared.rows)
         record = compared.to_dict()

@@ -82,7 +82,9 @@ def _card(find: Find, tries: int, number: int) -> None:
     with st.container(border=True, gap="xsmall"):
         mode = f", in the mode “{find.mode}”" if find.is_fault and find.mode else ""
         badge = ":red-badge[fault]" if find.is_fault else ":orange-badge[waste]"
-        st.markdown(f"{badge} **{plain(find.name)}** :gray[in {find.count:,} of {tries:,} cases{plain(mode)}]")
+        st.markdown(
+            f"{badge} **{plain(find.name)}** :gray[in {find.count:,} of {words.count(tries, 'case')}{plain(mode)}]"
+        )
         _case("Minimal" if find.minimal else "Smallest so far", find.case, find.finding, f"minimal-{number}")
         if find.worst_case != find.case:
             _case("Worst", find.worst_case, find.worst_finding, f"worst-{number}")

@@ -48,7 +48,7 @@ def show() -> None:
     figure = curves(swept) if len(swept.spans) == 1 else sweep_map(swept, settings["colour"] or None)
     frame.chart(figure, "sweep")
     notes = [swept.summary, "Click a point to open it in Explore.", case.what_if or ""]
-    st.caption(plain(" ".join(notes + [f"Time: {CAVEAT}"] * (swept.detail != "modes"))))
+    st.caption(plain(" ".join(notes + [f"Time: {CAVEAT.lower()}"] * (swept.detail != "modes"))))
     _cliffs(swept)
     _take_away(swept)
 

@@ -74,3 +74,8 @@ def test_the_command(capsys):
     assert main(["compare", "round", "8", "--with", "x=0"]) == 1
     for wrong in ([], ["--with", "y=1"], ["--with", "x"], ["--with", "x=eight"]):
         assert main(["compare", "round", "8", *wrong]) == 2
+
+
+def test_different_questions_are_told_apart():
+    summary = tilescope.compare(Case("prelu", inputs={"x": [8, 3]}), EVEN).summary
+    assert "A asks “How many cores may be used?” (40); B asks “" in summary

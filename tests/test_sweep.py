@@ -59,7 +59,7 @@ def test_more_work_alone_is_no_cliff():
 def test_faults_and_refusals_come_first_on_whichever_side():
     (cliff,) = tilescope.sweep(RESIZE, {"ub": "64KiB..256 KiB"}, points=3).cliffs
     assert (cliff.kind, cliff.value, cliff.worse.case.ub_bytes) == ("fault", 163840, 163839)
-    assert cliff.changes == ["ub overflow ends"]
+    assert cliff.changes == ["UB overflow ends"]
     cliff = tilescope.sweep(RESIZE, {"cores": "1..64"}, points=4).cliffs[0]
     assert (cliff.kind, cliff.value) == ("refusal", 51) and "at most 50 cores" in cliff.cause
 

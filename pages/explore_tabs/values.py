@@ -52,7 +52,7 @@ def _upload(case: Case, name: str) -> dict[str, Array]:
     try:
         given = read_data(case, {name: from_npy(file.getvalue())})
     except Rejected as error:
-        st.error(plain(f"{file.name}: {error} For now {name} has {default_kind(case)} values."))
+        st.error(plain(f"{file.name} cannot be used, so {name} has {default_kind(case)} values. {error}"))
         return {}
     st.caption(plain(f"{name} comes from {file.name}."))
     return given

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.parts import frame
-from tilescope import figures
+from tilescope import figures, words
 from tilescope.figures.lessons import across, every_element
 from tilescope.figures.timeline import lanes
 from tilescope.lessons.facts import Facts
@@ -34,7 +34,7 @@ def show(view: str, lesson: Lesson, setting: Setting, facts: Facts) -> None:
         case "findings":
             for error in facts.report.of("error")[:3]:
                 where = f" First at {error.where}." if error.where else ""
-                st.error(f"**Error: {error.name.replace('_', ' ')}.** {frame.plain(error.message + where)}")
+                st.error(f"**Error: {words.spoken(error.name)}.** {frame.plain(error.message + where)}")
 
 
 def _table(rows: list[dict[str, Any]]) -> None:

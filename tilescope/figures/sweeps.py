@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from tilescope import words
 from tilescope.arithmetic import Array
 from tilescope.figures import cells
 from tilescope.figures.cells import Trace
@@ -151,7 +152,7 @@ def _colours(points: Sequence[Point]) -> dict[str, str]:
 
 
 def _state(point: Point) -> str:
-    faults = ", ".join(point.faults).replace("_", " ")
+    faults = ", ".join(map(words.spoken, point.faults))
     return f"{faults}; {point.state}" if faults else point.state
 
 

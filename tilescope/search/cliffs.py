@@ -86,7 +86,7 @@ class Cliff:
         changes = []
         if self.kind == "fault":
             for verb, one, other in (("begins", after, before), ("ends", before, after)):
-                changes += [f"{name.replace('_', ' ')} {verb}" for name in one.faults if name not in other.faults]
+                changes += [f"{words.spoken(name)} {verb}" for name in one.faults if name not in other.faults]
         changes += [
             f"{measure.label} {measure.show(before.figures[name])} → {measure.show(after.figures[name])}"
             for name, measure in MEASURES.items()

@@ -46,8 +46,9 @@ class Parting(NamedTuple):
     def __str__(self) -> str:
         if self.a and self.b and self.a.question == self.b.question:
             return f"{self.a.question} {self.a.answer} → {self.b.answer}"
-        return " → ".join(
-            f"{side.question} {side.answer}" if side else "no more decisions" for side in (self.a, self.b)
+        return "; ".join(
+            f"{name} asks “{side.question}” ({side.answer})" if side else f"{name} has no more to decide"
+            for name, side in (("A", self.a), ("B", self.b))
         )
 
     def to_dict(self) -> dict[str, Any]:

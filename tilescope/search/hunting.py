@@ -84,12 +84,10 @@ class Hunt:
     @property
     def summary(self) -> str:
         found = f"{words.count(len(self.faults), 'kind')} of fault" if self.faults else "no fault"
-        text = (
-            f"{words.count(self.tries, 'case')} in {words.count(len(self.modes), 'mode')}: "
-            f"{found}, and {words.count(len(self.waste), 'kind')} of waste."
-        )
+        waste = f"{words.count(len(self.waste), 'kind')} of waste" if self.waste else "no waste"
+        text = f"{words.count(self.tries, 'case')} in {words.count(len(self.modes), 'mode')}: {found}, and {waste}."
         if self.partly_checked:
-            text += f" In {self.partly_checked:,} large cases, values were traced for only a few tiles."
+            text += f" In {words.count(self.partly_checked, 'large case')}, values were traced for only a few tiles."
         return text + " The time ran out." * self.timed_out
 
     def rows(self) -> list[dict[str, Any]]:
@@ -215,7 +213,7 @@ class _Hunter:
 
         def holds(case: Case) -> bool:
             nonlocal find
-            if self._is_late(1, f"Shrinking {find.name.replace('_', ' ')}"):
+            if self._is_late(1, f"Shrinking {words.spoken(find.name)}"):
                 raise _OutOfTime
             with suppress(Rejected):
                 mode, findings = _faults(case, shows_cheaply) if find.is_fault else _warnings(case)

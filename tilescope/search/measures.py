@@ -24,7 +24,7 @@ class Measure(NamedTuple):
 MEASURES = {
     "cores_used": Measure("cores used", str),
     "balance": Measure("balance", words.percent),
-    "ub_fill": Measure("UB fill", words.percent),
+    "ub_fill": Measure("UB filled", words.percent),
     "median_transfer_bytes": Measure("median transfer", words.size),
     "transfers": Measure("transfers", "{:,}".format, is_cost=True),
     TIME: Measure("estimated time", duration, is_cost=True),

@@ -68,4 +68,4 @@ def _print(compared: Comparison) -> None:
         for row in table:
             print("  ".join(map(str.ljust, row, widths)).rstrip())
     if any(change.name == TIME for change in compared.figures):
-        print(f"\nTime: {CAVEAT}")
+        print(f"\nTime: {CAVEAT.lower()}")
