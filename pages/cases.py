@@ -30,7 +30,7 @@ _COLUMNS = {
     "status": st.column_config.Column(help="Unchecked: nothing was found, but not all could be checked.", width=95),
     "id": st.column_config.Column(width=85),
     "rows": st.column_config.Column(help="How many rows of the file give this case."),
-    "case": st.column_config.Column(width=250),
+    "case": st.column_config.Column(width=340),
     "findings": st.column_config.Column(help="Errors and warnings. Choose a row to read them in full.", width=150),
     "mode": st.column_config.Column(width=170),
     "blocks": st.column_config.Column(help=term("block_dim")),

@@ -19,10 +19,10 @@ def show(plan: Plan, report: Report) -> None:
         names = words.listed(name for name, why in report.unchecked.items() if why == reason)
         st.info(plain(f"Not checked: {names}. {reason}"))
     for index, finding in enumerate(report.findings):
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
             where = f"First at {finding.where}. " if finding.where else ""
             st.markdown(
-                f"{_BADGES[finding.severity]} **{plain(finding.name)}** {plain(finding.message)}  \n"
+                f"{_BADGES[finding.severity]} **{plain(finding.name)}:** {plain(finding.message)}  \n"
                 f":small[{plain(where)}**What to try:** {plain(finding.advice)}]",
                 width="stretch",
             )

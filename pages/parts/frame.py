@@ -37,7 +37,7 @@ if (!window.tilescopeHistory) {
 }
 </script>"""
 _PROGRESS_SECONDS = 0.2
-_CHART = {"displaylogo": False, "toImageButtonOptions": {"scale": 3}, "modeBarButtons": [["toImage"]]}
+_CHART = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
 
 
 def set_up() -> None:
@@ -53,7 +53,8 @@ def plain(text: object) -> str:
 
 
 def chart(figure: Any, key: str, **options: Any) -> Any:
-    return st.plotly_chart(figure, key=key, config=_CHART, **options)
+    saved = {"toImageButtonOptions": {"scale": 3, "filename": f"tilescope-{key}"}}
+    return st.plotly_chart(figure, key=key, config=_CHART | saved, **options)
 
 
 @contextmanager
