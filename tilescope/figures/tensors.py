@@ -64,11 +64,11 @@ def _values(tensor: Array, grid: Grid, limits: tuple[float, float], finding: Fin
         exact = np.where(grid.elements < 0, "", [[words.value(item) for item in row] for row in shown])
         trace |= {"customdata": exact.tolist(), "hovertemplate": trace["hovertemplate"].replace("z:.7~g", "customdata")}
     traces = [trace, *_written_values(shown, grid, (np.clip(z, *limits) - limits[0]) / (limits[1] - limits[0]))]
-    if finding:
-        traces += cells.fault_overlay(
-            finding.name, grid.touched_by(finding.marks), FAULT if finding.severity == "error" else TAIL, "circle"
-        )
-    note = "; ".join(filter(None, [grid.note, "grey is NaN" * bool(np.isnan(z[grid.elements >= 0]).any())]))
+    legend = "grey is NaN" * bool(np.isnan(z[grid.elements >= 0]).any())
+    if finding and (touched := grid.touched_by(finding.marks)).any():
+        traces += cells.fault_overlay(finding.name, touched, FAULT if finding.severity == "error" else TAIL, "circle")
+        legend = f"● {finding.name}"
+    note = "; ".join(filter(None, [grid.note, legend]))
     layout = cells.grid_layout(grid, f"{grid.tensor} {words.brief_shape(grid.shape)}", note, _LETTERS)
     return make_figure(traces, 320, **layout, plot_bgcolor=NEUTRAL, dragmode=False)
 
