@@ -160,7 +160,7 @@ ROUND = Operator(
     control_notes=elementwise.control_notes,
     examples={
         "Two places, with tails": _example("float32", [1200, 1200], 2),
-        "One element idles a third of the cores": _example("float32", [65537], 0),
+        "One more element, 21 idle cores": _example("float32", [65537], 0),
         "Small enough to read": _example("float32", [6, 10], 1),
         "To tens, in float16": _example("float16", [1000, 1000], -1),
         "Past float32's range": _example("float32", [500, 500], 39),

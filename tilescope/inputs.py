@@ -158,8 +158,8 @@ def from_npy(content: bytes) -> Array:
         raise BadInput(f"The file is larger than the limit of {words.size(limits.UPLOAD_BYTES)}.", "data")
     try:
         array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-    except Exception as error:  # a damaged header can fail in any of NumPy's parsers
-        raise BadInput(f"This is not a .npy file of numbers: {str(error)[:200]}", "data") from None
+    except Exception:  # a damaged header can fail in any of NumPy's parsers
+        raise BadInput("This is not a whole .npy file of numbers. Save one array with numpy.save.", "data") from None
     # NumPy saves bfloat16 as two opaque bytes.
     return array.view(numpy_dtype("bfloat16")) if array.dtype == np.dtype("V2") else array
 

@@ -63,7 +63,7 @@ class Row:
             "status": self.status,
             "id": str(self.entries[0].id),
             "case": self.case and " ".join([str(self.case), *edits]),
-            "findings": ", ".join(found.name.replace("_", " ") for found in self.findings) or self.problem,
+            "findings": ", ".join(words.spoken(found.name) for found in self.findings) or self.problem,
             "mode": self.mode,
             "cores used": self.stats and self.stats.cores_used,
             "blocks": self.block_dim,

@@ -4,6 +4,7 @@ import math
 from enum import IntEnum
 from typing import NamedTuple
 
+from tilescope import words
 from tilescope.authoring import BLOCK_BYTES, Case, Field, Rejected, Tiling, Why, ceil_div, round_down, round_up
 
 MOST_CORES = 40
@@ -133,7 +134,8 @@ def _problem(case: Case) -> Problem:
 def _dealt(units: int, noun: str, suffix: str, p: Problem, why: Why) -> dict[str, int]:
     used = min(p.cores, units)
     base, extra = divmod(units, used)
-    why.note("How many cores does that use?", used, f"{units:,} {noun}: {base:,} each, and {extra} with one more")
+    shares = f"{base:,} for each core" + (f", and one more for the first {extra}" if extra else "")
+    why.note("How many cores does that use?", used, f"{words.count(units, noun)}, never split between cores: {shares}")
     return {"usedCoreNum": used, f"base{suffix}": base, f"extra{suffix}": extra}
 
 
@@ -165,7 +167,7 @@ def _whole_samples(p: Problem, why: Why) -> Choice | None:
     if not why.ask(f"Mode {mode}: does a whole sample fit a tile?", sample <= room, numbers):
         return None
     fields = {"tileLength": round_down(room, sample), "innerSizeAligned": sample}
-    return mode, fields | _dealt(p.samples, "samples, never split", "Rows", p, why)
+    return mode, fields | _dealt(p.samples, "sample", "Rows", p, why)
 
 
 def _split_channels(p: Problem, why: Why) -> Choice | None:
@@ -178,7 +180,7 @@ def _split_channels(p: Problem, why: Why) -> Choice | None:
     if p.row > 1 and not why.ask("Mode 5: does that make enough tiles?", tasks >= least, numbers):
         return None
     fields = {"tileLength": channels, "innerSizeAligned": channels * p.row, "tilesPerRow": per_sample}
-    return Mode.SPLIT_C, fields | _dealt(tasks, "channel tiles", "Tasks", p, why)
+    return Mode.SPLIT_C, fields | _dealt(tasks, "channel tile", "Tasks", p, why)
 
 
 def _share_rows(p: Problem, tile: int, why: Why) -> Choice | None:
@@ -186,7 +188,7 @@ def _share_rows(p: Problem, tile: int, why: Why) -> Choice | None:
     if not why.ask(
         "Mode 3: are there two cores for each row, and at least 1 KiB in a row?",
         2 * rows <= p.cores and p.row >= 2 * granule,
-        f"{rows:,} rows of {p.row * p.itemsize:,} B on {p.cores} cores",
+        f"{words.count(rows, 'row')} of {p.row * p.itemsize:,} B on {words.count(p.cores, 'core')}",
     ):
         return None
     # Such a row always gives two pieces or more, so CANN's further test of the gain never fails.
@@ -194,11 +196,11 @@ def _share_rows(p: Problem, tile: int, why: Why) -> Choice | None:
     per_row = ceil_div(p.row, piece)
     why.note("How many elements go in a piece?", piece, f"which makes {per_row:,} for each row")
     fields = {"tileLength": piece, "tilesPerRow": per_row}
-    return Mode.PARALLEL_L, fields | _dealt(rows * per_row, "pieces", "Tasks", p, why)
+    return Mode.PARALLEL_L, fields | _dealt(rows * per_row, "piece", "Tasks", p, why)
 
 
 def _deal_rows(p: Problem, tile: int, why: Why) -> Choice:
     numbers = f"{p.row:,} elements against {tile:,}"
     fits = why.ask("Mode 1: does a row fit a tile? If not, mode 2 cuts it.", p.row <= tile, numbers)
-    fields = _dealt(p.samples * p.channels, "rows", "Rows", p, why)
+    fields = _dealt(p.samples * p.channels, "row", "Rows", p, why)
     return (Mode.FULL_L, fields) if fits else (Mode.SPLIT_L, fields | {"tilesPerRow": ceil_div(p.row, tile)})

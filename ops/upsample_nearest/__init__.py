@@ -61,6 +61,8 @@ def control_notes(case: Case) -> dict[str, str]:
     if len(case.inputs["x"]) == 3:
         return notes | {"scale_w": "NLC takes its scale from scale_h, and ignores this one."}
     source, target, *_ = geometry(case)
+    if case.attrs["format"] != "NCHW" and source.h <= 4 < source.w == source.c:
+        notes["format"] = f"This reads x as {source.c} channels, last. If they come second, choose NCHW."
     kept = [name for name, same in (("scale_h", source.h == target.h), ("scale_w", source.w == target.w)) if same]
     return notes | dict.fromkeys(kept, "An axis that keeps its size ignores its scale.")
 
@@ -102,11 +104,11 @@ UPSAMPLE_NEAREST = Operator(
     picture_axes=picture_axes,
     control_notes=control_notes,
     examples={
-        "An RGB image, doubled (key 1001)": _example("NHWC", [1, 120, 160, 3], [240, 320]),
+        "RGB image, doubled (key 1001)": _example("NHWC", [1, 120, 160, 3], [240, 320]),
         "A feature map (key 1002)": _example("NHWC", [1, 20, 20, 256], [40, 40]),
         "Audio, pixel by pixel (key 1000)": _example("NLC", [1, 16000, 2], [48000]),
-        "NCHW, doubled: reads past x (key 1003)": _example("NCHW", [1, 3, 64, 64], [128, 128]),
-        "NCHW, halved: wrong output (key 1003)": _example("NCHW", [1, 3, 224, 224], [112, 112]),
+        "NCHW, doubled: reads past x": _example("NCHW", [1, 3, 64, 64], [128, 128]),
+        "NCHW, halved: wrong output": _example("NCHW", [1, 3, 224, 224], [112, 112]),
         "Small enough to read": _example("NHWC", [1, 4, 5, 1], [8, 10], cores=4),
     },
 )

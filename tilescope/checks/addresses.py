@@ -136,7 +136,7 @@ def _gaps(schedule: Schedule) -> Iterator[Finding]:
         )
         place = {} if neighbour is None else at_tile(schedule, neighbour)
         place |= {"tensor": OUTPUT, "start": start, "stop": stop, "marks": coverage.gaps[:MOST_MARKS]}
-        beside = "" if neighbour is None else " The tile named is next to the first."
+        beside = "" if neighbour is None else " The first gap borders on the tile given as its place."
         yield Finding("unwritten_output", "error", message + beside, advice, amount, "elements", **place)
 
 

@@ -70,7 +70,7 @@ class Report:
     def verdict(self) -> str:
         """A few words that never claim more than was checked."""
         if errors := self.of("error"):
-            return words.listed(dict.fromkeys(error.name.replace("_", " ") for error in errors))
+            return words.listed(dict.fromkeys(words.spoken(error.name) for error in errors))
         if not self.unchecked:
             return "no faults"
         if self.unchecked.keys() <= {"wrong_output", "uninitialised_read", "buffer_overrun"}:

@@ -60,7 +60,7 @@ def _idle_cores(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
             f"while the busiest stores {words.size(stats.cores[:, 3].max())}.",
             "See which unit the plan deals to cores, and try a shape with more of them."
             if worth_it
-            else "Nothing: with this little work, more cores would gain nothing.",
+            else "No change is needed: with this little work, more cores would gain nothing.",
             idle,
             "cores",
             **at_tile(schedule, schedule.tile_at(_busiest(stats), 0)),
@@ -161,7 +161,7 @@ def _empty_ub(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
             f"of buffers that have room for {schedule.tile_capacity:,} elements.",
             "Fuller tiles would mean fewer transfers. Try a shape whose rows fit a tile more closely."
             if loops
-            else "Nothing: each core has only a few tiles, so larger ones would gain little.",
+            else "No change is needed: each core has only a few tiles, so larger ones would gain little.",
             int(schedule.case.ub_bytes * (1 - stats.ub_fill)),
             "bytes",
             **at_first_box(schedule, schedule.census.stored > 0),
@@ -181,7 +181,7 @@ def _refetch(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
             yield Finding(
                 "refetched_data",
                 _warn_if(by_one_core),
-                f"{load.tensor} is fetched {fetched / size:,.1f} times over, "
+                f"{load.tensor} is fetched {fetched / size:,.{int(fetched < 10 * size)}f} times over, "
                 f"which is {words.percent(share_of_bytes)} of all bytes moved.",
                 "Data that several tiles share could stay in UB. Try a shape or axis order that keeps it resident.",
                 (fetched - size) * schedule.itemsize(load),

@@ -65,6 +65,6 @@ def _run_lines(run: Run) -> Iterator[str]:
         yield f"  {finding.severity} {finding.name}: {finding.message}"
         if finding.where:
             yield f"      first at {finding.where}"
-        yield f"      try: {finding.advice}"
+        yield f"      {finding.advice}"
     for name, reason in run.unchecked.items():
         yield f"  unchecked {name}: {reason}"

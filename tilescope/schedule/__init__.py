@@ -12,7 +12,7 @@ from tilescope import limits
 from tilescope.arithmetic import BLOCK_BYTES, Array
 from tilescope.blame import blaming
 from tilescope.case import OUTPUT, Case
-from tilescope.dtypes import ITEMSIZE, is_bfloat16, numpy_dtype
+from tilescope.dtypes import numpy_dtype
 from tilescope.errors import Rejected, TooLarge
 from tilescope.schedule.access import Access, TileIO
 from tilescope.schedule.census import Census, take_census
