@@ -14,16 +14,20 @@ from benchmarks.measure import table
 from tilescope.case import examples
 
 _RERUNS = 500
-# Resolves once both heatmaps show another plan than they did when Enter was pressed, and a frame has been painted.
+# From Enter to the first frame in which both heatmaps show another plan, and to the frame after that.
 _WATCH = """() => {
-    const drawn = key => document.querySelector(`.st-key-${key} .js-plotly-plot`)?._fullData?.[0]?.z;
-    const before = [drawn("per_core"), drawn("per_tile")];
+    const keys = ["per_core", "per_tile"], find = (key, part) => document.querySelector(`.st-key-${key} ${part}`);
+    const drawn = key => find(key, ".heatmaplayer image") && find(key, ".js-plotly-plot")._fullData[0].z;
+    const before = keys.map(drawn);
     window.repainted = new Promise(resolve => document.addEventListener("keydown", () => {
-        const start = performance.now();
-        const look = () => ["per_core", "per_tile"].every((key, n) => drawn(key) && drawn(key) !== before[n]
-                && document.querySelector(`.st-key-${key} .heatmaplayer image`))
-            ? requestAnimationFrame(() => resolve(performance.now() - start))
-            : performance.now() - start > 5000 ? resolve(null) : requestAnimationFrame(look);
+        const start = performance.now(), seconds = () => (performance.now() - start) / 1000;
+        const look = () => {
+            const first = seconds();
+            if (keys.every((key, n) => drawn(key) && drawn(key) !== before[n]))
+                requestAnimationFrame(() => resolve([first, seconds()]));
+            else if (first > 10) resolve(null);
+            else requestAnimationFrame(look);
+        };
         look();
     }, {once: true, capture: true}));
 }"""
@@ -39,18 +43,34 @@ def opened_app(**context: Any) -> Iterator[tuple[Any, int]]:
         yield driver.App(page, url), int((Path(folder) / "server.pid").read_text())
 
 
-def _repaint_seconds(app: Any, cores: int) -> float | None:
-    """None if the plan, and so the picture, stayed the same."""
+def _repaint_seconds(app: Any, cores: int) -> list[float]:
     app.field("Cores").fill(str(cores))
     app.page.evaluate(_WATCH)
     app.field("Cores").press("Enter")
-    milliseconds = app.page.evaluate("window.repainted")
-    app.settle()
-    return None if milliseconds is None else float(milliseconds) / 1000
+    return list(app.page.evaluate("window.repainted"))
 
 
 def _resident_megabytes(pid: int) -> int:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 // 10**6
+
+
+def _memory_over_reruns(app: Any, pid: int) -> list[int]:
+    """The server makes and sends every chart; the browser is spared drawing them, which is slow."""
+    app.page.route(
+        "**/PlotlyChart*.js",
+        lambda route: route.fulfill(body="export default () => null", content_type="text/javascript"),
+    )
+    app.open()
+    field, memory = app.field("x"), []
+    for rerun in range(_RERUNS + 1):
+        field.fill(f"2,19,{20000 + rerun}")
+        field.press("Enter")
+        app.page.wait_for_function(
+            "text => document.body.textContent.includes(text)", arg=f"in all {38 * (20000 + rerun):,} elements"
+        )
+        if rerun % 100 == 0:
+            memory.append(_resident_megabytes(pid))
+    return memory
 
 
 def report() -> list[str]:
@@ -58,21 +78,11 @@ def report() -> list[str]:
     cases = [case for operator in main for case in examples(operator).values() if tilescope.plan(case).block_dim > 8]
     with opened_app() as (app, pid):
         timed = [_repaint_seconds(app.open(tilescope.link(case)), 7) for case in cases]
-        seconds = [one for one in timed if one is not None]
-        app.open()
-        memory = []
-        for rerun in range(_RERUNS + 1):
-            app.field("x").fill(f"2,19,{20000 + rerun}")
-            app.field("x").press("Enter")
-            app.main.get_by_text(f"in all {38 * (20000 + rerun):,} elements").wait_for()
-            if rerun % 100 == 0:
-                memory.append(_resident_megabytes(pid))
+        memory = _memory_over_reruns(app, pid)
+    frames = ("the first frame with both new heatmaps", "the frame after it")
     rows = [
-        (
-            f"Input to repainted heatmaps, median of {len(seconds)} examples (target: 0.5 s)",
-            f"{statistics.median(seconds):.2f} s",
-        ),
-        ("The slowest of them", f"{max(seconds):.2f} s"),
-        (f"Server memory after 0, 100, ... {_RERUNS} reruns, each on a new shape", ", ".join(map(str, memory)) + " MB"),
+        (f"From Enter to {frame}", f"median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s", "0.5 s")
+        for frame, seconds in zip(frames, zip(*timed, strict=True), strict=True)
     ]
-    return table(("Measure", "Result"), rows)
+    rows.append((f"Server memory after 0, 100, ... {_RERUNS} reruns", ", ".join(map(str, memory)) + " MB", "flat"))
+    return table((f"Over {len(cases)} examples", "Result", "Target"), rows)

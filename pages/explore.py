@@ -76,7 +76,7 @@ def _explore(form: case_form.Form, plan: Plan) -> None:
         maps.show(plan, grid, selected, finding)
         frame.chart(figures.ub_bar(plan), "ub_bar")
 
-    with frame.working():
+    with frame.working(), frame.letting_paint(repr(form.params)):
         report = runs.report_of(plan)
     colour = "red" if report.of("error") else "gray" if report.unchecked else "green"
     tone = "orange" if report.of("warning") and not report.of("error") else colour

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from pages.parts import address
-from pages.parts.frame import plain
+from pages.parts.frame import plain, put
 from tilescope import Finding, Plan, Rejected, parse
 from tilescope.errors import BadInput
 from tilescope.views.grid import Grid, Line, View, read_window
@@ -78,7 +78,7 @@ def one_of(name: str, options: Sequence[str], default: str | None = None) -> str
 def bound(name: str, value: object) -> dict[str, Any]:
     """Widget arguments that show `value` and keep a change under `name`."""
     key = f"focus:{name}"
-    st.session_state[key] = value
+    put(key, value)
     return {"key": key, "on_change": lambda: change(**{name: st.session_state[key]})}
 
 

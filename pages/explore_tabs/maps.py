@@ -25,13 +25,14 @@ def take_clicks(plan: Plan) -> None:
 
 def show(plan: Plan, grid: Grid, selected: tuple[int, int] | None, finding: Finding | None) -> None:
     cores, tiles = focus.tile_window(plan)
+    # Both are made before either is sent, so that the browser draws them in one pass.
+    per_core = figures.per_core(plan, view=grid.view, selected=selected, finding=finding, height=_HEIGHT)
+    per_tile = figures.per_tile(plan, cores=cores, tiles=tiles, selected=selected, finding=finding, height=_HEIGHT)
     left, right = st.columns(2)
     with left:
-        figure = figures.per_core(plan, view=grid.view, selected=selected, finding=finding, height=_HEIGHT)
-        _chart(figure, "per_core", "zoom", lambda: (grid.rows, grid.columns))
+        _chart(per_core, "per_core", "zoom", lambda: (grid.rows, grid.columns))
     with right:
-        figure = figures.per_tile(plan, cores=cores, tiles=tiles, selected=selected, finding=finding, height=_HEIGHT)
-        _chart(figure, "per_tile", "window", lambda: TileMap.lines(plan.schedule, cores, tiles))
+        _chart(per_tile, "per_tile", "window", lambda: TileMap.lines(plan.schedule, cores, tiles))
     with st.container(horizontal=True, vertical_alignment="center"):
         _axes(grid)
         if focus.text("zoom") or focus.text("window"):

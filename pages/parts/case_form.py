@@ -9,7 +9,7 @@ import streamlit as st
 
 import tilescope
 from pages.parts import address
-from pages.parts.frame import plain
+from pages.parts.frame import plain, put
 from tilescope import Case, Plan, Rejected, links, parse
 from tilescope.case import examples
 from tilescope.chips import CHIPS, find_chip
@@ -120,7 +120,7 @@ class _Controls:
     def _bound(self, name: str, value: object, on_change: Any = None) -> dict[str, Any]:
         """Widget arguments that show `value` and pass a change on to the draft."""
         key = f"{self.prefix}form:{name}"
-        st.session_state[key] = value
+        put(key, value)
 
         def change(typed: Any) -> Draft:
             return _draft(self.prefix).with_values({name: parse.as_text(typed)})

@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from pages.parts.frame import unseen
+
 _SCRIPT = """
 export default ({data, setTriggerValue}) => {
   const hooked = new Set();
@@ -27,6 +29,6 @@ _listener = st.components.v2.component("tilescope_clicks", js=_SCRIPT)
 
 def clicked(chart_key: str) -> tuple[float, float] | None:
     """The (x, y) just clicked in the chart with this key. It lasts one run; call this before drawing the chart."""
-    with st.container(key=f"listener-{chart_key}"):
+    with unseen(chart_key):
         cell = _listener(key=f"clicks-{chart_key}", data=chart_key, on_cell_change=lambda: None).get("cell")
     return (cell[0], cell[1]) if cell else None

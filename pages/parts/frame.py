@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tilescope import progress
 from tilescope.errors import Rejected
@@ -18,14 +19,14 @@ _STYLE = """<style>
 [data-testid="stSidebarUserContent"] {padding-bottom: 2rem}
 [data-testid="stSidebarContent"] {padding: 0 0.5rem}
 [data-testid="stSidebar"] [data-testid="stVerticalBlock"] {gap: 0.55rem}
-[data-testid="stLayoutWrapper"]:has(> [class*="st-key-listener-"]) {display: none}
 /* A table's built-in download would let text that starts with = run as a formula; ours do not. */
 button[aria-label="Download as CSV"] {display: none}
-[data-testid="stElementContainer"]:has(#tilescope-history) {display: none}
+[class*="st-key-unseen-"] {margin-bottom: -1rem}
+[class*="st-key-unseen-"] > * {display: none}
 [data-testid="stMetricValue"] {font-size: 1.3rem}
 </style>"""
 # A page completes a partial address as it opens. If that were a step of its own, Back would only ever return to it.
-_ONE_HISTORY_STEP_FOR_EACH_ACTION = """<span id="tilescope-history"></span><script>
+_ONE_HISTORY_STEP_FOR_EACH_ACTION = """<script>
 if (!window.tilescopeHistory) {
   const state = window.tilescopeHistory = {acted: false}, push = history.pushState.bind(history);
   for (const name of ["pointerup", "keydown", "input"]) addEventListener(name, () => { state.acted = true; }, true);
@@ -37,13 +38,25 @@ if (!window.tilescopeHistory) {
 }
 </script>"""
 _PROGRESS_SECONDS = 0.2
+_PAINT_SECONDS = 0.35
 _CHART = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
 
 
 def set_up() -> None:
     st.set_page_config(page_title="Tilescope", page_icon="🧩", layout="wide", initial_sidebar_state=310)
     st.html(_STYLE)
-    st.html(_ONE_HISTORY_STEP_FOR_EACH_ACTION, unsafe_allow_javascript=True)
+    unseen("history").html(_ONE_HISTORY_STEP_FOR_EACH_ACTION, unsafe_allow_javascript=True)
+
+
+def unseen(name: str) -> DeltaGenerator:
+    """A place for a script. It takes no room: the style undoes the gap that follows it."""
+    return st.container(key=f"unseen-{name}")
+
+
+def put(key: str, value: object) -> None:
+    """Have a widget show a value. One that already does is left alone, which spares the browser redrawing it."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
 
 
 def plain(text: object) -> str:
@@ -71,6 +84,19 @@ def working() -> Iterator[None]:
     with progress.listening(show):
         yield
     place.empty()
+
+
+@contextmanager
+def letting_paint(subject: str) -> Iterator[None]:
+    """For a new subject, lasts until the browser has had time to paint what was sent.
+
+    It draws on one thread, and paints nothing until it has drawn every chart that has arrived.
+    """
+    due = time.monotonic() + _PAINT_SECONDS
+    yield
+    if st.session_state.get("painted") != subject:
+        st.session_state["painted"] = subject
+        time.sleep(max(0, due - time.monotonic()))
 
 
 @contextmanager

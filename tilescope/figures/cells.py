@@ -29,6 +29,7 @@ def cell_axis(title: str, labels: Sequence[str], *, down: bool = False, letters:
             step for step in (1, 2, 4, 5, 8, 10, 16, 20, 32, 64, len(labels)) if len(labels) <= step * most_ticks
         ),
         tickangle=0,
+        automargin=False,
     )
 
 
@@ -39,12 +40,18 @@ def titled(title: str, note: str) -> dict[str, Any]:
     return {"title": heading(escape(title) + small) | top, "margin": {"l": 8, "r": 8, "t": 47, "b": 8, "pad": 0}}
 
 
+def margins(row_labels: Sequence[str], colourbar: bool = False) -> dict[str, Any]:
+    """Room for a `cell_axis` on two sides. Left to find it, Plotly draws the whole figure twice."""
+    left = 36 + round(6.4 * max(map(len, row_labels)))
+    return {"margin": {"l": left, "r": 62 if colourbar else 16, "t": 47, "b": 44, "pad": 0, "autoexpand": False}}
+
+
 def centred(text: str) -> dict[str, Any]:
     place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5}
     return {"annotations": [{"text": escape(text), "showarrow": False, **place}]}
 
 
-def grid_layout(grid: Grid, title: str, note: str = "", letters: int = 44) -> dict[str, Any]:
+def grid_layout(grid: Grid, title: str, note: str = "", letters: int = 44, colourbar: bool = False) -> dict[str, Any]:
     if not grid.size:
         hidden = {"xaxis": {"visible": False}, "yaxis": {"visible": False}}
         return hidden | titled(title, "") | centred(f"{grid.tensor} has no elements")
@@ -55,7 +62,7 @@ def grid_layout(grid: Grid, title: str, note: str = "", letters: int = 44) -> di
     }
     if not grid.axes[0] and grid.size <= len(grid.columns):
         axes["yaxis"]["visible"] = False
-    return axes | titled(title, note or grid.note)
+    return axes | titled(title, note or grid.note) | margins(grid.labels(0), colourbar)
 
 
 def grid_hover(grid: Grid) -> str:

@@ -76,7 +76,7 @@ def per_tile(
     """Cores down and their tiles across, coloured by how much of its buffer each tile fills."""
     schedule = plan.schedule
     shown = TileMap(schedule, cores, tiles)
-    stores, n_columns = shown.stores, len(shown.columns)
+    stores = shown.stores
     fill = 100 * stores.elements / schedule.tile_capacity
     ranges = np.dstack([shown.spread(values, 0, np.int64) for values in (stores.start, stores.stop - 1)])
     base = {
@@ -90,12 +90,17 @@ def per_tile(
         "colorscale": FILL_SCALE,
         "zmin": 0,
         "zmax": 100,
-        "xgap": int(n_columns <= _MOST_LINES),
-        "ygap": int(len(shown.rows) <= _MOST_LABELS),
         "colorbar": {"thickness": 9, "ticksuffix": "%", "outlinewidth": 0, "tickvals": [0, 50, 100], "xpad": 6},
     }
     rows, columns, tails = shown.tails()
-    traces = [base, _core_strip(shown), cells.tail_markers(rows, columns, _tail_texts(schedule, tails))]
+    # Lines, because gaps between cells would take Plotly's slow way of drawing.
+    edges = cells.borders(np.where(shown.exists, shown.tile, -1), _MOST_LABELS)
+    traces = [
+        base,
+        cells.lines("tile edges", edges, "rgba(255,255,255,0.7)", 0.8),
+        _core_strip(shown),
+        cells.tail_markers(rows, columns, _tail_texts(schedule, tails)),
+    ]
     traces += cells.fault_overlay("overrun", shown.spread(fill > 100, False, bool))
     for name, marked, colour, symbol in _marked_ranges(schedule, finding):
         touched = shown.spread(in_ranges(stores.start, stores.stop, marked), False, bool)
@@ -123,7 +128,8 @@ def per_tile(
         xaxis2={"domain": [0, 0.022], "visible": False, "fixedrange": True, "anchor": "y"},
         yaxis=y_axis | {"anchor": "x2"},
         **_idle_bands(shown),
-        **cells.titled("Per tile: how full each tile is", "; ".join(note)),
+        **cells.titled("Per tile: how full each tile is", "; ".join(note))
+        | cells.margins([str(shown.rows.window.stop)], colourbar=True),
         **_INTERACTIVE,
     )
 

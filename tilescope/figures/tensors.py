@@ -69,7 +69,7 @@ def _values(tensor: Array, grid: Grid, limits: tuple[float, float], finding: Fin
         traces += cells.fault_overlay(finding.name, touched, FAULT if finding.severity == "error" else TAIL, "circle")
         legend = f"● {finding.name}"
     note = "; ".join(filter(None, [grid.note, legend]))
-    layout = cells.grid_layout(grid, f"{grid.tensor} {words.brief_shape(grid.shape)}", note, _LETTERS)
+    layout = cells.grid_layout(grid, f"{grid.tensor} {words.brief_shape(grid.shape)}", note, _LETTERS, colourbar=True)
     return make_figure(traces, 320, **layout, plot_bgcolor=NEUTRAL, dragmode=False)
 
 
@@ -126,11 +126,13 @@ def filling(plan: Plan, view: View | None = None) -> go.Figure:
     }
     play = {"label": "▶ Play", "method": "animate", "args": [None, pace]}
     steps = [{"label": words.large(tiles), "method": "animate", "args": [[str(tiles)], pace]} for tiles in done]
+    layout = cells.grid_layout(grid, "The output filling up; grey is not yet written")
+    layout["margin"]["b"] = 130  # for the button and the slider
     below = {"y": -0.2, "yanchor": "top"}
     figure = make_figure(
         [base | {"hoverinfo": "skip"}, after(0) | cover | {"hoverinfo": "skip"}],
         420,
-        **cells.grid_layout(grid, "The output filling up; grey is not yet written"),
+        **layout,
         updatemenus=[
             {
                 "type": "buttons",

@@ -64,11 +64,13 @@ def ub_bar(plan: Plan, *, height: int = 108) -> go.Figure:
         [bar],
         height,
         title=heading(f"UB of each core: {used:,} B reserved of {budget:,} B; {left}"),
-        xaxis=axis(range=[0, max(used, budget, 1) * 1.003], tickformat=",d", ticksuffix=" B", fixedrange=True),
+        xaxis=axis(
+            range=[0, max(used, budget, 1) * 1.003], tickformat=",d", ticksuffix=" B", fixedrange=True, automargin=False
+        ),
         yaxis={"visible": False, "fixedrange": True},
         shapes=[edge | {"line": {"color": FAULT if over else "#888", "width": 3 if over else 2}}],
         bargap=0.05,
-        margin={"l": 8, "r": 8, "t": 36, "b": 8, "pad": 0},
+        margin={"l": 14, "r": 26, "t": 36, "b": 24, "pad": 0},
         uniformtext={"minsize": 10, "mode": "hide"},
     )
 
