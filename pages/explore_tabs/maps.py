@@ -46,12 +46,15 @@ def show(plan: Plan, grid: Grid, selected: tuple[int, int] | None, finding: Find
 
 
 def _chart(figure: object, key: str, name: str, lines: Callable[[], tuple[Line, Line]]) -> None:
-    def zoom() -> None:
-        for box in st.session_state[key].selection.box[:1]:
-            rows, columns = lines()
-            focus.zoom(name, rows.between(box["y"]), columns.between(box["x"]))
+    # Streamlit keeps the callback of every figure that it has ever shown, so the callback must hold no plan.
+    st.session_state[f"lines:{key}"] = lines
+    frame.chart(figure, key, on_select=partial(_zoom, key, name), selection_mode="box")
 
-    frame.chart(figure, key, on_select=zoom, selection_mode="box")
+
+def _zoom(key: str, name: str) -> None:
+    for box in st.session_state[key].selection.box[:1]:
+        rows, columns = st.session_state[f"lines:{key}"]()
+        focus.zoom(name, rows.between(box["y"]), columns.between(box["x"]))
 
 
 def _axes(grid: Grid) -> None:

@@ -21,8 +21,7 @@ _STYLE = """<style>
 [data-testid="stSidebar"] [data-testid="stVerticalBlock"] {gap: 0.55rem}
 /* A table's built-in download would let text that starts with = run as a formula; ours do not. */
 button[aria-label="Download as CSV"] {display: none}
-[class*="st-key-unseen-"] {margin-bottom: -1rem}
-[class*="st-key-unseen-"] > * {display: none}
+[data-testid="stLayoutWrapper"]:has(> [class*="st-key-unseen-"]) {display: none}
 [data-testid="stMetricValue"] {font-size: 1.3rem}
 </style>"""
 # A page completes a partial address as it opens. If that were a step of its own, Back would only ever return to it.
@@ -49,7 +48,7 @@ def set_up() -> None:
 
 
 def unseen(name: str) -> DeltaGenerator:
-    """A place for a script. It takes no room: the style undoes the gap that follows it."""
+    """A place for a script, which takes no room on the page."""
     return st.container(key=f"unseen-{name}")
 
 

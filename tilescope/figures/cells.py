@@ -90,7 +90,10 @@ def borders(regions: Array, most_lines: float = np.inf, within: Array | None = N
     xs, ys = [np.zeros(0)], [np.zeros(0)]
     larger = np.zeros_like(regions) if within is None else within
     for cells, groups, along, across in ((regions, larger, xs, ys), (regions.T, larger.T, ys, xs)):
-        differs = (cells[1:] != cells[:-1]) & (groups[1:] == groups[:-1])
+        together = groups[1:] == groups[:-1]
+        differs = (cells[1:] != cells[:-1]) & together
+        if len(cells) > most_lines and differs.sum() > 0.9 * together.sum():
+            continue  # the regions are finer than the cells
         line, edge = np.nonzero(np.diff(differs, axis=1, prepend=False, append=False))
         if differs.sum(axis=0).mean() <= most_lines and len(line) <= 2 * _MOST_SEGMENTS:
             gap = np.full((len(line) // 2, 1), np.nan)

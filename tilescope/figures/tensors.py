@@ -145,7 +145,7 @@ def filling(plan: Plan, view: View | None = None) -> go.Figure:
             }
         ],
         sliders=[
-            {"steps": steps, "currentvalue": {"prefix": "tiles stored by each core: "}, "x": 0.12, "len": 0.86, **below}
+            {"steps": steps, "currentvalue": {"prefix": "tiles stored by each core: "}, "x": 0.25, "len": 0.75, **below}
         ],
         dragmode=False,
     )
