@@ -25,7 +25,7 @@ def server(browser, tmp_path_factory):
 @pytest.fixture(scope="session")
 def context(browser):
     """Shared, so that scripts are fetched and compiled once. Each page still gets a session of its own."""
-    return browser.new_context(viewport={"width": 1440, "height": 900})
+    return browser.new_context(viewport={"width": 1440, "height": 900}, reduced_motion="reduce")
 
 
 @pytest.fixture

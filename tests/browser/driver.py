@@ -18,7 +18,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, "--disable-gpu"])
 
 
 @contextmanager
@@ -70,6 +70,7 @@ class App:
                 return calm;
             }""",
             timeout=90_000,
+            polling=60,
         )
         self._settled_at = self.page.url
         return self

@@ -23,7 +23,7 @@ def test_each_main_operator_opens_on_its_heatmaps_and_output(app):
 
 
 def test_typing_is_forgiving_and_the_link_keeps_the_case(app):
-    app.open().type("x", "torch.Size([8, 64, 56, 56])").type("UB budget", "96 KiB")
+    app.open("/?view.tab=Findings").type("x", "torch.Size([8, 64, 56, 56])").type("UB budget", "96 KiB")
     assert (app.params["x"], app.params["weight"], app.params["ub_bytes"]) == ("8,64,56,56", "64", "98304")
     good = app.summary.inner_text()
 
@@ -49,7 +49,7 @@ def test_back_retraces_pages_and_cases(app):
 
 
 def test_a_bad_link_gets_a_message_as_text(app):
-    app.open("/?op=round&x=100&dtype=**<b>float99</b>** https://example.com")
+    app.open("/?op=round&x=100&view.tab=Findings&dtype=**<b>float99</b>** https://example.com")
     expect(app.main).to_contain_text("'**<b>float99</b>** https")
     assert app.main.locator("a[href*=example], b").count() == 0
     app.choose("dtype", "int32")
@@ -87,7 +87,7 @@ def test_an_upload_is_run_and_the_output_downloads(app, tmp_path):
 
 
 def test_the_report_opens_offline(app, tmp_path):
-    app.open("/?op=upsample_nearest&x=1,3,224,224&format=NCHW&output_size=112,112")
+    app.open("/?op=upsample_nearest&x=1,3,224,224&format=NCHW&output_size=112,112&view.tab=Findings")
     (saved := tmp_path / "report.html").write_bytes(app.download("Report").read_bytes())
     app.page.goto(saved.as_uri())
     expect(app.page.locator("body")).to_contain_text("uninitialised_read")
