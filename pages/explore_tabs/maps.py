@@ -25,7 +25,7 @@ def take_clicks(plan: Plan) -> None:
 
 def show(plan: Plan, grid: Grid, selected: tuple[int, int] | None, finding: Finding | None) -> None:
     cores, tiles = focus.tile_window(plan)
-    # Both are made before either is sent, so that the browser draws them in one pass.
+    # Both are made before either is sent, so that they reach the browser together.
     per_core = figures.per_core(plan, view=grid.view, selected=selected, finding=finding, height=_HEIGHT)
     per_tile = figures.per_tile(plan, cores=cores, tiles=tiles, selected=selected, finding=finding, height=_HEIGHT)
     left, right = st.columns(2)

@@ -129,6 +129,4 @@ def control_notes(case: Case) -> dict[str, str]:
     total = math.prod(case.output_shape)
     if total * case.itemsize > _BYTES_FOR_A_CORE * case.cores:
         return {}
-    return {
-        "cores": f"More cores change nothing: one is used per 4 KiB, and there are {words.count(total, 'element')}."
-    }
+    return {"cores": f"More cores change nothing: one is used per 4 KiB, and y has {words.count(total, 'element')}."}
