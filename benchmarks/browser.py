@@ -11,7 +11,7 @@ from typing import Any
 
 import tilescope
 from benchmarks.measure import table
-from tilescope.case import examples
+from tilescope.model.case import examples
 
 _RERUNS = 500
 # From Enter to the first frame in which both heatmaps show another plan, and to the frame after that.

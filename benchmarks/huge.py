@@ -5,7 +5,8 @@ from typing import Any
 
 import tilescope
 from benchmarks.measure import cpu_seconds, peak_megabytes, table
-from tilescope import describe, figures
+from tilescope import figures
+from tilescope.views import describe
 
 
 def _case(op: str, *shapes: list[int], **attrs: object) -> dict[str, Any]:

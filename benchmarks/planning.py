@@ -2,8 +2,8 @@
 
 import tilescope
 from benchmarks.measure import cpu_seconds, table
-from tilescope.case import examples
-from tilescope.declaration import Operator
+from tilescope.model.case import examples
+from tilescope.model.declaration import Operator
 
 _PLANS = 3000
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import tilescope
 from benchmarks.measure import cpu_seconds, table
-from tilescope.search.points import DETAILS
+from tilescope.search.sweep.points import DETAILS
 
 _MAPPED = {"op": "prelu", "inputs": {"x": [8, 64, 56]}}
 _RANGES = {"C": "1..4096", "L": "1..4096"}

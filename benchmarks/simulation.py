@@ -8,8 +8,8 @@ import numpy as np
 import tilescope
 from benchmarks.measure import cpu_seconds, peak_megabytes, table
 from tilescope import Case
-from tilescope.arithmetic import Array
-from tilescope.inputs import Inputs
+from tilescope.base.arithmetic import Array
+from tilescope.values.inputs import Inputs
 
 
 def _prelu(case: Case, x: Array, weight: Array) -> object:

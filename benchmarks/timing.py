@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import tilescope
-from tilescope.chips import find_chip
+from tilescope.base.chips import find_chip
 from tilescope.cost import Estimate, estimate
 from tilescope.cost.rates import rates_of
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tilescope.authoring import Array, Operator
-from tilescope.dtypes import ITEMSIZE, dtype_name, is_float
+from tilescope.base.dtypes import ITEMSIZE, dtype_name, is_float
 from tilescope.tilers import Graph
 from tilescope.tilers.broadcast_kernel import KEYS_PER_DTYPE
 from tilescope.tilers.operators import Formula, Variant, broadcast_operator, elementwise_operator

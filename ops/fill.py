@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tilescope.authoring import Array, Attr, Case, Launch, Operator, Program, Rejected, Tiling, Why
-from tilescope.dtypes import numpy_dtype
+from tilescope.base.dtypes import numpy_dtype
 from tilescope.tilers import WORKSPACE_BYTES, Graph, elementwise
 
 KEY = 101

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tilescope.authoring import Array
-from tilescope.dtypes import ITEMSIZE, is_float
+from tilescope.base.dtypes import ITEMSIZE, is_float
 from tilescope.tilers import Graph
 from tilescope.tilers.operators import Variant, broadcast_operator
 

@@ -8,13 +8,14 @@ import streamlit as st
 import tilescope
 from pages.parts import address, case_form, downloads, frame
 from pages.parts.settings import Settings, remembered
-from tilescope import limits, links, words
-from tilescope.case import examples
-from tilescope.chips import CHIPS
+from tilescope.base import limits, words
+from tilescope.base.chips import CHIPS
 from tilescope.cost import CAVEAT
-from tilescope.glossary import term
-from tilescope.surveying import OTHER_CODE, Row, Survey, case_record, survey
-from tilescope.tables import to_jsonl
+from tilescope.formats import links
+from tilescope.formats.tables import to_jsonl
+from tilescope.lessons.glossary import term
+from tilescope.model.case import examples
+from tilescope.search.surveying import OTHER_CODE, Row, Survey, case_record, survey
 
 _KINDS = """
 | File | What it looks like |

@@ -7,12 +7,14 @@ from pages.parts import address, case_form, downloads, frame
 from pages.parts.case_form import Form
 from pages.parts.frame import plain
 from pages.parts.settings import remembered, split_items
-from tilescope import Plan, Rejected, describe, links
+from tilescope import Plan, Rejected
 from tilescope.cost import CAVEAT
 from tilescope.figures import per_core
 from tilescope.figures.pairs import per_tile_alike
+from tilescope.formats import links
 from tilescope.search.comparing import Comparison
-from tilescope.search.sweeping import counterpart
+from tilescope.search.sweep.sweeping import counterpart
+from tilescope.views import describe
 
 _PREFIXES = {"A": "", "B": "b."}
 _HEIGHT = 290

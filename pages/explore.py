@@ -6,10 +6,11 @@ import streamlit as st
 
 from pages.explore_tabs import findings, focus, maps, output, runs, step, tiling_data, timeline
 from pages.parts import address, case_form, frame
-from tilescope import Finding, Plan, Rejected, describe, figures
+from tilescope import Finding, Plan, Rejected, figures
 from tilescope.checks import Report
 from tilescope.figures.report import report_html
-from tilescope.glossary import term
+from tilescope.lessons.glossary import term
+from tilescope.views import describe
 from tilescope.views.grid import Grid
 
 TABS = ("Output", "Why this plan", "Findings", "Tiling data", "Step", "Timeline")

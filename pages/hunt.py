@@ -8,11 +8,12 @@ import tilescope
 from pages.parts import address, case_form, downloads, frame
 from pages.parts.frame import plain
 from pages.parts.settings import Settings, remembered, split_items
-from tilescope import Case, Finding, words
-from tilescope.chips import CHIPS
-from tilescope.edits import split_assignments
-from tilescope.search import hunting
-from tilescope.search.hunting import Find
+from tilescope import Case, Finding
+from tilescope.base import words
+from tilescope.base.chips import CHIPS
+from tilescope.host.edits import split_assignments
+from tilescope.search.hunt import hunting
+from tilescope.search.hunt.hunting import Find
 
 _FIRST_TRIES = "300"
 _DEFAULTS = dict.fromkeys(("op", "dtype", "attrs", "soc", "cores", "ub_bytes", "max_elements", "max_axis"), "")

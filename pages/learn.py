@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from pages.parts import address, case_form, frame, lesson_views, linked
-from tilescope import glossary, words
-from tilescope.errors import BadInput
-from tilescope.lessons import course
+from tilescope.base import words
+from tilescope.base.errors import BadInput
+from tilescope.lessons import course, glossary
 from tilescope.lessons.facts import Facts
 from tilescope.lessons.lesson import Lesson, Setting, fill
 

@@ -13,8 +13,8 @@ from tilescope.cost import CAVEAT
 from tilescope.figures.sweeps import curves, point_under, sweep_map
 from tilescope.search.comparing import compare_link
 from tilescope.search.measures import MEASURES
-from tilescope.search.spans import usual_range
-from tilescope.search.sweeping import CURVE_POINTS, MAP_POINTS, MOST_POINTS, Sweep, telling_variables
+from tilescope.search.sweep.spans import usual_range
+from tilescope.search.sweep.sweeping import CURVE_POINTS, MAP_POINTS, MOST_POINTS, Sweep, telling_variables
 from tilescope.search.variables import Variable, find_variable
 
 _DEFAULTS = dict.fromkeys(("x", "x_values", "y", "y_values", "points", "colour", "check"), "")

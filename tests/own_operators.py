@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tilescope import registry
+from tilescope.model import registry
 
 ROOT = Path(__file__).parent.parent
-STARTER = (ROOT / "tilescope" / "starter.py").read_text(encoding="utf-8")
+STARTER = (ROOT / "tilescope" / "cli" / "starter.py").read_text(encoding="utf-8")
 MANUAL = (ROOT / "docs" / "own-operator.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', MANUAL, re.DOTALL | re.MULTILINE)
 ROW_SUM = next(text for _, title, text in BLOCKS if title == "row_sum.py")

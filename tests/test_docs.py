@@ -11,8 +11,8 @@ import pytest
 
 import tilescope
 import tilescope.figures
-from tilescope import registry
 from tilescope.cli import main
+from tilescope.model import registry
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

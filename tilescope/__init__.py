@@ -1,18 +1,20 @@
 """Tilescope: see how Ascend NPU operators split their work. docs/api.md describes every name here."""
 
-from tilescope.case import Case
+from tilescope.base import words as words  # copies of the built-in operators of version 1.0 import it from here
+from tilescope.base.errors import Rejected
 from tilescope.checks import Finding, check
 from tilescope.cost import estimate
-from tilescope.errors import Rejected
-from tilescope.links import link
-from tilescope.planning import Plan, plan
-from tilescope.registry import load_operators, operators
-from tilescope.running import Run, run
+from tilescope.engine.loading import load_operators
+from tilescope.engine.running import Run, run
+from tilescope.formats.links import link
+from tilescope.formats.structs import decode, encode
+from tilescope.host.planning import Plan, plan
+from tilescope.model.case import Case
+from tilescope.model.registry import operators
 from tilescope.search.comparing import compare
-from tilescope.search.hunting import hunt
-from tilescope.search.sweeping import sweep
-from tilescope.structs import decode, encode
-from tilescope.surveying import survey
+from tilescope.search.hunt.hunting import hunt
+from tilescope.search.surveying import survey
+from tilescope.search.sweep.sweeping import sweep
 from tilescope.views.stepping import origin
 
 __all__ = [

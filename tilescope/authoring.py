@@ -1,11 +1,11 @@
 """Everything that an operator's file imports. The built-in operators use these same names."""
 
-from tilescope.arithmetic import BLOCK_BYTES, Array, Ints, Shape, ceil_div, round_down, round_up, unravel
-from tilescope.case import Case
-from tilescope.declaration import Attr, Field, Input, Operator, Tiling, Why
-from tilescope.errors import Rejected
-from tilescope.schedule.access import TileIO
-from tilescope.schedule.program import Buffer, Launch, Marked, Nest, Program, deal, rectangles
+from tilescope.base.arithmetic import BLOCK_BYTES, Array, Ints, Shape, ceil_div, round_down, round_up, unravel
+from tilescope.base.errors import Rejected
+from tilescope.kernels.nests.access import TileIO
+from tilescope.kernels.nests.program import Buffer, Launch, Marked, Nest, Program, deal, rectangles
+from tilescope.model.case import Case
+from tilescope.model.declaration import Attr, Field, Input, Operator, Tiling, Why
 
 __all__ = [
     "BLOCK_BYTES", "Array", "Attr", "Buffer", "Case", "Field", "Input", "Ints", "Launch", "Marked", "Nest", "Operator",

@@ -4,8 +4,8 @@ import math
 from enum import IntEnum
 from typing import NamedTuple
 
-from tilescope import words
 from tilescope.authoring import BLOCK_BYTES, Case, Field, Rejected, Tiling, Why, ceil_div, round_down, round_up
+from tilescope.base import words
 
 MOST_CORES = 40
 RESERVED_BYTES = 1024

@@ -5,8 +5,9 @@ import streamlit as st
 
 import tilescope
 from pages.parts import case_form, frame
-from tilescope import parse, structs, words
-from tilescope.planning import Plan
+from tilescope.base import parse, words
+from tilescope.formats import structs
+from tilescope.host.planning import Plan
 
 _KEPT = "decode.text"  # outlives the box, whose state Streamlit drops when another tab or page is shown
 _MARKED = "background-color: rgba(255, 170, 0, 0.25); font-weight: 600"

@@ -6,7 +6,8 @@ import streamlit as st
 
 from pages.explore_tabs import focus
 from pages.parts.frame import plain
-from tilescope import Plan, words
+from tilescope import Plan
+from tilescope.base import words
 from tilescope.checks import Report
 
 _BADGES = {"error": ":red-badge[✖ error]", "warning": ":orange-badge[▲ waste]", "note": ":gray-badge[● note]"}

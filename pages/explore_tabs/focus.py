@@ -7,8 +7,9 @@ import streamlit as st
 
 from pages.parts import address
 from pages.parts.frame import plain, put
-from tilescope import Finding, Plan, Rejected, parse
-from tilescope.errors import BadInput
+from tilescope import Finding, Plan, Rejected
+from tilescope.base import parse
+from tilescope.base.errors import BadInput
 from tilescope.views.grid import Grid, Line, View, read_window
 from tilescope.views.maps import Stores, TileMap
 

@@ -8,7 +8,8 @@ import streamlit as st
 from pages.explore_tabs import focus
 from pages.parts import frame
 from pages.parts.clicks import clicked
-from tilescope import Finding, Plan, figures, parse
+from tilescope import Finding, Plan, figures
+from tilescope.base import parse
 from tilescope.views.grid import Grid, Line
 from tilescope.views.maps import CoreMap, TileMap
 from tilescope.views.stepping import selection_text

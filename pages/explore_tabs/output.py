@@ -4,10 +4,11 @@ import streamlit as st
 
 from pages.explore_tabs import runs, values
 from pages.parts import frame
-from tilescope import Finding, Plan, describe
+from tilescope import Finding, Plan
 from tilescope.figures.tensors import run_pictures
-from tilescope.inputs import to_npy
-from tilescope.simulator import past_limit
+from tilescope.kernels.nests.simulator import past_limit
+from tilescope.values.inputs import to_npy
+from tilescope.views import describe
 from tilescope.views.grid import Grid
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 import tilescope
 from tilescope import Plan, Run
 from tilescope.checks import Report
-from tilescope.inputs import Inputs
+from tilescope.values.inputs import Inputs
 
 
 @st.cache_resource(max_entries=16, ttl=1800, show_spinner=False)

@@ -5,8 +5,9 @@ import streamlit as st
 from pages.explore_tabs import decode
 from pages.parts import case_form
 from pages.parts.frame import plain
-from tilescope import Plan, describe
-from tilescope.glossary import term
+from tilescope import Plan
+from tilescope.lessons.glossary import term
+from tilescope.views import describe
 
 
 def show(form: case_form.Form, unedited: Plan) -> None:

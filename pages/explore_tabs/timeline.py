@@ -5,11 +5,11 @@ import streamlit as st
 from pages.explore_tabs import focus
 from pages.parts import frame
 from tilescope.cost import CAVEAT, estimate
-from tilescope.cost.perfetto import trace
 from tilescope.cost.rates import rates_of
 from tilescope.figures.timeline import finishing_times, lanes
-from tilescope.glossary import term
-from tilescope.planning import Plan
+from tilescope.formats.perfetto import trace
+from tilescope.host.planning import Plan
+from tilescope.lessons.glossary import term
 
 _WINDOWS = ("4", "8", "16", "32", "64", "256")
 

@@ -4,9 +4,10 @@ import streamlit as st
 
 from pages.explore_tabs import focus
 from pages.parts.frame import plain
-from tilescope import Case, Rejected, limits, parse, words
-from tilescope.arithmetic import Array
-from tilescope.inputs import KINDS, Inputs, default_kind, from_npy, read_data
+from tilescope import Case, Rejected
+from tilescope.base import limits, parse, words
+from tilescope.base.arithmetic import Array
+from tilescope.values.inputs import KINDS, Inputs, default_kind, from_npy, read_data
 
 _UPLOAD = "upload"
 _LABELS = {

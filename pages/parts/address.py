@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 import streamlit as st
 
 from pages.parts.frame import plain
-from tilescope import words
+from tilescope.base import words
 
 Params = list[tuple[str, str]]
 

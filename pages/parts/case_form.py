@@ -10,12 +10,14 @@ import streamlit as st
 import tilescope
 from pages.parts import address
 from pages.parts.frame import plain, put
-from tilescope import Case, Plan, Rejected, links, parse
-from tilescope.case import examples
-from tilescope.chips import CHIPS, find_chip
-from tilescope.declaration import Attr, Operator
-from tilescope.drafts import Draft
-from tilescope.glossary import term
+from tilescope import Case, Plan, Rejected
+from tilescope.base import parse
+from tilescope.base.chips import CHIPS, find_chip
+from tilescope.formats import links
+from tilescope.formats.drafts import Draft
+from tilescope.lessons.glossary import term
+from tilescope.model.case import examples
+from tilescope.model.declaration import Attr, Operator
 
 
 @dataclass

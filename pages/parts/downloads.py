@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import streamlit as st
 
-from tilescope.tables import to_csv, to_jsonl
+from tilescope.formats.tables import to_csv, to_jsonl
 
 
 def table(label: str, name: str, rows: Callable[[], Sequence[Mapping[str, object]]]) -> None:

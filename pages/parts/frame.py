@@ -10,8 +10,8 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tilescope import progress
-from tilescope.errors import Rejected
+from tilescope.base import progress
+from tilescope.base.errors import Rejected
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] {padding: 3.6rem 1.75rem 3rem}

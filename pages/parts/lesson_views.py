@@ -5,7 +5,8 @@ from typing import Any
 import streamlit as st
 
 from pages.parts import frame
-from tilescope import figures, words
+from tilescope import figures
+from tilescope.base import words
 from tilescope.figures.lessons import across, every_element
 from tilescope.figures.timeline import lanes
 from tilescope.lessons.facts import Facts

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.parts import address, frame
-from tilescope import words
+from tilescope.base import words
 
 
 def choice(prefix: str, name: str, options: Sequence[str], default: str) -> dict[str, Any]:

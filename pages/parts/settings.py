@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.parts import address
 from pages.parts.frame import plain
-from tilescope import words
+from tilescope.base import words
 
 _T = TypeVar("_T")
 

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 import tilescope
-from tilescope import structs
+from tilescope.formats import structs
 
 CASE = {"op": "round", "inputs": {"x": [4096]}}
 

@@ -4,8 +4,8 @@ import numpy as np
 from playwright.sync_api import expect
 
 import tilescope
-from tilescope import describe
-from tilescope.case import examples
+from tilescope.model.case import examples
+from tilescope.views import describe
 
 
 def test_each_main_operator_opens_on_its_heatmaps_and_output(app):

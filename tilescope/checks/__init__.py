@@ -1,13 +1,13 @@
 """Findings: derived from the schedule, and never from knowing the operator."""
 
-from tilescope import limits
+from tilescope.base import limits
 from tilescope.checks.addresses import address_findings, unchecked_addresses
 from tilescope.checks.copy_rules import copy_rule_findings
 from tilescope.checks.finding import FAULTS, SEVERITIES, Finding, Report
 from tilescope.checks.values import value_findings
 from tilescope.checks.waste import waste_findings
-from tilescope.planning import Plan
-from tilescope.simulator import past_limit
+from tilescope.host.planning import Plan
+from tilescope.kernels.nests.simulator import past_limit
 
 __all__ = ["FAULTS", "Finding", "Report", "check"]
 

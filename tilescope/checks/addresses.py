@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tilescope import words
-from tilescope.arithmetic import Array
-from tilescope.case import OUTPUT
+from tilescope.base import words
+from tilescope.base.arithmetic import Array
 from tilescope.checks.finding import MOST_MARKS, Finding, at_first_box, at_tile
-from tilescope.schedule import Schedule
-from tilescope.schedule.order import Places
+from tilescope.kernels.nests.order import Places
+from tilescope.kernels.nests.schedule import Schedule
+from tilescope.model.case import OUTPUT
 
 
 def address_findings(schedule: Schedule) -> Iterator[Finding]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tilescope import words
-from tilescope.arithmetic import BLOCK_BYTES, Array
+from tilescope.base import words
+from tilescope.base.arithmetic import BLOCK_BYTES, Array
 from tilescope.checks.finding import Finding, at_first_box
-from tilescope.schedule import Schedule
+from tilescope.kernels.nests.schedule import Schedule
 
 MOST_PAD_BYTES = 32
 MOST_BURSTS = 4095

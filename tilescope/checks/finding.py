@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tilescope import words
-from tilescope.arithmetic import Array
-from tilescope.schedule import Schedule
-from tilescope.schedule.access import Access
+from tilescope.base import words
+from tilescope.base.arithmetic import Array
+from tilescope.kernels.nests.access import Access
+from tilescope.kernels.nests.schedule import Schedule
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tilescope import words
-from tilescope.arithmetic import Array, ceil_div, ranges_where, runs_of
-from tilescope.blame import blaming
-from tilescope.case import OUTPUT
+from tilescope.base import words
+from tilescope.base.arithmetic import Array, ceil_div, ranges_where, runs_of
+from tilescope.base.blame import blaming
 from tilescope.checks.finding import MOST_MARKS, Finding, at_tile
-from tilescope.inputs import Inputs
-from tilescope.reference import differences, expected_output
-from tilescope.schedule import Schedule
-from tilescope.simulator import simulate
-from tilescope.simulator.batches import Group, all_groups, groups_of
-from tilescope.simulator.memory import LOST, OUTSIDE_BUFFER, UNFILLED
-from tilescope.simulator.trace import Traced, trace
+from tilescope.kernels.nests.schedule import Schedule
+from tilescope.kernels.nests.simulator import simulate
+from tilescope.kernels.nests.simulator.batches import Group, all_groups, groups_of
+from tilescope.kernels.nests.simulator.memory import LOST, OUTSIDE_BUFFER, UNFILLED
+from tilescope.kernels.nests.simulator.trace import Traced, trace
+from tilescope.model.case import OUTPUT
+from tilescope.values.definition import differences, expected_output
+from tilescope.values.inputs import Inputs
 
 _SAMPLED_TILES = 6
 _LONGEST_SAMPLED_TILE = 2**20

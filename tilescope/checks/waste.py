@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tilescope import words
-from tilescope.arithmetic import BLOCK_BYTES, REGISTER_BYTES
+from tilescope.base import words
+from tilescope.base.arithmetic import BLOCK_BYTES, REGISTER_BYTES
 from tilescope.checks.finding import Finding, Severity, at_first_box, at_tile
-from tilescope.schedule import Schedule
+from tilescope.kernels.nests.schedule import Schedule
 from tilescope.schedule.stats import Stats
 
 WORTH_A_CORE_BYTES = 4096  # CANN's own rule for when another core pays off

@@ -8,10 +8,10 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 
+from tilescope.base.errors import BadInput, OperatorError, Rejected
 from tilescope.cli import commands
 from tilescope.cli.arguments import FAILED, WRONG_CALL, Commands
-from tilescope.errors import BadInput, OperatorError, Rejected
-from tilescope.registry import load_operators
+from tilescope.engine.loading import load_operators
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,12 +4,13 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from tilescope import links, words
-from tilescope.case import Case
-from tilescope.edits import split_assignments
-from tilescope.errors import BadInput
-from tilescope.registry import find_operator
-from tilescope.tables import to_jsonl
+from tilescope.base import words
+from tilescope.base.errors import BadInput
+from tilescope.formats import links
+from tilescope.formats.tables import to_jsonl
+from tilescope.host.edits import split_assignments
+from tilescope.model.case import Case
+from tilescope.model.registry import find_operator
 
 OK, FAILED, WRONG_CALL = 0, 1, 2
 

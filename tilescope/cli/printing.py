@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from tilescope import describe, words
-from tilescope.errors import TooLarge
-from tilescope.planning import Plan
-from tilescope.records import Outcome
-from tilescope.running import Run
+from tilescope.base import words
+from tilescope.base.errors import TooLarge
+from tilescope.engine.running import Run
+from tilescope.formats.records import Outcome
+from tilescope.host.planning import Plan
+from tilescope.views import describe
 
 
 def one_line(outcome: Outcome) -> str:

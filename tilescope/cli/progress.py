@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tilescope import progress
+from tilescope.base import progress
 
 _CLEAR = "\r\033[K"
 _EVERY_SECONDS = 0.1

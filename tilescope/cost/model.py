@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tilescope.arithmetic import Array, ceil_div
+from tilescope.base.arithmetic import Array, ceil_div
 from tilescope.cost.rates import LAUNCH_NS, LAUNCH_NS_PER_CORE, rates_of
 from tilescope.cost.work import is_double_buffered, work_of
-from tilescope.planning import Plan
+from tilescope.host.planning import Plan
 
 CAVEAT = "An estimate for comparing plans, not a prediction of a profile."
 LIMITS = {

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
-from tilescope.chips import Chip
+from tilescope.base.chips import Chip
 
 VECTOR_BYTES = 256  # what the vector unit takes in one go
 LAUNCH_NS = 1100  # these two are fitted to profiles of very small kernels on A2

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tilescope.arithmetic import Array
+from tilescope.base.arithmetic import Array
+from tilescope.base.errors import BadInput
 from tilescope.cost.model import Estimate, estimate
 from tilescope.cost.work import work_of
-from tilescope.errors import BadInput
-from tilescope.planning import Plan
-from tilescope.schedule.census import stored_elements
+from tilescope.host.planning import Plan
+from tilescope.kernels.nests.census import stored_elements
 
 LANES = {"load": "Load (MTE2)", "vector": "Vector", "store": "Store (MTE3)"}
 MOST_TILES = 2**14  # in one window

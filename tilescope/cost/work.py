@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tilescope.arithmetic import BLOCK_BYTES, Array
+from tilescope.base.arithmetic import BLOCK_BYTES, Array
 from tilescope.cost.rates import VECTOR_BYTES, rates_of
-from tilescope.schedule import Schedule
-from tilescope.schedule.access import Access
+from tilescope.kernels.nests.access import Access
+from tilescope.kernels.nests.schedule import Schedule
 
 
 class Work(NamedTuple):

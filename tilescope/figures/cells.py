@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tilescope.arithmetic import Array
+from tilescope.base.arithmetic import Array
 from tilescope.figures.style import FAULT, SELECTED, TAIL, axis, core_colour, heading
 from tilescope.views.grid import Grid
 from tilescope.views.maps import thinned

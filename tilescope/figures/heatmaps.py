@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import plotly.graph_objects as go
 
-from tilescope import words
-from tilescope.arithmetic import Array, ranges_where
+from tilescope.base import words
+from tilescope.base.arithmetic import Array, ranges_where
 from tilescope.checks import Finding
 from tilescope.figures import cells
 from tilescope.figures.cells import Trace
 from tilescope.figures.style import FAULT, FILL_SCALE, NEUTRAL, TAIL, make_figure
-from tilescope.planning import Plan
-from tilescope.schedule import Schedule
+from tilescope.host.planning import Plan
+from tilescope.kernels.nests.schedule import Schedule
 from tilescope.views.grid import Grid, Line, View, in_ranges
 from tilescope.views.maps import CoreMap, Stores, TileMap, all_tails_marked, thinned
 

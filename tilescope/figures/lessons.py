@@ -6,11 +6,11 @@ from html import escape
 import numpy as np
 import plotly.graph_objects as go
 
-from tilescope.case import OUTPUT
 from tilescope.checks import Finding
 from tilescope.figures import cells, per_core
 from tilescope.figures.style import ACCENT, NEUTRAL, axis, heading, make_figure
-from tilescope.planning import Plan
+from tilescope.host.planning import Plan
+from tilescope.model.case import OUTPUT
 
 _MOST_DOTS = 1200
 

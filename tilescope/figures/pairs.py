@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from tilescope.figures.heatmaps import per_tile
-from tilescope.planning import Plan
+from tilescope.host.planning import Plan
 
 
 def per_tile_alike(plans: Sequence[Plan], height: int = 380) -> list[go.Figure]:

@@ -7,13 +7,15 @@ from typing import Any
 import plotly.io
 from plotly.offline import get_plotlyjs
 
-from tilescope import describe, links, words
+from tilescope.base import words
 from tilescope.checks import Report
+from tilescope.engine.running import run
 from tilescope.figures.heatmaps import per_core, per_tile
 from tilescope.figures.tensors import run_pictures
 from tilescope.figures.ub import ub_bar
-from tilescope.planning import Plan
-from tilescope.running import run
+from tilescope.formats import links
+from tilescope.host.planning import Plan
+from tilescope.views import describe
 from tilescope.views.grid import Grid
 
 _STYLE = """

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from tilescope import words
-from tilescope.arithmetic import Array
+from tilescope.base import words
+from tilescope.base.arithmetic import Array
 from tilescope.figures import cells
 from tilescope.figures.cells import Trace
 from tilescope.figures.style import ACCENT, CATEGORIES, FAULT, FILL_SCALE, axis, make_figure, stepped
 from tilescope.search.measures import MEASURES, TIME
-from tilescope.search.points import Point
-from tilescope.search.spans import Span
-from tilescope.search.sweeping import Sweep
+from tilescope.search.sweep.points import Point
+from tilescope.search.sweep.spans import Span
+from tilescope.search.sweep.sweeping import Sweep
 
 _NO_PLAN = "#a0a0a0"
 _SHARES = ("balance", "ub_fill")

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from tilescope import words
-from tilescope.arithmetic import Array, ranges_where
+from tilescope.base import words
+from tilescope.base.arithmetic import Array, ranges_where
 from tilescope.checks import Finding
+from tilescope.engine.running import Run
 from tilescope.figures import cells
 from tilescope.figures.style import FAULT, NEUTRAL, TAIL, make_figure
-from tilescope.planning import Plan
-from tilescope.running import Run
+from tilescope.host.planning import Plan
 from tilescope.views.grid import Grid, View
 from tilescope.views.maps import CoreMap, thinned
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from tilescope import words
+from tilescope.base import words
 from tilescope.cost.model import duration, estimate, unit_for
 from tilescope.cost.timeline import LANES, Timeline, timeline
 from tilescope.figures.style import CATEGORIES, NEUTRAL, SELECTED, axis, core_colour, heading, make_figure
-from tilescope.planning import Plan
+from tilescope.host.planning import Plan
 
 _MOST_LABELLED = 32  # tiles
 

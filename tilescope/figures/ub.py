@@ -5,10 +5,10 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from tilescope import words
+from tilescope.base import words
 from tilescope.figures.cells import titled
 from tilescope.figures.style import ACCENT, CATEGORIES, FAULT, NEUTRAL, TAIL, axis, heading, make_figure
-from tilescope.planning import Plan
+from tilescope.host.planning import Plan
 from tilescope.views.contents import Contents
 
 _STATES = {"data": (ACCENT, ""), "padding": (TAIL, "x"), "stale": ("#8c8c8c", "/"), "past the end": (FAULT, "+")}

@@ -1,11 +1,11 @@
-"""Lessons: the TOML files in this folder and in a teacher's own. docs/lessons.md describes their form."""
+"""Lessons: the TOML files in course/ and in a teacher's own. docs/lessons.md describes their form."""
 
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
-from tilescope.errors import Rejected
+from tilescope.base.errors import Rejected
 from tilescope.lessons.lesson import Lesson
 from tilescope.lessons.reading import read_lesson
 
@@ -20,7 +20,7 @@ class Course(NamedTuple):
 def course(folder: str | os.PathLike[str] | None = None) -> Course:
     """The lessons in the order of their file names. A teacher's replaces a built-in one of the same name."""
     found = Course({}, [])
-    paths = sorted(Path(__file__).parent.glob("*.toml"))
+    paths = sorted(Path(__file__).with_name("course").glob("*.toml"))
     if folder := folder or os.environ.get(FOLDER_VARIABLE):
         if not (own := sorted(Path(folder).expanduser().glob("[!.]*.toml"))):
             found.problems.append(f"{folder} is not a folder with .toml lessons in it.")

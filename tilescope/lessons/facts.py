@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from tilescope import words
-from tilescope.arithmetic import BLOCK_BYTES, ceil_div
-from tilescope.case import OUTPUT
+from tilescope.base import words
+from tilescope.base.arithmetic import BLOCK_BYTES, ceil_div
+from tilescope.base.errors import BadInput
 from tilescope.checks import Report, check
 from tilescope.cost import estimate
-from tilescope.errors import BadInput
-from tilescope.planning import Plan
+from tilescope.host.planning import Plan
+from tilescope.model.case import OUTPUT
 from tilescope.schedule.listing import transfers
 
 _LISTED_TRANSFERS = 9

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import TypeAlias
 from urllib.parse import quote
 
-from tilescope import links, parse, words
-from tilescope.errors import BadInput, Rejected
+from tilescope.base import parse, words
+from tilescope.base.errors import BadInput, Rejected
+from tilescope.formats import links
+from tilescope.host.planning import plan
 from tilescope.lessons.facts import Facts
-from tilescope.planning import plan
 
 Setting: TypeAlias = Mapping[str, str]  # a value for each control
 VIEWS = ("per_core", "per_tile", "ub_bar", "timeline", "across", "decisions", "transfers", "findings")

@@ -4,10 +4,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from tilescope import parse, words
-from tilescope.errors import BadInput
-from tilescope.glossary import find_entry
+from tilescope.base import parse, words
+from tilescope.base.errors import BadInput
 from tilescope.lessons.facts import FACTS
+from tilescope.lessons.glossary import find_entry
 from tilescope.lessons.lesson import PLACEHOLDER, VIEWS, Control, Lesson, Question
 
 _MOST_CONTROLS, _MOST_VALUES = 2, 12

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tilescope.arithmetic import strided_positions
-from tilescope.schedule import Schedule
-from tilescope.schedule.access import Access
+from tilescope.base.arithmetic import strided_positions
+from tilescope.kernels.nests.access import Access
+from tilescope.kernels.nests.schedule import Schedule
 
 _TILES_AT_ONCE = 4096
 

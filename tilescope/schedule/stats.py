@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tilescope.arithmetic import Array
-from tilescope.schedule import Schedule
+from tilescope.base.arithmetic import Array
+from tilescope.kernels.nests.schedule import Schedule
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tilescope import parse, words
-from tilescope.case import Case
+from tilescope.base import parse, words
+from tilescope.base.errors import Rejected, TooLarge
 from tilescope.checks import check
-from tilescope.declaration import Decision
-from tilescope.errors import Rejected, TooLarge
-from tilescope.links import link, to_params, to_query
-from tilescope.planning import Plan, plan
+from tilescope.formats.links import link, to_params, to_query
+from tilescope.host.planning import Plan, plan
+from tilescope.model.case import Case
+from tilescope.model.declaration import Decision
 from tilescope.search.measures import MEASURES, figures_of
 
 SIMULATED_ELEMENTS = 2**22

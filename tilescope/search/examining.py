@@ -1,10 +1,10 @@
 """The findings of a case that a search made up, on which an operator's own code may well fail."""
 
-from tilescope import progress
-from tilescope.case import Case
+from tilescope.base import progress
+from tilescope.base.errors import OperatorError, Rejected, TooLarge
 from tilescope.checks import Finding, Report, check
-from tilescope.errors import OperatorError, Rejected, TooLarge
-from tilescope.planning import Plan, plan
+from tilescope.host.planning import Plan, plan
+from tilescope.model.case import Case
 
 CRASH = "operator_error"
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tilescope import words
+from tilescope.base import words
 from tilescope.cost import duration, estimate
-from tilescope.planning import Plan
+from tilescope.host.planning import Plan
 
 TIME = "estimated_microseconds"
 

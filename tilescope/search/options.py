@@ -1,7 +1,7 @@
 """A search's numeric options, as people type them."""
 
-from tilescope import parse
-from tilescope.errors import BadInput
+from tilescope.base import parse
+from tilescope.base.errors import BadInput
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from tilescope import words
-from tilescope.arithmetic import Shape
-from tilescope.blame import blaming
-from tilescope.case import Case
-from tilescope.errors import BadInput, Rejected
-from tilescope.planning import plan
+from tilescope.base import words
+from tilescope.base.arithmetic import Shape
+from tilescope.base.blame import blaming
+from tilescope.base.errors import BadInput, Rejected
+from tilescope.host.planning import plan
+from tilescope.model.case import Case
 
 Place = tuple[str, int]  # an input or a shape attribute, and one of its axes
 _SYNONYMS = {"ub": "ub_bytes", "core": "cores"}

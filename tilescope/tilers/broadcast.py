@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-from tilescope import words
-from tilescope.arithmetic import REGISTER_BYTES, Shape, ceil_div, round_down, row_major_strides
-from tilescope.case import Case
-from tilescope.declaration import Field, Tiling, Why
-from tilescope.errors import Rejected
+from tilescope.base import words
+from tilescope.base.arithmetic import REGISTER_BYTES, Shape, ceil_div, round_down, row_major_strides
+from tilescope.base.errors import Rejected
+from tilescope.model.case import Case
+from tilescope.model.declaration import Field, Tiling, Why
 from tilescope.tilers import WORKSPACE_BYTES, Graph
 
 MOST_AXES = 8

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tilescope.arithmetic import BLOCK_BYTES, Array, Ints, ceil_div, round_up, row_major_strides, unravel
-from tilescope.errors import Rejected
-from tilescope.schedule.access import Operand, TileIO
-from tilescope.schedule.program import Buffer, Launch, Marked, Nest, Program, rectangles
+from tilescope.base.arithmetic import BLOCK_BYTES, Array, Ints, ceil_div, round_up, row_major_strides, unravel
+from tilescope.base.errors import Rejected
+from tilescope.kernels.nests.access import Operand, TileIO
+from tilescope.kernels.nests.program import Buffer, Launch, Marked, Nest, Program, rectangles
 from tilescope.tilers import Graph
 from tilescope.tilers.broadcast import KEY_OF_MODE, MOST_AXES, NDDMA, NDDMA_LOOPED, NDDMA_LOOPS, ONE_AXIS
 from tilescope.tilers.elementwise import temporaries

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from tilescope import words
-from tilescope.arithmetic import BLOCK_BYTES, REGISTER_BYTES, Array, Shape, ceil_div, round_down, round_up
-from tilescope.case import Case
-from tilescope.declaration import Field, Why
-from tilescope.errors import Rejected
-from tilescope.schedule.access import TileIO
-from tilescope.schedule.program import Buffer, Launch, Program
+from tilescope.base import words
+from tilescope.base.arithmetic import BLOCK_BYTES, REGISTER_BYTES, Array, Shape, ceil_div, round_down, round_up
+from tilescope.base.errors import Rejected
+from tilescope.kernels.nests.access import TileIO
+from tilescope.kernels.nests.program import Buffer, Launch, Program
+from tilescope.model.case import Case
+from tilescope.model.declaration import Field, Why
 from tilescope.tilers import Graph
 
 _BYTES_FOR_A_CORE = 4096

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tilescope.arithmetic import Array
-from tilescope.case import Case
-from tilescope.declaration import Input, Operator, Tiling, Why
-from tilescope.dtypes import ITEMSIZE
-from tilescope.schedule.program import Launch, Program
+from tilescope.base.arithmetic import Array
+from tilescope.base.dtypes import ITEMSIZE
+from tilescope.kernels.nests.program import Launch, Program
+from tilescope.model.case import Case
+from tilescope.model.declaration import Input, Operator, Tiling, Why
 from tilescope.tilers import WORKSPACE_BYTES, Graph, broadcast, broadcast_kernel, elementwise
 
 Formula = Callable[..., Any]

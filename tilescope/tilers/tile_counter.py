@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tilescope.arithmetic import Array
+from tilescope.base.arithmetic import Array
 
 _NEVER = 2**62
 

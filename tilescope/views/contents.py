@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tilescope import words
-from tilescope.arithmetic import BLOCK_BYTES, Array, round_up
-from tilescope.schedule import Schedule, Slot
-from tilescope.schedule.access import Access
-from tilescope.schedule.census import stored_elements
-from tilescope.simulator import residency
+from tilescope.base import words
+from tilescope.base.arithmetic import BLOCK_BYTES, Array, round_up
+from tilescope.kernels.nests.access import Access
+from tilescope.kernels.nests.census import stored_elements
+from tilescope.kernels.nests.schedule import Schedule, Slot
+from tilescope.kernels.nests.simulator import residency
 
 Phase = Literal["load", "compute", "store"]
 PHASES: tuple[Phase, ...] = ("load", "compute", "store")

@@ -9,10 +9,10 @@ from itertools import combinations
 
 import numpy as np
 
-from tilescope import parse, words
-from tilescope.arithmetic import Array, Shape, ceil_div, row_major_strides, unravel
-from tilescope.case import OUTPUT, Case
-from tilescope.errors import BadInput
+from tilescope.base import parse, words
+from tilescope.base.arithmetic import Array, Shape, ceil_div, row_major_strides, unravel
+from tilescope.base.errors import BadInput
+from tilescope.model.case import OUTPUT, Case
 
 MOST_CELLS = (112, 128)  # about 14,000: past that the browser takes longer than the engine
 _ONE_ROW = 32  # a longer flat tensor is wrapped

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tilescope.arithmetic import Array, expand_counts, unravel
-from tilescope.schedule import Schedule
-from tilescope.schedule.census import stored_elements
-from tilescope.schedule.order import Places
+from tilescope.base.arithmetic import Array, expand_counts, unravel
+from tilescope.kernels.nests.census import stored_elements
+from tilescope.kernels.nests.order import Places
+from tilescope.kernels.nests.schedule import Schedule
 from tilescope.views.grid import Grid, Line
 
 _MOST_TAILS = 256

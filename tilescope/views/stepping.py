@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tilescope import parse, words
-from tilescope.arithmetic import Array, row_major_strides
-from tilescope.case import OUTPUT
-from tilescope.dtypes import numpy_dtype, poison
-from tilescope.errors import BadInput, TooLarge
-from tilescope.inputs import Inputs, default_kind
-from tilescope.planning import Plan
-from tilescope.schedule import Schedule
-from tilescope.simulator.batches import groups_of
-from tilescope.simulator.memory import LOST, OUTSIDE_BUFFER, UNFILLED
-from tilescope.simulator.trace import trace
+from tilescope.base import parse, words
+from tilescope.base.arithmetic import Array, row_major_strides
+from tilescope.base.dtypes import numpy_dtype, poison
+from tilescope.base.errors import BadInput, TooLarge
+from tilescope.host.planning import Plan
+from tilescope.kernels.nests.schedule import Schedule
+from tilescope.kernels.nests.simulator.batches import groups_of
+from tilescope.kernels.nests.simulator.memory import LOST, OUTSIDE_BUFFER, UNFILLED
+from tilescope.kernels.nests.simulator.trace import trace
+from tilescope.model.case import OUTPUT
+from tilescope.values.inputs import Inputs, default_kind
 from tilescope.views.contents import PHASES, Phase
 from tilescope.views.grid import read_indices
 from tilescope.views.maps import index_text

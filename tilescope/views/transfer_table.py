@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from tilescope import words
-from tilescope.planning import Plan
+from tilescope.base import words
+from tilescope.formats.tables import to_csv
+from tilescope.host.planning import Plan
 from tilescope.schedule.listing import transfers
-from tilescope.tables import to_csv
 
 _PREVIEWED = 200
 _DOWNLOADED = 200_000

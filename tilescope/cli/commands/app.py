@@ -4,9 +4,9 @@ import argparse
 import ipaddress
 import sys
 
+from tilescope.base.errors import BadInput
 from tilescope.cli.arguments import OK, Commands
-from tilescope.errors import BadInput
-from tilescope.registry import APP_ROOT
+from tilescope.model.registry import APP_ROOT
 
 
 def register(commands: Commands) -> None:

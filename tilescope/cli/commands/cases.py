@@ -5,12 +5,13 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from tilescope import limits, tables
+from tilescope.base import limits
 from tilescope.cli import arguments
 from tilescope.cli.printing import printable
 from tilescope.cli.progress import progress_line
 from tilescope.cost import duration
-from tilescope.surveying import OTHER_CODE, Row, Survey, case_record, distinct, survey
+from tilescope.formats import tables
+from tilescope.search.surveying import OTHER_CODE, Row, Survey, case_record, distinct, survey
 
 
 def register(commands: arguments.Commands) -> None:

@@ -2,14 +2,14 @@
 
 import argparse
 
-from tilescope import words
-from tilescope.case import Case
+from tilescope.base import words
+from tilescope.base.errors import BadInput
 from tilescope.cli.arguments import FAILED, OK, Commands, add_case, add_json, case_of, print_json
 from tilescope.cli.progress import progress_line
 from tilescope.cost import CAVEAT
-from tilescope.edits import split_assignments
-from tilescope.errors import BadInput
-from tilescope.links import from_link, from_params, to_params, usual_name
+from tilescope.formats.links import from_link, from_params, to_params, usual_name
+from tilescope.host.edits import split_assignments
+from tilescope.model.case import Case
 from tilescope.search import comparing
 from tilescope.search.comparing import Comparison
 from tilescope.search.measures import TIME

@@ -3,11 +3,12 @@
 import argparse
 import sys
 
-from tilescope import limits, parse, structs
+from tilescope.base import limits, parse
+from tilescope.base.errors import BadInput
 from tilescope.cli.arguments import OK, Commands, add_case, add_json, case_of, print_json
-from tilescope.errors import BadInput
-from tilescope.planning import plan
-from tilescope.registry import find_operator
+from tilescope.formats import structs
+from tilescope.host.planning import plan
+from tilescope.model.registry import find_operator
 
 
 def register(commands: Commands) -> None:

@@ -4,13 +4,13 @@ import argparse
 import shlex
 import sys
 
-from tilescope import parse
-from tilescope.case import Case
+from tilescope.base import parse
 from tilescope.cli.arguments import FAILED, OK, Commands, add_json, add_platform, platform_of, print_json
 from tilescope.cli.progress import progress_line
-from tilescope.edits import split_assignments
-from tilescope.search import hunting
-from tilescope.search.hunting import Find
+from tilescope.host.edits import split_assignments
+from tilescope.model.case import Case
+from tilescope.search.hunt import hunting
+from tilescope.search.hunt.hunting import Find
 
 
 def register(commands: Commands) -> None:

@@ -6,13 +6,13 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from tilescope import words
+from tilescope.base import words
+from tilescope.base.errors import BadInput
 from tilescope.cli.arguments import OK, Commands
-from tilescope.declaration import NAME
-from tilescope.errors import BadInput
-from tilescope.registry import is_built_in
+from tilescope.model.declaration import NAME
+from tilescope.model.registry import is_built_in
 
-_PLACEHOLDER = "my_op"  # the operator's name in tilescope/starter.py
+_PLACEHOLDER = "my_op"  # the operator's name in cli/starter.py
 
 
 def register(commands: Commands) -> None:
@@ -30,7 +30,7 @@ def write(args: argparse.Namespace) -> int:
     if name in sys.stdlib_module_names or name in sys.modules:
         raise BadInput(f"{name}.py would hide the Python module of that name. Choose another, such as my_{name}.")
     path = given.with_name(f"{name}.py")
-    text = files("tilescope").joinpath("starter.py").read_text(encoding="utf-8").replace(_PLACEHOLDER, name)
+    text = files("tilescope.cli").joinpath("starter.py").read_text(encoding="utf-8").replace(_PLACEHOLDER, name)
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)

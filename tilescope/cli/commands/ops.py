@@ -3,7 +3,7 @@
 import argparse
 
 from tilescope.cli.arguments import OK, Commands
-from tilescope.registry import operators
+from tilescope.model.registry import operators
 
 
 def register(commands: Commands) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from tilescope.base.errors import BadInput, OperatorError
 from tilescope.cli import arguments, printing
-from tilescope.errors import BadInput, OperatorError
-from tilescope.records import Entry, attempt
+from tilescope.formats.records import Entry, attempt
 
 
 def register(commands: arguments.Commands) -> None:
@@ -40,7 +40,7 @@ def _entries(args: argparse.Namespace) -> Iterable[Entry]:
     if args.cases is None:
         case, edit = arguments.case_of(args)
         return [Entry(case=case, edit=edit)]
-    from tilescope.files import read_entries
+    from tilescope.formats.case_files import read_entries
 
     if args.op or args.dtype or args.attr or args.edit:
         raise BadInput("With --cases, the file gives each operator, dtype, attribute and edit. Leave those out.")

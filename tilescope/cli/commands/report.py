@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from tilescope.cli import arguments
-from tilescope.planning import plan
+from tilescope.host.planning import plan
 
 
 def register(commands: arguments.Commands) -> None:

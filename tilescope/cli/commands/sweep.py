@@ -6,14 +6,14 @@ import string
 import sys
 from collections.abc import Iterator
 
-from tilescope import words
+from tilescope.base import words
+from tilescope.base.errors import BadInput
 from tilescope.cli.arguments import FAILED, OK, Commands, add_case, add_json, case_of, print_json
 from tilescope.cli.progress import progress_line
-from tilescope.errors import BadInput
-from tilescope.search import sweeping
-from tilescope.search.points import DETAILS, Point
-from tilescope.search.sweeping import Sweep
-from tilescope.tables import to_csv
+from tilescope.formats.tables import to_csv
+from tilescope.search.sweep import sweeping
+from tilescope.search.sweep.points import DETAILS, Point
+from tilescope.search.sweep.sweeping import Sweep
 
 
 def register(commands: Commands) -> None:

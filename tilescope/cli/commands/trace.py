@@ -4,12 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from tilescope import parse
+from tilescope.base import parse
+from tilescope.base.errors import BadInput
 from tilescope.cli.arguments import OK, Commands, add_case, case_of
 from tilescope.cost import CAVEAT, estimate
-from tilescope.cost.perfetto import TILES_A_CORE, trace
-from tilescope.errors import BadInput
-from tilescope.planning import plan
+from tilescope.formats.perfetto import TILES_A_CORE, trace
+from tilescope.host.planning import plan
 
 
 def register(commands: Commands) -> None:

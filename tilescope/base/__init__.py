@@ -1,0 +1,1 @@
+"""Numbers, names, limits and errors, which everything else builds on."""

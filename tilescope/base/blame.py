@@ -1,0 +1,73 @@
+"""Turns an exception inside an operator's code into a message with its file and line."""
+
+import inspect
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tilescope.base.errors import OperatorError, Rejected
+
+operator_paths: set[Path] = set()
+MISTAKES = (Exception, SystemExit)  # sys.exit in an operator must not end the app or a file of cases
+
+# Python's words for the commonest mistakes, and what they mean in an operator.
+_HINTS = {
+    "truth value of an": "Indices are arrays of many tiles: use np.minimum for min, and np.where or when= for if.",
+    "converted to Python scalars": "Indices are arrays of many tiles, so int() does not apply.",
+    "converted to a scalar index": "Indices are arrays of many tiles: index np.array(a_list), not the list.",
+    "cannot be interpreted as an integer": "Divide with // or ceil_div, not /.",
+    "no attribute 'buffers'": "A kernel returns Program(buffers, loops, tile).",
+    "'int' object is not iterable": "loops(core) gives a list of ranges, and a shape is a tuple.",
+    "KeyError": "Check that the tiling sets this field, or that the operator declares this input or attribute.",
+    "'Operand'": "Loaded data has no values yet: compute in the function that io.store is given.",
+    "broadcast": "A store's function gets [tiles, length] arrays, and returns one; a sum needs keepdims=True.",
+}
+
+
+def blamed(error: BaseException, fallback: str) -> OperatorError:
+    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno))
+    ours = [place for place in places if _is_operators(place[0])]
+    where = "{}, line {}".format(*ours[-1]) if ours else fallback
+    refusal = OperatorError(f"{where}: {_explained(error)}")
+    refusal.__cause__ = error
+    return refusal
+
+
+def _explained(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return "the operator calls sys.exit. To refuse a case, raise Rejected."
+    if isinstance(error, Rejected):
+        return str(error)
+    what = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+    return next((f"{what.rstrip('. ')}. {hint}" for sign, hint in _HINTS.items() if sign in what), what)
+
+
+def place_of(function: object) -> str:
+    """Where a function begins, for a mistake that shows only after it has returned."""
+    code = getattr(function, "__code__", None)
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code else repr(function)
+
+
+def place_of_caller() -> str:
+    """The line of an operator's file that is running now."""
+    for frame, line in traceback.walk_stack(inspect.currentframe()):
+        if _is_operators(frame.f_code.co_filename):
+            return f"{frame.f_code.co_filename}, line {line}"
+    return "An operator"
+
+
+def _is_operators(filename: str) -> bool:
+    return any(Path(filename).is_relative_to(path) for path in operator_paths)
+
+
+@contextmanager
+def blaming(function: object) -> Iterator[None]:
+    try:
+        yield
+    except Rejected:
+        raise
+    except MISTAKES as error:
+        raise blamed(error, place_of(function)) from error

@@ -1,0 +1,78 @@
+"""A run of a plan's kernel: its output, and what the checks find."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tilescope.base import words
+from tilescope.base.arithmetic import Array
+from tilescope.base.errors import BadInput, TooLarge
+from tilescope.base.lazy import lazy
+from tilescope.checks import Finding, Report, check
+from tilescope.host.planning import Plan
+from tilescope.host.planning import plan as make_plan
+from tilescope.kernels.nests.simulator import past_limit, simulate
+from tilescope.model.case import Case
+from tilescope.values.definition import differences, expected_output
+from tilescope.values.inputs import KINDS, Inputs, default_kind, read_data
+
+
+class Run:
+    """Each part is worked out when it is first asked for."""
+
+    def __init__(self, plan: Plan, values: Inputs) -> None:
+        self.plan, self._values = plan, values
+        self.skipped = past_limit(plan.schedule)  # why there is no output, or None
+
+    @lazy
+    def inputs(self) -> dict[str, Array]:
+        if self.skipped:
+            raise TooLarge(self.skipped)
+        return self._values.whole()
+
+    @lazy
+    def output(self) -> Array:
+        return simulate(self.plan.schedule, self.inputs)
+
+    @lazy
+    def expected(self) -> Array:
+        """The operator's definition on the same inputs."""
+        return expected_output(self.plan.case, self.inputs)
+
+    @lazy
+    def differs(self) -> Array:
+        """True where `output` is not `expected`. This is about these inputs; `faults` is about the plan."""
+        return differences(self.plan.case, self.output, self.expected)
+
+    @lazy
+    def report(self) -> Report:
+        return check(self.plan)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.report.findings
+
+    @property
+    def faults(self) -> list[str]:
+        return self.report.faults
+
+    @property
+    def unchecked(self) -> dict[str, str]:
+        return self.report.unchecked
+
+
+def run(
+    plan: Plan | Case | Mapping[str, Any],
+    data: Mapping[str, Any] | None = None,
+    *,
+    values: str | None = None,
+    seed: int = 0,
+) -> Run:
+    """Run a plan on `data`. An input that is not in it is made: random, ramp, special or pattern `values`."""
+    plan = plan if isinstance(plan, Plan) else make_plan(plan)
+    if values not in (None, *KINDS):
+        raise BadInput(f"values is {words.listed(KINDS, 'or')}, not {words.quoted(values)}.", "values")
+    given = {} if data is None else read_data(plan.case, data)
+    made = Run(plan, Inputs(plan.case, values or default_kind(plan.case), seed, given))
+    if given and not made.skipped:
+        _ = made.output  # now, before the caller changes its arrays
+    return made

@@ -1,0 +1,1 @@
+"""What users store and exchange: records, links, tables, tiling text and case files."""

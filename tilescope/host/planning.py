@@ -1,0 +1,142 @@
+"""From a case to its plan."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Integral
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from tilescope.base import limits, parse, words
+from tilescope.base.blame import MISTAKES, blamed, blaming, place_of
+from tilescope.base.errors import Rejected, TooLarge
+from tilescope.host import edits
+from tilescope.kernels.nests.schedule import Schedule
+from tilescope.model.case import Case
+from tilescope.model.declaration import Decision, Field, Tiling, Why
+from tilescope.model.registry import is_built_in
+from tilescope.schedule.stats import Stats, measure
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What the host hands to the device, and why."""
+
+    case: Case
+    tiling_key: int
+    block_dim: int
+    workspace_bytes: int
+    tiling: dict[str, Any]
+    mode: str
+    _why: Why = field(repr=False)
+    edit: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def decisions(self) -> list[Decision]:
+        return self._why.decisions
+
+    def to_dict(self) -> dict[str, Any]:
+        """The plan as records hold it."""
+        names = ("tiling_key", "block_dim", "workspace_bytes", "tiling")
+        return {name: parse.as_json(getattr(self, name)) for name in names}
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        with blaming(self.case.operator.kernel):
+            made = Schedule(self.case, self.tiling_key, self.block_dim, self.tiling)
+            for buffer in made.buffers.values():
+                if not all(isinstance(number, Integral) for number in (buffer.n_bytes, buffer.depth)):
+                    raise TypeError(f"the size and depth of the buffer {buffer.name} are whole numbers; use // for /")
+        return made
+
+    @cached_property
+    def stats(self) -> Stats:
+        """The key figures, counted from the schedule at the same cost for any size."""
+        return measure(self.schedule)
+
+    @property
+    def fields(self) -> Sequence[Field]:
+        """The tiling data's fields as declared, then any that the tiling sets without declaring them."""
+        declared = self.case.operator.fields_of(self.tiling_key)
+        names = {item.name for item in declared}
+        with blaming(self.case.operator.tiling):
+            return [*declared, *(_field_for(name, value) for name, value in self.tiling.items() if name not in names)]
+
+
+def plan(case: Case | Mapping[str, Any], edit: Mapping[str, Any] | None = None) -> Plan:
+    """Tile a case as CANN would, then overwrite the fields named in `edit`. Raises Rejected."""
+    case = Case.from_dict(case)
+    _check_common_rules(case)
+    why = Why()
+    try:
+        tiling = case.operator.tiling(case, why)
+        if not is_built_in(case.op):  # the recorded cases vouch for those, and checking takes a quarter of the time
+            tiling = _checked(case, tiling)
+    except Rejected:
+        raise
+    except MISTAKES as error:
+        raise blamed(error, place_of(case.operator.tiling)) from error
+    made = Plan(case, tiling.key, tiling.block_dim, tiling.workspace_bytes, tiling.fields, tiling.mode, why)
+    return _edited(made, edit) if edit else made
+
+
+def _checked(case: Case, tiling: object) -> Tiling:
+    """What a tiling function returned, in plain Python values. Here a mistake can still be put down to it."""
+    if not isinstance(tiling, Tiling) or not isinstance(tiling.fields, Mapping):
+        raise TypeError("a tiling function returns Tiling(block_dim, fields), with the fields in a dict")
+    key, block_dim, workspace = index(tiling.key), index(tiling.block_dim), index(tiling.workspace_bytes)
+    if not 1 <= block_dim <= limits.CORES:
+        raise ValueError(f"block_dim is {block_dim:,}, not from 1 to {limits.CORES:,}")
+    fields = {name: value if type(value) is int else _plain(name, value) for name, value in tiling.fields.items()}
+    for item in case.operator.fields_of(key):
+        if item.name not in fields and item.shown:
+            raise ValueError(f"the field {item.name} is declared, but the tiling does not set it")
+        if type(fields.get(item.name)) is float and "int" in (item.ctype or ""):
+            raise TypeError(f"the field {item.name} is {item.ctype}, but is set to {fields[item.name]}; use // for /")
+    return Tiling(block_dim, fields, key, str(tiling.mode), workspace)
+
+
+def _plain(name: str, value: object) -> Any:
+    if isinstance(value, list | tuple | range):
+        return [*value] if {*map(type, value)} <= {int} else [_plain(name, item) for item in value]
+    if isinstance(value, np.generic | np.ndarray):
+        return _plain(name, value.tolist())
+    if not isinstance(value, int | float):
+        raise TypeError(f"the field {name} holds a {type(value).__name__}; tiling data is numbers and lists of them")
+    return value
+
+
+def _field_for(name: str, value: object) -> Field:
+    if (array := np.asarray(value)).dtype.kind == "O":
+        raise OverflowError(f"the field {name} does not fit in 64 bits")
+    return Field(str(name), "", array.dtype.name, array.shape)
+
+
+def _check_common_rules(case: Case) -> None:
+    operator = case.operator
+    if case.dtype not in operator.dtypes:
+        accepted = words.listed(operator.dtypes, "or")
+        raise Rejected(f"{operator.label} does not take {case.dtype}. It takes {accepted}.", "dtype")
+    if case.cores == 0:
+        raise Rejected("There are no cores. Give at least 1.", "cores")
+    for name, shape in case.inputs.items():
+        if shape and min(shape) < 0:
+            raise Rejected(f"{name} has an axis of size {min(shape)}. Give its real size, 0 or more.", name)
+
+
+def _edited(original: Plan, edit: Mapping[str, Any]) -> Plan:
+    changes = edits.read_edit(edit, original.fields)
+    tiling = original.tiling | {name: value for name, value in changes.items() if name != edits.BLOCK_DIM}
+    edited = replace(original, block_dim=changes.get(edits.BLOCK_DIM, original.block_dim), tiling=tiling, edit=changes)
+    try:
+        edits.check_runnable(edited.schedule)
+    except TooLarge:
+        if max(original.case.sizes.values()) <= limits.SCHEDULED_ELEMENTS:
+            raise edits.refusal(changes, "it would move more than 2^60 bytes and, in effect, never end.") from None
+    except Rejected as error:
+        raise edits.refusal(changes, edits.cause_of(error)) from None
+    return edited

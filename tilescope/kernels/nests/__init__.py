@@ -1,0 +1,1 @@
+"""Kernels written as loop nests, which cost the same at any size."""

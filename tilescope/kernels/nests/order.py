@@ -1,0 +1,95 @@
+"""Numbers every tile of a launch, core after core in program order, without listing any."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tilescope.base.arithmetic import Array
+from tilescope.base.errors import TooLarge
+from tilescope.kernels.nests.program import Marked, Program
+
+_MOST_TILES = 2**60
+_MOST_NESTS = 2**16
+
+
+class Places(NamedTuple):
+    """Tiles by their nest and their position, from 0, along each of its loops."""
+
+    nest: Array | int
+    positions: Sequence[Array]
+
+
+class TileOrder:
+    def __init__(self, program: Program, block_dim: int) -> None:
+        self.segments = program.segments
+        self.nests: list[Sequence[range | Marked]] = []
+        cores, table = [], []
+        for core in range(block_dim):
+            for given in program.loops(core):
+                nest = (given,) if isinstance(given, range | Marked) else given
+                if all(loops := [loop.indices if isinstance(loop, Marked) else loop for loop in nest]):
+                    if not all(isinstance(loop, range) for loop in loops):
+                        raise TypeError("loops(core) must give a list of ranges, or of tuples of ranges")
+                    self.nests.append(nest)
+                    cores.append(core)
+                    table.append([(loop.start, loop.step, len(loop)) for loop in loops])
+                if len(table) > _MOST_NESTS:
+                    raise ValueError(f"there are over {_MOST_NESTS:,} loop nests; let a range do the repeating")
+        counts = [math.prod(extent for _, _, extent in loops) for loops in table]
+        if sum(counts) > _MOST_TILES:
+            raise TooLarge("The kernel has more than 2^60 tiles, which is past what can be counted.")
+        self.n_loops = len(table[0]) if table else 0
+        self.core = np.array(cores, np.int64)
+        self.start, self.step, self.extent = np.array(table, np.int64).reshape(len(table), self.n_loops, 3).T
+        self.nest_first = np.cumsum([0, *counts])
+        self.core_first = self.nest_first[np.searchsorted(self.core, np.arange(block_dim + 1))]
+        self.total = sum(counts)
+        self._unit_steps = bool((self.step == 1).all())
+
+    def places(self, tiles: Array) -> Places:
+        """Where tiles lie, given their numbers in the launch."""
+        ends = np.searchsorted(self.nest_first, (tiles.min(), tiles.max()), "right") - 1
+        nest: Array | int = int(ends[0]) if ends[0] == ends[1] else np.searchsorted(self.nest_first, tiles, "right") - 1
+        rest = tiles - self.nest_first[nest]
+        extents = [extent[nest] for extent in self.extent]
+        bases = {}
+        for loop, length in self.segments:
+            per_segment = np.minimum(length, extents[loop]) * math.prod(extents[:loop] + extents[loop + 1 :])
+            segment = rest // per_segment
+            rest = rest - segment * per_segment
+            bases[loop] = segment * length
+            extents[loop] = np.minimum(length, extents[loop] - bases[loop])
+        positions = []
+        for extent in extents[:0:-1]:
+            outer = rest // extent
+            positions.append(rest - outer * extent)
+            rest = outer
+        positions = [rest, *reversed(positions)]
+        for loop, base in bases.items():
+            positions[loop] = positions[loop] + base
+        return Places(nest, positions)
+
+    def tiles(self, places: Places) -> Array:
+        """The inverse of `places`."""
+        extents = [extent[places.nest] for extent in self.extent]
+        positions = list(places.positions)
+        before = self.nest_first[places.nest]
+        for loop, length in self.segments:
+            base = positions[loop] // length * length
+            before = before + base * math.prod(extents[:loop] + extents[loop + 1 :])
+            positions[loop] = positions[loop] - base
+            extents[loop] = np.minimum(length, extents[loop] - base)
+        within = positions[0]
+        for position, extent in zip(positions[1:], extents[1:], strict=True):
+            within = within * extent + position
+        return np.asarray(before + within)
+
+    def indices(self, places: Places) -> list[Array]:
+        """The loop indices that the tile body is given."""
+        loops = zip(self.start, self.step, places.positions, strict=True)
+        return [start[places.nest] + (at if self._unit_steps else step[places.nest] * at) for start, step, at in loops]
+
+    def core_of(self, tiles: Array) -> Array:
+        return np.asarray(np.searchsorted(self.core_first, tiles, "right") - 1)

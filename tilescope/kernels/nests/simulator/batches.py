@@ -1,0 +1,155 @@
+"""Sorts tiles into groups of one form, which then run together as [tiles, length] arrays."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tilescope.base import progress
+from tilescope.base.arithmetic import Array, equal_rows
+from tilescope.base.blame import MISTAKES, blamed, blaming, place_of
+from tilescope.base.dtypes import poison
+from tilescope.kernels.nests.access import Access, Operand, pick
+from tilescope.kernels.nests.schedule import Schedule
+from tilescope.kernels.nests.simulator import residency
+from tilescope.kernels.nests.simulator.feed import Feed, not_fitting
+from tilescope.kernels.nests.simulator.memory import LOST, UNFILLED
+
+_TILES_AT_ONCE = 2**15
+_ELEMENTS_AT_ONCE = 2**17  # so that a batch and its temporaries stay in the processor's cache
+_MOST_ORDERED_RUNS = 2048
+
+
+class Group:
+    """Tiles whose store, and the loads behind it, have the same lengths."""
+
+    def __init__(self, schedule: Schedule, tiles: Array, store: Access, offsets: Array, feeds: list[Feed]) -> None:
+        self.tiles, self.store, self.offsets, self.feeds = tiles, store, offsets, feeds
+        self._all_tiles = schedule.order.total
+        self.width = int(store.elements)
+        self._dtype, self._body = schedule.dtypes[store.tensor], schedule.program.tile
+        self.spoiled = self._spoiled(not_fitting(schedule, store))
+
+    def _spoiled(self, lost: Array | None) -> Array | None:
+        """For each stored element 0, or why it is no result of the computation."""
+        computed = self.width if self.store.computed is None else int(self.store.computed)
+        if lost is None and computed >= self.width:
+            return None
+        causes = np.where(np.arange(self.width) >= computed, UNFILLED, 0)
+        return causes if lost is None else np.where(lost, LOST, causes)
+
+    def parts(self, task: str) -> Iterator[slice]:
+        loaded = [
+            feed.loaded * (np.count_nonzero(np.diff(feed.offsets)) / len(self.tiles) if feed.resident else 1)
+            for feed in self.feeds
+        ]
+        rows = max(1, int(_ELEMENTS_AT_ONCE // max([self.width, *loaded])))
+        for start in range(0, len(self.tiles), rows):
+            progress.report(task, self.tiles[start] / self._all_tiles)
+            yield slice(start, start + rows)
+
+    def result(self, operands: Sequence[Array], part: slice) -> Array:
+        """The output buffer of each tile of a part, or one row for them all."""
+        try:
+            rows = np.asarray(self.store.compute(*operands) if self.store.compute else operands[0])
+            if rows.shape != (len(self.tiles[part]), self.width):
+                count = 1 if rows.ndim < 2 or len(rows) == 1 else len(self.tiles[part])
+                rows = np.broadcast_to(rows, (count, self.width))
+            rows = np.ascontiguousarray(rows, self._dtype)
+        except MISTAKES as error:
+            raise blamed(error, place_of(self._body)) from error
+        return rows if self.spoiled is None else np.where(self.spoiled, poison(self._dtype), rows)
+
+
+def all_groups(schedule: Schedule) -> Iterator[Group]:
+    start, firsts = 0, schedule.order.nest_first
+    while start < schedule.order.total:
+        # Tiles of one nest are located several times faster than a mixture, so a long nest runs on its own.
+        nest_end = firsts[min(int(np.searchsorted(firsts, start + _TILES_AT_ONCE // 8)), len(firsts) - 1)]
+        stop = min(start + _TILES_AT_ONCE, int(nest_end))
+        yield from _groups(schedule, np.arange(start, stop), residency.earlier_loads(schedule, start))
+        start = stop
+
+
+def groups_of(schedule: Schedule, tiles: Sequence[int]) -> Iterator[Group]:
+    """The groups of a few tiles from anywhere in the launch."""
+    earlier = [load for tile in tiles for load in residency.earlier_loads(schedule, tile)]
+    return _groups(schedule, np.unique(tiles), earlier)
+
+
+def _groups(schedule: Schedule, wanted: Array, earlier: Sequence[int]) -> Iterator[Group]:
+    tiles, is_wanted = wanted, np.ones(len(wanted), bool)
+    if others := sorted({tile for tile in earlier if tile not in wanted}):
+        places = np.searchsorted(wanted, others)
+        tiles, is_wanted = np.insert(wanted, places, others), np.insert(is_wanted, places, False)
+    accesses = schedule.accesses(tiles)
+    for index, store in enumerate(accesses):
+        if store.kind != "store" or not len(rows := np.flatnonzero(is_wanted & store.happens)):
+            continue
+        loads = [_held(schedule, tiles, accesses[:index], operand) for operand in store.operands]
+        form = [*store.sizes, store.computed, *(size for load in loads for size in load.sizes)]
+        form += [key for operand in store.operands for key in operand.keys]
+        for chosen in _alike(rows, form, in_order=not schedule.coverage.exactly_once):
+            single = store.rows(int(chosen[0]))
+            feeds = [
+                _feed(schedule, load, operand, chosen, int(single.elements))
+                for load, operand in zip(loads, store.operands, strict=True)
+            ]
+            yield Group(schedule, _each(tiles, chosen), single, _each(store.offset, chosen), feeds)
+
+
+def _each(values: Any, chosen: Array) -> Array:
+    if not isinstance(values, np.ndarray):
+        return np.full(len(chosen), values)
+    return values if len(values) == len(chosen) else values[chosen]
+
+
+def _held(schedule: Schedule, tiles: Array, before: Sequence[Access], operand: Operand) -> Access:
+    """For each tile, the load whose data the operand's buffer holds."""
+    load = before[operand.load]
+    if load.kind == "load":  # a later load into the same buffer replaces it
+        later = [a for a in before[operand.load :] if a.kind == "load" and a.buffer == load.buffer and a.when is True]
+        load = later[-1] if later else load
+    if load.when is True:
+        return load
+    core = schedule.order.core_of(tiles)
+    number = tiles - schedule.order.core_first[core]
+    held = residency.holders(
+        np.broadcast_to(load.when, tiles.shape), core, number, residency.halves(schedule, load, operand)
+    )
+    load = load.rows(held)
+    return load if held.min() >= 0 else replace(load, sizes=(load.sizes[0] * (held >= 0), *load.sizes[1:]))
+
+
+def _alike(rows: Array, form: Sequence[Any], in_order: bool) -> list[Array]:
+    """`rows` in groups that agree on every value of `form`; in program order, where stores may overlap."""
+    columns = [values[rows] for values in form if isinstance(values, np.ndarray) and (values != values[0]).any()]
+    if not columns:
+        return [rows]
+    if in_order:
+        changes = np.flatnonzero(np.any([np.diff(column) != 0 for column in columns], axis=0))
+        if len(changes) < _MOST_ORDERED_RUNS:
+            return np.split(rows, changes + 1)
+    return [rows[group] for group in equal_rows(columns)]
+
+
+def _feed(schedule: Schedule, load: Access, operand: Operand, chosen: Array, width: int) -> Feed:
+    first = int(chosen[0])
+    single, table = load.rows(first), None
+    if operand.table:
+        with blaming(operand.table):
+            table = np.asarray(operand.table(*(int(pick(key, first)) for key in operand.keys)), np.int64).ravel()
+        # A table that is too short leaves the rest of the tile with nothing.
+        table = np.concatenate([table[:width], np.full(max(0, width - len(table)), single.elements)])
+    takes_all = load.kind == "scalar" or operand.is_whole
+    return Feed(
+        load=single,
+        offsets=_each(load.offset, chosen),
+        resident=load.when is not True,
+        width=None if takes_all else width,
+        start=pick(operand.start, chosen),
+        table=table,
+        capacity=schedule.capacity(load),
+        lost=not_fitting(schedule, single) if single.elements else None,
+    )

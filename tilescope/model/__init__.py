@@ -1,0 +1,1 @@
+"""What is asked: operators as declared, and their cases."""

@@ -1,0 +1,92 @@
+"""Finds operators: the built-in ones in ops/, and users' own files, loaded in the same way."""
+
+import difflib
+import importlib.util
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import CodeType
+
+from tilescope.base import blame, words
+from tilescope.base.errors import BadInput, OperatorError
+from tilescope.model.declaration import Operator
+
+_HERE = Path(__file__).resolve().parents[1]
+APP_ROOT = _HERE / "_app" if (_HERE / "_app").is_dir() else _HERE.parent
+
+_built_in: dict[str, Operator] = {}
+_own: dict[str, Operator] = {}
+_loading = threading.RLock()  # browser tabs start on threads of their own
+
+
+def operators() -> dict[str, Operator]:
+    """Every operator by name, in the picker's order."""
+    found = [*_built_ins().values(), *_own.values()]
+    return {operator.name: operator for operator in sorted(found, key=lambda operator: operator.rank)}
+
+
+def find_operator(name: object) -> Operator:
+    key = name_key(str(name))
+    if operator := _built_ins().get(key) or _own.get(key):
+        return operator
+    close = difflib.get_close_matches(str(name)[:60].lower(), operators(), n=2)
+    advice = f"Did you mean {words.listed(close, 'or')}?" if close else "`tilescope ops` lists those that it has."
+    raise BadInput(f"Tilescope has no operator {words.quoted(name)}. {advice}", "op")
+
+
+def is_built_in(name: str) -> bool:
+    return name_key(name) in _built_ins()
+
+
+@contextmanager
+def adding(declared: Sequence[Operator]) -> Iterator[None]:
+    """Add users' operators, and take them back if the block refuses them."""
+    before = dict(_own)
+    _own.update({name_key(operator.name): operator for operator in declared})
+    try:
+        yield
+    except OperatorError:
+        _own.clear()
+        _own.update(before)
+        raise
+
+
+@lru_cache(maxsize=256)
+def name_key(name: str) -> str:
+    return name.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def _built_ins() -> dict[str, Operator]:
+    with _loading:
+        if not _built_in:
+            paths = [*(APP_ROOT / "ops").glob("[a-z]*.py"), *(p.parent for p in APP_ROOT.glob("ops/*/__init__.py"))]
+            _built_in.update({name_key(op.name): op for path in sorted(paths) for op in run_file(path)})
+    return _built_in
+
+
+class _Uncached(SourceFileLoader):
+    """Cached bytecode would miss an edit made within the second, and would litter the user's folder."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+def run_file(path: Path, cached: bool = True) -> list[Operator]:
+    source = path / "__init__.py" if path.is_dir() else path
+    spec = importlib.util.spec_from_file_location(f"tilescope_ops_{path.stem.replace('.', '_')}", source)
+    if not source.exists():
+        raise OperatorError(f"There is no file {source}. `tilescope new NAME` writes one.")
+    if not source.is_file() or spec is None or spec.loader is None:
+        raise OperatorError(f"{path} is not a Python file.")
+    blame.operator_paths.add(path)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    try:
+        (spec.loader if cached else _Uncached(spec.name, str(source))).exec_module(module)
+    except blame.MISTAKES as error:
+        raise blame.blamed(error, str(path)) from error
+    values = [item for value in vars(module).values() for item in (value if isinstance(value, list) else [value])]
+    return list(dict.fromkeys(value for value in values if isinstance(value, Operator)))

@@ -1,0 +1,1 @@
+"""A search for faulty cases, each shrunk to a minimal one."""

@@ -1,0 +1,1 @@
+"""One or two variables varied, and the cliffs between their values."""

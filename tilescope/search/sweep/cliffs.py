@@ -1,0 +1,127 @@
+"""A cliff: two neighbouring values between which the key changes, a fault or refusal begins, or a figure drops."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from tilescope.base import words
+from tilescope.host.planning import plan
+from tilescope.search.comparing import Change, changed_fields, first_parting
+from tilescope.search.measures import MEASURES
+from tilescope.search.sweep.points import Point
+from tilescope.search.sweep.spans import Span
+
+A_FIFTH = 0.2 - 1e-9
+_FIELDS_NAMED = 3
+
+
+def growth(before: Point, after: Point) -> float:
+    """Of the tensor that grows most. That much more work is no cliff."""
+    sizes = after.case.sizes
+    return max(1, *(sizes[name] / max(1, size) for name, size in before.case.sizes.items()))
+
+
+def worsening(name: str, before: Point, after: Point) -> float:
+    """The share by which a figure gets worse: 0.2 if it falls by a fifth or, for a cost, rises by one."""
+    if not (before.figures and after.figures):
+        return 0
+    measure = MEASURES[name]
+    factor = measure.factor(before.figures[name], after.figures[name], growth(before, after) if measure.is_cost else 1)
+    return factor - 1 if measure.is_cost else 1 - 1 / factor
+
+
+@dataclass(frozen=True)
+class Cliff:
+    span: Span
+    before: Point
+    after: Point  # the next value up
+
+    @property
+    def variable(self) -> str:
+        return self.span.variable.name
+
+    @property
+    def value(self) -> Any:
+        return self.after.values[self.variable]
+
+    @property
+    def kind(self) -> str:
+        if self.before.faults.keys() != self.after.faults.keys() and not (self.before.rejected or self.after.rejected):
+            return "fault"
+        if bool(self.before.rejected) != bool(self.after.rejected):
+            return "refusal"
+        return "mode" if self.before.state != self.after.state else "figure"
+
+    @cached_property
+    def worse(self) -> Point:
+        """The side to look at. A fault, a refusal or a poor mode may lie below the cliff as well as above it."""
+        before, after = self.before, self.after
+        if self.kind == "figure":
+            return after
+        if self.kind == "mode":
+            return before if _harm(after, before) > _harm(before, after) else after
+        return (
+            after if after.rejected or (not before.rejected and after.faults.keys() - before.faults.keys()) else before
+        )
+
+    @property
+    def better(self) -> Point:
+        return self.before if self.worse is self.after else self.after
+
+    @cached_property
+    def severity(self) -> tuple[float, ...]:
+        """Faults, then refusals, then by how much more the busiest core must do, then by the worst figure."""
+        return self.kind == "fault", self.kind == "refusal", *_harm(self.better, self.worse)
+
+    @property
+    def place(self) -> str:
+        step = f"{self.variable} {self.span.show(self.before.values[self.variable])} → {self.span.show(self.value)}"
+        others = [f" at {name} = {self.span.show(v)}" for name, v in self.after.values.items() if name != self.variable]
+        below = self.worse is self.before and self.kind == "mode"
+        return step + "".join(others) + " (the first is worse)" * below
+
+    @property
+    def changes(self) -> list[str]:
+        before, after = self.before, self.after
+        changes = []
+        if self.kind == "fault":
+            for verb, one, other in (("begins", after, before), ("ends", before, after)):
+                changes += [f"{words.spoken(name)} {verb}" for name in one.faults if name not in other.faults]
+        changes += [
+            f"{measure.label} {measure.show(before.figures[name])} → {measure.show(after.figures[name])}"
+            for name, measure in MEASURES.items()
+            if worsening(name, self.better, self.worse) >= A_FIFTH
+        ]
+        return changes + [f"{before.state} → {after.state}"] * (before.state != after.state)
+
+    @cached_property
+    def cause(self) -> str:
+        """The refusal, or else the first decision that changed, or else the fields that did."""
+        if self.before.tiling_key is None or self.after.tiling_key is None:
+            unplanned = self.after if self.after.tiling_key is None else self.before
+            return unplanned.rejected or " ".join(unplanned.faults.values())
+        before, after = plan(self.before.case), plan(self.after.case)
+        if parting := first_parting(before, after):
+            return str(parting)
+        fields = [str(change) for change in sorted(changed_fields(before, after), key=_jump, reverse=True)]
+        short = [text if len(text) < 80 else text.split()[0] for text in fields[:_FIELDS_NAMED]]
+        more = [f"{len(fields) - _FIELDS_NAMED} more"] * (len(fields) > _FIELDS_NAMED)
+        return words.listed(short + more) if fields else "The tiling data is the same on both sides."
+
+    def to_dict(self) -> dict[str, Any]:
+        told = {name: getattr(self, name) for name in ("variable", "value", "kind", "changes", "cause")}
+        return {"cliff": told | {"before": self.before.to_dict(), "after": self.after.to_dict()}} | self.worse.to_dict()
+
+
+def _jump(change: Change) -> float:
+    """Lengths creep up with the shape. The field that explains a cliff is one that leaps."""
+    if not all(isinstance(value, int | float) for value in (change.a, change.b)):
+        return 0
+    return float(abs(change.b - change.a) / (abs(change.a) + abs(change.b) or 1))
+
+
+def _harm(before: Point, after: Point) -> tuple[float, float]:
+    if not (before.figures and after.figures):
+        return 1, 0
+    burden = max(more / max(1, less) for less, more in zip(before.busiest, after.busiest, strict=True))
+    return round(burden / growth(before, after), 2), max(worsening(name, before, after) for name in MEASURES)

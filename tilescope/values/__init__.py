@@ -1,0 +1,1 @@
+"""Input values, and the definition that outputs are held against."""

@@ -1,0 +1,171 @@
+"""Input values: made from a seed, or taken from the user.
+
+A made value depends only on its index, so stepping can make just the part of a huge tensor that a tile touches.
+"""
+
+import io
+import math
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tilescope.base import limits, parse, progress, words
+from tilescope.base.arithmetic import Array, unravel
+from tilescope.base.dtypes import float_edges, is_bfloat16, is_float, numpy_dtype
+from tilescope.base.errors import BadInput
+from tilescope.model.case import Case
+
+KINDS = ("random", "ramp", "special", "pattern")
+_AT_ONCE = 2**15
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """A case's input tensors: those `given`, and the rest made in one of the KINDS."""
+
+    case: Case
+    kind: str = "random"
+    seed: int = 0
+    given: Mapping[str, Array] = field(default_factory=dict)
+
+    def at(self, name: str, elements: Array) -> Array:
+        """The values of some flat elements, which lie inside the tensor."""
+        if name in self.given:
+            return np.asarray(self.given[name].reshape(-1)[elements])
+        dtype = numpy_dtype(self.case.dtype)
+        salt = zlib.crc32(f"{name} {self.seed}".encode())
+        if self.kind == "pattern":
+            return _fitted(_pattern(self.case, name, elements) * (1 if is_float(dtype) else 100), dtype)
+        if self.kind == "ramp":
+            return _ramp(elements, math.prod(self.case.inputs[name]), dtype)
+        if self.kind == "special":
+            # Each input steps through the list at its own pace, so that every pair of values meets.
+            values, pace = _special(dtype), list(self.case.inputs).index(name)
+            return np.asarray(values[(elements + pace * (elements // len(values) + 1)) % len(values)])
+        return (_probe if self.kind == "probe" else _random)(_hashed(elements, salt), dtype)
+
+    def whole(self) -> dict[str, Array]:
+        return {name: self.given[name] if name in self.given else self._made(name) for name in self.case.inputs}
+
+    def _made(self, name: str) -> Array:
+        tensor = np.empty(self.case.inputs[name], numpy_dtype(self.case.dtype))
+        flat = tensor.reshape(-1)
+        for start in range(0, flat.size, _AT_ONCE):
+            progress.report("Making inputs", start / flat.size)
+            flat[start : start + _AT_ONCE] = self.at(name, np.arange(start, min(start + _AT_ONCE, flat.size)))
+        return tensor
+
+
+def default_kind(case: Case) -> str:
+    return "pattern" if case.operator.picture_axes else "random"
+
+
+def _hashed(elements: Array, salt: int) -> Array:
+    bits = (elements.astype(np.uint64) + np.uint64(salt << 31)) * np.uint64(0x9E3779B97F4A7C15)
+    bits ^= bits >> np.uint64(31)
+    bits *= np.uint64(0xBF58476D1CE4E5B9)
+    return np.asarray(bits.view(np.int64))
+
+
+def _fitted(values: Array, dtype: np.dtype[Any]) -> Array:
+    return values.astype(dtype) if is_float(dtype) else values.astype(np.int64).astype(dtype)
+
+
+def _random(bits: Array, dtype: np.dtype[Any]) -> Array:
+    if is_float(dtype):
+        return np.asarray((bits >> 40).astype(np.float32) * np.float32(2**-21), dtype)  # from -4 to 4
+    return bits < 0 if dtype.kind == "b" else (bits >> 50).astype(dtype)
+
+
+def _probe(bits: Array, dtype: np.dtype[Any]) -> Array:
+    """Values of every size, so that no scale or threshold in the arithmetic goes untried."""
+    if is_float(dtype):
+        return np.asarray(np.ldexp((bits >> 40).astype(np.float32), ((bits >> 35) & 15).astype(np.int32) - 27), dtype)
+    width = 8 * dtype.itemsize
+    return bits < 0 if dtype.kind == "b" else (bits >> (64 - width + ((bits >> 20) & (width // 2 - 1)))).astype(dtype)
+
+
+def _ramp(elements: Array, size: int, dtype: np.dtype[Any]) -> Array:
+    """Steps of 1 through zero, starting again before the dtype runs out of whole numbers."""
+    period = {"float16": 4096, "bfloat16": 512, "int8": 256, "uint8": 256, "bool": 2}.get(dtype.name, 2**24)
+    return _fitted(elements % period - (0 if dtype.kind in "ub" else min(size, period) // 2), dtype)
+
+
+def _special(dtype: np.dtype[Any]) -> Array:
+    if dtype.kind == "b":
+        return np.array([False, True])
+    if not is_float(dtype):
+        bounds = np.iinfo(dtype)
+        return np.array([0, 1, -1, 5, 15, -25, bounds.min, bounds.min + 1, bounds.max - 1, bounds.max]).astype(dtype)
+    least, most = float_edges(dtype)
+    return np.array([0.0, -0.0, 1, -1, 0.5, 1.5, -2.5, np.inf, -np.inf, np.nan, most, -most, least]).astype(dtype)
+
+
+def _pattern(case: Case, name: str, elements: Array) -> Array:
+    """A letter F on a sloping chequerboard: a pixel that is moved, mirrored or missing shows at a glance."""
+    shape = (1, 1, *case.inputs[name])
+    picture = case.operator.picture_axes(case) if case.operator.picture_axes else None
+    down, across = (axis + 2 for axis in picture) if picture else (-2, -1)
+    indices = unravel(elements, shape)
+    row, column = indices[down], indices[across]
+    v, u = (row + 0.5) / shape[down], (column + 0.5) / shape[across]
+    bars = (u < 0.4) | (v < 0.3) | ((abs(v - 0.52) < 0.08) & (u < 0.65))
+    letter = bars & (abs(u - 0.5) < 0.3) & (abs(v - 0.5) < 0.38)
+    plane = sum(indices) - row - column
+    return np.asarray(0.3 * u + 0.15 * v + 0.05 * ((row + column) % 2) + 0.5 * letter + 0.02 * (plane % 8))
+
+
+def read_data(case: Case, data: object) -> dict[str, Array]:
+    """A user's arrays or flat lists, in the case's dtype and shapes."""
+    if not isinstance(data, Mapping):
+        raise BadInput("data maps the names of inputs to their values.", "data")
+    if unknown := [name for name in data if name not in case.inputs]:
+        has = words.listed(case.inputs)
+        raise BadInput(
+            f"data has {words.quoted(unknown[0])}, but the inputs of {case.operator.label} are {has}.", "data"
+        )
+    return {name: _read_tensor(name, values, case) for name, values in data.items()}
+
+
+def _read_tensor(name: str, values: Any, case: Case) -> Array:
+    shape, dtype = case.inputs[name], numpy_dtype(case.dtype)
+    try:
+        array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+        if array.dtype == object:
+            numbers = [parse.number(item) for item in array.ravel()]
+            whole = not is_float(dtype) and all(isinstance(item, int) for item in numbers)
+            array = np.array(numbers, np.int64 if whole else np.float64).reshape(array.shape)
+    except (ValueError, OverflowError, TypeError) as error:
+        raise BadInput(f"The data for {name} is not an array of numbers. {error}", "data") from None
+    if array.dtype.kind not in "biuf" and not is_bfloat16(array.dtype):
+        raise BadInput(f"The data for {name} holds {array.dtype.name}, not real numbers.", "data")
+    if array.shape != shape and (array.ndim > 1 or array.size != math.prod(shape)):
+        raise BadInput(
+            f"The data for {name} has the shape {words.shape(array.shape)}, not {words.shape(shape)}.", "data"
+        )
+    with np.errstate(all="ignore"):
+        converted = array.astype(dtype, copy=False)
+        if not is_float(dtype) and converted is not array and np.any(converted != array):
+            raise BadInput(f"The data for {name} has values that {case.dtype} cannot hold.", "data")
+    return converted.reshape(shape)
+
+
+def from_npy(content: bytes) -> Array:
+    if len(content) > limits.UPLOAD_BYTES:
+        raise BadInput(f"The file is larger than the limit of {words.size(limits.UPLOAD_BYTES)}.", "data")
+    try:
+        array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    except Exception:  # a damaged header can fail in any of NumPy's parsers
+        raise BadInput("This is not a whole .npy file of numbers. Save one array with numpy.save.", "data") from None
+    # NumPy saves bfloat16 as two opaque bytes.
+    return array.view(numpy_dtype("bfloat16")) if array.dtype == np.dtype("V2") else array
+
+
+def to_npy(array: Array) -> bytes:
+    """bfloat16, which .npy has no name for, is saved as float32 with the same values."""
+    file = io.BytesIO()
+    np.save(file, array.astype(np.float32) if is_bfloat16(array.dtype) else array, allow_pickle=False)
+    return file.getvalue()

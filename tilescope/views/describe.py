@@ -1,0 +1,88 @@
+"""A plan in plain words, for the app, the command line and reports alike."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from tilescope.base import parse, words
+from tilescope.base.errors import Rejected
+from tilescope.checks import Report
+from tilescope.engine.running import Run
+from tilescope.host.planning import Plan
+
+_VALUES_AT_FAULT = "The plan is sound: on these values the kernel's arithmetic itself departs from the definition."
+
+
+def summary(plan: Plan) -> str:
+    """One sentence, with no full stop, so that a verdict can follow."""
+    stats = plan.stats
+    opening = f"{plan.case.operator.label}, key {plan.tiling_key} ({plan.mode}){', edited' if plan.edit else ''}"
+    if not stats.cores_used:
+        return f"{opening}: no core has anything to store"
+    cores = f"{stats.cores_used:,} of {words.count(plan.case.cores, 'core')} run{'s' * (stats.cores_used == 1)}"
+    tiles = (
+        f"{words.count(stats.tiles, 'tile')} of "
+        f"{'up to ' * bool(stats.tails)}{words.count(stats.largest_tile, 'element')}"
+    )
+    tails = f", {stats.tails:,} of them {'a tail' if stats.tails == 1 else 'tails'}" if stats.tails else ""
+    return f"{opening}: {cores} {tiles}{tails}"
+
+
+def key_figures(plan: Plan) -> dict[str, str]:
+    stats = plan.stats
+    about = "about " * stats.estimated
+    return {
+        "Cores used": f"{stats.cores_used:,} of {plan.case.cores:,}",
+        "Balance": words.percent(stats.balance),
+        "UB filled": words.percent(stats.ub_fill),
+        "Median transfer": about + words.size(stats.median_transfer_bytes),
+        "Transfers": about + words.large(stats.transfers),
+    }
+
+
+def field_rows(plan: Plan) -> list[dict[str, str]]:
+    """The tiling data: each field's name, value and meaning."""
+    rows = [("block_dim", plan.block_dim, "Blocks launched, one to a core. Not part of the struct.")]
+    rows += [(item.name, plan.tiling[item.name], item.help) for item in plan.fields if item.name in plan.tiling]
+    return [{"field": name, "value": parse.as_text(value), "meaning": meaning} for name, value, meaning in rows]
+
+
+def is_unread(plan: Plan, field: str) -> bool:
+    """Whether this plan's kernel is known not to depend on a field."""
+    with suppress(Rejected):
+        return field != "block_dim" and field not in plan.schedule.fields_read
+    return False
+
+
+def verdict(report: Report) -> str:
+    wasteful = [words.spoken(name) for name in dict.fromkeys(one.name for one in report.of("warning"))]
+    return report.verdict + (f", but {words.listed(wasteful[:2])}" if wasteful and not report.of("error") else "")
+
+
+def output_word(report: Report) -> str:
+    if "wrong_output" in report.faults:
+        return "wrong"
+    return (
+        "not checked"
+        if "wrong_output" in report.unchecked
+        else "right, but unsafe"
+        if report.of("error")
+        else "correct"
+    )
+
+
+def output_verdict(run: Run, report: Report) -> tuple[bool, str]:
+    """Whether a run's output is right, and a sentence that tells the plan's faults from the values' own effects."""
+    differing, total = int(np.count_nonzero(run.differs)), run.differs.size
+    plan_is_wrong = "wrong_output" in report.faults
+    if differing:
+        cause = "The findings say why." if plan_is_wrong else _VALUES_AT_FAULT
+        differ = "differs" if differing == 1 else "differ"
+        return False, f"{differing:,} of {words.count(total, 'element')} {differ} from the definition. {cause}"
+    if plan_is_wrong:
+        return False, "These values happen to match the definition, but the plan is wrong for others."
+    if not total:
+        return True, "The output is empty, as the definition's is."
+    within = ", within its tolerance" if run.plan.case.dtype in run.plan.case.operator.tolerance else ""
+    where = "its one element" if total == 1 else f"all {total:,} elements"
+    return True, f"The output equals the definition in {where}{within}."
