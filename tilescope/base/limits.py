@@ -14,3 +14,9 @@ SIMULATED_ELEMENTS = 2**26  # in each tensor
 SURVEYED_ELEMENTS = 2**18  # the same, by default, for each case of a file
 LISTED_TRANSFERS = 2**22
 EDITED_UB_BYTES = 2**32
+
+COMPILE_SECONDS = 300  # for one C++ file
+BUILD_CACHE_BYTES = 2 * 2**30
+TILING_SECONDS = 2  # of CPU time, for one call of a C++ tiling
+TILING_MEMORY_BYTES = 2 * 2**30
+TILING_LOG_BYTES = 2**20
