@@ -1,5 +1,7 @@
 """Chip presets: vector cores and UB as CANN's platform files report them."""
 
+import difflib
+import re
 from dataclasses import dataclass
 
 from tilescope.base import words
@@ -13,38 +15,75 @@ class Chip:
     cores: int
     ub_bytes: int
     mhz: int
+    ddr_rate: int  # of global memory; it has no unit in the files, and reads as bytes a cycle for each core
 
     @property
     def label(self) -> str:
         return f"{self.name} · {words.count(self.cores, 'core')}"
 
 
-# Where presets have the same cores and UB, the first stands for them all.
+_UB_BYTES = {"A2": 196352, "A3": 196352, "950": 253952, "310P": 262144, "310B": 253952}
+# Names, family, cores, MHz, ddr_rate.
 _PRESETS = (
-    ("910B2 910B2C", "A2", 48, 196352, 1800),
-    ("910B1", "A2", 48, 196352, 1850),
-    ("910B3", "A2", 40, 196352, 1800),
-    ("910B4", "A2", 40, 196352, 1500),
-    ("910_9391 910_9392", "A3", 48, 196352, 1850),
-    ("910_9381 910_9382", "A3", 48, 196352, 1800),
-    ("910_9372", "A3", 40, 196352, 1800),
-    ("910_9362 910_9363", "A3", 40, 196352, 1500),
-    ("950PR_9579 950DT_9571 950DT_9572", "950", 56, 253952, 1650),
-    ("950PR_9589 950DT_9581 950DT_9582", "950", 64, 253952, 1650),
-    ("950PR_9599 950DT_9591 950DT_9592", "950", 72, 253952, 1800),
-    ("310P3", "310P", 8, 262144, 1060),
-    ("310B1 310B2 310B3", "310B", 1, 253952, 1224),
-    ("310B4", "310B", 1, 253952, 500),
+    ("910B2 910B2C", "A2", 48, 1800, 32),
+    ("910B1", "A2", 48, 1850, 32),
+    ("910B3", "A2", 40, 1800, 32),
+    ("910B4 910B4-1", "A2", 40, 1500, 32),
+    ("910_9391 910_9392", "A3", 48, 1850, 32),
+    ("910_9381 910_9382", "A3", 48, 1800, 32),
+    ("910_9372", "A3", 40, 1800, 32),
+    ("910_9362 910_9363", "A3", 40, 1500, 32),
+    ("950PR_950z", "950", 8, 1650, 2),
+    ("950PR_9579", "950", 56, 1650, 16),
+    ("950PR_957b 950PR_957bx 950PR_957c", "950", 56, 1650, 14),
+    ("950PR_957d", "950", 56, 1650, 12),
+    ("950PR_9589", "950", 64, 1650, 16),
+    ("950PR_958b", "950", 64, 1650, 14),
+    ("950PR_9599", "950", 72, 1800, 16),
+    ("950DT_950x", "950", 16, 1650, 10),
+    ("950DT_950y", "950", 16, 1650, 7),
+    ("950DT_9571 950DT_9572", "950", 56, 1650, 40),
+    ("950DT_9573 950DT_9574", "950", 56, 1650, 35),
+    ("950DT_9575 950DT_9576", "950", 56, 1650, 31),
+    ("950DT_9577 950DT_9578", "950", 56, 1650, 27),
+    ("950DT_9581 950DT_9581x 950DT_9582 950DT_9582x", "950", 64, 1650, 40),
+    ("950DT_9583 950DT_9584", "950", 64, 1650, 35),
+    ("950DT_9585 950DT_9586", "950", 64, 1650, 31),
+    ("950DT_9587 950DT_9588", "950", 64, 1650, 27),
+    ("950DT_9591 950DT_9592 950DT_95A1 950DT_95A2", "950", 72, 1800, 40),
+    ("950DT_9595 950DT_9596", "950", 72, 1800, 31),
+    ("310P1", "310P", 10, 1060, 17),
+    ("310P3", "310P", 8, 1060, 17),
+    ("310P5", "310P", 8, 800, 17),
+    ("310P7", "310P", 8, 550, 17),
+    ("310B1 310B2 310B3", "310B", 1, 1224, 17),
+    ("310B4", "310B", 1, 500, 8),
 )
-CHIPS = {name: Chip(name, *figures) for names, *figures in _PRESETS for name in names.split()}  # type: ignore[arg-type]
-# A 310B must be named: its budget is also that of one core of a 950, which is what people mean by it.
-_BY_BUDGET = {(chip.cores, chip.ub_bytes): chip for chip in reversed(CHIPS.values()) if chip.cores > 1}
+CHIPS = {
+    name: Chip(name, family, cores, _UB_BYTES[family], mhz, ddr_rate)
+    for names, family, cores, mhz, ddr_rate in _PRESETS
+    for name in names.split()
+}
+# A budget alone stands for one of these. Any other chip must be named: 8 cores with a 950's UB are far more likely
+# to mean part of a large 950 than a 950PR_950z.
+_USUAL = ("910B2", "910B3", "950PR_9579", "950PR_9589", "950PR_9599", "310P3")
+_BY_BUDGET = {(CHIPS[name].cores, CHIPS[name].ub_bytes): CHIPS[name] for name in _USUAL}
+
+
+def _key(name: object) -> str:
+    return re.sub(r"[\s_-]", "", str(name)[:60].upper()).removeprefix("ASCEND")
+
+
+_BY_KEY = {_key(name): chip for name, chip in CHIPS.items()}
 
 
 def find_chip(name: object) -> Chip:
-    if chip := CHIPS.get(str(name).strip().upper().removeprefix("ASCEND").strip(" _-")):
+    if chip := CHIPS.get(str(name)) or _BY_KEY.get(_key(name)):
         return chip
-    raise BadInput(f"{words.quoted(name)} is not a chip preset. Use {words.listed(CHIPS, 'or')}.", "soc")
+    begun = [key for key in _BY_KEY if key.startswith(_key(name))]
+    close = [_BY_KEY[key].name for key in begun or difflib.get_close_matches(_key(name), _BY_KEY, n=4, cutoff=0.7)]
+    advice = f"Did you mean {words.listed(close, 'or')}?" if close else f"Use {words.listed(CHIPS, 'or')}."
+    raise BadInput(f"{words.quoted(name)} is not a chip preset. {advice}", "soc")
 
 
 def chip_with(cores: int, ub_bytes: int) -> Chip | None:

@@ -83,15 +83,15 @@ def boolean(value: object) -> bool:
 
 
 def byte_count(value: object) -> int:
-    """`196352`, `192KiB` or `191.75 KB`. A kilobyte of UB is 1024 bytes however it is spelled."""
+    """`196352`, `192KiB`, `191.75 KB` or `1GiB`. A kilobyte of UB is 1024 bytes however it is spelled."""
     if type(value) is int:
         return integer(value)
-    unit = re.fullmatch(r"(.*?)\s*(?:(k|m)i?)?(?:b|bytes?)?", _text(value), re.DOTALL)
+    unit = re.fullmatch(r"(.*?)\s*(?:([kmgt])i?)?(?:b|bytes?)?", _text(value), re.DOTALL)
     assert unit is not None
     if not unit[2] and (_DECIMAL.fullmatch(unit[1]) or _GROUPED.fullmatch(unit[1]) or _POWER.fullmatch(unit[1])):
         return integer(unit[1])
     if unit[2] and _DECIMAL.fullmatch(unit[1]):
-        return integer(math.floor(Fraction(unit[1]) * (1024 if unit[2] == "k" else 1024**2)))
+        return integer(math.floor(Fraction(unit[1]) * 1024 ** (1 + "kmgt".index(unit[2]))))
     raise BadInput(f"{words.quoted(value)} is not a size. Give bytes (196352) or KiB (192 KiB).")
 
 
@@ -121,6 +121,11 @@ def _split_shape(value: object) -> list[str]:
     if any(re.fullmatch(r"0\d\d", item) for item in items[1:]):
         raise BadInput(f"{words.quoted(value)} seems to use a thousands separator, but commas separate axes here.")
     return items
+
+
+def may_be_one_number(text: str) -> bool:
+    """Whether a shape such as `65,537` could as well be one axis, written with a thousands separator."""
+    return "," in text and bool(_GROUPED.fullmatch(text))
 
 
 def integer_rows(value: object) -> list[Any]:

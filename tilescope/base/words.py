@@ -77,3 +77,8 @@ def quoted(value: object) -> str:
     """A user's value, short enough for a message."""
     text = "a very long number" if isinstance(value, int) and value.bit_length() > 200 else str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def printable(line: str) -> str:
+    """A file's text cannot start a new line or steer the terminal."""
+    return line if line.isprintable() else "".join(letter if letter.isprintable() else " " for letter in line)

@@ -2,26 +2,20 @@
 
 import argparse
 import importlib
-import io
-import os
 import pkgutil
 import sys
 from collections.abc import Sequence
 
 from tilescope.base.errors import BadInput, OperatorError, Rejected
-from tilescope.cli import commands
+from tilescope.cli import commands, console
 from tilescope.cli.arguments import FAILED, WRONG_CALL, Commands
 from tilescope.engine.loading import load_operators
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks some sign still gets the rest
     try:
-        return _dispatch(sys.argv[1:] if argv is None else list(argv))
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        with console.prepared():
+            return _dispatch(sys.argv[1:] if argv is None else list(argv))
     except (Rejected, OSError) as error:
         print(f"tilescope: {error}", file=sys.stderr)
         return WRONG_CALL if isinstance(error, BadInput | OperatorError | OSError) else FAILED

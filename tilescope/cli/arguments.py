@@ -1,6 +1,7 @@
 """What the commands share: how one is added, and how a case is written on the command line."""
 
 import argparse
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ from tilescope.base import words
 from tilescope.base.errors import BadInput
 from tilescope.formats import links
 from tilescope.formats.tables import to_jsonl
+from tilescope.formats.text import content_of
 from tilescope.host.edits import split_assignments
 from tilescope.model.case import Case
 from tilescope.model.registry import find_operator
@@ -50,6 +52,11 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def print_json(record: Any) -> None:
     print(to_jsonl([record]), end="")
+
+
+def content_named(name: str) -> bytes:
+    """Of a file, or of standard input for -."""
+    return content_of(sys.stdin.buffer if name == "-" else name)
 
 
 def platform_of(args: argparse.Namespace) -> dict[str, Any]:

@@ -22,12 +22,7 @@ def one_line(outcome: Outcome) -> str:
             outcome.run.report.verdict + (f"; warnings: {words.listed(dict.fromkeys(warnings))}" if warnings else "")
         )
     parts += [f"{key}: {record[key]}" for key in ("rejected", "skipped", "note") if key in record]
-    return printable(" | ".join(parts))
-
-
-def printable(line: str) -> str:
-    """A file's text cannot start a new line or steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in line)
+    return words.printable(" | ".join(parts))
 
 
 def in_full(outcome: Outcome) -> str:

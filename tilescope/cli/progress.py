@@ -1,5 +1,6 @@
 """A line of progress on standard error, where that is a terminal."""
 
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -7,7 +8,6 @@ from contextlib import contextmanager
 
 from tilescope.base import progress
 
-_CLEAR = "\r\033[K"
 _EVERY_SECONDS = 0.1
 
 
@@ -17,15 +17,23 @@ def progress_line() -> Iterator[None]:
         yield
         return
     due = time.monotonic() + _EVERY_SECONDS
+    shown = ""
+
+    def draw(line: str) -> None:
+        """Over the last line, with spaces: an older Windows console prints an escape sequence as text."""
+        nonlocal shown
+        if line or shown:
+            print(f"\r{line:<{len(shown)}}\r", end="", file=sys.stderr, flush=True)
+        shown = line
 
     def show(task: str, done: float) -> None:
         nonlocal due
         if time.monotonic() > due:
             due = time.monotonic() + _EVERY_SECONDS
-            print(f"{_CLEAR}{done:4.0%} {task}", end="", file=sys.stderr, flush=True)
+            draw(f"{done:4.0%} {task}"[: shutil.get_terminal_size().columns - 1])
 
     try:
         with progress.listening(show):
             yield
     finally:
-        print(_CLEAR, end="", file=sys.stderr, flush=True)
+        draw("")

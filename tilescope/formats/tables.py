@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
-from tilescope.base import parse
+from tilescope.base import parse, words
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -26,5 +26,8 @@ def to_jsonl(records: Iterable[Mapping[str, object]]) -> str:
 
 
 def _cell(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value
+    """Text can neither steer a terminal nor, with a leading apostrophe, run in a spreadsheet as a formula."""
+    if not isinstance(value, str):
+        return value
+    text = "\n".join(map(words.printable, value.split("\n")))
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

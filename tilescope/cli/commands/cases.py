@@ -1,16 +1,13 @@
 """`tilescope cases`: a file's distinct cases, the worst first, and the modes that it never reaches."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 from typing import Any
 
-from tilescope.base import limits
-from tilescope.cli import arguments
-from tilescope.cli.printing import printable
+from tilescope.base import limits, words
+from tilescope.cli import arguments, console
 from tilescope.cli.progress import progress_line
 from tilescope.cost import duration
-from tilescope.formats import tables
 from tilescope.search.surveying import OTHER_CODE, Row, Survey, case_record, distinct, survey
 
 
@@ -24,7 +21,7 @@ def register(commands: arguments.Commands) -> None:
 
 
 def handle(args: argparse.Namespace) -> int:
-    file = sys.stdin.buffer.read() if args.file == "-" else args.file
+    file = arguments.content_named(args.file)
     most = limits.SIMULATED_ELEMENTS if args.thorough else limits.SURVEYED_ELEMENTS
     with progress_line():
         found = survey(file, arguments.platform_of(args), simulate_up_to=most)
@@ -32,10 +29,10 @@ def handle(args: argparse.Namespace) -> int:
         for record in _records(found):
             arguments.print_json(record)
     elif args.csv:
-        sys.stdout.write(tables.to_csv(found.table()))
+        console.print_csv(found.table())
     else:
         for line in _lines(found):
-            print(printable(line))
+            print(words.printable(line))
     return arguments.FAILED if found.failed else arguments.OK
 
 

@@ -1,13 +1,12 @@
 """`tilescope plan` and `tilescope run`, on one case or on a file of them."""
 
 import argparse
-import sys
 from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 
 from tilescope.base.errors import BadInput, OperatorError
 from tilescope.cli import arguments, printing
+from tilescope.cli.progress import progress_line
 from tilescope.formats.records import Entry, attempt
 
 
@@ -24,7 +23,8 @@ def register(commands: arguments.Commands) -> None:
 def handle(args: argparse.Namespace, run_kernel: bool) -> int:
     status = arguments.OK
     for entry in _entries(args):
-        outcome = attempt(entry, run_kernel=run_kernel, with_transfers=run_kernel and args.transfers)
+        with progress_line():
+            outcome = attempt(entry, run_kernel=run_kernel, with_transfers=run_kernel and args.transfers)
         if isinstance(outcome.error, BadInput | OperatorError) and not args.cases:
             raise outcome.error
         if args.json:
@@ -44,5 +44,5 @@ def _entries(args: argparse.Namespace) -> Iterable[Entry]:
 
     if args.op or args.dtype or args.attr or args.edit:
         raise BadInput("With --cases, the file gives each operator, dtype, attribute and edit. Leave those out.")
-    content = sys.stdin.buffer.read() if args.cases == "-" else Path(args.cases).read_bytes()
-    return read_entries(content, arguments.platform_of(args))
+    with progress_line():
+        return read_entries(arguments.content_named(args.cases), arguments.platform_of(args))

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from tilescope.base import words
 from tilescope.base.errors import BadInput
 from tilescope.cli.arguments import FAILED, OK, Commands, add_case, add_json, case_of, print_json
+from tilescope.cli.console import print_csv
 from tilescope.cli.progress import progress_line
-from tilescope.formats.tables import to_csv
 from tilescope.search.sweep import sweeping
 from tilescope.search.sweep.points import DETAILS, Point
 from tilescope.search.sweep.sweeping import Sweep
@@ -45,7 +45,7 @@ def sweep(args: argparse.Namespace) -> int:
         for record in (*(point.to_dict() for point in swept.points), *(cliff.to_dict() for cliff in cliffs)):
             print_json(record)
     elif args.csv:
-        print(to_csv(swept.rows() if args.csv == "points" else swept.cliff_rows()), end="")
+        print_csv(swept.rows() if args.csv == "points" else swept.cliff_rows())
     else:
         print("\n".join(_lines(swept)))
     has_fault = any(point.faults for point in (*swept.points, *(cliff.worse for cliff in cliffs)))
