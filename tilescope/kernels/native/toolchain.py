@@ -75,10 +75,10 @@ def _find_compiler(named: str, path: str) -> Compiler:
 
 
 def build(task: str, source: Path, flags: Sequence[str | Path], output: str, salt: object = None) -> Built:
-    """Compile one source file into a file named `output`, unless that was done before. Raises CompileError.
+    """Compile one source file, or link an object, into a file named `output`, unless that was done before.
 
-    `flags` follow the source, so they may name objects and libraries. Those must be earlier builds, whose paths stand
-    for their content. `salt` is anything else that should make a new build, such as the names in a searched folder.
+    Raises CompileError. `flags` follow the source, so they may name objects and libraries. Those must be earlier
+    builds, whose paths stand for their content. `salt` is anything else that should make a new build.
     """
     arguments = [str(source), *map(str, flags)]
     key = cache.digest(compiler(), arguments, output, salt)

@@ -1,0 +1,88 @@
+// The scratch space that high-level calls such as Sin ask for. The reference gives no formula, so the sizes here are
+// assumed, and the plan says so. Each Get...TmpSize that an operator uses is declared with one of the macros below.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "report.h"
+#include "shape.h"
+
+namespace AscendC {
+enum class ReducePattern : uint8_t { AR, RA, R, ARA, ARAR, ARARA, RAR, RARA };
+}
+
+namespace tilescope::host {
+
+constexpr uint32_t kLeastScratch = 1024;
+
+inline uint64_t ScratchElements(const ge::Shape& shape) { return static_cast<uint64_t>(shape.GetShapeSize()); }
+template <typename Other>
+uint64_t ScratchElements(const Other& /*argument*/) {
+    return 0;
+}
+
+// A float for each element of the largest shape.
+template <typename... Arguments>
+uint32_t MostScratch(const Arguments&... arguments) {
+    const uint64_t bytes = (std::max({uint64_t{0}, ScratchElements(arguments)...}) + 7) / 8 * 32;
+    return static_cast<uint32_t>(std::clamp<uint64_t>(bytes, kLeastScratch, UINT32_MAX - 31));
+}
+
+// The results of such a function are the last two of its arguments that are writable uint32_t variables.
+class ScratchQuery {
+public:
+    explicit ScratchQuery(const char* function) : function_(function) {}
+
+    template <typename... Arguments>
+    bool MaxAndMin(Arguments&&... arguments) {
+        const uint32_t most = MostScratch(arguments...);
+        (Note(std::forward<Arguments>(arguments)), ...);
+        return Give(most, kLeastScratch);
+    }
+    template <typename... Arguments>
+    bool Factors(Arguments&&... arguments) {
+        (Note(std::forward<Arguments>(arguments)), ...);
+        return Give(1, 0);
+    }
+    template <typename... Arguments>
+    uint32_t Size(const Arguments&... arguments) {
+        const uint32_t most = MostScratch(arguments...);
+        Assumed(std::string(function_) + " gives " + std::to_string(most));
+        return most;
+    }
+
+private:
+    void Note(uint32_t& result) {
+        first_ = second_;
+        second_ = &result;
+    }
+    template <typename Other>
+    void Note(const Other& /*argument*/) {}
+
+    bool Give(uint32_t first, uint32_t second) {
+        if (first_ == nullptr) {
+            return false;
+        }
+        *first_ = first;
+        *second_ = second;
+        Assumed(std::string(function_) + " gives " + std::to_string(first) + " and " + std::to_string(second));
+        return true;
+    }
+
+    const char* function_;
+    uint32_t* first_ = nullptr;
+    uint32_t* second_ = nullptr;
+};
+
+}  // namespace tilescope::host
+
+// `form` is MaxAndMin, Factors or Size.
+#define TILESCOPE_SCRATCH_FUNCTION(name, form)                                                          \
+    namespace AscendC {                                                                                 \
+    template <typename... Arguments>                                                                    \
+    auto name(Arguments&&... arguments) {                                                               \
+        return ::tilescope::host::ScratchQuery(#name).form(std::forward<Arguments>(arguments)...); \
+    }                                                                                                   \
+    }

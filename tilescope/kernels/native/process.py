@@ -1,0 +1,179 @@
+"""A lasting child process that runs native code, so that whatever that code does, the app lives on."""
+
+import atexit
+import fcntl
+import os
+import select
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tilescope.base import limits, progress
+
+_POLL_SECONDS = 0.1
+_PIPE_BYTES = 2**20
+_alive: dict["Worker", None] = {}  # the one used longest ago comes first
+_alive_lock = threading.Lock()
+
+
+class Died(Exception):
+    """The process ended, or was ended at a limit. `cause` completes "it ...", and `fault` is crash or hang."""
+
+    def __init__(self, fault: str, cause: str) -> None:
+        super().__init__(cause)
+        self.fault, self.cause = fault, cause
+
+
+def cause_of_exit(status: int) -> str:
+    """`status` is as subprocess gives it: negative for a signal."""
+    if status >= 0:
+        return f"ends the program, with status {status}"
+    causes = {
+        signal.SIGSEGV: "uses memory that is not its own",
+        signal.SIGBUS: "uses memory that is not its own",
+        signal.SIGFPE: "divides by zero",
+        signal.SIGABRT: "aborts",
+    }
+    return causes.get(signal.Signals(-status), "is stopped") + f" ({signal.Signals(-status).name})"
+
+
+class Channel:
+    """One exchange with a process, which must be over by a deadline."""
+
+    def __init__(self, process: subprocess.Popen[bytes], task: str, seconds: float) -> None:
+        assert process.stdin and process.stdout
+        self._process, self._task, self._seconds = process, task, seconds
+        self._to, self._from = process.stdin.fileno(), process.stdout.fileno()
+        self._started = self._checked = time.monotonic()
+        self._unread = bytearray()
+
+    def send(self, data: bytes | memoryview) -> None:
+        left = memoryview(data)
+        while left:
+            try:
+                left = left[os.write(self._to, left) :]
+            except BlockingIOError:
+                self._wait(self._to, select.POLLOUT)
+            except BrokenPipeError:
+                return  # what it said before it ended is still to be read
+
+    def line(self) -> bytes:
+        """Without its end. A very long one comes in pieces."""
+        searched = 0
+        while (end := self._unread.find(b"\n", searched)) < 0 and len(self._unread) < limits.WORKER_LINE_BYTES:
+            searched = len(self._unread)
+            chunk = bytearray(2**16)
+            self._unread += chunk[: self._read(memoryview(chunk))]
+        end = len(self._unread) if end < 0 else end
+        line = bytes(self._unread[:end])
+        del self._unread[: end + 1]
+        return line
+
+    def fill(self, target: memoryview) -> None:
+        done = min(len(target), len(self._unread))
+        target[:done] = self._unread[:done]
+        del self._unread[:done]
+        while done < len(target):
+            done += self._read(target[done:])
+
+    def _read(self, target: memoryview) -> int:
+        self._wait(self._from, select.POLLIN)
+        if count := os.readv(self._from, [target]):
+            return count
+        with suppress(subprocess.TimeoutExpired):
+            raise Died("crash", cause_of_exit(self._process.wait(1)))
+        raise Died("crash", "closes its output")
+
+    def _wait(self, descriptor: int, event: int) -> None:
+        poll = select.poll()
+        poll.register(descriptor, event)
+        while True:
+            is_ready = poll.poll(1000 * _POLL_SECONDS)
+            if time.monotonic() - self._checked >= _POLL_SECONDS:
+                self._check_limits()
+            if is_ready:
+                return
+
+    def _check_limits(self) -> None:
+        self._checked = time.monotonic()
+        if (elapsed := self._checked - self._started) > self._seconds:
+            raise Died("hang", f"has not ended after {self._seconds:g} s")
+        with suppress(OSError):
+            pages = int(Path(f"/proc/{self._process.pid}/statm").read_text().split()[1])
+            if pages * os.sysconf("SC_PAGE_SIZE") > limits.WORKER_MEMORY_BYTES:
+                raise Died("crash", f"takes more than {limits.WORKER_MEMORY_BYTES // 2**30} GiB of memory")
+        progress.report(self._task, elapsed / (elapsed + 2))
+
+
+class Worker:
+    """Started when first needed, and again after it has ended. One thread at a time talks to it."""
+
+    def __init__(self, command: Sequence[str | Path]) -> None:
+        self._command = command
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def exchange(self, task: str, seconds: float) -> Iterator[Channel]:
+        """An exchange that is cut short leaves the pipes out of step, so it ends the process too."""
+        while not self._lock.acquire(timeout=_POLL_SECONDS):
+            progress.report(task, 0)
+        try:
+            yield Channel(self._running(), task, seconds)
+        except BaseException:
+            self._end()
+            raise
+        finally:
+            self._lock.release()
+
+    def warm(self) -> None:
+        """Start it now, so that it is ready by the time a build is."""
+        with self.exchange("", 0):
+            pass
+
+    def stop(self) -> None:
+        """Unless it is at work."""
+        if self._lock.acquire(blocking=False):
+            self._end()
+            self._lock.release()
+
+    def _running(self) -> subprocess.Popen[bytes]:
+        if self._process is None or self._process.poll() is not None:
+            self._end()
+            self._process = _start(self._command)
+        with _alive_lock:
+            _alive.pop(self, None)
+            _alive[self] = None
+            surplus = list(_alive)[: -limits.WORKERS]
+        for worker in surplus:
+            worker.stop()
+        return self._process
+
+    def _end(self) -> None:
+        with _alive_lock:
+            _alive.pop(self, None)
+        process, self._process = self._process, None
+        if process is not None:
+            with process, suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def _start(command: Sequence[str | Path]) -> subprocess.Popen[bytes]:
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, process_group=0)
+    assert process.stdin and process.stdout
+    os.set_blocking(process.stdin.fileno(), False)
+    for end in (process.stdin, process.stdout):
+        with suppress(OSError, AttributeError):  # only Linux lets a pipe grow
+            fcntl.fcntl(end, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return process
+
+
+@atexit.register
+def _end_all() -> None:
+    for worker in list(_alive):
+        worker._end()
