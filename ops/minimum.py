@@ -3,7 +3,7 @@
 import numpy as np
 
 from tilescope.authoring import Array
-from tilescope.base.dtypes import ITEMSIZE, is_float
+from tilescope.base.dtypes import ITEMSIZE, USUAL, is_float
 from tilescope.tilers import Graph
 from tilescope.tilers.operators import Variant, broadcast_operator
 
@@ -18,7 +18,7 @@ def minimum(x1: Array, x2: Array) -> Array:
 
 MINIMUM = broadcast_operator(
     minimum,
-    {name: Variant(Graph(6, size, size)) for name, size in ITEMSIZE.items() if name != "bool"},
+    {name: Variant(Graph(6, ITEMSIZE[name], ITEMSIZE[name])) for name in USUAL if name != "bool"},
     name="minimum",
     title="Minimum",
     summary="The smaller of x1 and x2, which broadcast as in NumPy; NaN if either is.",

@@ -11,7 +11,7 @@ from tilescope import Finding, Plan, Rejected
 from tilescope.base import parse
 from tilescope.base.errors import BadInput
 from tilescope.views.grid import Grid, Line, View, read_window
-from tilescope.views.maps import Stores, TileMap
+from tilescope.views.maps import Extents, TileMap
 
 PREFIX = "view."
 _OF_ONE_SHAPE = ("core", "tile", "axes", "slice", "zoom", "window", "finding", "from", "element")
@@ -120,7 +120,7 @@ def select(plan: Plan, core: int, tile: int, element: int | None = None, **more:
     if cores and tiles and not (core in cores and tile in tiles):
         change(window=None)
     shown = grid(plan)
-    moved = shown.showing(Stores.of_tile(plan.schedule, core, tile) if element is None else element)
+    moved = shown.showing(Extents.start_of(plan.schedule, core, tile, shown.tensor) if element is None else element)
     if moved != shown.view:
         change(zoom=None, slice=[moved.index[axis] for axis in shown.sliced] or None)
     change(core=core, tile=tile, **{"from": None}, **more)
@@ -129,4 +129,4 @@ def select(plan: Plan, core: int, tile: int, element: int | None = None, **more:
 def select_finding(plan: Plan, finding: Finding, **more: object) -> None:
     change(finding=finding.name, **more)
     if finding.core is not None and finding.tile is not None:
-        select(plan, finding.core, finding.tile, finding.start if finding.tensor == "y" else None)
+        select(plan, finding.core, finding.tile, finding.start if finding.tensor == plan.case.output_name else None)

@@ -5,15 +5,15 @@ import streamlit as st
 from pages.explore_tabs import runs, values
 from pages.parts import frame
 from tilescope import Finding, Plan
+from tilescope.base import limits
 from tilescope.figures.tensors import run_pictures
-from tilescope.kernels.nests.simulator import past_limit
 from tilescope.values.inputs import to_npy
 from tilescope.views import describe
 from tilescope.views.grid import Grid
 
 
 def show(plan: Plan, grid: Grid, finding: Finding | None) -> None:
-    if reason := past_limit(plan.schedule):
+    if reason := plan.kernel.past_limit(limits.SIMULATED_ELEMENTS):
         st.info(frame.plain(f"There is no output to show. {reason} The Step tab still simulates any one tile."))
         return
     inputs = values.choose(plan.case)

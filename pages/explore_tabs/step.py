@@ -9,8 +9,8 @@ from pages.parts import frame
 from tilescope import Plan
 from tilescope.figures.tensors import filling
 from tilescope.figures.ub import ub_contents
+from tilescope.schedule.steps import PHASES, Phase
 from tilescope.views import stepping, transfer_table
-from tilescope.views.contents import PHASES, Phase, ub_at
 from tilescope.views.grid import Grid
 
 
@@ -18,7 +18,7 @@ def show(plan: Plan, grid: Grid, core: int, tile: int) -> None:
     phase: Phase = PHASES[PHASES.index(focus.one_of("phase", PHASES))]
     _position(plan, core, tile, phase)
     st.markdown(frame.plain(stepping.phase_text(plan, core, tile, phase)))
-    frame.chart(ub_contents(ub_at(plan.schedule, plan.schedule.tile_at(core, tile), phase)), "ub_contents")
+    frame.chart(ub_contents(stepping.ub_at(plan, core, tile, phase)), "ub_contents")
     _values(plan, core, tile, phase)
     left, right = st.columns(2)
     with left:

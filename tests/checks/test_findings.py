@@ -4,7 +4,6 @@ import pytest
 import tilescope
 from tilescope import Rejected
 from tilescope.formats.links import from_link
-from tilescope.schedule.listing import transfers
 
 
 def findings(link, **options):
@@ -91,7 +90,7 @@ def test_a_finding_names_the_first_transfer_that_goes_wrong():
     outside = (
         (core, one.tile, one.offset, one.offset + one.sizes[1])
         for core in range(plan.block_dim)
-        for one in transfers(plan.schedule, core)
+        for one in plan.schedule.transfers(core)
         if one.kind == "load" and one.offset + one.sizes[1] > 3 * 5 * 700 * 6
     )
     found = tilescope.run(plan).findings[0]

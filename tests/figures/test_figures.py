@@ -47,8 +47,8 @@ def test_any_tile_of_a_huge_case_can_be_stepped(link):
     core, tile = plan.schedule.core_and_number(plan.stats.tiles // 3 * 2 + 1)
     (stored,) = stepping.step(plan, core, tile).stores
     wanted = plan.case.operator.sources(plan.case, stored.at)
-    assert all((operand.sources == wanted[operand.tensor]).all() for operand in stored.operands)
-    assert plan.schedule.coverage.exactly_once
+    assert all((source.elements == wanted[source.tensor]).all() for source in stored.sources)
+    assert plan.schedule.coverage("y").exactly_once
 
 
 def test_window_loads_along_a_very_long_axis_are_labelled_estimates():

@@ -289,7 +289,7 @@ def test_limits_are_stated(limit, monkeypatch):
 
 def test_reading_loads_no_heavy_library():
     script = (
-        f"import sys, tilescope.files; tilescope.files.read_entries({ROUND.encode()!r}); "
+        f"import sys; from tilescope.formats import case_files; case_files.read_entries({ROUND.encode()!r}); "
         "print({'pandas', 'plotly', 'streamlit'} & {*sys.modules})"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

@@ -3,7 +3,6 @@
 import pytest
 
 import tilescope
-from tilescope.schedule.listing import transfers
 
 
 def add(elements, **more):
@@ -12,7 +11,7 @@ def add(elements, **more):
 
 def stored_tiles(plan):
     cores = range(plan.block_dim)
-    return [[copy.sizes[1] for copy in transfers(plan.schedule, core) if copy.kind == "store"] for core in cores]
+    return [[copy.sizes[1] for copy in plan.schedule.transfers(core) if copy.kind == "store"] for core in cores]
 
 
 def test_660_elements_on_four_cores():

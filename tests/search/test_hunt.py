@@ -51,8 +51,8 @@ def test_a_seed_decides_everything():
 
 
 def test_keeps_within_its_bounds(monkeypatch):
-    tried, examine = [], hunting.examine
-    monkeypatch.setattr(hunting, "examine", lambda case, limit: tried.append(case) or examine(case, limit))
+    tried, examine = [], hunting._examine
+    monkeypatch.setattr(hunting, "_examine", lambda case, limit: tried.append(case) or examine(case, limit))
     bounds = {"max_elements": "2^12", "max_axis": 50, "dtype": "half", "attrs": {"Format": "nhwc"}}
     assert not hunt("UpsampleNearest", soc="910b3", tries=30, **bounds).faults
     assert {(case.dtype, case.cores, case.attrs["format"]) for case in tried} == {("float16", 40, "NHWC")}

@@ -15,7 +15,7 @@ BLOCK_BYTES = 32
 REGISTER_BYTES = 256  # what the vector unit takes at once
 
 
-def ceil_div(value: _N, divisor: int) -> _N:
+def ceil_div(value: _N, divisor: int | _N) -> _N:
     return -(-value // divisor)
 
 

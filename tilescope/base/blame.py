@@ -4,6 +4,7 @@ import inspect
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from tilescope.base.errors import OperatorError, Rejected
@@ -57,6 +58,22 @@ def place_of_caller() -> str:
         if _is_operators(frame.f_code.co_filename):
             return f"{frame.f_code.co_filename}, line {line}"
     return "An operator"
+
+
+@lru_cache(maxsize=1024)
+def source_of(filename: str) -> str:
+    """A file's path from its operator's folder, or nothing if it is no operator's."""
+    file = Path(filename)
+    for path in operator_paths:
+        if file.is_relative_to(path):
+            return file.name if file == path else file.relative_to(path).as_posix()
+    return ""
+
+
+def source_line_of(function: object) -> str | None:
+    """Where an operator's function begins, as a finding gives it."""
+    code = getattr(function, "__code__", None)
+    return f"{file}:{code.co_firstlineno}" if code and (file := source_of(code.co_filename)) else None
 
 
 def _is_operators(filename: str) -> bool:

@@ -8,15 +8,29 @@ from tilescope.base import words
 from tilescope.base.errors import BadInput
 
 FLOATS = ("float32", "float16", "bfloat16")
-ITEMSIZE = {"float32": 4, "float16": 2, "bfloat16": 2, "int8": 1, "uint8": 1, "int32": 4, "int64": 8, "bool": 1}
+ITEMSIZE = {
+    "float32": 4,
+    "float16": 2,
+    "bfloat16": 2,
+    "float64": 8,
+    **{f"{sign}int{bits}": bits // 8 for bits in (8, 16, 32, 64) for sign in ("", "u")},
+    "bool": 1,
+}
+# The rest are only for operators that ask for them.
+USUAL = (*FLOATS, "int8", "uint8", "int32", "int64", "bool")
 _ALIASES = {
     "float32": "fp32 f32 float single",
     "float16": "fp16 f16 half",
     "bfloat16": "bf16",
+    "float64": "fp64 f64 double",
     "int8": "i8 s8",
     "uint8": "u8",
+    "int16": "i16 s16 short",
+    "uint16": "u16",
     "int32": "i32 s32 int",
+    "uint32": "u32",
     "int64": "i64 s64 long",
+    "uint64": "u64",
     "bool": "boolean bool_",
 }
 _NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in (name, *aliases.split())}

@@ -2,7 +2,9 @@
 
 RANK = 32
 CORES = 4096
+BLOCKS = 65_535  # CANN's own limit on block_dim
 UB_BYTES = 2**30
+STATED_VALUES = 256  # of an input whose values are part of the case
 TEXT_CHARACTERS = 2000  # of one typed value
 UPLOAD_BYTES = 300 * 2**20  # also in .streamlit/config.toml; holds 2^26 float32 values
 FILE_ROWS = 1_000_000
@@ -12,7 +14,10 @@ PASTED_CHARACTERS = 2**20
 SCHEDULED_ELEMENTS = 2**56  # so that byte offsets and their sums stay inside int64
 SIMULATED_ELEMENTS = 2**26  # in each tensor
 SURVEYED_ELEMENTS = 2**18  # the same, by default, for each case of a file
+LISTED_TILES = 2**19  # of a kernel that is not known to be regular
 LISTED_TRANSFERS = 2**22
+RECORDED_EVENTS = 2**21
+BUFFER_DEPTH = 1024
 EDITED_UB_BYTES = 2**32
 
 COMPILE_SECONDS = 300  # for one C++ file

@@ -1,67 +1,92 @@
 """The rules of the copy instructions. Breaking one is an error, but not one of the eight faults."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array
-from tilescope.checks.finding import Finding, at_first_box
-from tilescope.kernels.nests.schedule import Schedule
+from tilescope.model.case import Case
+from tilescope.model.diagnostics import Finding
+from tilescope.model.registry import ships
+from tilescope.schedule.events import Events, Flag, Kind
+from tilescope.schedule.places import at_first
+from tilescope.schedule.protocol import Schedule
 
 MOST_PAD_BYTES = 32
 MOST_BURSTS = 4095
+_MOST_GAP_BLOCKS = 65_535  # of a DataCopy
+
+
+class _Rule(NamedTuple):
+    """It is broken by each copy whose amount is over the limit."""
+
+    name: str
+    amounts: Array
+    limit: int
+    message: str
+    advice: str
 
 
 def copy_rule_findings(schedule: Schedule) -> Iterator[Finding]:
-    census = schedule.census
-    copies = census.of_kind("load", "store")
+    events = schedule.evidence
+    transfers = events.transfers
+    for name, amounts, limit, message, advice in (*_common_rules(events), *_chip_rules(schedule.case, events)):
+        if (broken := (amounts > limit) & (transfers > 0)).any():
+            total, worst = int(transfers[broken].sum()), int(amounts[broken].max())
+            copies = words.count(total, "transfer") + ("" if events is schedule.summary else " of a sample")
+            text = message.format(copies=copies, worst=f"{worst:,}", limit=f"{limit:,}", chip=schedule.case.chip.name)
+            yield Finding(name, "error", text, advice, total, "transfers", **at_first(schedule, events, broken))
 
-    def broken(name: str, amounts: list[Array], limit: int, message: str, advice: str) -> Iterator[Finding]:
-        """One finding for all the copies whose amount passes the limit."""
-        calls = [
-            census.times[i] * access.calls * (amount > limit)
-            for (i, access), amount in zip(copies, amounts, strict=True)
-        ]
-        if total := sum(int(some.sum()) for some in calls):
-            worst = max(int(np.max(amount * (some > 0))) for amount, some in zip(amounts, calls, strict=True))
-            index, some = next((i, some) for (i, _), some in zip(copies, calls, strict=True) if some.any())
-            text = message.format(copies=words.count(total, "transfer"), worst=f"{worst:,}", limit=f"{limit:,}")
-            yield Finding(name, "error", text, advice, total, "transfers", **at_first_box(schedule, some > 0, index))
 
-    yield from broken(
+def _common_rules(events: Events) -> Iterator[_Rule]:
+    yield _Rule(
         "oversized_padding",
-        [np.asarray(access.pad * schedule.itemsize(access)) for _, access in copies],
+        events.pad,
         MOST_PAD_BYTES,
         "Up to {worst} B of padding is asked for in {copies}, and DataCopyPad allows {limit} B.",
         "Pad only to the next 32-byte block, or choose a shape whose last tile is nearly full.",
     )
-    yield from broken(
+    yield _Rule(
         "too_many_bursts",
-        [np.asarray(access.bursts) for _, access in copies],
+        events.bursts,
         MOST_BURSTS,
         "There are up to {worst} bursts in {copies}, and a copy takes {limit}.",
         "Split the copy into several calls, or join its bursts into longer ones.",
     )
-    yield from broken(
+    has_rows = (events.calls * events.bursts > 1) & ~events.flagged(Flag.MULTI_DIM)
+    yield _Rule(
         "misaligned_ub",
-        [_misalignment(schedule, index) for index, _ in copies],
+        np.maximum(events.address % BLOCK_BYTES, has_rows * (events.pitch % BLOCK_BYTES)),
         0,
         "The UB address is up to {worst} B past a 32-byte boundary in {copies}.",
-        "Make each buffer's length, and the distance between its rows, a whole number of 32-byte blocks.",
+        "Make each place in a buffer, and the distance between its rows, a whole number of 32-byte blocks.",
     )
-    if schedule.program.undefined:
-        advice = "Keep the tile counts within the shape; what is shown past that point is a guess."
-        yield Finding("undefined_behaviour", "error", schedule.program.undefined, advice, 1, "launches")
 
 
-def _misalignment(schedule: Schedule, index: int) -> Array:
-    access = schedule.census.accesses[index]
-    rows, _, pitch = access.ub_rows(schedule.block_elements(access))
-    in_use = schedule.tiles_per_core[schedule.census.core]
-    slots = [
-        slot.address % BLOCK_BYTES * (slot.half < in_use)
-        for slot in schedule.slots
-        if slot.buffer.name == access.buffer
-    ]
-    return np.asarray(np.maximum(np.max(slots, axis=0), (rows > 1) * (pitch * schedule.itemsize(access) % BLOCK_BYTES)))
+def _chip_rules(case: Case, events: Events) -> Iterator[_Rule]:
+    family = case.chip.family
+    if ships(case.operator) and family not in case.operator.families:
+        return  # it is labelled a what-if already
+    gap = (events.stride - events.burst_bytes) * (events.bursts > 1)
+    in_parts = "Make each burst a call of its own."
+    whole_blocks = events.flagged(Flag.WHOLE_BLOCKS)
+    if family != "950":
+        message = "The {chip} has no multi-dimensional load, which is asked for in {copies}."
+        yield _Rule("unsupported_copy", events.flagged(Flag.MULTI_DIM), 0, message, "Load in bursts, or choose a 950.")
+    if family == "310P":
+        padded = events.flagged(Flag.PAD_CALL) | ((events.burst_bytes | gap) % BLOCK_BYTES != 0) | (events.pad > 0)
+        message = "The {chip} has no DataCopyPad, which {copies} would need. It copies only whole 32-byte blocks."
+        yield _Rule("unsupported_copy", padded, 0, message, "Round lengths to whole blocks, or choose a later chip.")
+        whole_blocks = ~padded
+    else:
+        message = "Bursts lie up to {worst} B apart in {copies}, and on the {chip} a gap is at most {limit} B."
+        yield _Rule(
+            "unsupported_copy", gap * ~whole_blocks, 2 ** (40 if family == "950" else 32) - 1, message, in_parts
+        )
+    message = "Bursts lie up to {worst} B apart in {copies}, and the gap of a DataCopy is at most {limit} B."
+    yield _Rule("unsupported_copy", gap * whole_blocks, _MOST_GAP_BLOCKS * BLOCK_BYTES, message, in_parts)
+    may_overlap = events.burst_bytes * (events.of(Kind.LOAD) & ~whole_blocks) if family == "950" else 0
+    message = "A burst starts before the last one ends in {copies}, and the {chip} has no such copy."
+    yield _Rule("unsupported_copy", -gap - may_overlap, 0, message, in_parts)

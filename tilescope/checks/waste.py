@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from tilescope.base import words
-from tilescope.base.arithmetic import BLOCK_BYTES, REGISTER_BYTES
-from tilescope.checks.finding import Finding, Severity, at_first_box, at_tile
-from tilescope.kernels.nests.schedule import Schedule
+from tilescope.base.arithmetic import BLOCK_BYTES, REGISTER_BYTES, Array, ceil_div
+from tilescope.model.diagnostics import Finding, Severity
+from tilescope.schedule.events import Flag, Kind
+from tilescope.schedule.places import Place, at_first, at_row, at_tile
+from tilescope.schedule.protocol import Schedule
 from tilescope.schedule.stats import Stats
 
 WORTH_A_CORE_BYTES = 4096  # CANN's own rule for when another core pays off
@@ -21,7 +23,8 @@ REFETCH_FACTOR = 1.5
 
 
 def waste_findings(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
-    if stats.cores_used:
+    # What a kernel did before it crashed says nothing of its speed.
+    if stats.cores_used and not any(fault.name in ("crash", "hang") for fault in schedule.faults):
         for check in (
             _idle_cores,
             _imbalance,
@@ -40,58 +43,74 @@ def _warn_if(serious: object) -> Severity:
     return "warning" if serious else "note"
 
 
-def _busiest(stats: Stats) -> int:
-    return int(stats.cores[:, 3].argmax())
+def _moves(schedule: Schedule) -> str:
+    return f"{schedule.lead.kind.verb}s"
 
 
 def _has_many_transfers(stats: Stats) -> bool:
-    return int(stats.cores[:, ::2].sum(axis=1).max()) >= MANY_TRANSFERS
+    return int(stats.traffic.transfers.max()) * ceil_div(stats.blocks_used, stats.cores_used) >= MANY_TRANSFERS
+
+
+def _busiest_tile(schedule: Schedule, stats: Stats, last: bool = False) -> Place:
+    groups = schedule.groups
+    mine = np.flatnonzero(groups.core % len(stats.shares) == stats.shares.argmax())
+    core = int(groups.core[mine[0] if len(mine) else 0])
+    return at_tile(schedule, int(schedule.core_first[core + 1]) - 1 if last else int(schedule.core_first[core]))
+
+
+def _at_commonest(schedule: Schedule, calls: Array, preferred: Array | bool = True) -> Place:
+    """The first of these calls at the site that makes the most of them."""
+    events = schedule.summary
+    concerned = (calls > 0) & (events.site == np.bincount(events.site, calls).argmax())
+    return at_first(schedule, events, concerned & preferred if (concerned & preferred).any() else concerned)
+
+
+def _at_group(schedule: Schedule, concerned: Array) -> Place:
+    events = schedule.summary
+    rows = concerned[events.group] & schedule.leads(events)
+    return at_first(schedule, events, rows) if rows.any() else {}
 
 
 def _idle_cores(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
-    offered = schedule.case.cores
-    idle, most = offered - stats.cores_used, int(stats.cores[:, 1::2].max())
+    offered, traffic = schedule.case.cores, stats.traffic
+    idle, most = offered - stats.cores_used, int(max(traffic.load_bytes.max(), traffic.store_bytes.max()))
     if idle > offered / 10:
         worth_it = most > WORTH_A_CORE_BYTES
         yield Finding(
             "idle_cores",
             _warn_if(worth_it and idle >= IDLE_SHARE * offered),
             f"{idle} of the {offered} cores have no work, "
-            f"while the busiest stores {words.size(stats.cores[:, 3].max())}.",
+            f"while the busiest {_moves(schedule)} {words.size(stats.shares.max())}.",
             "See which unit the plan deals to cores, and try a shape with more of them."
             if worth_it
             else "No change is needed: with this little work, more cores would gain nothing.",
             idle,
             "cores",
-            **at_tile(schedule, schedule.tile_at(_busiest(stats), 0)),
+            **_busiest_tile(schedule, stats),
         )
 
 
 def _imbalance(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
     if stats.balance < LEAST_BALANCE:
-        stored, core = stats.cores[:, 3], _busiest(stats)
+        shares, core = stats.shares, int(stats.shares.argmax())
         yield Finding(
             "imbalance",
-            _warn_if(stored[core] >= WORTH_A_CORE_BYTES),
-            f"Core {core} stores {words.size(stored[core])} and the lightest used core "
-            f"{words.size(stored[stored > 0].min())}, "
+            _warn_if(shares[core] >= WORTH_A_CORE_BYTES),
+            f"Core {core} {_moves(schedule)} {words.size(shares[core])} and the lightest used core "
+            f"{words.size(np.sort(shares)[-stats.cores_used])}, "
             f"so the average one is busy {words.percent(stats.balance)} of the time.",
             "Try a shape whose units of work divide evenly between the cores.",
-            int(stored[core] * (1 - stats.balance)),
+            int(shares[core] * (1 - stats.balance)),
             "bytes",
-            **at_tile(schedule, schedule.tile_at(core, int(schedule.tiles_per_core[core]) - 1)),
+            **_busiest_tile(schedule, stats, last=True),
         )
 
 
 def _tiny_transfers(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
     if stats.median_transfer_bytes >= TINY_BYTES or not _has_many_transfers(stats):
         return
-    census = schedule.census
-    tiny = {
-        index: census.times[index] * access.calls * (access.call_elements * schedule.itemsize(access) < TINY_BYTES)
-        for index, access in census.of_kind("load", "store")
-    }
-    amount, index = sum(int(calls.sum()) for calls in tiny.values()), max(tiny, key=lambda index: tiny[index].sum())
+    tiny = schedule.summary.transfers * (schedule.summary.call_bytes < TINY_BYTES)
+    amount = int(tiny.sum())
     yield Finding(
         "tiny_transfers",
         "warning",
@@ -100,26 +119,19 @@ def _tiny_transfers(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
         "Each transfer has a fixed cost. Try longer rows, or a shape whose mode joins many rows into one transfer.",
         amount,
         "transfers",
-        **at_first_box(schedule, tiny[index] > 0, index),
+        **_at_commonest(schedule, tiny),
     )
 
 
 def _unaligned(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
-    census = schedule.census
-    off = {}
-    for index, access in census.of_kind("load", "store"):
-        block = schedule.block_elements(access)
-        # Offsets advance by multiples of `step`, so at best one in block / step lands on a boundary.
-        step = np.gcd.reduce(
-            census.steps[index], axis=0, initial=np.gcd.reduce([block, *access.strides[: access.call_loops]])
-        )
-        aligned = (access.offset % step == 0) * step / block
-        off[index] = census.times[index] * access.calls * (1 - aligned)
-    amount, index = round(sum(calls.sum() for calls in off.values())), max(off, key=lambda index: off[index].sum())
-    if amount >= 0.4 * stats.transfers and _has_many_transfers(stats):
-        starts_off = (off[index] > 0) & (
-            census.accesses[index].offset % schedule.block_elements(census.accesses[index]) != 0
-        )
+    if not _has_many_transfers(stats):
+        return
+    events = schedule.summary
+    block = BLOCK_BYTES // schedule.itemsizes[events.tensor]
+    # Offsets advance by multiples of `step`, so at best one in block / step lands on a boundary.
+    step = np.gcd(events.step, block)
+    off = events.transfers * (1 - (events.start % step == 0) * step / block)
+    if (amount := round(off.sum())) >= 0.4 * stats.transfers:
         yield Finding(
             "unaligned_transfers",
             _warn_if(stats.median_transfer_bytes < WORTH_A_CORE_BYTES),
@@ -127,107 +139,105 @@ def _unaligned(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
             f"Try rows that are a whole number of {BLOCK_BYTES}-byte blocks; {TINY_BYTES} B is better still.",
             amount,
             "transfers",
-            **at_first_box(schedule, starts_off if starts_off.any() else off[index] > 0, index),
+            **_at_commonest(schedule, off, events.start % block != 0),
         )
 
 
 def _tiny_tail(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
-    stored = schedule.census.stored
-    tiny = (stored > 0) & (stored <= stats.largest_tile * TINY_TAIL_SHARE)
-    if amount := int(schedule.census.tiles[tiny].sum()):
-        least = int(stored[tiny].min())
+    groups, itemsize = schedule.groups, schedule.tensors[schedule.lead.tensor].itemsize
+    tiny = (groups.elements > 0) & (groups.elements <= stats.largest_tile * TINY_TAIL_SHARE)
+    if amount := int(groups.tiles[tiny].sum()):
+        least = int(groups.elements[tiny].min())
         yield Finding(
             "tiny_tail",
-            _warn_if(amount >= stats.tiles / 10 and least * schedule.case.itemsize < REGISTER_BYTES),
+            _warn_if(amount >= stats.tiles / 10 and least * itemsize < REGISTER_BYTES),
             f"A tail holds as few as {words.count(least, 'element')}, "
             f"against {stats.largest_tile:,} in the largest tile, "
             f"in {amount:,} of the {stats.tiles:,} tiles.",
             "The shape is just past a multiple of the tile or share. Try a slightly smaller one, or another UB budget.",
             amount,
             "tiles",
-            **at_first_box(schedule, tiny),
+            **_at_group(schedule, tiny),
         )
 
 
 def _empty_ub(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
-    if stats.ub_fill <= EMPTY_FILL:
-        loops = int(schedule.tiles_per_core.max()) >= 4
-        small = stats.largest_tile * schedule.case.itemsize < WORTH_A_CORE_BYTES
+    if stats.ub_fill <= EMPTY_FILL and 0 < stats.largest_tile <= schedule.tile_capacity:
+        loops = int(schedule.tiles_per_core.max()) * ceil_div(stats.blocks_used, stats.cores_used) >= 4
+        small = stats.largest_tile * schedule.tensors[schedule.lead.tensor].itemsize < WORTH_A_CORE_BYTES
         yield Finding(
             "empty_ub",
             _warn_if(loops and small and stats.ub_fill < EMPTY_FILL / 2),
             f"The average tile keeps {words.percent(stats.ub_fill)} of UB busy: "
             f"it fills {words.percent(stats.tile_fill)} "
-            f"of buffers that have room for {schedule.tile_capacity:,} elements.",
+            f"of buffers that have room for {words.count(schedule.tile_capacity, 'element')}.",
             "Fuller tiles would mean fewer transfers. Try a shape whose rows fit a tile more closely."
             if loops
             else "No change is needed: each core has only a few tiles, so larger ones would gain little.",
             int(schedule.case.ub_bytes * (1 - stats.ub_fill)),
             "bytes",
-            **at_first_box(schedule, schedule.census.stored > 0),
+            **_at_group(schedule, schedule.groups.elements > 0),
         )
 
 
 def _refetch(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
-    census = schedule.census
-    for index, load in census.of_kind("load"):
-        calls = census.times[index] * load.calls
-        fetched, size = int((calls * load.call_elements).sum()), schedule.sizes[load.tensor]
-        share_of_bytes = fetched * schedule.itemsize(load) / stats.bytes_moved
+    events = schedule.summary
+    loads, call_bytes = events.transfers * events.of(Kind.LOAD), events.call_bytes
+    for index, tensor in enumerate(schedule.tensors.values()):
+        calls = loads * (events.tensor == index)
+        fetched, size = int((calls * call_bytes).sum()), tensor.n_bytes
+        if not fetched >= REFETCH_FACTOR * size > 0:
+            continue
+        share_of_bytes = fetched / stats.bytes_moved
         # Every core needs its own copy; more than that means that a core fetches the same data twice.
-        by_one_core = fetched >= REFETCH_FACTOR * size * len(np.unique(census.core[calls > 0]))
-        share = max(share_of_bytes, int(calls.sum()) / stats.transfers * by_one_core)
-        if fetched >= REFETCH_FACTOR * size > 0 and share >= 0.2:
+        by_one_core = fetched >= REFETCH_FACTOR * size * len(np.unique(events.core[calls > 0] % schedule.case.cores))
+        if max(share_of_bytes, int(calls.sum()) / stats.transfers * by_one_core) >= 0.2:
             yield Finding(
                 "refetched_data",
                 _warn_if(by_one_core),
-                f"{load.tensor} is fetched {fetched / size:,.{int(fetched < 10 * size)}f} times over, "
+                f"{tensor.name} is fetched {fetched / size:,.{int(fetched < 10 * size)}f} times over, "
                 f"which is {words.percent(share_of_bytes)} of all bytes moved.",
                 "Data that several tiles share could stay in UB. Try a shape or axis order that keeps it resident.",
-                (fetched - size) * schedule.itemsize(load),
+                fetched - size,
                 "bytes",
-                **at_first_box(schedule, calls > 0, index),
+                **at_first(schedule, events, calls > 0),
             )
 
 
 def _overfetch(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
-    census = schedule.census
-    stored = int((census.stored * census.tiles).sum())
-    picked_from = {o.load for _, store in census.of_kind("store") for o in store.operands if not o.is_plain}
-    for index in sorted(picked_from):
-        load = census.accesses[index]
-        fetched = int((census.times[index] * load.elements).sum())
-        if fetched >= 4 * stored and (unused := (fetched - stored) * schedule.itemsize(load)) >= WORTH_A_CORE_BYTES:
+    events = schedule.summary
+    picked_from, moved = events.flagged(Flag.PICKED_FROM), events.times * events.elements
+    for index in np.unique(events.tensor[picked_from]).tolist():
+        mine, tensor = picked_from & (events.tensor == index), schedule.tensors[schedule.names[index]]
+        fetched, stored = int(moved[mine].sum()), int(moved[events.of(Kind.STORE)].sum())
+        if fetched >= 4 * stored and (unused := (fetched - stored) * tensor.itemsize) >= WORTH_A_CORE_BYTES:
             yield Finding(
                 "unused_data",
                 "warning",
-                f"{fetched:,} elements of {load.tensor} are loaded to pick {stored:,} from.",
+                f"{fetched:,} elements of {tensor.name} are loaded to pick {stored:,} from.",
                 "Each tile loads the whole span between the elements that it needs. Try shrinking in smaller steps.",
                 unused,
                 "bytes",
-                **at_first_box(schedule, census.times[index] > 0, index),
+                **at_first(schedule, events, mine),
             )
 
 
 def _large_offsets(schedule: Schedule) -> Iterator[Finding]:
-    census = schedule.census
-    ends = [
-        (census.high[index] + access.reach[1]) * (census.times[index] > 0)
-        for index, access in enumerate(census.accesses)
-    ]
-    index = max(range(len(ends)), key=lambda index: int(ends[index].max()) * schedule.itemsize(census.accesses[index]))
-    access, end = census.accesses[index], int(ends[index].max())
-    for unit, scale in (("element", 1), ("byte", schedule.itemsize(access))):
-        if end * scale > 2**31:
-            bits, kind = (32, "any") if end * scale > 2**32 else (31, "a signed")
-            box = np.flatnonzero(ends[index] * scale > 2**bits)[:1]
+    events = schedule.summary
+    furthest = events.row(int((events.high * schedule.itemsizes[events.tensor]).argmax()))
+    for unit, scale in (("element", 1), ("byte", int(schedule.itemsizes[furthest.tensor]))):
+        if furthest.high * scale > 2**31:
+            bits, kind = (32, "any") if furthest.high * scale > 2**32 else (31, "a signed")
+            group = events.group[(events.site == furthest.site) & (events.high * scale > 2**bits)][:1]
+            last = schedule.events(schedule.tiles_of(group, schedule.groups.tiles[group] - 1))
             yield Finding(
                 "large_offsets",
                 "note",
-                f"Offsets in {access.tensor} pass 2^{bits} {unit}s, which overflows {kind} 32-bit integer.",
+                f"Offsets in {schedule.names[furthest.tensor]} pass 2^{bits} {unit}s, "
+                f"which overflows {kind} 32-bit integer.",
                 "Keep offsets and their products in 64-bit integers, on the host and in the kernel.",
-                end - 2**bits // scale,
+                int(furthest.high) - 2**bits // scale,
                 "elements",
-                **at_tile(schedule, int(schedule.order.tiles(census.corner(box, last=True))[0]), index),
+                **(at_row(schedule, last, int((last.site == furthest.site).argmax())) if len(last.site) else {}),
             )
             return

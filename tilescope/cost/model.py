@@ -1,4 +1,4 @@
-"""When each core finishes, from the census, so that the cost is the same at any size."""
+"""When each core finishes, from groups of like tiles, so that the cost is the same at any size."""
 
 from dataclasses import dataclass, field
 
@@ -54,18 +54,18 @@ def duration(microseconds: float) -> str:
 
 def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
     """`double_buffered` overrides the kernel's own buffering and keeps its tiles."""
-    schedule, blocks, cores = plan.schedule, plan.block_dim, plan.case.cores
-    census = schedule.census
+    schedule = plan.schedule
+    groups, blocks, cores = schedule.groups, schedule.block_dim, plan.case.cores
     double = is_double_buffered(schedule) if double_buffered is None else double_buffered
-    work, tiles = work_of(schedule, census.accesses, census.times, len(census.core)), census.tiles
+    work, tiles = work_of(schedule, schedule.summary, len(groups.core)), groups.tiles
 
-    def total(of_boxes: Array) -> Array:
-        return np.bincount(census.core, of_boxes, blocks).astype(float)
+    def total(of_groups: Array) -> Array:
+        return np.bincount(groups.core, of_groups, blocks).astype(float)
 
     def pipelined(pace: Array, all_lanes: Array) -> Array:
         """Tiles follow each other at `pace`; what they overlap shows once, as the pipeline fills and drains."""
         once = np.zeros(blocks)
-        np.maximum.at(once, census.core, (all_lanes - pace) / tiles)
+        np.maximum.at(once, groups.core, (all_lanes - pace) / tiles)
         return np.asarray(total(pace) + once)
 
     # Even with one buffer for each tensor, a store overlaps the next load.
@@ -80,7 +80,7 @@ def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
     # Queues grow before the memory is full, so the two bounds meet in a curve, not a corner.
     alone = running_time(1)
     slowdown = 1 + (np.hypot(alone, memory) - alone) / np.maximum(pipelined(copying, copies), 1)
-    running = running_time(slowdown[census.core])
+    running = running_time(slowdown[groups.core])
 
     launch = LAUNCH_NS + LAUNCH_NS_PER_CORE * min(blocks, cores)
     finishes = launch + _in_turn(running, cores, waves)

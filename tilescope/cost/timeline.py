@@ -9,7 +9,7 @@ from tilescope.base.errors import BadInput
 from tilescope.cost.model import Estimate, estimate
 from tilescope.cost.work import work_of
 from tilescope.host.planning import Plan
-from tilescope.kernels.nests.census import stored_elements
+from tilescope.schedule.events import totals
 
 LANES = {"load": "Load (MTE2)", "vector": "Vector", "store": "Store (MTE3)"}
 MOST_TILES = 2**14  # in one window
@@ -25,7 +25,7 @@ class Timeline:
     double_buffered: bool
     starts: Array
     ends: Array
-    elements: Array  # that each tile stores
+    elements: Array  # that each tile moves of the leading tensor
 
 
 def timeline(
@@ -37,8 +37,8 @@ def timeline(
 
 def timeline_within(plan: Plan, whole: Estimate, core: int, first: int, count: int) -> Timeline:
     schedule = plan.schedule
-    if not 0 <= core < plan.block_dim:
-        raise BadInput(f"Core {core:,} is not in this launch, whose last core is {plan.block_dim - 1:,}.", "core")
+    if not 0 <= core < schedule.block_dim:
+        raise BadInput(f"Core {core:,} is not in this launch, whose last core is {schedule.block_dim - 1:,}.", "core")
     if first < 0 or not 1 <= count <= MOST_TILES:
         raise BadInput(f"A window starts at tile 0 or later, and has from 1 to {MOST_TILES:,} tiles.")
     total = int(schedule.tiles_per_core[core])
@@ -46,14 +46,14 @@ def timeline_within(plan: Plan, whole: Estimate, core: int, first: int, count: i
     if not window:
         return Timeline(core, window, whole.double_buffered, np.zeros((3, 0)), np.zeros((3, 0)), np.zeros(0, int))
     played = np.arange(max(0, window.start - _LEAD_IN), window.stop)
-    accesses = schedule.accesses(played + schedule.tile_at(core, 0))
-    work = work_of(schedule, accesses, [access.happens for access in accesses], len(played))
+    events = schedule.events(played + schedule.tile_at(core, 0))
+    work = work_of(schedule, events, len(played))
     lengths = np.array([work.load * whole.slowdown[core], work.vector, work.store * whole.slowdown[core]]) / 1000
     ends = _play(lengths, depth=1 + whole.double_buffered)
     # Earlier tiles are not played: they are taken to have gone at the core's average pace.
     ends += whole.starts[core] + (whole.finishes[core] - whole.starts[core]) * (played[0] / total)
     shown = slice(-len(window), None)
-    elements = stored_elements(accesses, len(played))[shown]
+    elements = totals(events.group, events.elements * schedule.leads(events), len(played))[shown]
     return Timeline(core, window, whole.double_buffered, (ends - lengths)[:, shown], ends[:, shown], elements)
 
 

@@ -1,14 +1,13 @@
 """What tiles cost on a core that has the memory to itself."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tilescope.base.arithmetic import BLOCK_BYTES, Array
 from tilescope.cost.rates import VECTOR_BYTES, rates_of
-from tilescope.kernels.nests.access import Access
-from tilescope.kernels.nests.schedule import Schedule
+from tilescope.schedule.events import Events, Kind
+from tilescope.schedule.protocol import Schedule
 
 
 class Work(NamedTuple):
@@ -21,37 +20,31 @@ class Work(NamedTuple):
     n_bytes: Array
 
 
-def work_of(schedule: Schedule, accesses: Sequence[Access], times: Sequence[Array | bool], rows: int) -> Work:
-    """The cost of `rows` tiles, or boxes of tiles, in which each access happens `times` times."""
+def work_of(schedule: Schedule, events: Events, groups: int) -> Work:
+    """The cost of each group that the events fall into."""
     chip = schedule.case.chip
-    rates = rates_of(chip)
-    load, vector, store, waiting, n_bytes = np.zeros((5, rows))
-    for access, count in zip(accesses, times, strict=True):
-        if access.kind == "scalar":
-            continue
-        itemsize, calls, bursts = schedule.itemsize(access), access.calls, access.bursts
-        burst_bytes = access.call_elements / np.maximum(bursts, 1) * itemsize
-        moved = np.ceil(burst_bytes / BLOCK_BYTES) * BLOCK_BYTES * bursts * calls
-        pipe, lane = (rates.load, load) if access.kind == "load" else (rates.store, store)
-        moving = moved / pipe.bytes_per_ns
-        busy = pipe.latency_ns + np.maximum(moving, (calls - 1.0) * rates.interval_ns)
-        lane += count * busy
-        waiting += count * (busy - moving)
-        n_bytes += count * moved
-        if access.kind == "store" and (access.compute or not access.operands[0].is_plain):
-            computed = access.elements if access.computed is None else access.computed
-            for operand in access.operands:
-                if operand.is_whole:  # a sum reads far more than it stores
-                    computed = np.maximum(computed, accesses[operand.load].elements)
-            vector += count * np.ceil(computed * (itemsize / VECTOR_BYTES)) * (rates.vector_cycles * 1000 / chip.mhz)
-    return Work(load, vector, store, waiting, n_bytes)
+    rates, is_load = rates_of(chip), events.of(Kind.LOAD)
+    moved = np.ceil(events.burst_bytes / BLOCK_BYTES) * BLOCK_BYTES * events.bursts * events.calls
+    moving = moved / np.where(is_load, rates.load.bytes_per_ns, rates.store.bytes_per_ns)
+    latency = np.where(is_load, rates.load.latency_ns, rates.store.latency_ns)
+    busy = latency + np.maximum(moving, (events.calls - 1.0) * rates.interval_ns)
+    computing = np.ceil(events.burst_bytes / VECTOR_BYTES) * (rates.vector_cycles * 1000 / chip.mhz)
+
+    def total(each: Array, rows: Array) -> Array:
+        return np.bincount(events.group, each * (events.times * rows), groups).astype(float)
+
+    return Work(
+        load=total(busy, is_load),
+        vector=total(computing, events.of(Kind.VECTOR)),
+        store=total(busy, events.of(Kind.STORE)),
+        waiting=total(busy - moving, events.is_copy),
+        n_bytes=total(moved, events.is_copy),
+    )
 
 
 def is_double_buffered(schedule: Schedule) -> bool:
     """Judged by the buffer that most data passes through: a small single one, for weights say, hardly stalls."""
-    census = schedule.census
-    traffic = {
-        access.buffer: (census.times[index] * access.elements).sum()
-        for index, access in census.of_kind("load", "store")
-    }
-    return bool(traffic) and schedule.buffers[max(traffic, key=traffic.__getitem__)].depth > 1
+    events = schedule.summary
+    copies = events.is_copy & (events.buffer >= 0)
+    traffic = np.bincount(events.buffer[copies], (events.times * events.elements)[copies])
+    return bool(len(traffic)) and schedule.buffers[int(traffic.argmax())].depth > 1

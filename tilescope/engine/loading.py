@@ -7,7 +7,7 @@ from pathlib import Path
 from tilescope.base import blame, words
 from tilescope.base.errors import OperatorError
 from tilescope.model.case import Case
-from tilescope.model.declaration import Operator
+from tilescope.model.declaration import RESERVED, Operator
 from tilescope.model.registry import adding, is_built_in, name_key, run_file
 
 
@@ -21,6 +21,9 @@ def load_operators(path: str | os.PathLike[str]) -> list[str]:
             raise OperatorError(
                 f"{operator.place}: {operator.name} is the name of a built-in operator. Choose another."
             )
+        names = [item.name for items in (operator.inputs, operator.outputs, operator.attrs) for item in items]
+        if taken := [name for name in names if name.lower() in RESERVED]:
+            raise OperatorError(f"{operator.place}: the name {taken[0]!r} is taken: call it something else.")
         if [name_key(other.name) for other in declared].count(name_key(operator.name)) > 1:
             raise OperatorError(f"{operator.place}: the file has two operators named {operator.name}.")
     with adding(declared):

@@ -1,27 +1,30 @@
-"""A run of a plan's kernel: its output, and what the checks find."""
+"""A run of a plan's kernel: its outputs, and what the checks find."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from tilescope.base import words
+from tilescope.base import limits, words
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import BadInput, TooLarge
 from tilescope.base.lazy import lazy
 from tilescope.checks import Finding, Report, check
 from tilescope.host.planning import Plan
 from tilescope.host.planning import plan as make_plan
-from tilescope.kernels.nests.simulator import past_limit, simulate
 from tilescope.model.case import Case
-from tilescope.values.definition import differences, expected_output
+from tilescope.values.definition import differences, expected_outputs
 from tilescope.values.inputs import KINDS, Inputs, default_kind, read_data
 
 
 class Run:
-    """Each part is worked out when it is first asked for."""
+    """Each part is worked out when it is first asked for. `output`, `expected` and `differs` are the first output's."""
 
     def __init__(self, plan: Plan, values: Inputs) -> None:
         self.plan, self._values = plan, values
-        self.skipped = past_limit(plan.schedule)  # why there is no output, or None
+        self.skipped = plan.kernel.past_limit(limits.SIMULATED_ELEMENTS)  # why there is no output, or None
+        if values.given and plan.is_recorded and not self.skipped:
+            self.plan = replace(plan, data={name: tensor.copy() for name, tensor in self.inputs.items()})
+            self.inputs = dict(self.plan.data)
 
     @lazy
     def inputs(self) -> dict[str, Array]:
@@ -30,18 +33,32 @@ class Run:
         return self._values.whole()
 
     @lazy
-    def output(self) -> Array:
-        return simulate(self.plan.schedule, self.inputs)
+    def outputs(self) -> dict[str, Array]:
+        inputs = self.inputs
+        return self.plan.kernel.run(self.plan.data or inputs)
 
     @lazy
-    def expected(self) -> Array:
+    def expected_outputs(self) -> dict[str, Array]:
         """The operator's definition on the same inputs."""
-        return expected_output(self.plan.case, self.inputs)
+        return expected_outputs(self.plan.case, self.inputs)
 
     @lazy
+    def differences(self) -> dict[str, Array]:
+        """True where an output is not as expected. This is about these inputs; `faults` is about the plan."""
+        expected, case = self.expected_outputs, self.plan.case
+        return {name: differences(case, name, output, expected[name]) for name, output in self.outputs.items()}
+
+    @property
+    def output(self) -> Array:
+        return self.outputs[self.plan.case.output_name]
+
+    @property
+    def expected(self) -> Array:
+        return self.expected_outputs[self.plan.case.output_name]
+
+    @property
     def differs(self) -> Array:
-        """True where `output` is not `expected`. This is about these inputs; `faults` is about the plan."""
-        return differences(self.plan.case, self.output, self.expected)
+        return self.differences[self.plan.case.output_name]
 
     @lazy
     def report(self) -> Report:

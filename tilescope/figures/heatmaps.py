@@ -7,14 +7,15 @@ import plotly.graph_objects as go
 
 from tilescope.base import words
 from tilescope.base.arithmetic import Array, ranges_where
+from tilescope.base.errors import BadInput
 from tilescope.checks import Finding
 from tilescope.figures import cells
 from tilescope.figures.cells import Trace
 from tilescope.figures.style import FAULT, FILL_SCALE, NEUTRAL, TAIL, make_figure
 from tilescope.host.planning import Plan
-from tilescope.kernels.nests.schedule import Schedule
+from tilescope.schedule.protocol import Schedule
 from tilescope.views.grid import Grid, Line, View, in_ranges
-from tilescope.views.maps import CoreMap, Stores, TileMap, all_tails_marked, thinned
+from tilescope.views.maps import CoreMap, Extents, TileMap, all_tails_marked, thinned
 
 Selection = tuple[int, int]  # a core and one of its tiles
 _OVERLAP = "#6a1fb5"
@@ -27,13 +28,17 @@ _INTERACTIVE = {"dragmode": "select", "selectdirection": "d", "hovermode": "clos
 def per_core(
     plan: Plan,
     *,
+    tensor: str | None = None,
     view: View | None = None,
     selected: Selection | None = None,
     finding: Finding | None = None,
     height: int = 380,
 ) -> go.Figure:
-    """The output on its own axes, coloured by the core that stores it."""
-    schedule, grid = plan.schedule, Grid(plan.case, view)
+    """A tensor on its own axes, coloured by the core that stores it or, for an input, reads it."""
+    schedule = plan.schedule
+    if (tensor := tensor or schedule.lead.tensor) not in schedule.tensors:
+        raise BadInput(f"There is no tensor {words.quoted(tensor)}. There are {words.listed(schedule.tensors)}.")
+    grid = Grid(plan.case, view, schedule.tensors[tensor])
     owners = CoreMap(schedule, grid)
     unowned = owners.core < 0
     base = {
@@ -55,12 +60,15 @@ def per_core(
         _core_labels(owners.core),
         cells.tail_markers(rows, columns, _tail_texts(schedule, tails)),
     ]
-    for name, ranges, colour, symbol in _marked_ranges(schedule, finding):
+    for name, ranges, colour, symbol in _marked_ranges(schedule, tensor, finding):
         traces += cells.fault_overlay(name, grid.touched_by(ranges), colour, symbol)
     if selected:
         traces += _selection_on_output(owners, selected)
     note = "; ".join(filter(None, [grid.note, *_legend(traces, schedule, grid.rows, grid.columns)]))
-    layout = cells.grid_layout(grid, f"Per core: who stores each part of y {words.brief_shape(grid.shape)}", note)
+    verb = "reads" if schedule.tensors[tensor].role == "input" else "stores"
+    layout = cells.grid_layout(
+        grid, f"Per core: who {verb} each part of {tensor} {words.brief_shape(grid.shape)}", note
+    )
     return make_figure(traces, height, **layout, **_INTERACTIVE)
 
 
@@ -76,15 +84,15 @@ def per_tile(
     """Cores down and their tiles across, coloured by how much of its buffer each tile fills."""
     schedule = plan.schedule
     shown = TileMap(schedule, cores, tiles)
-    stores = shown.stores
-    fill = 100 * stores.elements / schedule.tile_capacity
+    stores, lead = shown.extents, schedule.lead
+    fill = 100 * stores.elements / max(1, schedule.tile_capacity)
     ranges = np.dstack([shown.spread(values, 0, np.int64) for values in (stores.start, stores.stop - 1)])
     base = {
         "type": "heatmap",
         "name": "tiles",
-        "z": shown.spread(fill, np.nan, np.float32),
+        "z": shown.spread(np.minimum(fill, 100), np.nan, np.float32),
         "customdata": cells.compact(ranges),
-        "hovertemplate": "<b>core %{y}, tile %{x}</b><br>stores flat elements %{customdata[0]:,d} to "
+        "hovertemplate": f"<b>core %{{y}}, tile %{{x}}</b><br>{lead.kind.verb}s flat elements %{{customdata[0]:,d}} to "
         "%{customdata[1]:,d}<br>fills %{z:.3~r}% of its buffer<extra></extra>",
         "hoverongaps": False,
         "colorscale": FILL_SCALE,
@@ -101,10 +109,10 @@ def per_tile(
         _core_strip(shown),
         cells.tail_markers(rows, columns, _tail_texts(schedule, tails)),
     ]
-    traces += cells.fault_overlay("overrun", shown.spread(fill > 100, False, bool))
-    for name, marked, colour, symbol in _marked_ranges(schedule, finding):
+    traces += cells.fault_overlay("overrun", shown.spread(stores.elements > schedule.tile_capacity, False, bool))
+    for name, marked, colour, symbol in _marked_ranges(schedule, lead.tensor, finding):
         touched = shown.spread(in_ranges(stores.start, stores.stop, marked), False, bool)
-        writers = schedule.footprint.writers(marked[thinned(len(marked), 256), 0]).last
+        writers = schedule.owners(lead.tensor, marked[thinned(len(marked), 256), 0]).last
         touched[shown.cells_of(writers[writers >= 0])[:2]] = True
         traces += cells.fault_overlay(name, touched, colour, symbol)
     if selected:
@@ -141,20 +149,20 @@ def _legend(traces: list[Trace], schedule: Schedule, *lines: Line) -> list[str]:
     return [f"{_SYMBOLS[trace['marker']['symbol']]} {names.get(trace['name'], trace['name'])}" for trace in drawn]
 
 
-def _marked_ranges(schedule: Schedule, finding: Finding | None) -> Iterator[tuple[str, Array, str, str]]:
-    coverage = schedule.coverage
-    marks = [
-        ("unwritten", coverage.gaps, FAULT, "x"),
-        ("overlap", coverage.overlaps, _OVERLAP, "diamond"),
-    ]
-    if finding and finding.name not in ("unwritten_output", "write_overlap"):
+def _marked_ranges(schedule: Schedule, tensor: str, finding: Finding | None) -> Iterator[tuple[str, Array, str, str]]:
+    role, marks = schedule.tensors[tensor].role, []
+    if role == "output":
+        marks.append(("unwritten", schedule.coverage(tensor).gaps, FAULT, "x"))
+    if role != "input":
+        marks.append(("overlap", schedule.coverage(tensor).overlaps, _OVERLAP, "diamond"))
+    if finding and finding.marked == tensor and finding.name not in ("unwritten_output", "write_overlap"):
         marks.append((finding.name, finding.marks, FAULT if finding.severity == "error" else TAIL, "circle"))
     return (mark for mark in marks if len(mark[1]))
 
 
 def _tail_texts(schedule: Schedule, tiles: Array) -> list[str]:
-    core = schedule.order.core_of(tiles)
-    facts = np.column_stack([core, tiles - schedule.order.core_first[core], Stores(schedule, tiles).elements])
+    core = schedule.core_of(tiles)
+    facts = np.column_stack([core, tiles - schedule.core_first[core], Extents(schedule, tiles).elements])
     return [f"<b>core {c}, tile {t:,}</b><br>a tail of {words.count(n, 'element')}" for c, t, n in facts.tolist()]
 
 
@@ -186,9 +194,9 @@ def _core_labels(core: Array) -> Trace:
 
 def _selection_on_output(owners: CoreMap, selected: Selection) -> list[Trace]:
     tile = owners.schedule.tile_at(*selected)
-    stores = Stores(owners.schedule, np.array([tile]))
+    stores = Extents(owners.schedule, np.array([tile]), owners.grid.tensor)
     chosen = owners.tile == tile
-    chosen[owners.grid.cells_of(stores.start[stores.elements > 0])[:2]] = True
+    chosen[owners.grid.cells_of(stores.start[stores.start < stores.stop])[:2]] = True
     return cells.selection(chosen, owners.core == selected[0])
 
 

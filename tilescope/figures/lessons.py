@@ -10,7 +10,6 @@ from tilescope.checks import Finding
 from tilescope.figures import cells, per_core
 from tilescope.figures.style import ACCENT, NEUTRAL, axis, heading, make_figure
 from tilescope.host.planning import Plan
-from tilescope.model.case import OUTPUT
 
 _MOST_DOTS = 1200
 
@@ -19,7 +18,7 @@ def every_element(plan: Plan, finding: Finding | None, height: int = 270) -> go.
     """The per-core picture, with a dot on each element where they are few enough to count."""
     figure = per_core(plan, finding=finding, height=height)
     owners = np.asarray(figure.data[0].z, float)
-    if plan.case.sizes[OUTPUT] <= owners.size <= _MOST_DOTS:
+    if plan.case.sizes[plan.schedule.lead.tensor] <= owners.size <= _MOST_DOTS:
         rows, columns = np.nonzero(~np.isnan(owners))
         figure.add_trace(cells.markers("elements", rows, columns, {"size": 3, "color": "rgba(255,255,255,0.7)"}))
         figure.data = (figure.data[0], figure.data[-1], *figure.data[1:-1])  # under the labels and marks

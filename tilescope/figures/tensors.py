@@ -29,10 +29,13 @@ def run_pictures(run: Run, grid: Grid, finding: Finding | None = None) -> dict[s
         for name, tensor in run.inputs.items()
     ]
     # An operator that only moves values is best read on one colour range.
-    shared = _value_range(*tensors, (run.output, grid)) if case.operator.picture_axes else None
+    output = run.outputs[grid.tensor]
+    shared = _value_range(*tensors, (output, grid)) if case.operator.picture_axes else None
     pictures = {own.tensor: _values(tensor, own, shared or _value_range((tensor, own))) for tensor, own in tensors}
-    pictures[grid.tensor] = _values(run.output, grid, shared or _value_range((run.output, grid)), finding)
-    return pictures | {"difference": _difference(run.differs, grid)}
+    pictures[grid.tensor] = _values(output, grid, shared or _value_range((output, grid)), finding)
+    if case.operator.definition:
+        pictures["difference"] = _difference(run.differences[grid.tensor], grid)
+    return pictures
 
 
 def _value_range(*tensors: tuple[Array, Grid]) -> tuple[float, float]:
@@ -65,7 +68,7 @@ def _values(tensor: Array, grid: Grid, limits: tuple[float, float], finding: Fin
         trace |= {"customdata": exact.tolist(), "hovertemplate": trace["hovertemplate"].replace("z:.7~g", "customdata")}
     traces = [trace, *_written_values(shown, grid, (np.clip(z, *limits) - limits[0]) / (limits[1] - limits[0]))]
     legend = "grey is NaN" * bool(np.isnan(z[grid.elements >= 0]).any())
-    if finding and (touched := grid.touched_by(finding.marks)).any():
+    if finding and finding.marked == grid.tensor and (touched := grid.touched_by(finding.marks)).any():
         traces += cells.fault_overlay(finding.name, touched, FAULT if finding.severity == "error" else TAIL, "circle")
         legend = f"● {finding.name}"
     note = "; ".join(filter(None, [grid.note, legend]))
@@ -98,7 +101,7 @@ def _difference(differs: Array, grid: Grid) -> go.Figure:
         "hovertemplate": f"{cells.grid_hover(grid)}<extra></extra>",
     }
     verdict = "" if touched.any() else "no difference in this view" if differs.any() else "no difference"
-    layout = cells.centred(verdict) | cells.grid_layout(grid, "y against the definition", letters=_LETTERS)
+    layout = cells.centred(verdict) | cells.grid_layout(grid, f"{grid.tensor} against the definition", letters=_LETTERS)
     return make_figure([base, *cells.fault_overlay("differs", touched)[1:]], 320, **layout, dragmode=False)
 
 

@@ -9,7 +9,7 @@ from tilescope.base import words
 from tilescope.figures.cells import titled
 from tilescope.figures.style import ACCENT, CATEGORIES, FAULT, NEUTRAL, TAIL, axis, heading, make_figure
 from tilescope.host.planning import Plan
-from tilescope.views.contents import Contents
+from tilescope.schedule.steps import Contents
 
 _STATES = {"data": (ACCENT, ""), "padding": (TAIL, "x"), "stale": ("#8c8c8c", "/"), "past the end": (FAULT, "+")}
 _HALVES = "<br>Ping and pong take turns: one is copied while the other is computed on."
@@ -23,7 +23,7 @@ def _bar(name: str, **more: Any) -> dict[str, Any]:
 def ub_bar(plan: Plan, *, height: int = 108) -> go.Figure:
     """Each buffer at its address, against the budget. A pong half is hatched."""
     schedule, budget = plan.schedule, plan.case.ub_bytes
-    used, names = schedule.ub_bytes_used, list(schedule.buffers)
+    used, names = schedule.ub_bytes_used, [buffer.name for buffer in schedule.buffers]
     parts = [
         (
             escape(slot.label),

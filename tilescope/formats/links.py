@@ -8,10 +8,12 @@ from tilescope.base import parse, words
 from tilescope.base.errors import BadInput
 from tilescope.host.edits import split_assignments
 from tilescope.model.case import Case
-from tilescope.model.declaration import Operator
+from tilescope.model.declaration import RESERVED, Operator
 from tilescope.model.registry import find_operator
 
 PLATFORM = ("soc", "cores", "ub_bytes")
+_PARTS = ("inputs", "attrs", "outputs", "dtypes", "values")
+_PREFIXES = {"dtypes": "dtype", "values": "values"}  # as in dtype:index=int64
 _SYNONYMS = {"ub": "ub_bytes", "chip": "soc", "operator": "op"}
 
 
@@ -20,12 +22,42 @@ def usual_name(parameter: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
+def parameter_of(name: str, part: str = "") -> str:
+    """The parameter of a tensor or an attribute, or of a tensor's `dtype` or `values`."""
+    return f"{part}:{name}" if part else f"{name}_" if name.lower() in RESERVED else name
+
+
+def _parameters(operator: Operator) -> dict[str, tuple[str, str]]:
+    """For each of an operator's own parameters, the part of a case that it fills, and under which name."""
+    inputs = [item.name for item in operator.inputs]
+    parts = {
+        "inputs": inputs,
+        "attrs": [attr.name for attr in operator.attrs],
+        "outputs": [item.name for item in operator.results if item.name not in inputs],
+        "dtypes": [*inputs, *(item.name for item in operator.results)],
+        "values": inputs,
+    }
+    return {parameter_of(name, _PREFIXES.get(part, "")): (part, name) for part in parts for name in parts[part]}
+
+
 def parameter_names(operator: Operator) -> list[str]:
-    return ["op", "dtype", *(item.name for item in operator.inputs), *(attr.name for attr in operator.attrs), *PLATFORM]
+    return ["op", "dtype", *_parameters(operator), *PLATFORM]
+
+
+def _usual_parameters(operator: Operator) -> list[str]:
+    """Without those that are legal but add nothing, such as the shape of an output that is inferred."""
+    named: list[Any] = [*operator.inputs, *operator.attrs, *(item for item in operator.outputs if item.shape is None)]
+    own = [parameter_of(item.name) for item in named]
+    own += [parameter_of(name, "dtype") for name, choices in operator.own_dtypes.items() if len(choices) > 1]
+    own += [parameter_of(item.name, "values") for item in operator.inputs if item.on_host]
+    return ["op", "dtype", *own, *PLATFORM]
 
 
 def to_params(case: Case, edit: Mapping[str, Any] | None = None) -> list[tuple[str, str]]:
-    values = {"op": case.op, "dtype": case.dtype, **case.inputs, **case.attrs}
+    values: dict[str, Any] = {"op": case.op, "dtype": case.dtype}
+    for part in _PARTS:
+        stated = case.stated_inputs if part == "inputs" else getattr(case, part)
+        values |= {parameter_of(name, _PREFIXES.get(part, "")): value for name, value in stated.items()}
     values |= {"cores": case.cores, "ub_bytes": case.ub_bytes} | ({"soc": case.soc} if case.soc else {})
     edits = [("edit", f"{name}:{parse.as_text(value)}") for name, value in (edit or {}).items()]
     return [(name, parse.as_text(value)) for name, value in values.items()] + edits
@@ -54,12 +86,15 @@ def from_params(params: Iterable[tuple[str, str]]) -> tuple[Case, dict[str, str]
         raise BadInput("No operator is named: add op.", "op")
     operator = find_operator(values["op"])
     top = {name: values.pop(name) for name in ("op", "dtype", *PLATFORM) if name in values}
-    inputs = {item.name: values.pop(item.name.lower()) for item in operator.inputs if item.name.lower() in values}
-    attrs = {attr.name: values.pop(attr.name.lower()) for attr in operator.attrs if attr.name.lower() in values}
-    if values:
-        takes = words.listed(parameter_names(operator))
-        raise BadInput(f"{operator.label} has no parameter {words.quoted(next(iter(values)))}. It takes {takes}.")
-    return Case.from_dict({**top, "inputs": inputs, "attrs": attrs}), split_assignments(edits)
+    known = {parameter.lower(): place for parameter, place in _parameters(operator).items()}
+    parts: dict[str, dict[str, str]] = {part: {} for part in _PARTS}
+    for parameter, value in values.items():
+        if parameter not in known:
+            takes = words.listed(_usual_parameters(operator))
+            raise BadInput(f"{operator.label} has no parameter {words.quoted(parameter)}. It takes {takes}.")
+        part, name = known[parameter]
+        parts[part][name] = value
+    return Case.from_dict({**top, **parts}), split_assignments(edits)
 
 
 def from_link(address: str) -> tuple[Case, dict[str, str]]:

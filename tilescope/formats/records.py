@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from tilescope.base import limits, parse
+from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import is_float
-from tilescope.base.errors import Rejected, TooLarge
-from tilescope.engine.running import Run, run
-from tilescope.host.planning import Plan, plan
+from tilescope.base.errors import Rejected
+from tilescope.engine.evaluation import evaluate
+from tilescope.engine.running import Run
+from tilescope.host.planning import Plan
 from tilescope.model.case import Case
-from tilescope.schedule.listing import transfers
 
 
 @dataclass(frozen=True)
@@ -50,22 +51,22 @@ def attempt(entry: Entry, *, run_kernel: bool = False, with_transfers: bool = Fa
     record |= {"note": entry.note} if entry.note else {}
     if entry.skipped or entry.rejected:
         return Outcome(record | ({"skipped": entry.skipped} if entry.skipped else {"rejected": entry.rejected}))
-    made = None
-    try:
-        case = Case.from_dict(entry.case or {})
-        record |= {"case": case.to_dict()} | ({"soc": case.soc} if case.soc else {})
-        record |= {"edit": entry.edit} if entry.edit else {}
-        made = plan(case, entry.edit)
-        record |= ({"edit": made.edit} if made.edit else {}) | {"plan": made.to_dict()}
-        if not run_kernel:
-            return Outcome(record, made)
-        result = run(made, entry.data)
-        return Outcome(record | _run_keys(result, entry.data is not None, with_transfers), made, result)
-    except TooLarge as error:
-        return Outcome(record | {"skipped": str(error)}, made)
-    except Rejected as error:
-        record.pop("plan", None)
-        return Outcome(record | {"rejected": str(error)}, error=error)
+    result = evaluate(entry.case or {}, entry.edit, "findings" if run_kernel else "plan", data=entry.data)
+    if result.case:
+        record |= case_keys(result.case, result.plan.edit if result.plan and result.plan.edit else entry.edit)
+    if result.problem and not result.too_large:
+        return Outcome(record | {"rejected": str(result.problem)}, error=result.problem)
+    record |= {"plan": result.plan.to_dict()} if result.plan else {}
+    if result.problem:
+        return Outcome(record | {"skipped": str(result.problem)}, result.plan)
+    record |= _run_keys(result.run, entry.data is not None, with_transfers) if result.run else {}
+    return Outcome(record, result.plan, result.run)
+
+
+def case_keys(case: Case, edit: Any = None) -> dict[str, Any]:
+    """What a record needs to load as this case again: the chip too, where the budget would suggest another."""
+    extras = {"soc": case.soc, "edit": edit}
+    return {"case": case.to_dict()} | {key: value for key, value in extras.items() if value}
 
 
 def _run_keys(result: Run, with_values: bool, with_transfers: bool) -> dict[str, Any]:
@@ -85,9 +86,15 @@ def _run_keys(result: Run, with_values: bool, with_transfers: bool) -> dict[str,
         skipped.append(f"There are {stats.transfers:,} transfers, and up to {limits.LISTED_TRANSFERS:,} are listed.")
     elif with_transfers:
         kernel["transfers"] = [
-            [one.as_record() for one in transfers(schedule, core)] for core in range(schedule.block_dim)
+            [one.as_record() for one in schedule.transfers(core)] for core in range(schedule.block_dim)
         ]
     if with_values and not result.skipped:
-        flat = result.output.reshape(-1)
-        keys["y"] = parse.as_json((flat.astype(np.float64) if is_float(flat.dtype) else flat).tolist())
+        outputs = {name: _as_list(output) for name, output in result.outputs.items()}
+        keys["y"] = next(iter(outputs.values()))
+        keys |= {} if list(outputs) == ["y"] else {"outputs": outputs}
     return keys | ({"skipped": " ".join(skipped)} if skipped else {})
+
+
+def _as_list(output: Array) -> Any:
+    flat = output.reshape(-1)
+    return parse.as_json((flat.astype(np.float64) if is_float(flat.dtype) else flat).tolist())

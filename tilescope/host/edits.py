@@ -8,8 +8,8 @@ import numpy as np
 
 from tilescope.base import limits, parse, words
 from tilescope.base.errors import BadInput, Rejected
-from tilescope.kernels.nests.schedule import Schedule
 from tilescope.model.declaration import Field
+from tilescope.schedule.protocol import Schedule
 
 BLOCK_DIM = "block_dim"
 
@@ -41,8 +41,8 @@ def read_edit(edit: object, fields: Sequence[Field]) -> dict[str, Any]:
             changes[field.name] = _read_value(field, value)
         except BadInput as error:
             raise BadInput(f"{field.name}: {error}", "edit") from None
-    if not 1 <= changes.get(BLOCK_DIM, 1) <= limits.CORES:
-        raise Rejected(f"block_dim must be from 1 to {limits.CORES:,}.", "edit")
+    if not 1 <= changes.get(BLOCK_DIM, 1) <= limits.BLOCKS:
+        raise Rejected(f"block_dim must be from 1 to {limits.BLOCKS:,}.", "edit")
     return changes
 
 

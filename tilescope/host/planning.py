@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from numbers import Integral
 from operator import index
 from typing import Any
 
 import numpy as np
 
 from tilescope.base import limits, parse, words
+from tilescope.base.arithmetic import Array
 from tilescope.base.blame import MISTAKES, blamed, blaming, place_of
-from tilescope.base.errors import Rejected, TooLarge
+from tilescope.base.errors import BadInput, Rejected, TooLarge
+from tilescope.base.lazy import lazy
 from tilescope.host import edits
-from tilescope.kernels.nests.schedule import Schedule
+from tilescope.host.widths import Overflow, narrowed
+from tilescope.kernels.binding import bind, is_recorded
 from tilescope.model.case import Case
 from tilescope.model.declaration import Decision, Field, Tiling, Why
-from tilescope.model.registry import is_built_in
+from tilescope.model.job import Job
+from tilescope.model.registry import ships
+from tilescope.schedule.protocol import Kernel, Schedule
 from tilescope.schedule.stats import Stats, measure
 
 
@@ -34,6 +37,8 @@ class Plan:
     mode: str
     _why: Why = field(repr=False)
     edit: dict[str, Any] = field(default_factory=dict)
+    overflows: Sequence[Overflow] = field(default=(), repr=False)
+    data: Mapping[str, Array] = field(default_factory=dict, repr=False)  # that a recorded kernel is shown running on
 
     @property
     def decisions(self) -> list[Decision]:
@@ -44,16 +49,26 @@ class Plan:
         names = ("tiling_key", "block_dim", "workspace_bytes", "tiling")
         return {name: parse.as_json(getattr(self, name)) for name in names}
 
-    @cached_property
-    def schedule(self) -> Schedule:
-        with blaming(self.case.operator.kernel):
-            made = Schedule(self.case, self.tiling_key, self.block_dim, self.tiling)
-            for buffer in made.buffers.values():
-                if not all(isinstance(number, Integral) for number in (buffer.n_bytes, buffer.depth)):
-                    raise TypeError(f"the size and depth of the buffer {buffer.name} are whole numbers; use // for /")
-        return made
+    @lazy
+    def kernel(self) -> Kernel:
+        job = Job(self.case, self.tiling_key, self.block_dim, self.tiling, self.workspace_bytes, self.data)
+        try:
+            return bind(job)
+        except Rejected:
+            if not self.overflows:
+                raise
+        # A wrapped value has broken the kernel, which must not hide the finding that says so.
+        return bind(replace(job, tiling=self.tiling | {one.field: one.meant for one in self.overflows}))
 
-    @cached_property
+    @property
+    def schedule(self) -> Schedule:
+        return self.kernel.schedule
+
+    @property
+    def is_recorded(self) -> bool:
+        return is_recorded(self.case.operator)
+
+    @lazy
     def stats(self) -> Stats:
         """The key figures, counted from the schedule at the same cost for any size."""
         return measure(self.schedule)
@@ -72,15 +87,20 @@ def plan(case: Case | Mapping[str, Any], edit: Mapping[str, Any] | None = None) 
     case = Case.from_dict(case)
     _check_common_rules(case)
     why = Why()
+    overflows: list[Overflow] = []
     try:
         tiling = case.operator.tiling(case, why)
-        if not is_built_in(case.op):  # the recorded cases vouch for those, and checking takes a quarter of the time
+        if not ships(case.operator):  # the recorded cases vouch for those, and checking takes a quarter of the time
             tiling = _checked(case, tiling)
+            fields, overflows = narrowed(tiling.fields, case.operator.fields_of(tiling.key))
+            tiling = tiling._replace(fields=fields)
     except Rejected:
         raise
     except MISTAKES as error:
         raise blamed(error, place_of(case.operator.tiling)) from error
-    made = Plan(case, tiling.key, tiling.block_dim, tiling.workspace_bytes, tiling.fields, tiling.mode, why)
+    made = Plan(
+        case, tiling.key, tiling.block_dim, tiling.workspace_bytes, tiling.fields, tiling.mode, why, {}, overflows
+    )
     return _edited(made, edit) if edit else made
 
 
@@ -89,8 +109,8 @@ def _checked(case: Case, tiling: object) -> Tiling:
     if not isinstance(tiling, Tiling) or not isinstance(tiling.fields, Mapping):
         raise TypeError("a tiling function returns Tiling(block_dim, fields), with the fields in a dict")
     key, block_dim, workspace = index(tiling.key), index(tiling.block_dim), index(tiling.workspace_bytes)
-    if not 1 <= block_dim <= limits.CORES:
-        raise ValueError(f"block_dim is {block_dim:,}, not from 1 to {limits.CORES:,}")
+    if block_dim < 1:
+        raise ValueError(f"block_dim is {block_dim:,}, and a launch has at least 1 block")
     fields = {name: value if type(value) is int else _plain(name, value) for name, value in tiling.fields.items()}
     for item in case.operator.fields_of(key):
         if item.name not in fields and item.shown:
@@ -123,7 +143,12 @@ def _check_common_rules(case: Case) -> None:
         raise Rejected(f"{operator.label} does not take {case.dtype}. It takes {accepted}.", "dtype")
     if case.cores == 0:
         raise Rejected("There are no cores. Give at least 1.", "cores")
-    for name, shape in case.inputs.items():
+    if case.dtypes:
+        _ = case.own_dtypes
+    for item in operator.inputs:
+        if item.on_host and item.name in case.inputs and item.name not in case.values:
+            raise BadInput(f"The tiling reads the values of {item.name}, so the case must state them.", item.name)
+    for name, shape in (case.inputs | case.outputs).items():
         if shape and min(shape) < 0:
             raise Rejected(f"{name} has an axis of size {min(shape)}. Give its real size, 0 or more.", name)
 
@@ -131,7 +156,11 @@ def _check_common_rules(case: Case) -> None:
 def _edited(original: Plan, edit: Mapping[str, Any]) -> Plan:
     changes = edits.read_edit(edit, original.fields)
     tiling = original.tiling | {name: value for name, value in changes.items() if name != edits.BLOCK_DIM}
-    edited = replace(original, block_dim=changes.get(edits.BLOCK_DIM, original.block_dim), tiling=tiling, edit=changes)
+    block_dim = changes.get(edits.BLOCK_DIM, original.block_dim)
+    overflows = [overflow for overflow in original.overflows if overflow.field not in changes]
+    edited = replace(original, block_dim=block_dim, tiling=tiling, edit=changes, overflows=overflows)
+    if edited.is_recorded:  # planning never runs a kernel, so what the edit breaks is a finding of the run
+        return edited
     try:
         edits.check_runnable(edited.schedule)
     except TooLarge:

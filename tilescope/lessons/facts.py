@@ -16,8 +16,6 @@ from tilescope.base.errors import BadInput
 from tilescope.checks import Report, check
 from tilescope.cost import estimate
 from tilescope.host.planning import Plan
-from tilescope.model.case import OUTPUT
-from tilescope.schedule.listing import transfers
 
 _LISTED_TRANSFERS = 9
 
@@ -51,19 +49,19 @@ class Facts:
         return next((found.amount for found in self.report.findings if found.name == finding), 0)
 
     def share(self, core: int) -> int:
-        return int(self.stats.cores[core, 3]) // self.plan.schedule.dtypes[OUTPUT].itemsize
+        return int(self.stats.traffic.store_bytes[core]) // self.case.tensors[self.case.output_name].itemsize
 
     def last_tile(self, core: int) -> int:
         schedule = self.plan.schedule
         if not (tiles := int(schedule.tiles_per_core[core])):
             return 0
-        accesses = schedule.accesses(np.array([schedule.tile_at(core, tiles - 1)]))
-        return sum(int(np.sum(access.elements * access.happens)) for access in accesses if access.kind == "store")
+        events = schedule.events(np.array([schedule.tile_at(core, tiles - 1)]))
+        return int(events.elements[schedule.leads(events)].sum())
 
     def first_transfers(self) -> list[dict[str, Any]]:
         """How core 0 begins, as the rows of a table."""
         rows = []
-        for copy in itertools.islice(transfers(self.plan.schedule, 0), _LISTED_TRANSFERS):
+        for copy in itertools.islice(self.plan.schedule.transfers(0), _LISTED_TRANSFERS):
             loops = list(zip(copy.sizes, copy.strides or (copy.stride, 1), strict=True))
             stop = copy.offset + sum((size - 1) * stride for size, stride in loops) + 1
             rows.append(
@@ -82,9 +80,9 @@ FACTS: dict[str, Callable[[Facts], int | str]] = {
     "block_bytes": lambda f: BLOCK_BYTES,
     "element_bytes": lambda f: f.case.itemsize,
     "block_elements": lambda f: BLOCK_BYTES // f.case.itemsize,
-    "elements": lambda f: f.case.sizes[OUTPUT],
-    "tensor_bytes": lambda f: f.case.sizes[OUTPUT] * f.case.itemsize,
-    "blocks": lambda f: ceil_div(f.case.sizes[OUTPUT] * f.case.itemsize, BLOCK_BYTES),
+    "elements": lambda f: f.case.sizes[f.case.output_name],
+    "tensor_bytes": lambda f: f.case.sizes[f.case.output_name] * f.case.itemsize,
+    "blocks": lambda f: ceil_div(f.case.sizes[f.case.output_name] * f.case.itemsize, BLOCK_BYTES),
     "chip": lambda f: f.case.chip.name,
     "chip_cores": lambda f: f.case.chip.cores,
     "chip_ub_bytes": lambda f: f.case.chip.ub_bytes,
@@ -103,9 +101,9 @@ FACTS: dict[str, Callable[[Facts], int | str]] = {
     "ub_buffers": lambda f: len(f.plan.schedule.slots),
     "ub_bytes_used": lambda f: f.stats.ub_bytes_used,
     "transfers": lambda f: f.stats.transfers,
-    "loads": lambda f: int(f.stats.cores[:, 0].sum()),
-    "loaded_bytes": lambda f: int(f.stats.cores[:, 1].sum()),
-    "stores": lambda f: int(f.stats.cores[:, 2].sum()),
+    "loads": lambda f: int(f.stats.traffic.loads.sum()),
+    "loaded_bytes": lambda f: int(f.stats.traffic.load_bytes.sum()),
+    "stores": lambda f: int(f.stats.traffic.stores.sum()),
     "stored_elements": lambda f: sum(map(f.share, range(f.plan.block_dim))),
     "time": lambda f: str(estimate(f.plan)),
     "limit": lambda f: estimate(f.plan).limit,

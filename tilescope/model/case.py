@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from tilescope.base import limits, parse, words
 from tilescope.base.arithmetic import Shape
 from tilescope.base.blame import blaming
 from tilescope.base.chips import Chip, chip_with, find_chip
 from tilescope.base.dtypes import ITEMSIZE, dtype_name
-from tilescope.base.errors import BadInput
-from tilescope.model.declaration import Attr, Input, Operator
+from tilescope.base.errors import BadInput, Rejected
+from tilescope.base.lazy import lazy
+from tilescope.model import case_parts
+from tilescope.model.case_parts import bounded
+from tilescope.model.declaration import Operator
 from tilescope.model.registry import find_operator
+from tilescope.model.tensors import Role, Tensor, fitting_column
 
-OUTPUT = "y"
-_KEYS = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes", "soc")
+_RECORDED = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes")
+_KEYS = (*_RECORDED, "soc", "dtypes", "outputs", "values")
 _KEY_SET = set(_KEYS)
-_READERS: dict[str, Callable[[object], Any]] = {
-    "int": parse.integer,
-    "float": parse.real,
-    "bool": parse.boolean,
-    "number": parse.number,
-    "shape": parse.shape,
-}
-_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, init=False)
@@ -40,6 +37,9 @@ class Case:
     cores: int
     ub_bytes: int
     soc: str | None  # set only where the budget alone would suggest another chip
+    dtypes: dict[str, str]  # of the tensors that do not have the one that follows from `dtype`
+    outputs: dict[str, Shape]  # the shapes that are stated, not inferred
+    values: dict[str, tuple[Any, ...]]  # of small inputs, flat
     operator: Operator = field(repr=False, compare=False)
 
     def __init__(
@@ -51,23 +51,33 @@ class Case:
         cores: int | str | None = None,
         ub_bytes: int | str | None = None,
         soc: str | None = None,
+        dtypes: Mapping[str, Any] | None = None,
+        outputs: Mapping[str, Any] | None = None,
+        values: Mapping[str, Any] | None = None,
     ) -> None:
         operator = find_operator(op)
         chip = find_chip(operator.chip if soc is None else soc)
-        shapes = _read_inputs(operator, inputs)
-        n_cores = chip.cores if cores is None else _bounded("cores", parse.integer, cores, limits.CORES)
+        shapes = case_parts.read_inputs(operator, inputs)
+        n_cores = chip.cores if cores is None else bounded("cores", parse.integer, cores, limits.CORES)
         n_bytes = (
-            chip.ub_bytes if ub_bytes is None else _bounded("ub_bytes", parse.byte_count, ub_bytes, limits.UB_BYTES)
+            chip.ub_bytes if ub_bytes is None else bounded("ub_bytes", parse.byte_count, ub_bytes, limits.UB_BYTES)
         )
         suggested = chip_with(n_cores, n_bytes) or find_chip(operator.chip)
+        stated = case_parts.read_dtypes(operator, dtypes) if dtypes else {}
+        if dtype is None:
+            dtype = stated.get(_first_tensor(operator), default_dtype(operator)) if stated else default_dtype(operator)
+        dtype = dtype_name(dtype)
         vars(self).update(
             op=operator.name,
-            dtype=default_dtype(operator) if dtype is None else dtype_name(dtype),
+            dtype=dtype,
             inputs=shapes,
-            attrs=_read_attrs(operator, attrs, shapes),
+            attrs=case_parts.read_attrs(operator, attrs, shapes),
             cores=n_cores,
             ub_bytes=n_bytes,
             soc=None if soc is None or chip is suggested else chip.name,
+            dtypes=stated and _unusual(operator, dtype, stated),
+            outputs=case_parts.read_outputs(operator, outputs) if outputs else {},
+            values=case_parts.read_values(operator, values, shapes) if values else {},
             operator=operator,
         )
 
@@ -88,10 +98,40 @@ class Case:
 
     def to_dict(self) -> dict[str, Any]:
         """The case as records hold it."""
-        return {key: parse.as_json(getattr(self, key)) for key in _KEYS if key != "soc"}
+        parts = {key: getattr(self, key) for key in _RECORDED} | {"inputs": self.stated_inputs}
+        more = {"dtypes": self._recorded_dtypes, "outputs": self.outputs, "values": self.values}
+        return {key: parse.as_json(part) for key, part in (parts | {k: v for k, v in more.items() if v}).items()}
 
     def replace(self, **changes: Any) -> Case:
-        return Case(**{key: getattr(self, key) for key in _KEYS} | changes)
+        """What is stated about one part and no longer fits follows the change, unless it is given anew."""
+        parts: dict[str, Any] = {key: getattr(self, key) for key in _KEYS}
+        parts |= {"inputs": self.stated_inputs, **changes}
+        if not (self.dtypes or self.outputs or self.values):
+            return Case(**parts)
+        bare = Case(**{key: part for key, part in parts.items() if key not in ("dtypes", "outputs", "values")})
+        moved = {old: bare.inputs[name] for name, old in reversed(self.inputs.items()) if name in bare.inputs}
+        kept: dict[str, Any] = {
+            "dtypes": self.dtypes if _can_have(self.operator, bare.dtype, self.dtypes) else None,
+            "outputs": {name: moved.get(shape, shape) for name, shape in self.outputs.items()},
+            "values": {
+                name: values for name, values in self.values.items() if bare.inputs.get(name) == self.inputs[name]
+            },
+        }
+        return Case(**parts | kept | changes)
+
+    @property
+    def stated_inputs(self) -> dict[str, Any]:
+        """An optional input that would otherwise follow the others must be left out in so many words."""
+        optional = [item.name for item in self.operator.inputs if item.optional and item.follows]
+        return self.inputs | {name: case_parts.LEFT_OUT for name in optional if name not in self.inputs}
+
+    @property
+    def _recorded_dtypes(self) -> dict[str, str]:
+        if not self.operator.own_dtypes or not _can_have(self.operator, self.dtype, self.dtypes):
+            return self.dtypes
+        implied = "y" if self.operator.output_dtype else None  # as records have always left it
+        names = [name for name in self.operator.own_dtypes if name != implied]
+        return {name: self.dtype_of(name) for name in names if self.dtype_of(name) != self.dtype} | self.dtypes
 
     def __hash__(self) -> int:
         return hash((self.op, self.dtype, tuple(self.inputs.values()), self.cores, self.ub_bytes))
@@ -104,6 +144,9 @@ class Case:
             for attr in self.operator.attrs
             if (value := self.attrs[attr.name]) != attr.default
         ]
+        parts += [f"{name}={words.shape(shape)}" for name, shape in self.outputs.items()]
+        parts += [f"{name}:{dtype}" for name, dtype in self.dtypes.items()]
+        parts += [f"{name} holds {words.shape(values)}" for name, values in self.values.items()]
         return " ".join(parts)
 
     @property
@@ -125,10 +168,31 @@ class Case:
             return f"What-if: {chip.name} has {words.count(chip.cores, 'core')} and {chip.ub_bytes:,} B of UB."
         return None
 
+    @lazy
+    def output_shapes(self) -> dict[str, Shape]:
+        shapes: dict[str, Shape] = {}
+        for item in self.operator.results:
+            if item.name in self.outputs or item.name in self.inputs:
+                shapes[item.name] = (self.outputs | self.inputs)[item.name]
+            elif item.shape is None:
+                raise BadInput(f"{item.name}: {self.operator.label} cannot infer this shape, so give it.", item.name)
+            else:
+                # The function sees a case with only the earlier outputs, so that it can ask for `sizes`.
+                so_far = copy.copy(self)
+                vars(so_far)["output_shapes"] = dict(shapes)
+                with blaming(item.shape):
+                    if (shape := item.shape(so_far)) is not None or not item.optional:
+                        shapes[item.name] = tuple(map(int, shape))
+        return shapes
+
+    @property
+    def output_name(self) -> str:
+        """Of the first output."""
+        return self.operator.results[0].name
+
     @property
     def output_shape(self) -> Shape:
-        with blaming(self.operator.output_shape):
-            return tuple(map(int, self.operator.output_shape(self)))
+        return self.output_shapes[self.output_name]
 
     @property
     def axis_names(self) -> Sequence[str]:
@@ -138,15 +202,62 @@ class Case:
         return [f"axis {axis}" for axis in range(len(self.output_shape))]
 
     def shape_of(self, tensor: str) -> Shape:
-        return self.output_shape if tensor == OUTPUT else self.inputs[tensor]
+        return self.inputs[tensor] if tensor in self.inputs else self.output_shapes[tensor]
 
     def dtype_of(self, tensor: str) -> str:
-        return (self.operator.output_dtype if tensor == OUTPUT else None) or self.dtype
+        return self.own_dtypes.get(tensor, self.dtype)
+
+    @lazy
+    def own_dtypes(self) -> dict[str, str]:
+        """Of the tensors that need not have `dtype`. Raises Rejected for a combination that the operator lacks."""
+        return _resolved(self.operator, self.dtype, self.dtypes)
 
     @property
     def sizes(self) -> dict[str, int]:
-        """The elements of each input and of the output."""
-        return {name: math.prod(self.shape_of(name)) for name in (*self.inputs, OUTPUT)}
+        """The elements of each input and output."""
+        return {name: math.prod(shape) for name, shape in (self.inputs | self.output_shapes).items()}
+
+    @property
+    def tensors(self) -> dict[str, Tensor]:
+        """The inputs that are present, and then the outputs."""
+        roles: dict[str, Role] = dict.fromkeys(self.inputs, "input")
+        filled = [*roles, *(item.name for item in self.operator.outputs if item.initial is not None)]
+        roles |= {name: "updated" if name in filled else "output" for name in self.output_shapes}
+        return {name: Tensor(name, role, self.shape_of(name), self.dtype_of(name)) for name, role in roles.items()}
+
+
+def _first_tensor(operator: Operator) -> str:
+    return (operator.inputs or operator.results)[0].name
+
+
+def _resolved(operator: Operator, dtype: str, stated: Mapping[str, str]) -> dict[str, str]:
+    if stated.get(first := _first_tensor(operator), dtype) != dtype and operator.inputs:
+        raise Rejected(f"The case's dtype is that of {first}, but they are {dtype} and {stated[first]}.", "dtype")
+    if operator.dtype_columns:
+        return dict(fitting_column(operator.dtype_columns, {first: dtype, **stated}))
+    for name, wanted in stated.items():
+        if wanted not in (allowed := operator.own_dtypes.get(name, (dtype,))):
+            raise Rejected(f"{name} cannot be {wanted}. It is {words.listed(allowed, 'or')}.", "dtype")
+    return {name: stated.get(name, allowed[0]) for name, allowed in operator.own_dtypes.items()}
+
+
+def _can_have(operator: Operator, dtype: str, stated: Mapping[str, str]) -> bool:
+    try:
+        _resolved(operator, dtype, stated)
+    except Rejected:
+        return False
+    return True
+
+
+def _unusual(operator: Operator, dtype: str, stated: dict[str, str]) -> dict[str, str]:
+    """The fewest of the stated dtypes that mean the same, so that equal cases are equal."""
+    if not _can_have(operator, dtype, stated):
+        return stated
+    meant = _resolved(operator, dtype, stated)
+    for name in reversed(list(stated)):
+        fewer = {other: value for other, value in stated.items() if other != name}
+        stated = fewer if _resolved(operator, dtype, fewer) == meant else stated
+    return stated
 
 
 def default_dtype(operator: Operator) -> str:
@@ -156,62 +267,3 @@ def default_dtype(operator: Operator) -> str:
 def examples(operator: Operator) -> dict[str, Case]:
     """An operator's named examples. Between them they reach each of its modes."""
     return {name: Case.from_dict({"op": operator.name, **given}) for name, given in operator.examples.items()}
-
-
-def _read(name: str, reader: Callable[[object], _T], value: object) -> _T:
-    try:
-        return reader(value)
-    except BadInput as error:
-        raise BadInput(f"{name}: {error}", name) from None
-
-
-def _bounded(name: str, reader: Callable[[object], int], value: object, most: int) -> int:
-    if not 0 <= (number := _read(name, reader, value)) <= most:
-        raise BadInput(f"{name}: {number:,} is outside the range from 1 to {most:,}.", name)
-    return number
-
-
-def _by_name(operator: Operator, kind: str, declared: Sequence[Input | Attr], given: object) -> Mapping[str, Any]:
-    if given is None:
-        return {}
-    if not isinstance(given, Mapping):
-        raise BadInput(f"The {kind}s of a case map names to values.")
-    if given.keys() <= {item.name for item in declared}:
-        return given
-    names = {item.name.lower(): item.name for item in declared}
-    try:
-        return {names[str(name).strip().lower()]: value for name, value in given.items()}
-    except KeyError as unknown:
-        has = words.listed(names.values())
-        raise BadInput(f"{operator.label} has no {kind} {words.quoted(unknown.args[0])}. It has {has}.") from None
-
-
-def _read_inputs(operator: Operator, inputs: object) -> dict[str, Shape]:
-    given = _by_name(operator, "input", operator.inputs, inputs)
-    shapes: dict[str, Shape] = {}
-    for item in operator.inputs:
-        if (value := given.get(item.name)) is not None:
-            shapes[item.name] = _read(item.name, parse.shape, value)
-        elif item.follows:
-            with blaming(item.follows):
-                shapes[item.name] = tuple(item.follows(shapes))
-        else:
-            raise BadInput(f"{item.name}: give a shape like 8,64,56, or [] for a scalar.", item.name)
-    return shapes
-
-
-def _read_attrs(operator: Operator, attrs: object, shapes: Mapping[str, Shape]) -> dict[str, Any]:
-    given = _by_name(operator, "attribute", operator.attrs, attrs)
-    values = {}
-    for attr in operator.attrs:
-        if (value := given.get(attr.name)) is None:
-            if attr.default is None:
-                raise BadInput(f"{attr.name}: {operator.label} needs this attribute. {attr.help}".strip(), attr.name)
-            values[attr.name] = attr.default(shapes) if callable(attr.default) else attr.default
-        elif attr.kind != "choice":
-            values[attr.name] = _read(attr.name, _READERS[attr.kind], value)
-        elif choice := [choice for choice in attr.choices if choice.lower() == str(value).strip().lower()]:
-            values[attr.name] = choice[0]
-        else:
-            raise BadInput(f"{attr.name}: {words.quoted(value)} is not {words.listed(attr.choices, 'or')}.", attr.name)
-    return values

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -14,21 +14,13 @@ from tilescope.base.arithmetic import Array, Shape
 from tilescope.base.blame import place_of_caller
 from tilescope.base.chips import find_chip
 from tilescope.base.dtypes import FLOATS, dtype_name
+from tilescope.base.lazy import lazy
+from tilescope.model.tensors import WORKSPACE, AnyCase, Input, Output, Workspace, first_input_shape, own_dtypes
 
-Case: TypeAlias = Any  # the class is built on this module, so it cannot be named here
 AttrKind = Literal["int", "float", "bool", "number", "shape", "choice"]
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
-# Inputs and attributes go by their names in links and CSV files, beside these.
-_RESERVED = ("y", "op", "operator", "dtype", "soc", "chip", "cores", "ub", "ub_bytes", "edit", "id")
-
-
-@dataclass(frozen=True)
-class Input:
-    """An input tensor. `follows` gives its shape from the earlier inputs' shapes when it is left out."""
-
-    name: str
-    help: str = ""
-    follows: Callable[[Mapping[str, Shape]], Shape] | None = None
+# Tensors and attributes go by their names in links and CSV files, beside these.
+RESERVED = ("op", "operator", "dtype", "soc", "chip", "cores", "ub", "ub_bytes", "edit", "id")
 
 
 @dataclass(frozen=True)
@@ -106,28 +98,26 @@ class Tiling(NamedTuple):
     workspace_bytes: int = 0
 
 
-def first_input_shape(case: Case) -> Shape:
-    shape: Shape = next(iter(case.inputs.values()))
-    return shape
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Operator:
     """An operator, built in or a user's own. docs/own-operator.md describes each argument."""
 
     name: str
-    tiling: Callable[[Case, Why], Tiling]
-    kernel: Callable[[Any], Any]
-    definition: Callable[..., Array]
+    tiling: Callable[[AnyCase, Why], Tiling]
+    kernel: Any  # a function that gives loop nests, or a recorder
+    definition: Callable[..., Any] | None = None
     examples: Mapping[str, Mapping[str, Any]]
     inputs: Sequence[Input] = (Input("x"),)
+    outputs: Sequence[Output] = ()  # by default one, y, with output_shape and output_dtype
+    workspace: Workspace | None = None
     attrs: Sequence[Attr] = ()
     dtypes: Sequence[str] = FLOATS
+    dtype_columns: Sequence[Mapping[str, str]] = ()  # the legal combinations, each giving every tensor's dtype
     fields: Sequence[Field] | Mapping[int, Sequence[Field]] = ()
-    output_shape: Callable[[Case], Shape] = first_input_shape
+    output_shape: Callable[[AnyCase], Shape] = first_input_shape
     output_dtype: str | None = None
-    axes: Callable[[Case], Sequence[str]] | None = None
-    sources: Callable[[Case, Array], Mapping[str, Array]] | None = None
+    axes: Callable[[AnyCase], Sequence[str]] | None = None
+    sources: Callable[[AnyCase, Array], Mapping[str, Array]] | None = None
     tolerance: Mapping[str, float] = field(default_factory=dict)
     title: str = ""
     summary: str = ""
@@ -135,36 +125,68 @@ class Operator:
     rank: int = 100  # place in the operator picker
     chip: str = "950PR_9589"
     families: Sequence[str] = ()
-    control_notes: Callable[[Case], Mapping[str, str]] | None = None
-    picture_axes: Callable[[Case], tuple[int, int] | None] | None = None
+    control_notes: Callable[[AnyCase], Mapping[str, str]] | None = None
+    picture_axes: Callable[[AnyCase], tuple[int, int] | None] | None = None
     place: str = field(default_factory=place_of_caller, init=False, repr=False)  # the file and line that declare it
+    # Every output, whether declared as such or by output_shape and output_dtype.
+    results: Sequence[Output] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         """Raising here puts a mistake down to the line that declares the operator."""
-        for name in ("tiling", "kernel", "definition", "output_shape"):
-            if not callable(getattr(self, name)):
+        functions: dict[str, object] = {"tiling": self.tiling, "output_shape": self.output_shape}
+        functions |= {} if self.definition is None else {"definition": self.definition}
+        for name, function in (functions | {"kernel": getattr(self.kernel, "record", self.kernel)}).items():
+            if not callable(function):
                 raise TypeError(f"{name} must be a function")
         for name, kind in (("name", str), ("title", str), ("summary", str), ("rank", int), ("tolerance", Mapping)):
             if not isinstance(getattr(self, name), kind):
                 raise TypeError(f"{name} must be of type {kind.__name__}")
         _require_list("inputs", self.inputs, Input)
+        _require_list("outputs", self.outputs, Output)
         _require_list("attrs", self.attrs, Attr)
         _require_list("dtypes", self.dtypes, str)
         _require_list("families", self.families, str)
         for fields in self.fields.values() if isinstance(self.fields, Mapping) else [self.fields]:
             _require_list("fields", fields, Field)
-        parameters = [*(item.name for item in self.inputs), *(attr.name for attr in self.attrs)]
-        for name in (self.name, *parameters):
-            if not NAME.fullmatch(name):
-                raise ValueError(f"{name!r} is not a name: use letters, digits and _, and begin with a letter")
-        taken = [*_RESERVED, *map(str.lower, parameters)]
-        if clashing := [name for name in parameters if taken.count(name.lower()) > 1]:
-            raise ValueError(f"the name {clashing[0]!r} is taken: call this input or attribute something else")
+        if not isinstance(self.workspace, Workspace | None):
+            raise TypeError("workspace must be a Workspace(...)")
         if not self.dtypes:
             raise ValueError("dtypes needs at least one dtype")
         find_chip(self.chip)
         output_dtype = self.output_dtype and dtype_name(self.output_dtype)
-        vars(self).update(dtypes=tuple(map(dtype_name, self.dtypes)), output_dtype=output_dtype)
+        vars(self).update(
+            dtypes=tuple(map(dtype_name, self.dtypes)),
+            output_dtype=output_dtype,
+            results=tuple(self.outputs) or (Output("y", "", self.output_shape, output_dtype),),
+        )
+        self._check_names()
+        _ = self.own_dtypes
+
+    def _check_names(self) -> None:
+        inputs = [item.name for item in self.inputs]
+        # A declared output may have an input's name, and then updates it in place.
+        outputs = [item.name for item in self.results if not (self.outputs and item.name in inputs)]
+        names = [*inputs, *outputs, *(attr.name for attr in self.attrs)]
+        for name in (self.name, *names):
+            if not NAME.fullmatch(name):
+                raise ValueError(f"{name!r} is not a name: use letters, digits and _, and begin with a letter")
+        taken = [*map(str.lower, names), *([WORKSPACE] if self.workspace else [])]
+        if clashing := [name for name in names if taken.count(name.lower()) > 1]:
+            advice = "" if self.outputs or clashing[0] != "y" else ", or name the output with outputs=[Output(...)]"
+            raise ValueError(f"the name {clashing[0]!r} is taken: call this input or attribute something else{advice}")
+
+    @lazy
+    def own_dtypes(self) -> dict[str, tuple[str, ...]]:
+        """For each tensor whose dtype need not be the case's: those that it may have, the default first."""
+        tensors: list[Input | Output] = [*self.inputs, *self.results]
+        if not self.dtype_columns:
+            return {item.name: own for item in tensors if (own := own_dtypes(item))}
+        first = tensors[0].name
+        return {
+            item.name: tuple(dict.fromkeys(column[item.name] for column in self.dtype_columns))
+            for item in tensors
+            if any(column[item.name] != column[first] for column in self.dtype_columns)
+        }
 
     @property
     def label(self) -> str:

@@ -25,13 +25,13 @@ _loading = threading.RLock()  # browser tabs start on threads of their own
 
 def operators() -> dict[str, Operator]:
     """Every operator by name, in the picker's order."""
-    found = [*_built_ins().values(), *_own.values()]
+    found = (_built_ins() | _own).values()
     return {operator.name: operator for operator in sorted(found, key=lambda operator: operator.rank)}
 
 
 def find_operator(name: object) -> Operator:
     key = name_key(str(name))
-    if operator := _built_ins().get(key) or _own.get(key):
+    if operator := _own.get(key) or _built_ins().get(key):
         return operator
     close = difflib.get_close_matches(str(name)[:60].lower(), operators(), n=2)
     advice = f"Did you mean {words.listed(close, 'or')}?" if close else "`tilescope ops` lists those that it has."
@@ -40,6 +40,11 @@ def find_operator(name: object) -> Operator:
 
 def is_built_in(name: str) -> bool:
     return name_key(name) in _built_ins()
+
+
+def ships(operator: Operator) -> bool:
+    """Whether this is a built-in operator, which the recorded cases vouch for, and not a user's in its place."""
+    return _built_ins().get(name_key(operator.name)) is operator
 
 
 @contextmanager

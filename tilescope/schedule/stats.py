@@ -1,19 +1,39 @@
 """The key figures of a schedule."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from tilescope.base.arithmetic import Array
-from tilescope.kernels.nests.schedule import Schedule
+from tilescope.schedule.events import Kind, totals
+from tilescope.schedule.protocol import Schedule
+
+
+class Traffic(NamedTuple):
+    """Each array has an entry for each block."""
+
+    loads: Array
+    load_bytes: Array
+    stores: Array
+    store_bytes: Array
+
+    @property
+    def transfers(self) -> Array:
+        return self.loads + self.stores
+
+    @property
+    def n_bytes(self) -> Array:
+        return self.load_bytes + self.store_bytes
 
 
 @dataclass(frozen=True)
 class Stats:
-    cores_used: int  # those that store something
-    balance: float  # the used cores' mean output over the busiest one's
+    cores_used: int  # those that do anything
+    blocks_used: int  # the same, unless blocks take turns on the cores
+    balance: float  # the used cores' mean share of the leading tensor, over the busiest one's
     tiles: int
-    largest_tile: int  # elements; a tile that stores fewer is a tail
+    largest_tile: int  # elements of the leading tensor; a tile that moves fewer is a tail
     tails: int
     tile_fill: float  # of its buffer, for the mean tile
     ub_bytes_used: int
@@ -22,43 +42,47 @@ class Stats:
     bytes_moved: int
     median_transfer_bytes: int
     estimated: bool  # the counts come from a sample
-    cores: Array = field(repr=False, compare=False)  # [loads, load_bytes, stores, store_bytes] for each block
+    traffic: Traffic = field(repr=False, compare=False)
+    shares: Array = field(repr=False, compare=False)  # bytes of the leading tensor, for each core that gets a block
+
+    @property
+    def cores(self) -> Array:
+        """As records hold it: [loads, load_bytes, stores, store_bytes] for each block."""
+        return np.column_stack(self.traffic)
 
 
 def measure(schedule: Schedule) -> Stats:
-    census = schedule.census
-    cores = np.zeros((schedule.block_dim, 4), np.int64)
-    sizes: list[Array] = [np.zeros(1, np.int64)]
-    calls: list[Array] = [np.zeros(1, np.int64)]
-    for index, access in census.of_kind("load", "store"):
-        calls.append(census.times[index] * access.calls)
-        sizes.append(np.broadcast_to(access.call_elements * schedule.itemsize(access), census.nest.shape))
-        column = 2 * (access.kind == "store")
-        cores[:, column] += census.per_core(calls[-1], schedule.block_dim)
-        cores[:, column + 1] += census.per_core(calls[-1] * sizes[-1], schedule.block_dim)
-    loads, load_bytes, stores, store_bytes = cores.sum(axis=0).tolist()
-    used = int(np.count_nonzero(cores[:, 3]))
-    stored, tiles = census.stored, census.tiles
-    largest = int(stored.max(initial=0))
-    tile_fill = int((stored * tiles).sum()) / max(1, schedule.order.total * schedule.tile_capacity)
+    events, groups, blocks = schedule.summary, schedule.groups, schedule.block_dim
+    calls, call_bytes = events.transfers, events.call_bytes
+    of_kind = [calls * events.of(kind) for kind in (Kind.LOAD, Kind.STORE)]
+    traffic = Traffic(*(totals(events.core, some * each, blocks) for some in of_kind for each in (1, call_bytes)))
+    n_cores = min(blocks, schedule.case.cores)
+    busy_blocks = np.flatnonzero(np.bincount(events.core[~events.of(Kind.BARRIER)]))
+    used = int(np.count_nonzero(np.bincount(busy_blocks % n_cores)))
+    moved = groups.elements * groups.tiles
+    shares = totals(groups.core % n_cores, moved, n_cores) * schedule.tensors[schedule.lead.tensor].itemsize
+    largest, room = int(groups.elements.max(initial=0)), schedule.n_tiles * schedule.tile_capacity
+    tile_fill = min(1.0, int(moved.sum()) / room) if room else 0.0  # what overruns a buffer does not fill it
     return Stats(
         cores_used=used,
-        balance=store_bytes / (used * int(cores[:, 3].max())) if used else 1.0,
-        tiles=schedule.order.total,
+        blocks_used=len(busy_blocks),
+        balance=int(shares.sum()) / (used * int(shares.max())) if largest else 1.0,
+        tiles=schedule.n_tiles,
         largest_tile=largest,
-        tails=int(tiles[(stored > 0) & (stored < largest)].sum()),
+        tails=int(groups.tiles[(groups.elements > 0) & (groups.elements < largest)].sum()),
         tile_fill=tile_fill,
         ub_bytes_used=schedule.ub_bytes_used,
         ub_fill=tile_fill * schedule.ub_bytes_used / max(1, schedule.case.ub_bytes),
-        transfers=loads + stores,
-        bytes_moved=load_bytes + store_bytes,
-        median_transfer_bytes=_weighted_median(np.concatenate(sizes), np.concatenate(calls)),
-        estimated=census.sampled or not census.verified,
-        cores=cores,
+        transfers=int(calls.sum()),
+        bytes_moved=int(traffic.n_bytes.sum()),
+        median_transfer_bytes=_weighted_median(call_bytes, calls),
+        estimated=schedule.estimated,
+        traffic=traffic,
+        shares=shares,
     )
 
 
 def _weighted_median(values: Array, weights: Array) -> int:
     order = np.argsort(values, kind="stable")
     running = np.cumsum(weights[order])
-    return int(values[order[np.searchsorted(running, (running[-1] + 1) // 2)]]) if running[-1] else 0
+    return int(values[order[np.searchsorted(running, (running[-1] + 1) // 2)]]) if weights.any() else 0

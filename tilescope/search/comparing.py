@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tilescope.base import parse, words
-from tilescope.base.errors import Rejected, TooLarge
-from tilescope.checks import check
+from tilescope.base.errors import Rejected
+from tilescope.engine.evaluation import evaluate
 from tilescope.formats.links import link, to_params, to_query
+from tilescope.formats.records import case_keys
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case
 from tilescope.model.declaration import Decision
@@ -92,7 +93,8 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         sides = {
-            name: {"case": side.case.to_dict(), "edit": side.edit, "plan": side.to_dict(), "mode": side.mode}
+            name: case_keys(side.case)
+            | {"edit": side.edit, "plan": side.to_dict(), "mode": side.mode}
             | {"verdict": verdict, "link": link(side.case, side.edit)}
             for name, side, verdict in zip("ab", (self.a, self.b), self.verdicts, strict=True)
         }
@@ -142,10 +144,11 @@ class _Examined(NamedTuple):
 
 
 def _examined(side: Plan) -> _Examined:
-    try:
-        report = check(side, simulate_up_to=SIMULATED_ELEMENTS)
-    except TooLarge as limit:
-        return _Examined({}, {}, f"not checked: {limit}")
+    result = evaluate(side, budget=SIMULATED_ELEMENTS)
+    if result.problem and not result.too_large:
+        raise result.problem
+    if (report := result.report) is None:
+        return _Examined({}, {}, f"not checked: {result.problem}")
     figures = figures_of(side) | {name: getattr(side.stats, name) for name in _COUNTS}
     return _Examined(figures, {found.name: found.severity for found in reversed(report.findings)}, report.verdict)
 

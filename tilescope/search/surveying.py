@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from tilescope.base import limits, parse, progress, words
-from tilescope.base.errors import Rejected, TooLarge
-from tilescope.checks import Finding, Report, check
+from tilescope.base.errors import Rejected
+from tilescope.checks import Finding, Report
 from tilescope.cost import estimate
+from tilescope.engine.evaluation import evaluate
 from tilescope.formats.case_files import read_entries
-from tilescope.formats.records import Entry
+from tilescope.formats.records import Entry, case_keys
 from tilescope.host.planning import plan
 from tilescope.model.case import Case, examples
 from tilescope.schedule.stats import Stats
@@ -134,8 +135,7 @@ def distinct(ids: Iterable[Any]) -> list[str]:
 
 
 def case_record(name: Any, case: Case, edit: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    extras = {"soc": case.soc, "edit": edit}
-    return {"id": name, "case": case.to_dict()} | {key: value for key, value in extras.items() if value}
+    return {"id": name} | case_keys(case, edit)
 
 
 def survey(
@@ -184,14 +184,14 @@ def _examined(row: Row, simulate_up_to: int) -> Row:
     if row.case is None:
         return row
     edit = row.entries[0].edit
-    known = replace(row, edit=edit if isinstance(edit, Mapping) else None)
-    try:
-        made = plan(row.case, edit)
-        row = replace(row, edit=made.edit, mode=made.mode, block_dim=made.block_dim)
-        report = check(made, simulate_up_to=simulate_up_to)
-        return replace(row, stats=made.stats, report=report, estimated_us=estimate(made).microseconds)
-    except Rejected as error:
-        return replace(row if isinstance(error, TooLarge) else known, problem=str(error))
+    result = evaluate(row.case, edit, budget=simulate_up_to)
+    made, problem = result.plan, str(result.problem) if result.problem else None
+    if made is None or (result.problem and not result.too_large):
+        return replace(row, edit=edit if isinstance(edit, Mapping) else None, problem=problem)
+    row = replace(row, edit=made.edit, mode=made.mode, block_dim=made.block_dim, problem=problem)
+    if result.report is None:
+        return row
+    return replace(row, stats=made.stats, report=result.report, estimated_us=estimate(made).microseconds)
 
 
 def _unreached(rows: Sequence[Row]) -> list[Unreached]:

@@ -9,8 +9,9 @@ import numpy as np
 
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, Ints, ceil_div, round_up, row_major_strides, unravel
 from tilescope.base.errors import Rejected
+from tilescope.kernels.launch import Launch
 from tilescope.kernels.nests.access import Operand, TileIO
-from tilescope.kernels.nests.program import Buffer, Launch, Marked, Nest, Program, rectangles
+from tilescope.kernels.nests.program import Buffer, Marked, Nest, Program, rectangles
 from tilescope.tilers import Graph
 from tilescope.tilers.broadcast import KEY_OF_MODE, MOST_AXES, NDDMA, NDDMA_LOOPED, NDDMA_LOOPS, ONE_AXIS
 from tilescope.tilers.elementwise import temporaries

@@ -9,8 +9,9 @@ import numpy as np
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, REGISTER_BYTES, Array, Shape, ceil_div, round_down, round_up
 from tilescope.base.errors import Rejected
+from tilescope.kernels.launch import Launch
 from tilescope.kernels.nests.access import TileIO
-from tilescope.kernels.nests.program import Buffer, Launch, Program
+from tilescope.kernels.nests.program import Buffer, Program
 from tilescope.model.case import Case
 from tilescope.model.declaration import Field, Why
 from tilescope.tilers import Graph

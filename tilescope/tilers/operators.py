@@ -8,9 +8,11 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import ITEMSIZE
-from tilescope.kernels.nests.program import Launch, Program
+from tilescope.kernels.launch import Launch
+from tilescope.kernels.nests.program import Program
 from tilescope.model.case import Case
-from tilescope.model.declaration import Input, Operator, Tiling, Why
+from tilescope.model.declaration import Operator, Tiling, Why
+from tilescope.model.tensors import Input
 from tilescope.tilers import WORKSPACE_BYTES, Graph, broadcast, broadcast_kernel, elementwise
 
 Formula = Callable[..., Any]

@@ -4,29 +4,45 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from tilescope.base import words
 from tilescope.base.arithmetic import Array
 from tilescope.base.blame import blaming
 from tilescope.base.dtypes import float_edges, is_float, numpy_dtype
-from tilescope.model.case import OUTPUT, Case
+from tilescope.base.errors import Rejected
+from tilescope.model.case import Case
 
 _AT_ONCE = 2**16
 
 
-def expected_output(case: Case, inputs: Mapping[str, Array]) -> Array:
-    with blaming(case.operator.definition), np.errstate(all="ignore"):
-        expected = np.asarray(case.operator.definition(case, *inputs.values()))
-        if expected.shape != case.output_shape:
-            raise ValueError(f"the definition gives the shape {expected.shape}, but the output has {case.output_shape}")
-        return expected.astype(numpy_dtype(case.dtype_of(OUTPUT)), copy=False)
+def expected_outputs(case: Case, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    """A definition gives one array, or several in their declared order or by name. An input left out is None."""
+    definition, shapes = case.operator.definition, case.output_shapes
+    if definition is None:
+        raise Rejected(f"{case.operator.label} has no definition.")
+    with blaming(definition), np.errstate(all="ignore"):
+        given = definition(case, *(inputs.get(item.name) for item in case.operator.inputs))
+        if not isinstance(given, Mapping):
+            several = given if len(shapes) > 1 and isinstance(given, tuple | list) else [given]
+            given = dict(zip(shapes, several, strict=False)) if len(several) == len(shapes) else {}
+        if given.keys() != shapes.keys():
+            raise ValueError(f"the definition must give {words.listed(shapes)}, as a tuple or a dict")
+        return {name: _as_declared(case, name, np.asarray(given[name])) for name in shapes}
 
 
-def differences(case: Case, output: Array, expected: Array) -> Array:
+def _as_declared(case: Case, name: str, expected: Array) -> Array:
+    if expected.shape != (shape := case.output_shapes[name]):
+        output = "the output" if len(case.output_shapes) == 1 else name
+        raise ValueError(f"the definition gives the shape {expected.shape}, but {output} has {shape}")
+    return expected.astype(numpy_dtype(case.dtype_of(name)), copy=False)
+
+
+def differences(case: Case, name: str, output: Array, expected: Array) -> Array:
     """True where the two differ. NaN equals NaN and -0 equals +0, and an approximate operator has its tolerance."""
     with np.errstate(all="ignore"):
         differs = np.asarray(output != expected)
         if not is_float(output.dtype):
             return differs
-        relative = case.operator.tolerance.get(case.dtype, 0)
+        relative = case.operator.tolerance.get(case.dtype_of(name), case.operator.tolerance.get(case.dtype, 0))
         # Results next to zero are only as fine as the dtype, or as float32 arithmetic on values near 1.
         absolute = max(float_edges(output.dtype)[0], 2**-24) if relative else 0
         flat, ours, theirs = differs.reshape(-1), output.reshape(-1), expected.reshape(-1)

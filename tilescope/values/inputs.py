@@ -6,20 +6,25 @@ A made value depends only on its index, so stepping can make just the part of a 
 import io
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tilescope.base import limits, parse, progress, words
-from tilescope.base.arithmetic import Array, unravel
-from tilescope.base.dtypes import float_edges, is_bfloat16, is_float, numpy_dtype
+from tilescope.base.arithmetic import Array, ceil_div, unravel
+from tilescope.base.blame import blaming
+from tilescope.base.dtypes import float_edges, is_bfloat16, is_float, numpy_dtype, poison
 from tilescope.base.errors import BadInput
 from tilescope.model.case import Case
+from tilescope.model.tensors import Tensor
 
 KINDS = ("random", "ramp", "special", "pattern")
 _AT_ONCE = 2**15
+_PROBED_FOR_ARITHMETIC = 32  # elements in all; a small case is probed in several rounds
+_PROBED_FOR_PLACES = 2**22
+_MOST_PROBES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +40,12 @@ class Inputs:
         """The values of some flat elements, which lie inside the tensor."""
         if name in self.given:
             return np.asarray(self.given[name].reshape(-1)[elements])
-        dtype = numpy_dtype(self.case.dtype)
+        dtype = numpy_dtype(self.case.dtype_of(name))
+        if name in self.case.values:
+            return np.asarray(_read_tensor(name, list(self.case.values[name]), self.case).reshape(-1)[elements])
         salt = zlib.crc32(f"{name} {self.seed}".encode())
+        if (within := _range_of(self.case, name)) is not None:
+            return _indices(elements, _hashed(elements, salt), within).astype(dtype)
         if self.kind == "pattern":
             return _fitted(_pattern(self.case, name, elements) * (1 if is_float(dtype) else 100), dtype)
         if self.kind == "ramp":
@@ -51,12 +60,52 @@ class Inputs:
         return {name: self.given[name] if name in self.given else self._made(name) for name in self.case.inputs}
 
     def _made(self, name: str) -> Array:
-        tensor = np.empty(self.case.inputs[name], numpy_dtype(self.case.dtype))
+        tensor = np.empty(self.case.inputs[name], numpy_dtype(self.case.dtype_of(name)))
         flat = tensor.reshape(-1)
         for start in range(0, flat.size, _AT_ONCE):
             progress.report("Making inputs", start / flat.size)
             flat[start : start + _AT_ONCE] = self.at(name, np.arange(start, min(start + _AT_ONCE, flat.size)))
         return tensor
+
+
+def probes(case: Case) -> Iterator[Inputs]:
+    """The inputs on which a plan is judged. Where sources are declared, only the arithmetic is left to try."""
+    wanted = _PROBED_FOR_ARITHMETIC if case.operator.sources else _PROBED_FOR_PLACES
+    for seed in range(min(_MOST_PROBES, ceil_div(wanted, max(1, *case.sizes.values())))):
+        yield Inputs(case, "probe", seed)
+
+
+def past_size(tensors: Mapping[str, Tensor], elements: int) -> str | None:
+    """Why these tensors are not made, if one has more than that many elements."""
+    name, size = max(((name, tensor.size) for name, tensor in tensors.items()), key=lambda item: item[1])
+    if size > elements:
+        return f"{name} has {size:,} elements, and values are simulated for up to {elements:,} in each tensor."
+    return None
+
+
+def before_launch(case: Case, output: str, inputs: Mapping[str, Array]) -> Array:
+    """An output as the kernel finds it: an input's values, the framework's initial value, or poison."""
+    if output in inputs:
+        return inputs[output].copy()
+    dtype = numpy_dtype(case.dtype_of(output))
+    initial = next(item.initial for item in case.operator.results if item.name == output)
+    return np.full(case.output_shapes[output], poison(dtype) if initial is None else initial, dtype)
+
+
+def _range_of(case: Case, name: str) -> range | None:
+    within = next(item.within for item in case.operator.inputs if item.name == name)
+    if within is None:
+        return None
+    with blaming(within):
+        if not isinstance(values := within(case), range):
+            raise TypeError("within(case) gives a range")
+    return values or range(1)
+
+
+def _indices(elements: Array, bits: Array, within: range) -> Array:
+    """Any of the range, but its two ends first, since those are where an index goes wrong."""
+    nth = np.where(elements < 2, (1 - elements) * (len(within) - 1), (bits >> 8) % len(within))
+    return np.asarray(within.start + nth * within.step)
 
 
 def default_kind(case: Case) -> str:
@@ -90,7 +139,7 @@ def _probe(bits: Array, dtype: np.dtype[Any]) -> Array:
 
 def _ramp(elements: Array, size: int, dtype: np.dtype[Any]) -> Array:
     """Steps of 1 through zero, starting again before the dtype runs out of whole numbers."""
-    period = {"float16": 4096, "bfloat16": 512, "int8": 256, "uint8": 256, "bool": 2}.get(dtype.name, 2**24)
+    period = {"float16": 4096, "bfloat16": 512, "bool": 2}.get(dtype.name, min(2**24, 256**dtype.itemsize))
     return _fitted(elements % period - (0 if dtype.kind in "ub" else min(size, period) // 2), dtype)
 
 
@@ -99,7 +148,8 @@ def _special(dtype: np.dtype[Any]) -> Array:
         return np.array([False, True])
     if not is_float(dtype):
         bounds = np.iinfo(dtype)
-        return np.array([0, 1, -1, 5, 15, -25, bounds.min, bounds.min + 1, bounds.max - 1, bounds.max]).astype(dtype)
+        ends = np.array([bounds.min, bounds.min + 1, bounds.max - 1, bounds.max], dtype)
+        return np.concatenate([np.array([0, 1, -1, 5, 15, -25]).astype(dtype), ends])
     least, most = float_edges(dtype)
     return np.array([0.0, -0.0, 1, -1, 0.5, 1.5, -2.5, np.inf, -np.inf, np.nan, most, -most, least]).astype(dtype)
 
@@ -131,13 +181,15 @@ def read_data(case: Case, data: object) -> dict[str, Array]:
 
 
 def _read_tensor(name: str, values: Any, case: Case) -> Array:
-    shape, dtype = case.inputs[name], numpy_dtype(case.dtype)
+    shape, dtype = case.inputs[name], numpy_dtype(case.dtype_of(name))
     try:
         array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
         if array.dtype == object:
             numbers = [parse.number(item) for item in array.ravel()]
             whole = not is_float(dtype) and all(isinstance(item, int) for item in numbers)
-            array = np.array(numbers, np.int64 if whole else np.float64).reshape(array.shape)
+            array = np.array(numbers, (np.uint64 if dtype == np.uint64 else np.int64) if whole else np.float64).reshape(
+                array.shape
+            )
     except (ValueError, OverflowError, TypeError) as error:
         raise BadInput(f"The data for {name} is not an array of numbers. {error}", "data") from None
     if array.dtype.kind not in "biuf" and not is_bfloat16(array.dtype):
@@ -149,7 +201,7 @@ def _read_tensor(name: str, values: Any, case: Case) -> Array:
     with np.errstate(all="ignore"):
         converted = array.astype(dtype, copy=False)
         if not is_float(dtype) and converted is not array and np.any(converted != array):
-            raise BadInput(f"The data for {name} has values that {case.dtype} cannot hold.", "data")
+            raise BadInput(f"The data for {name} has values that {case.dtype_of(name)} cannot hold.", "data")
     return converted.reshape(shape)
 
 

@@ -18,8 +18,10 @@ def summary(plan: Plan) -> str:
     stats = plan.stats
     opening = f"{plan.case.operator.label}, key {plan.tiling_key} ({plan.mode}){', edited' if plan.edit else ''}"
     if not stats.cores_used:
-        return f"{opening}: no core has anything to store"
+        return f"{opening}: no core has anything to do"
     cores = f"{stats.cores_used:,} of {words.count(plan.case.cores, 'core')} run{'s' * (stats.cores_used == 1)}"
+    if stats.blocks_used > stats.cores_used:
+        cores += f" {stats.blocks_used:,} blocks in turn, with"
     tiles = (
         f"{words.count(stats.tiles, 'tile')} of "
         f"{'up to ' * bool(stats.tails)}{words.count(stats.largest_tile, 'element')}"
@@ -42,7 +44,13 @@ def key_figures(plan: Plan) -> dict[str, str]:
 
 def field_rows(plan: Plan) -> list[dict[str, str]]:
     """The tiling data: each field's name, value and meaning."""
-    rows = [("block_dim", plan.block_dim, "Blocks launched, one to a core. Not part of the struct.")]
+    rows = [
+        (
+            "block_dim",
+            plan.block_dim,
+            "Blocks launched; past the number of cores they take turns. Not part of the struct.",
+        )
+    ]
     rows += [(item.name, plan.tiling[item.name], item.help) for item in plan.fields if item.name in plan.tiling]
     return [{"field": name, "value": parse.as_text(value), "meaning": meaning} for name, value, meaning in rows]
 
@@ -50,7 +58,7 @@ def field_rows(plan: Plan) -> list[dict[str, str]]:
 def is_unread(plan: Plan, field: str) -> bool:
     """Whether this plan's kernel is known not to depend on a field."""
     with suppress(Rejected):
-        return field != "block_dim" and field not in plan.schedule.fields_read
+        return field != "block_dim" and not plan.is_recorded and not plan.schedule.reads_field(field)
     return False
 
 
@@ -73,7 +81,10 @@ def output_word(report: Report) -> str:
 
 def output_verdict(run: Run, report: Report) -> tuple[bool, str]:
     """Whether a run's output is right, and a sentence that tells the plan's faults from the values' own effects."""
-    differing, total = int(np.count_nonzero(run.differs)), run.differs.size
+    if run.plan.case.operator.definition is None:
+        return False, "The output is unchecked, as the operator has no definition."
+    differing = sum(int(np.count_nonzero(differs)) for differs in run.differences.values())
+    total = sum(differs.size for differs in run.differences.values())
     plan_is_wrong = "wrong_output" in report.faults
     if differing:
         cause = "The findings say why." if plan_is_wrong else _VALUES_AT_FAULT

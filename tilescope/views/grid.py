@@ -12,7 +12,8 @@ import numpy as np
 from tilescope.base import parse, words
 from tilescope.base.arithmetic import Array, Shape, ceil_div, row_major_strides, unravel
 from tilescope.base.errors import BadInput
-from tilescope.model.case import OUTPUT, Case
+from tilescope.model.case import Case
+from tilescope.model.tensors import Tensor
 
 MOST_CELLS = (112, 128)  # about 14,000: past that the browser takes longer than the engine
 _ONE_ROW = 32  # a longer flat tensor is wrapped
@@ -93,11 +94,15 @@ def axis_choices(shape: Shape) -> list[Axes]:
 
 
 class Grid:
-    def __init__(self, case: Case, view: View | None = None, tensor: str = OUTPUT, cells: Shape = MOST_CELLS) -> None:
+    def __init__(
+        self, case: Case, view: View | None = None, tensor: str | Tensor | None = None, cells: Shape = MOST_CELLS
+    ) -> None:
+        """By default of the first output. The workspace, which is no part of a case, is given as a Tensor."""
         view = view or View()
-        self.tensor, self.shape = tensor, case.shape_of(tensor)
+        tensor = tensor if isinstance(tensor, Tensor) else case.tensors[tensor or case.output_name]
+        self.tensor, self.shape = tensor.name, tensor.shape
         self.size, shape = math.prod(self.shape), self.shape
-        named = len(shape) == len(case.output_shape)
+        named = len(shape) == len(case.output_shape) and tensor.role != "workspace"
         self.names = list(case.axis_names) if named else [f"axis {axis}" for axis in range(len(shape))]
         self.choices = axis_choices(shape if self.size else ())
         if self.size and named and (picture := case.operator.picture_axes and case.operator.picture_axes(case)):

@@ -3,55 +3,57 @@
 import numpy as np
 
 from tilescope.base.arithmetic import Array, expand_counts, unravel
-from tilescope.kernels.nests.census import stored_elements
-from tilescope.kernels.nests.order import Places
-from tilescope.kernels.nests.schedule import Schedule
+from tilescope.schedule.events import totals
+from tilescope.schedule.protocol import Schedule
 from tilescope.views.grid import Grid, Line
 
 _MOST_TAILS = 256
 _MOST_TILE_CELLS = 8192
 
 
-class Stores:
-    """What some tiles store: how many elements, between which flat offsets."""
+class Extents:
+    """What some tiles move of one tensor, by default the leading one: how many elements, between which offsets."""
 
-    def __init__(self, schedule: Schedule, tiles: Array) -> None:
-        accesses = schedule.accesses(tiles) if len(tiles) else []
-        self.elements = stored_elements(accesses, len(tiles))
+    def __init__(self, schedule: Schedule, tiles: Array, tensor: str | None = None) -> None:
+        led = tensor in (None, schedule.lead.tensor)
+        events = schedule.events(tiles, schedule.lead.kind if led else None)
+        leads = schedule.leads(events)
+        self.elements = totals(events.group, events.elements * leads, len(tiles))
+        self.is_tail = (self.elements > 0) & (self.elements < schedule.groups.elements.max(initial=0))
+        rows = leads
+        if tensor and not led:
+            is_input = schedule.tensors[tensor].role == "input"
+            rows = (events.tensor == schedule.names.index(tensor)) & (events.is_write != is_input)
         self.start, self.stop = np.zeros((2, len(tiles)), np.int64)
-        for store in reversed([access for access in accesses if access.kind == "store"]):
-            self.start = np.where(store.happens, store.offset + store.reach[0], self.start)
-            self.stop = np.where(store.happens, store.offset + store.reach[1], self.stop)
-        self.is_tail = (self.elements > 0) & (self.elements < schedule.census.stored.max(initial=0))
+        group, start, stop = events.group[rows], events.start[rows], events.stop[rows]
+        self.start[group], self.stop[group] = start, stop
+        np.minimum.at(self.start, group, start)
+        np.maximum.at(self.stop, group, stop)
 
     @classmethod
-    def of_tile(cls, schedule: Schedule, core: int, number: int) -> int:
-        """The first element that one tile stores."""
-        return int(cls(schedule, np.array([schedule.tile_at(core, number)])).start[0])
+    def start_of(cls, schedule: Schedule, core: int, number: int, tensor: str | None = None) -> int:
+        return int(cls(schedule, np.array([schedule.tile_at(core, number)]), tensor).start[0])
+
+
+def _tail_groups(schedule: Schedule) -> Array:
+    elements = schedule.groups.elements
+    return np.flatnonzero((elements > 0) & (elements < elements.max(initial=0)))
 
 
 def some_tails(schedule: Schedule) -> Array:
     """All the tail tiles or, if they are many, an even choice that has the first and last of each kind."""
-    census = schedule.census
-    stored = census.stored
-    boxes = np.flatnonzero((stored > 0) & (stored < stored.max(initial=0)))
-    if not len(boxes):
-        return boxes
-    boxes = boxes[thinned(len(boxes), 4 * _MOST_TAILS)]
-    tiles = census.tiles[boxes]
-    taken = np.minimum(tiles, max(2, _MOST_TAILS // len(boxes)))
+    if not len(groups := _tail_groups(schedule)):
+        return groups
+    groups = groups[thinned(len(groups), 4 * _MOST_TAILS)]
+    tiles = schedule.groups.tiles[groups]
+    taken = np.minimum(tiles, max(2, _MOST_TAILS // len(groups)))
     which, nth = expand_counts(taken)
-    rest = np.where(nth == taken[which] - 1, tiles[which] - 1, tiles[which] // taken[which] * nth)
-    positions = []
-    for first, count in zip(census.first[::-1, boxes[which]], census.count[::-1, boxes[which]], strict=True):
-        rest, within = np.divmod(rest, count)
-        positions.append(first + within)
-    return schedule.order.tiles(Places(census.nest[boxes[which]], positions[::-1]))
+    spread = np.where(nth == taken[which] - 1, tiles[which] - 1, tiles[which] // taken[which] * nth)
+    return schedule.tiles_of(groups[which], spread)
 
 
 def all_tails_marked(schedule: Schedule) -> bool:
-    stored = schedule.census.stored
-    return bool(schedule.census.tiles[(stored > 0) & (stored < stored.max(initial=0))].sum() <= _MOST_TAILS)
+    return bool(schedule.groups.tiles[_tail_groups(schedule)].sum() <= _MOST_TAILS)
 
 
 def thinned(count: int, most: int) -> Array:
@@ -60,25 +62,30 @@ def thinned(count: int, most: int) -> Array:
 
 
 class CoreMap:
-    """Arrays have the grid's shape, and hold -1 where no tile stores."""
+    """Arrays have the grid's shape, and hold -1 where no tile stores its tensor or, if that is an input, reads it."""
 
     def __init__(self, schedule: Schedule, grid: Grid) -> None:
         self.schedule, self.grid = schedule, grid
         # A tail is often too short to be the first element of any cell, so the end of each row is looked at too.
         asked = np.hstack([grid.elements, grid.at(grid.rows.starts[:, None], grid.columns.window.stop - 1)])
-        found = np.where(asked < 0, -1, schedule.footprint.writers(asked.ravel()).last.reshape(asked.shape))
+        owners = schedule.owners(grid.tensor, asked.ravel())
+        # The last writer's value is the one that stays; of an input's readers, the first is shown.
+        shown = owners.first if schedule.tensors[grid.tensor].role == "input" else owners.last
+        found = np.where(asked < 0, -1, shown.reshape(asked.shape))
+        self.sampled = owners.sampled
+        self.shared = (schedule.core_of(owners.first) != schedule.core_of(owners.last)).reshape(asked.shape)[:, :-1]
         self.tile, self._row_ends = found[:, :-1], found[:, -1]
-        self.core = np.where(self.tile < 0, -1, schedule.order.core_of(self.tile))
-        self.number = np.where(self.tile < 0, -1, self.tile - schedule.order.core_first[self.core])
+        self.core = np.where(self.tile < 0, -1, schedule.core_of(self.tile))
+        self.number = np.where(self.tile < 0, -1, self.tile - schedule.core_first[self.core])
 
     def tails(self) -> tuple[Array, Array, Array]:
         """The row, column and tile of tails in view, at most one for a cell."""
         tiles = np.union1d(some_tails(self.schedule), self._row_ends[self._row_ends >= 0])
-        stores = Stores(self.schedule, tiles)
-        rows, columns, seen = self.grid.cells_of((stores.stop - 1)[stores.is_tail])
+        extents = Extents(self.schedule, tiles, self.grid.tensor)
+        rows, columns, seen = self.grid.cells_of((extents.stop - 1)[extents.is_tail])
         distinct = np.unique(rows * len(self.grid.columns) + columns, return_index=True)[1]
         distinct = distinct[thinned(len(distinct), _MOST_TAILS)]
-        return rows[distinct], columns[distinct], tiles[stores.is_tail][seen][distinct]
+        return rows[distinct], columns[distinct], tiles[extents.is_tail][seen][distinct]
 
     def pick(self, x: float, y: float) -> tuple[int, int] | None:
         """The core and tile that a click means: a marked tail if the cell has one."""
@@ -97,8 +104,8 @@ class TileMap:
         core = np.minimum(self.rows.starts, schedule.block_dim)
         self.counts = np.r_[schedule.tiles_per_core, 0][core]
         self.exists = self.columns.starts < self.counts[:, None]
-        self.tile = schedule.order.core_first[core][:, None] + self.columns.starts
-        self.stores = Stores(schedule, self.tile[self.exists])
+        self.tile = schedule.core_first[core][:, None] + self.columns.starts
+        self.extents = Extents(schedule, self.tile[self.exists])
 
     @staticmethod
     def lines(schedule: Schedule, cores: range | None, tiles: range | None) -> tuple[Line, Line]:
@@ -114,14 +121,14 @@ class TileMap:
         return cells
 
     def cells_of(self, tiles: Array) -> tuple[Array, Array, Array]:
-        core = self.schedule.order.core_of(tiles)
+        core = self.schedule.core_of(tiles)
         row, in_rows = self.rows.cell_of(core)
-        column, in_columns = self.columns.cell_of(tiles - self.schedule.order.core_first[core])
+        column, in_columns = self.columns.cell_of(tiles - self.schedule.core_first[core])
         seen = in_rows & in_columns
         return row[seen], column[seen], tiles[seen]
 
     def tails(self) -> tuple[Array, Array, Array]:
-        sampled = self.tile[self.exists][self.stores.is_tail]
+        sampled = self.tile[self.exists][self.extents.is_tail]
         rows, columns, tiles = self.cells_of(np.r_[some_tails(self.schedule), sampled[thinned(len(sampled), 1024)]])
         distinct = np.unique(rows * len(self.columns) + columns, return_index=True)[1]
         return rows[distinct], columns[distinct], tiles[distinct]

@@ -1,43 +1,24 @@
-"""One tile at a time, on the simulator, making only the data that the tile touches."""
+"""One tile at a time, in words and element by element."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from tilescope.base import parse, words
-from tilescope.base.arithmetic import Array, row_major_strides
-from tilescope.base.dtypes import numpy_dtype, poison
-from tilescope.base.errors import BadInput, TooLarge
+from tilescope.base.arithmetic import row_major_strides
+from tilescope.base.errors import BadInput
 from tilescope.host.planning import Plan
-from tilescope.kernels.nests.schedule import Schedule
-from tilescope.kernels.nests.simulator.batches import groups_of
-from tilescope.kernels.nests.simulator.memory import LOST, OUTSIDE_BUFFER, UNFILLED
-from tilescope.kernels.nests.simulator.trace import trace
-from tilescope.model.case import OUTPUT
+from tilescope.schedule.events import Events, Kind
+from tilescope.schedule.places import at_ranges
+from tilescope.schedule.protocol import Schedule
+from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, PHASES, UNFILLED, Contents, Phase, Stored
 from tilescope.values.inputs import Inputs, default_kind
-from tilescope.views.contents import PHASES, Phase
 from tilescope.views.grid import read_indices
 from tilescope.views.maps import index_text
 
-_LONGEST_TILE = 2**22
+_MOST_TOLD = 6  # transfers of one kind in a sentence
 _CAUSES = {UNFILLED: "UB that no load filled", OUTSIDE_BUFFER: "outside its UB buffer", LOST: "did not fit its buffer"}
-
-
-@dataclass(frozen=True)
-class Operand:
-    tensor: str
-    sources: Array  # flat elements of the tensor, one for each stored element, or all that it mixes
-    values: Array
-    mixed: bool
-
-
-@dataclass(frozen=True)
-class Stored:
-    """One store of a tile, element by element."""
-
-    at: Array
-    values: Array
-    operands: list[Operand]
 
 
 @dataclass(frozen=True)
@@ -68,51 +49,38 @@ class Step:
 
     def _row(self, store: Stored, position: int, with_output: bool) -> dict[str, str]:
         row = {}
-        for nth, operand in enumerate(store.operands):
-            name = operand.tensor + "'" * sum(other.tensor == operand.tensor for other in store.operands[:nth])
-            if operand.mixed:
+        for nth, source in enumerate(store.sources):
+            name = source.tensor + "'" * sum(other.tensor == source.tensor for other in store.sources[:nth])
+            if source.mixed:
                 row[f"{name} from"] = " to ".join(
-                    self.name_of(operand.tensor, int(operand.sources[end])) for end in (0, -1)
+                    self.name_of(source.tensor, int(source.elements[end])) for end in (0, -1)
                 )
             else:
-                row[f"{name} from"] = self.name_of(operand.tensor, int(operand.sources[position]))
-                row[name] = words.value(operand.values[position])
+                row[f"{name} from"] = self.name_of(source.tensor, int(source.elements[position]))
+                row[name] = words.value(source.values[position])
         if not with_output:
             return row
-        return row | {"y at": self.name_of(OUTPUT, int(store.at[position])), "y": words.value(store.values[position])}
+        row[f"{store.tensor} at"] = self.name_of(store.tensor, int(store.at[position]))
+        return row | {
+            f"new {store.tensor}" if store.tensor in row else store.tensor: words.value(store.values[position])
+        }
 
     def name_of(self, tensor: str, element: int) -> str:
-        if 0 <= element < self.plan.schedule.sizes[tensor]:
+        if 0 <= element < self.plan.case.sizes[tensor]:
             return tensor + index_text(element, self.plan.case.shape_of(tensor))
         return _CAUSES.get(element) or f"outside {tensor} (offset {element:,})"
 
 
 def step(plan: Plan, core: int, tile: int, inputs: Inputs | None = None) -> Step:
-    """Simulate one tile of one core, at any size."""
-    schedule, inputs = plan.schedule, inputs or Inputs(plan.case, default_kind(plan.case))
-    chosen = schedule.tile_at(core, tile)
-    if any(np.max(access.elements) > _LONGEST_TILE for access in schedule.accesses(np.array([chosen]))):
-        raise TooLarge(f"This tile moves over {_LONGEST_TILE:,} elements at once, too many to step through.")
-    stores = []
-    for group, part, at, sources in trace(groups_of(schedule, [chosen])):
-        values = [_values_at(inputs, feed.tensor, source) for feed, source in zip(group.feeds, sources, strict=True)]
-        operands = []
-        for feed, source, value in zip(group.feeds, sources, values, strict=True):
-            mixed = feed.width is None and feed.loaded > 1
-            shape = source.shape if mixed else at.shape
-            operands.append(
-                Operand(feed.tensor, np.broadcast_to(source, shape)[0], np.broadcast_to(value, shape)[0].copy(), mixed)
-            )
-        with np.errstate(all="ignore"):
-            stores.append(Stored(at[0], group.result(values, part)[0], operands))
+    """Simulate one tile of one core, at any size. A recorded kernel cannot be traced, so it has no stores here."""
+    tracer, chosen = plan.kernel.tracer, plan.schedule.tile_at(core, tile)
+    stores = tracer.stores(chosen, inputs or Inputs(plan.case, default_kind(plan.case))) if tracer else []
     return Step(plan, core, tile, stores)
 
 
-def _values_at(inputs: Inputs, tensor: str, elements: Array) -> Array:
-    inside = (elements >= 0) & (elements < inputs.case.sizes[tensor])
-    values = np.full(elements.shape, poison(numpy_dtype(inputs.case.dtype)))
-    values[inside] = inputs.at(tensor, elements[inside])
-    return values
+def ub_at(plan: Plan, core: int, tile: int, phase: Phase) -> list[Contents]:
+    tracer = plan.kernel.tracer
+    return tracer.contents(plan.schedule.tile_at(core, tile), phase) if tracer else []
 
 
 @dataclass(frozen=True)
@@ -127,78 +95,103 @@ class Origin:
 
 
 def origin(plan: Plan, index: object) -> Origin:
-    schedule, shape = plan.schedule, plan.case.output_shape
-    wanted = f"y has the shape {words.shape(shape)}. Give an index inside it for each axis, or one flat index."
-    typed = read_indices(index.strip().removeprefix(OUTPUT) if isinstance(index, str) else index, wanted)
-    sizes = (schedule.sizes[OUTPUT],) if len(typed) == 1 else shape
-    if len(typed) != len(sizes) or not all(-size <= at < size for at, size in zip(typed, sizes, strict=True)):
-        raise BadInput(wanted)
-    element = sum(at % size * stride for at, size, stride in zip(typed, sizes, row_major_strides(sizes), strict=True))
-    name = OUTPUT + index_text(element, shape)
-    last, first = (int(tiles[0]) for tiles in schedule.footprint.writers(np.array([element])))
+    """`index` is of the first output, unless it begins with another's name."""
+    schedule, shapes = plan.schedule, plan.case.output_shapes
+    tensor = plan.case.output_name
+    if isinstance(index, str):
+        tensor = max((name for name in shapes if index.strip().startswith(name)), key=len, default=tensor)
+        index = index.strip().removeprefix(tensor)
+    element = _flat_index(tensor, shapes[tensor], index)
+    name = tensor + index_text(element, shapes[tensor])
+    owners = schedule.owners(tensor, np.array([element]))
+    last, first = int(owners.last[0]), int(owners.first[0])
     if last < 0:
-        return Origin(element, None, None, [], f"No core writes {name}.")
+        return Origin(element, None, None, [], f"No core {'that was checked ' if owners.sampled else ''}writes {name}.")
     core, tile = schedule.core_and_number(last)
-    stepped = step(plan, core, tile)
-    found = np.flatnonzero(np.concatenate([store.at for store in stepped.stores]) == element)
-    sources = [text for at in found[-1:] for key, text in stepped.rows(int(at), 1)[0].items() if key.endswith(" from")]
-    sentence = f"Core {core}, tile {tile:,} writes {name}, from {words.listed(sources) if sources else 'no input'}."
+    sources = _sources(step(plan, core, tile), tensor, element)
+    sentence = f"{_tile_name(schedule, core, tile)} writes {name}"
+    if plan.kernel.tracer:
+        sentence += f", from {words.listed(sources) if sources else 'no input'}."
+    else:
+        sentence += f", at {at_ranges(schedule, tensor, np.array([[element, element + 1]]), last).get('source')}."
     if first != last:
-        sentence += " Core {}, tile {:,} writes it too.".format(*schedule.core_and_number(first))
+        sentence += f" {_tile_name(schedule, *schedule.core_and_number(first))} writes it too."
     return Origin(element, core, tile, sources, sentence)
 
 
-def ranges_of(schedule: Schedule, core: int, tile: int) -> dict[str, list[str]]:
+def _flat_index(tensor: str, shape: tuple[int, ...], index: object) -> int:
+    wanted = f"{tensor} has the shape {words.shape(shape)}. Give an index inside it for each axis, or one flat index."
+    typed = read_indices(index, wanted)
+    sizes = (math.prod(shape),) if len(typed) == 1 else shape
+    if len(typed) != len(sizes) or not all(-size <= at < size for at, size in zip(typed, sizes, strict=True)):
+        raise BadInput(wanted)
+    return sum(at % size * stride for at, size, stride in zip(typed, sizes, row_major_strides(sizes), strict=True))
+
+
+def _sources(stepped: Step, tensor: str, element: int) -> list[str]:
+    here = [(store.at == element) & (store.tensor == tensor) for store in stepped.stores]
+    found = np.flatnonzero(np.concatenate(here)).tolist() if here else []
+    return [text for at in found[-1:] for key, text in stepped.rows(at, 1)[0].items() if key.endswith(" from")]
+
+
+def _tile_name(schedule: Schedule, core: int, tile: int) -> str:
+    if schedule.takes_turns:
+        return f"Block {core} (on core {core % schedule.case.cores}), tile {tile:,}"
+    return f"Core {core}, tile {tile:,}"
+
+
+def event_text(schedule: Schedule, event: Events) -> str:
+    """What one row of a tile's events does in global memory."""
+    tensor, kind = schedule.tensors[schedule.names[event.tensor]], Kind(int(event.kind))
+    start, stop = int(event.start), int(event.stop)
+    where = " to ".join(dict.fromkeys(tensor.name + index_text(end, tensor.shape) for end in (start, stop - 1)))
+    if start < 0 or stop > tensor.size:
+        where = f"{tensor.name} at flat {words.span(start, stop)}, out of bounds"
+    if not event.is_copy:
+        return f"{'writes' if event.is_write else 'reads'} the single value {where}"
+    calls = f" in {event.calls:,} transfers" if event.calls > 1 else ""
+    moved = int(event.calls * event.call_bytes) // tensor.itemsize
+    return f"{kind.verb}s {where} ({words.count(moved, 'element')}{calls})"
+
+
+def ranges_of(plan: Plan, core: int, tile: int) -> dict[str, list[str]]:
     """What a tile reads and writes in global memory, in words, under "load" and "store"."""
-    told: dict[str, list[str]] = {"load": [], "store": []}
-    for access in (many.rows(0) for many in schedule.accesses(np.array([schedule.tile_at(core, tile)]))):
-        low, high = (int(access.offset + end) for end in access.reach)
-        shape, size = schedule.case.shape_of(access.tensor), schedule.sizes[access.tensor]
-        ends = dict.fromkeys(access.tensor + index_text(end, shape) for end in (low, high - 1))
-        where = (
-            " to ".join(ends)
-            if low >= 0 and high <= size
-            else f"{access.tensor} at flat {words.span(low, high)}, out of bounds"
-        )
-        if access.kind == "scalar":
-            told["load"].append(f"reads the single value {where}")
-        elif access.happens:
-            calls = f" in {access.calls:,} transfers" if access.calls > 1 else ""
-            told[access.kind].append(
-                f"{access.kind}s {where} ({words.count(int(access.calls * access.call_elements), 'element')}{calls})"
-            )
-        elif access.kind == "load" and not access.when:
-            told["load"].append(f"keeps the {access.tensor} already in UB")
+    schedule, tracer = plan.schedule, plan.kernel.tracer
+    chosen = schedule.tile_at(core, tile)
+    events, told = schedule.events(np.array([chosen])), {}
+    for verb, writes in (("load", False), ("store", True)):
+        rows = np.flatnonzero((events.tensor >= 0) & (events.is_write == writes)).tolist()
+        told[verb] = [event_text(schedule, events.row(row)) for row in rows[:_MOST_TOLD]]
+        if len(rows) > _MOST_TOLD:
+            told[verb].append(f"makes {words.count(len(rows) - _MOST_TOLD, f'more {verb}')}")
+    told["load"] += [f"keeps the {tensor} already in UB" for tensor in (tracer.kept(chosen) if tracer else [])]
     return told
 
 
 def selection_text(plan: Plan, core: int, tile: int) -> str:
-    told, (loads, load_bytes, stores, store_bytes) = (
-        ranges_of(plan.schedule, core, tile),
-        plan.stats.cores[core].tolist(),
-    )
-    tiles = words.count(int(plan.schedule.tiles_per_core[core]), "tile")
+    schedule, told = plan.schedule, ranges_of(plan, core, tile)
+    loads, load_bytes, stores, store_bytes = (int(column[core]) for column in plan.stats.traffic)
+    tiles = words.count(int(schedule.tiles_per_core[core]), "tile")
     whole = (
         f"{tiles}, {words.count(loads, 'load')} ({words.size(load_bytes)}) and {words.count(stores, 'store')} "
         f"({words.size(store_bytes)})"
     )
     return (
-        f"Core {core}, tile {tile:,} {words.listed(told['load'] + told['store'] or ['does nothing'])}. "
-        f"The core has {whole}."
+        f"{_tile_name(schedule, core, tile)} {words.listed(told['load'] + told['store'] or ['moves nothing'])}. "
+        f"The {'block' if schedule.takes_turns else 'core'} has {whole}."
     )
 
 
 def phase_text(plan: Plan, core: int, tile: int, phase: Phase) -> str:
-    told, opening = ranges_of(plan.schedule, core, tile), f"Core {core}, tile {tile:,}"
+    schedule = plan.schedule
+    opening = _tile_name(schedule, core, tile)
     if phase != "compute":
-        return f"{opening} {words.listed(told[phase] or [f'{phase}s nothing'])}."
-    stores = [
-        a.rows(0) for a in plan.schedule.accesses(np.array([plan.schedule.tile_at(core, tile)])) if a.kind == "store"
-    ]
-    if all(store.compute is None and store.operands[0].table is None for store in stores):
+        return f"{opening} {words.listed(ranges_of(plan, core, tile)[phase] or [f'{phase}s nothing'])}."
+    vector = schedule.events(np.array([schedule.tile_at(core, tile)]), Kind.VECTOR)
+    if not len(vector.elements):
         return f"{opening} computes nothing: it stores straight from the buffer that it loaded."
-    worked = sum(int(store.elements if store.computed is None else store.computed) for store in stores if store.happens)
-    return f"{opening} has the vector unit work on {words.count(worked, 'element')}, from UB to UB."
+    worked = words.count(int(vector.elements.sum()), "element" if plan.kernel.tracer else "byte")
+    return f"{opening} has the vector unit work on {worked}, from UB to UB."
 
 
 def next_phase(plan: Plan, core: int, tile: int, phase: Phase, direction: int) -> tuple[int, Phase] | None:

@@ -7,7 +7,6 @@ from itertools import islice
 from tilescope.base import words
 from tilescope.formats.tables import to_csv
 from tilescope.host.planning import Plan
-from tilescope.schedule.listing import transfers
 
 _PREVIEWED = 200
 _DOWNLOADED = 200_000
@@ -15,7 +14,7 @@ Row = dict[str, object]
 
 
 def _rows(plan: Plan, core: int, tile: int = 0) -> Iterator[Row]:
-    for one in transfers(plan.schedule, core, tile):
+    for one in plan.schedule.transfers(core, tile):
         if one.strides is None:
             form: tuple[object, ...] = (*one.sizes, one.stride)
             elements = math.prod(one.sizes)
@@ -24,7 +23,7 @@ def _rows(plan: Plan, core: int, tile: int = 0) -> Iterator[Row]:
             elements = math.prod(size for size, stride in zip(one.sizes, one.strides, strict=True) if stride)
         row: Row = {"core": core, "tile": one.tile, "kind": one.kind, "tensor": one.tensor, "offset": one.offset}
         row |= zip(("bursts", "length", "stride"), form, strict=True)
-        yield row | {"bytes": elements * plan.schedule.dtypes[one.tensor].itemsize}
+        yield row | {"bytes": elements * plan.schedule.tensors[one.tensor].itemsize}
 
 
 def preview(plan: Plan, core: int, tile: int) -> list[dict[str, str]]:

@@ -10,10 +10,10 @@ import tilescope
 import tilescope.figures
 from tilescope import Rejected
 from tilescope.base.arithmetic import strided_positions
-from tilescope.kernels.nests import census, coverage
+from tilescope.kernels.nests import census
 from tilescope.kernels.nests.simulator import batches, residency
-from tilescope.schedule.listing import transfers
-from tilescope.views import contents, stepping
+from tilescope.schedule import coverage
+from tilescope.views import stepping
 
 FAMILY = [name for name in tilescope.operators() if name not in (*MAIN, "textbook_add")]
 
@@ -23,6 +23,7 @@ def as_if_huge(monkeypatch):
     """Small cases take the paths that huge ones do."""
     monkeypatch.setattr(census, "_LISTED_ALWAYS", 0)
     monkeypatch.setattr(coverage, "_LISTED_AT_ONCE", 0)
+    monkeypatch.setattr(coverage, "_RANGES_PER_TERM", 0)
     monkeypatch.setattr(batches, "_TILES_AT_ONCE", 257)
     monkeypatch.setattr(residency, "_RECENT_TILES", 2)
 
@@ -33,7 +34,7 @@ def walk(plan):
     counts, faults, writer, cores = [], set(), np.full(size, -1), np.zeros(size, int)
     for core in range(plan.block_dim):
         count, mine = [0, 0, 0, 0], np.zeros(size, bool)
-        for one in transfers(schedule, core):
+        for one in schedule.transfers(core):
             at = one.offset + strided_positions(one.sizes, one.strides or (one.stride, 1))
             moved = np.prod([n for n, step in zip(one.sizes, one.strides or (1, 1), strict=True) if step])
             count[2 * (one.kind == "store")] += 1
@@ -61,7 +62,7 @@ def test_tiles_cover_the_output_once_and_give_the_definition(op):
         assert faults <= ({"read_out_of_bounds"} if has_known_fault(plan) else set()), plan.case
         assert plan.stats.cores[:, 3].sum() == writer.size * plan.case.itemsize
         assert plan.stats.ub_bytes_used <= plan.case.ub_bytes
-        assert (plan.schedule.footprint.writers(np.arange(writer.size)).last == writer).all(), plan.case
+        assert (plan.schedule.owners("y", np.arange(writer.size)).last == writer).all(), plan.case
         run = tilescope.run(plan, values="random")
         assert run.differs.any() == ("wrong_output" in run.faults), plan.case
         assert has_known_fault(plan) or run.faults == [], plan.case
@@ -121,6 +122,4 @@ def test_a_step_gives_the_values_of_the_whole_run(op):
         assert stored.values.tobytes() == output[stored.at].tobytes(), plan.case
         found = stepping.origin(plan, int(stored.at[-1]))
         assert (found.core, found.tile) == plan.schedule.core_and_number(tile)
-        assert any(
-            span.state == "data" for slot in contents.ub_at(plan.schedule, tile, "compute") for span in slot.spans
-        )
+        assert any(span.state == "data" for slot in plan.kernel.tracer.contents(tile, "compute") for span in slot.spans)

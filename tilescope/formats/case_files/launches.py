@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tilescope.base import words
 from tilescope.base.arithmetic import Shape
-from tilescope.base.dtypes import dtype_name
+from tilescope.base.dtypes import USUAL, dtype_name
 from tilescope.base.errors import BadInput
 from tilescope.formats.case_files.rows import NotOurs
 from tilescope.model.declaration import Operator
@@ -31,13 +32,13 @@ def launched_operator(name: str) -> Operator:
         raise NotOurs(f"Tilescope has no operator {words.quoted(name)}.") from None
 
 
-def known_dtype(spelled: str) -> str:
+def known_dtype(spelled: str, asked_for: Sequence[str] = ()) -> str:
     if not spelled.strip():
         raise BadInput("A tensor has no dtype.")
-    try:
-        return dtype_name(spelled)
-    except BadInput:
-        raise NotOurs(f"Tilescope has no dtype {words.quoted(spelled)}.") from None
+    with suppress(BadInput):
+        if (name := dtype_name(spelled)) in USUAL or name in asked_for:
+            return name
+    raise NotOurs(f"Tilescope has no dtype {words.quoted(spelled)}.")
 
 
 def launch_case(
@@ -64,7 +65,7 @@ def launch_case(
 
 
 def _one_dtype(operator: Operator, tensors: Sequence[Tensor]) -> str:
-    dtypes = list(dict.fromkeys(known_dtype(tensor.dtype) for tensor in tensors))
+    dtypes = list(dict.fromkeys(known_dtype(tensor.dtype, operator.dtypes) for tensor in tensors))
     if not dtypes:
         raise BadInput(f"{operator.label} takes its dtype from its output, which the row does not give.")
     if len(dtypes) > 1:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import mul
@@ -11,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from tilescope.base.arithmetic import Array, Ints
+from tilescope.model.tensors import WORKSPACE, Tensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,7 @@ class Access:
     compute: Callable[..., Any] | None = None
     operands: tuple[Operand, ...] = ()
     computed: Ints | None = None
+    line: tuple[str, int] = ("", 0)  # the file and line of the call
 
     @property
     def elements(self) -> Ints:
@@ -136,11 +139,11 @@ def _condition(value: Any) -> bool | Array:
 class TileIO:
     """A tile body's only way to global memory. Offsets and lengths count elements; a length of 0 does nothing."""
 
-    def __init__(self, core: Array, number: Array, inputs: Sequence[str], buffers: Sequence[str]) -> None:
+    def __init__(self, core: Array, number: Array, tensors: Mapping[str, Tensor], buffers: Collection[str]) -> None:
         self.core = core
         self.number = number  # of each tile on its core, from 0
         self.accesses: list[Access] = []
-        self._inputs, self._buffers = inputs, buffers
+        self._tensors, self._buffers = tensors, buffers
 
     def load(
         self,
@@ -205,8 +208,6 @@ class TileIO:
 
         `computed` is how many elements the vector unit works on, where that is not the number stored.
         """
-        if tensor != "y":
-            raise ValueError(f"the output is named 'y', not {tensor!r}")
         if not all(isinstance(operand, Operand) for operand in operands) or (compute is None and len(operands) != 1):
             raise TypeError("store takes a function and then values that io.load or io.scalar returned")
         loops = _loops(length, bursts, calls, stride)
@@ -216,10 +217,18 @@ class TileIO:
         )
 
     def _add(self, access: Access) -> Operand:
-        if access.kind != "store" and access.tensor not in self._inputs:
-            raise ValueError(f"there is no input {access.tensor!r}; the inputs are {list(self._inputs)}")
+        role = "output" if access.kind == "store" else "input"
+        if access.tensor not in self._tensors or self._tensors[access.tensor].role not in (role, "updated"):
+            names = [name for name, tensor in self._tensors.items() if tensor.role in (role, "updated")]
+            if access.tensor == WORKSPACE:
+                raise ValueError("the tiles of loop nests are independent, so a workspace needs a plain kernel")
+            if role == "output" and len(names) == 1:
+                raise ValueError(f"the output is named {names[0]!r}, not {access.tensor!r}")
+            raise ValueError(f"there is no {role} {access.tensor!r}; the {role}s are {names}")
         if access.kind != "scalar" and access.buffer not in self._buffers:
             raise ValueError(f"there is no buffer {access.buffer!r}; the buffers are {list(self._buffers)}")
+        caller = sys._getframe(2)
+        vars(access)["line"] = caller.f_code.co_filename, caller.f_lineno
         self.accesses.append(access)
         return Operand(len(self.accesses) - 1)
 

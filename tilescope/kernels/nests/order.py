@@ -11,7 +11,7 @@ from tilescope.base.errors import TooLarge
 from tilescope.kernels.nests.program import Marked, Program
 
 _MOST_TILES = 2**60
-_MOST_NESTS = 2**16
+_MOST_NESTS = 2**18  # four for each of the most blocks
 
 
 class Places(NamedTuple):

@@ -1,56 +1,10 @@
-"""What a kernel is given, and what it returns: UB buffers, each core's loops, and the body of one tile."""
+"""What a loop-nest kernel returns: UB buffers, each core's loops, and the body of one tile."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
-
-import numpy as np
-
-from tilescope.base.arithmetic import BLOCK_BYTES
-from tilescope.base.dtypes import ITEMSIZE, numpy_dtype
-
-
-class TilingData(Mapping[str, Any]):
-    """The tiling data, which notes the fields that the kernel reads."""
-
-    def __init__(self, fields: Mapping[str, Any]) -> None:
-        self._fields = fields
-        self.read: set[str] = set()
-
-    def __getitem__(self, name: str) -> Any:
-        self.read.add(name)
-        return self._fields[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._fields)
-
-    def __len__(self) -> int:
-        return len(self._fields)
-
-
-@dataclass(frozen=True)
-class Launch:
-    """All that a kernel may know. The shapes are not in it, which is why an edited plan behaves as it really would."""
-
-    key: int
-    dtype: str
-    block_dim: int
-    tiling: TilingData
-    attrs: Mapping[str, Any]  # only those declared on_device
-
-    @property
-    def numpy_dtype(self) -> np.dtype[Any]:
-        return numpy_dtype(self.dtype)
-
-    @property
-    def itemsize(self) -> int:
-        return ITEMSIZE[self.dtype]
-
-    @property
-    def block_elements(self) -> int:
-        return BLOCK_BYTES // self.itemsize
+from typing import TypeAlias
 
 
 @dataclass(frozen=True)
@@ -89,8 +43,8 @@ class Program:
     is the body of them all. It is called with arrays of indices, for many tiles of many cores at once.
 
     Between a loop's first and last index, lengths must stay the same, stores must advance evenly, and loads must stay
-    between their neighbours. That is what lets 2^40 elements be counted from a few samples. A kernel that cannot
-    promise it sets `regular` to False.
+    between their neighbours. That is what lets 2^40 elements be counted from a few samples. Only a built-in kernel
+    is taken at its word, and one that cannot promise it sets `regular` to False.
     """
 
     buffers: Sequence[Buffer]

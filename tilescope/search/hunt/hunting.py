@@ -12,14 +12,15 @@ from tilescope.base import progress, words
 from tilescope.base.dtypes import dtype_name
 from tilescope.base.errors import BadInput, Rejected
 from tilescope.base.limits import SCHEDULED_ELEMENTS
-from tilescope.checks import Finding
+from tilescope.checks import Finding, Report
 from tilescope.checks.waste import waste_findings
+from tilescope.engine.evaluation import evaluate_quietly
 from tilescope.formats.links import link
+from tilescope.formats.records import case_keys
 from tilescope.host.planning import plan
 from tilescope.model.case import Case, examples
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import find_operator
-from tilescope.search.examining import examine
 from tilescope.search.hunt.candidates import Bounds, Candidates, elements_of
 from tilescope.search.hunt.shrinking import shrink
 from tilescope.search.options import whole_number
@@ -54,10 +55,10 @@ class Find:
         return self.finding.severity == "error"
 
     def to_dict(self) -> dict[str, Any]:
-        worst = {"case": self.worst_case.to_dict(), "finding": self.worst_finding.to_dict()}
+        worst = case_keys(self.worst_case) | {"finding": self.worst_finding.to_dict()}
         return {
             "id": self.name,
-            "case": self.case.to_dict(),
+            **case_keys(self.case),
             "mode": self.mode,
             "finding": self.finding.to_dict(),
             "minimal": self.minimal,
@@ -188,7 +189,7 @@ class _Hunter:
             and next(self._large) % _DEEP_EVERY == 0
         )
         try:
-            mode, report = examine(case, _DEEP_ELEMENTS if deep else SIMULATED_ELEMENTS)
+            mode, report = _examine(case, _DEEP_ELEMENTS if deep else SIMULATED_ELEMENTS)
         except Rejected:
             return
         budget = f"On {case.chip.name}, with {words.count(case.cores, 'core')} and {case.ub_bytes:,} B of UB."
@@ -209,7 +210,7 @@ class _Hunter:
             self._finds[kind] = replace(find, count=find.count + 1)
 
     def _shrunk(self, find: Find) -> Find:
-        shows_cheaply = any(found.name == find.name for found in examine(find.case, SIMULATED_ELEMENTS)[1].findings)
+        shows_cheaply = any(found.name == find.name for found in _examine(find.case, SIMULATED_ELEMENTS)[1].findings)
 
         def holds(case: Case) -> bool:
             nonlocal find
@@ -235,8 +236,17 @@ class _Hunter:
         return spent > share
 
 
+def _examine(case: Case, budget: int) -> tuple[str, Report]:
+    """The mode and the report. A kernel that cannot run its own plan is a finding; a refusal raises."""
+    result = evaluate_quietly(case, "findings", budget)
+    mode, breakdown = result.plan.mode if result.plan else "", result.breakdown
+    if result.problem and not breakdown:
+        raise result.problem
+    return mode, result.report or Report([breakdown] if breakdown else [], {})
+
+
 def _faults(case: Case, cheaply: bool) -> tuple[str, list[Finding]]:
-    mode, report = examine(case, SIMULATED_ELEMENTS if cheaply else _DEEP_ELEMENTS)
+    mode, report = _examine(case, SIMULATED_ELEMENTS if cheaply else _DEEP_ELEMENTS)
     return mode, report.of("error")
 
 

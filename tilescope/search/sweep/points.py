@@ -3,15 +3,16 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from tilescope.base.errors import OperatorError, Rejected, TooLarge
+from tilescope.checks import Report
+from tilescope.engine.evaluation import Depth, evaluate_quietly
 from tilescope.formats.links import link
-from tilescope.host.planning import plan
+from tilescope.formats.records import case_keys
 from tilescope.model.case import Case
-from tilescope.search.examining import CRASH, quiet_check
 from tilescope.search.measures import figures_of
 
 Detail = Literal["modes", "figures", "faults"]
 DETAILS: tuple[Detail, ...] = ("modes", "figures", "faults")  # each includes those before it, and is slower
+_DEPTHS: dict[Detail, Depth] = {"modes": "plan", "figures": "figures", "faults": "findings"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Point:
     faults: dict[str, str] = field(default_factory=dict)  # every error's name and message
     skipped: str | None = None  # why a plan has no figures
     busiest: tuple[int, int] = (0, 0)  # the most transfers and the most bytes on any core
+    unchecked: list[str] = field(default_factory=list)  # faults that were looked for but not ruled out
+    estimated: bool = False  # the figures rest on a sample
 
     @property
     def state(self) -> str:
@@ -34,27 +37,28 @@ class Point:
         return f"{self.mode} (key {self.tiling_key})"
 
     def to_dict(self) -> dict[str, Any]:
-        record = {"values": self.values, "case": self.case.to_dict(), "link": link(self.case)}
-        names = ("tiling_key", "mode", "rejected", "skipped", "figures", "faults")
-        return record | {name: value for name in names if (value := getattr(self, name)) or value == 0}
+        record = {"values": self.values, **case_keys(self.case), "link": link(self.case)}
+        names = ("tiling_key", "mode", "rejected", "skipped", "figures", "faults", "unchecked")
+        record |= {name: value for name in names if (value := getattr(self, name)) or value == 0}
+        return record | ({"estimated": True} if self.estimated else {})
 
 
 def measure(case: Case, values: dict[str, Any], detail: Detail) -> Point:
-    try:
-        made = plan(case)
-    except OperatorError as error:
-        return Point(values, case, faults={CRASH: str(error)})
-    except Rejected as error:
-        return Point(values, case, rejected=str(error))
-    point = Point(values, case, made.tiling_key, made.mode)
-    if detail == "modes":
-        return point
-    try:
-        figures, cores = figures_of(made), made.stats.cores
-        errors = quiet_check(made, 0).of("error") if detail == "faults" else []
-    except TooLarge as limit:
-        return replace(point, skipped=str(limit))
-    except Rejected as error:
-        return replace(point, faults={CRASH: str(error)})
-    busiest = int(cores[:, ::2].sum(axis=1).max()), int(cores[:, 1::2].sum(axis=1).max())
-    return replace(point, figures=figures, faults={error.name: error.message for error in errors}, busiest=busiest)
+    result = evaluate_quietly(case, _DEPTHS[detail])
+    made, breakdown = result.plan, result.breakdown
+    point = Point(values, case, made.tiling_key, made.mode) if made else Point(values, case)
+    if breakdown:
+        return replace(point, faults={breakdown.name: breakdown.message})
+    if made is None:
+        return replace(point, rejected=str(result.problem))
+    if result.problem or detail == "modes":
+        return replace(point, skipped=str(result.problem)) if result.problem else point
+    traffic, report = made.stats.traffic, result.report or Report([], {})
+    return replace(
+        point,
+        figures=figures_of(made),
+        faults={error.name: error.message for error in report.of("error")},
+        unchecked=sorted(report.unchecked),
+        estimated=made.stats.estimated,
+        busiest=(int(traffic.transfers.max()), int(traffic.n_bytes.max())),
+    )

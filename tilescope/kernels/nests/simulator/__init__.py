@@ -6,27 +6,27 @@ import numpy as np
 
 from tilescope.base import limits, words
 from tilescope.base.arithmetic import Array
-from tilescope.base.dtypes import poison
-from tilescope.kernels.nests.schedule import Schedule
+from tilescope.kernels.nests.schedule import NestSchedule
 from tilescope.kernels.nests.simulator.batches import all_groups
-from tilescope.kernels.nests.simulator.memory import Tensor
-from tilescope.model.case import OUTPUT
+from tilescope.kernels.nests.simulator.memory import GlobalMemory
+from tilescope.values.inputs import before_launch, past_size
 
 _SMALL_WORK = 2**24  # elements that any plan may move
 _WORK_PER_ELEMENT = 4
 _REREADS = 32
 
 
-def past_limit(schedule: Schedule, elements: int = limits.SIMULATED_ELEMENTS) -> str | None:
+def past_limit(schedule: NestSchedule, elements: int = limits.SIMULATED_ELEMENTS) -> str | None:
     """Why this schedule is not simulated, if it is not."""
-    name, size = max(schedule.sizes.items(), key=lambda item: item[1])
-    if size > elements:
-        return f"{name} has {size:,} elements, and values are simulated for up to {elements:,} in each tensor."
+    if too_large := past_size(schedule.tensors, elements):
+        return too_large
+    size = max(schedule.sizes.values())
     census, allowed = schedule.census, max(min(_SMALL_WORK, elements), _WORK_PER_ELEMENT * size)
+    sound = all(schedule.coverage(output).exactly_once for output in schedule.case.output_shapes)
     demands = [(schedule.order.total, allowed)]
     for times, access in zip(census.times, census.accesses, strict=True):
         # A sound kernel may well fetch its inputs over and over, but an edit can ask for any amount of anything.
-        rereads = access.kind == "load" and schedule.coverage.exactly_once
+        rereads = access.kind == "load" and sound
         demands += [(int((times * access.elements).sum()), _REREADS * elements if rereads else allowed)]
         demands += [(int(np.max(access.elements)), allowed)]
     if work := max((amount for amount, most in demands if amount > most), default=0):
@@ -36,16 +36,19 @@ def past_limit(schedule: Schedule, elements: int = limits.SIMULATED_ELEMENTS) ->
     return None
 
 
-def simulate(schedule: Schedule, inputs: Mapping[str, Array]) -> Array:
-    dtype = schedule.dtypes[OUTPUT]
-    output = np.empty(schedule.sizes[OUTPUT], dtype)
-    if not schedule.coverage.exactly_once:  # otherwise every element is proven to be overwritten
-        output.fill(poison(dtype))
-    memory = {name: Tensor(values.reshape(-1)) for name, values in inputs.items()}
-    target = Tensor(output)
+def simulate(schedule: NestSchedule, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    outputs = {name: _fresh_output(schedule, name, inputs) for name in schedule.case.output_shapes}
+    sources = {name: GlobalMemory(values.reshape(-1)) for name, values in inputs.items()}
+    targets = {name: GlobalMemory(values.reshape(-1)) for name, values in outputs.items()}
     with np.errstate(all="ignore"):
         for group in all_groups(schedule):
             for part in group.parts("Simulating the kernel"):
-                operands = [feed.read(memory[feed.tensor], part) for feed in group.feeds]
-                target.write(group.offsets[part], group.store, group.result(operands, part))
-    return output.reshape(schedule.case.output_shape)
+                operands = [feed.read(sources[feed.tensor], part) for feed in group.feeds]
+                targets[group.store.tensor].write(group.offsets[part], group.store, group.result(operands, part))
+    return outputs
+
+
+def _fresh_output(schedule: NestSchedule, name: str, inputs: Mapping[str, Array]) -> Array:
+    if schedule.coverage(name).exactly_once:  # every element is proven to be overwritten
+        return np.empty(schedule.tensors[name].shape, schedule.dtypes[name])
+    return before_launch(schedule.case, name, inputs)

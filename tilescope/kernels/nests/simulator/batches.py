@@ -11,10 +11,10 @@ from tilescope.base.arithmetic import Array, equal_rows
 from tilescope.base.blame import MISTAKES, blamed, blaming, place_of
 from tilescope.base.dtypes import poison
 from tilescope.kernels.nests.access import Access, Operand, pick
-from tilescope.kernels.nests.schedule import Schedule
+from tilescope.kernels.nests.schedule import NestSchedule
 from tilescope.kernels.nests.simulator import residency
 from tilescope.kernels.nests.simulator.feed import Feed, not_fitting
-from tilescope.kernels.nests.simulator.memory import LOST, UNFILLED
+from tilescope.schedule.steps import LOST, UNFILLED
 
 _TILES_AT_ONCE = 2**15
 _ELEMENTS_AT_ONCE = 2**17  # so that a batch and its temporaries stay in the processor's cache
@@ -24,7 +24,7 @@ _MOST_ORDERED_RUNS = 2048
 class Group:
     """Tiles whose store, and the loads behind it, have the same lengths."""
 
-    def __init__(self, schedule: Schedule, tiles: Array, store: Access, offsets: Array, feeds: list[Feed]) -> None:
+    def __init__(self, schedule: NestSchedule, tiles: Array, store: Access, offsets: Array, feeds: list[Feed]) -> None:
         self.tiles, self.store, self.offsets, self.feeds = tiles, store, offsets, feeds
         self._all_tiles = schedule.order.total
         self.width = int(store.elements)
@@ -62,7 +62,7 @@ class Group:
         return rows if self.spoiled is None else np.where(self.spoiled, poison(self._dtype), rows)
 
 
-def all_groups(schedule: Schedule) -> Iterator[Group]:
+def all_groups(schedule: NestSchedule) -> Iterator[Group]:
     start, firsts = 0, schedule.order.nest_first
     while start < schedule.order.total:
         # Tiles of one nest are located several times faster than a mixture, so a long nest runs on its own.
@@ -72,13 +72,13 @@ def all_groups(schedule: Schedule) -> Iterator[Group]:
         start = stop
 
 
-def groups_of(schedule: Schedule, tiles: Sequence[int]) -> Iterator[Group]:
+def groups_of(schedule: NestSchedule, tiles: Sequence[int]) -> Iterator[Group]:
     """The groups of a few tiles from anywhere in the launch."""
     earlier = [load for tile in tiles for load in residency.earlier_loads(schedule, tile)]
     return _groups(schedule, np.unique(tiles), earlier)
 
 
-def _groups(schedule: Schedule, wanted: Array, earlier: Sequence[int]) -> Iterator[Group]:
+def _groups(schedule: NestSchedule, wanted: Array, earlier: Sequence[int]) -> Iterator[Group]:
     tiles, is_wanted = wanted, np.ones(len(wanted), bool)
     if others := sorted({tile for tile in earlier if tile not in wanted}):
         places = np.searchsorted(wanted, others)
@@ -90,7 +90,7 @@ def _groups(schedule: Schedule, wanted: Array, earlier: Sequence[int]) -> Iterat
         loads = [_held(schedule, tiles, accesses[:index], operand) for operand in store.operands]
         form = [*store.sizes, store.computed, *(size for load in loads for size in load.sizes)]
         form += [key for operand in store.operands for key in operand.keys]
-        for chosen in _alike(rows, form, in_order=not schedule.coverage.exactly_once):
+        for chosen in _alike(rows, form, in_order=not schedule.coverage(store.tensor).exactly_once):
             single = store.rows(int(chosen[0]))
             feeds = [
                 _feed(schedule, load, operand, chosen, int(single.elements))
@@ -105,7 +105,7 @@ def _each(values: Any, chosen: Array) -> Array:
     return values if len(values) == len(chosen) else values[chosen]
 
 
-def _held(schedule: Schedule, tiles: Array, before: Sequence[Access], operand: Operand) -> Access:
+def _held(schedule: NestSchedule, tiles: Array, before: Sequence[Access], operand: Operand) -> Access:
     """For each tile, the load whose data the operand's buffer holds."""
     load = before[operand.load]
     if load.kind == "load":  # a later load into the same buffer replaces it
@@ -134,7 +134,7 @@ def _alike(rows: Array, form: Sequence[Any], in_order: bool) -> list[Array]:
     return [rows[group] for group in equal_rows(columns)]
 
 
-def _feed(schedule: Schedule, load: Access, operand: Operand, chosen: Array, width: int) -> Feed:
+def _feed(schedule: NestSchedule, load: Access, operand: Operand, chosen: Array, width: int) -> Feed:
     first = int(chosen[0])
     single, table = load.rows(first), None
     if operand.table:

@@ -6,11 +6,12 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array, Ints
 from tilescope.kernels.nests.access import Access, pick
-from tilescope.kernels.nests.schedule import Schedule
-from tilescope.kernels.nests.simulator.memory import LOST, OUTSIDE_BUFFER, UNFILLED, Memory, windows
+from tilescope.kernels.nests.schedule import NestSchedule
+from tilescope.kernels.nests.simulator.memory import Memory, windows
+from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, UNFILLED
 
 
-def not_fitting(schedule: Schedule, access: Access) -> Array | None:
+def not_fitting(schedule: NestSchedule, access: Access) -> Array | None:
     """Which elements of one tile's transfer leave their buffer or are overwritten by its next row, if any do."""
     rows, length, pitch = map(int, access.ub_rows(schedule.block_elements(access)))
     capacity = schedule.capacity(access)

@@ -8,11 +8,7 @@ import numpy as np
 from tilescope.base.arithmetic import Array, strided_positions
 from tilescope.base.dtypes import poison
 from tilescope.kernels.nests.access import Access
-
-# What tracing finds in place of a source element.
-UNFILLED = -(2**63)  # UB that no load filled
-OUTSIDE_BUFFER = UNFILLED + 1  # the same, and past the buffer's end
-LOST = UNFILLED + 2  # loaded, but it did not fit its buffer
+from tilescope.schedule.steps import UNFILLED
 
 
 class Memory(Protocol):
@@ -20,7 +16,7 @@ class Memory(Protocol):
         """One row for each offset: what a load of this form brings."""
 
     def stand_in(self, cause: int) -> Any:
-        """The value of UB that holds no data, for one of the causes above."""
+        """The value of UB that holds no data, for one of the causes that tracing tells apart."""
 
 
 def positions(offsets: Array, access: Access) -> Array:
@@ -42,7 +38,7 @@ class Addresses:
         return cause
 
 
-class Tensor:
+class GlobalMemory:
     def __init__(self, flat: Array) -> None:
         self._flat = np.ascontiguousarray(flat)
         self._views: dict[tuple[Any, ...], tuple[Array | None, int]] = {}

@@ -1,18 +1,22 @@
-"""Which load a buffer holds when a tile does not load it afresh."""
+"""Which load a buffer holds when a tile does not load it afresh.
+
+A double buffer is loaded in tiles 0, 1 and 4 of six. Each tile reads the half of its own parity, so they hold the loads
+of tiles 0, 1, 0, 1, 4 and 1. With a single buffer they would hold 0, 1, 1, 1, 4 and 4.
+"""
 
 import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.kernels.nests.access import Access, Operand
 from tilescope.kernels.nests.order import Places
-from tilescope.kernels.nests.schedule import Schedule
+from tilescope.kernels.nests.schedule import NestSchedule
 
 _RECENT_TILES = 4096
 
 
-def halves(schedule: Schedule, load: Access, operand: Operand) -> int:
+def halves(schedule: NestSchedule, load: Access, operand: Operand) -> int:
     """Among how many slots a tile's number chooses the one that it reads."""
-    buffer = schedule.buffers[load.buffer]
+    buffer = schedule.declared[load.buffer]
     return 1 if operand.kept_in or buffer.turns_per_load else buffer.depth
 
 
@@ -26,7 +30,7 @@ def holders(loaded: Array, core: Array, number: Array, slots: int) -> Array:
     return np.where(core[held] == core, held, -1)
 
 
-def earlier_loads(schedule: Schedule, tile: int) -> list[int]:
+def earlier_loads(schedule: NestSchedule, tile: int) -> list[int]:
     """The tiles before this one, on its core, whose conditional loads may still be in UB."""
     conditional = [index for index, load in schedule.census.of_kind("load") if load.when is not True]
     core, number = schedule.core_and_number(tile) if conditional else (0, 0)
@@ -40,12 +44,12 @@ def earlier_loads(schedule: Schedule, tile: int) -> list[int]:
     found: list[int] = []
     for index in conditional:
         loading = candidates[np.broadcast_to(accesses[index].when, candidates.shape)]
-        depth = schedule.buffers[accesses[index].buffer].depth
+        depth = schedule.declared[accesses[index].buffer].depth
         found += [last for slot in range(depth) for last in loading[loading % depth == slot][-1:].tolist()]
     return found
 
 
-def _box_predecessors(schedule: Schedule, core: int, tile: int) -> Array:
+def _box_predecessors(schedule: NestSchedule, core: int, tile: int) -> Array:
     """For each of the core's boxes, tiles that include its last two before `tile`: some loops match, one is behind."""
     census, order = schedule.census, schedule.order
     boxes = np.flatnonzero(census.core == core)

@@ -1,28 +1,24 @@
 """Faults in what reaches the output. They are the plan's, so they are judged on addresses and probes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from tilescope.base import words
-from tilescope.base.arithmetic import Array, ceil_div, ranges_where, runs_of
+from tilescope.base.arithmetic import Array, runs_of
 from tilescope.base.blame import blaming
-from tilescope.checks.finding import MOST_MARKS, Finding, at_tile
-from tilescope.kernels.nests.schedule import Schedule
-from tilescope.kernels.nests.simulator import simulate
+from tilescope.kernels.nests.schedule import NestSchedule
+from tilescope.kernels.nests.simulator import past_limit, simulate
 from tilescope.kernels.nests.simulator.batches import Group, all_groups, groups_of
-from tilescope.kernels.nests.simulator.memory import LOST, OUTSIDE_BUFFER, UNFILLED
 from tilescope.kernels.nests.simulator.trace import Traced, trace
-from tilescope.model.case import OUTPUT
-from tilescope.values.definition import differences, expected_output
-from tilescope.values.inputs import Inputs
+from tilescope.kernels.probing import ADVICE, NO_DEFINITION, from_gap, probe
+from tilescope.model.diagnostics import MOST_MARKS, VALUE_FAULTS, Finding, Report
+from tilescope.schedule.places import at_ranges
+from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, UNFILLED
 
 _SAMPLED_TILES = 6
 _LONGEST_SAMPLED_TILE = 2**20
-_PROBED_FOR_ARITHMETIC = 32  # elements in all; a small case is probed in several rounds
-_PROBED_FOR_PLACES = 2**22
-_MOST_PROBES = 16
 
 
 @dataclass
@@ -31,6 +27,7 @@ class _Tally:
 
     amount: int = 0
     first: tuple[int, int, int] | None = None  # tile, and its first range
+    tensor: str = ""  # the output that is marked
     marks: list[Array] = field(default_factory=list)
     marked: int = 0
     detail: str = ""
@@ -40,6 +37,9 @@ class _Tally:
             return
         touched = np.broadcast_to(touched, traced.at.shape)
         self.amount += int(touched.sum())
+        self.tensor = self.tensor or traced.group.store.tensor
+        if traced.group.store.tensor != self.tensor:
+            return
         row = int(touched.any(axis=1).argmax())
         tile = int(traced.group.tiles[traced.part][row])
         if self.first is None or tile < self.first[0]:
@@ -49,14 +49,25 @@ class _Tally:
             self.marks.append(runs_of(traced.at[touched]))
             self.marked += len(self.marks[-1])
 
-    def finding(self, schedule: Schedule, name: str, message: str, advice: str) -> Iterator[Finding]:
+    def finding(self, schedule: NestSchedule, name: str, message: str, advice: str) -> Iterator[Finding]:
         if self.first:
             tile, start, stop = self.first
-            place = at_tile(schedule, tile, start=start, stop=stop, marks=np.concatenate(self.marks))
+            place = at_ranges(schedule, self.tensor, np.array([[start, stop]]), tile)
+            place["marks"] = np.concatenate(self.marks)
             yield Finding(name, "error", f"{message} {self.detail}".strip(), advice, self.amount, "elements", **place)
 
 
-def value_findings(schedule: Schedule, whole: bool, known: Sequence[Finding]) -> Iterator[Finding]:
+def check_values(schedule: NestSchedule, elements: int, known: Sequence[Finding]) -> Report:
+    too_large = past_limit(schedule, elements)
+    unchecked = {} if schedule.case.operator.definition else {"wrong_output": NO_DEFINITION}
+    if too_large:
+        gathers = any(not operand.is_plain for access in schedule.census.accesses for operand in access.operands)
+        names = [*VALUE_FAULTS, "buffer_overrun"] if gathers else VALUE_FAULTS
+        unchecked = dict.fromkeys(names, f"{too_large} Only a few tiles were traced.") | unchecked
+    return Report(list(_findings(schedule, not too_large, known)), unchecked)
+
+
+def _findings(schedule: NestSchedule, whole: bool, known: Sequence[Finding]) -> Iterator[Finding]:
     """With `whole` false only a few telling tiles are traced, and no tensor is made."""
     unfilled, outside, wrong = _Tally(), _Tally(), _Tally()
     for traced in trace(all_groups(schedule) if whole else _sampled_groups(schedule)):
@@ -76,32 +87,32 @@ def value_findings(schedule: Schedule, whole: bool, known: Sequence[Finding]) ->
         schedule, "uninitialised_read", counted(unfilled, "came from UB that no load filled"), advice
     )
 
-    advice = "Mend the other errors first, then step through this tile and compare its sources with the definition's."
-    gap = next((finding for finding in known if finding.name == "unwritten_output"), None)
+    gap = from_gap(known)
     if wrong.first and not (whole and gap):
-        yield from wrong.finding(schedule, "wrong_output", counted(wrong, "took the wrong data"), advice)
-    elif whole and (probed := _probe(schedule, advice)):
+        yield from wrong.finding(schedule, "wrong_output", counted(wrong, "took the wrong data"), ADVICE)
+    elif whole and (probed := probe(schedule, lambda inputs: simulate(schedule, inputs))):
         yield probed
     elif gap:
-        message = "The unwritten elements keep whatever the memory held before."
-        yield replace(gap, name="wrong_output", message=message, advice=advice)
+        yield gap
 
 
-def _sampled_groups(schedule: Schedule) -> Iterator[Group]:
+def _sampled_groups(schedule: NestSchedule) -> Iterator[Group]:
     census, total = schedule.census, schedule.order.total
-    if not total or max(np.max(access.elements) for access in census.accesses) > _LONGEST_SAMPLED_TILE:
+    if (
+        not total
+        or not census.accesses
+        or max(np.max(access.elements) for access in census.accesses) > _LONGEST_SAMPLED_TILE
+    ):
         return iter(())
     one_of_each_length = np.unique(census.stored, return_index=True)[1][-_SAMPLED_TILES:]
-    return groups_of(
-        schedule, [0, total // 2, total - 1, *schedule.order.tiles(census.corner(one_of_each_length)).tolist()]
-    )
+    return groups_of(schedule, [0, total // 2, total - 1, *schedule.groups.tile[one_of_each_length].tolist()])
 
 
-def _inspect(schedule: Schedule, traced: Traced, unfilled: _Tally, outside: _Tally, wrong: _Tally) -> None:
+def _inspect(schedule: NestSchedule, traced: Traced, unfilled: _Tally, outside: _Tally, wrong: _Tally) -> None:
     case, group, at = schedule.case, traced.group, traced.at
-    inside = (at >= 0) & (at < schedule.sizes[OUTPUT])
+    inside = (at >= 0) & (at < schedule.sizes[group.store.tensor])
     expected = {}
-    if case.operator.sources and group.feeds and inside.any():
+    if case.operator.sources and group.store.tensor == case.output_name and group.feeds and inside.any():
         with blaming(case.operator.sources):
             expected = dict(case.operator.sources(case, at if inside.all() else at * inside))
     spoiled = np.zeros((1, 1), np.int64) if group.spoiled is None else group.spoiled[None]
@@ -124,22 +135,3 @@ def _inspect(schedule: Schedule, traced: Traced, unfilled: _Tally, outside: _Tal
     unfilled.add(traced, never, detail)
     outside.add(traced, beyond)
     wrong.add(traced, bad & inside)
-
-
-def _probe(schedule: Schedule, advice: str) -> Finding | None:
-    """Compare with the definition on made values. Where sources are declared, only the arithmetic is left to try."""
-    case = schedule.case
-    wanted = _PROBED_FOR_ARITHMETIC if case.operator.sources else _PROBED_FOR_PLACES
-    for seed in range(min(_MOST_PROBES, ceil_div(wanted, max(1, *schedule.sizes.values())))):
-        inputs = Inputs(case, "probe", seed).whole()
-        expected = expected_output(case, inputs)  # first, so that its temporaries are gone before the output exists
-        differs = differences(case, simulate(schedule, inputs), expected).reshape(-1)
-        if amount := int(np.count_nonzero(differs)):
-            edges = ranges_where(differs)[:MOST_MARKS]
-            start, stop = edges[0].tolist()
-            near = [tile for tile in schedule.footprint.writers(np.array([start, start - 1, stop])).last if tile >= 0]
-            place = at_tile(schedule, int(near[0])) if near else {}
-            place |= {"tensor": OUTPUT, "start": start, "stop": stop, "marks": edges}
-            message = f"{amount:,} of the {differs.size:,} output elements differ from the definition."
-            return Finding("wrong_output", "error", message, advice, amount, "elements", **place)
-    return None

@@ -1,7 +1,6 @@
 """What each UB slot holds at one moment of one tile."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,29 +8,16 @@ from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, round_up
 from tilescope.kernels.nests.access import Access
 from tilescope.kernels.nests.census import stored_elements
-from tilescope.kernels.nests.schedule import Schedule, Slot
+from tilescope.kernels.nests.schedule import NestSchedule
 from tilescope.kernels.nests.simulator import residency
+from tilescope.schedule.protocol import Slot
+from tilescope.schedule.steps import Contents, Phase, Stretch
 
-Phase = Literal["load", "compute", "store"]
-PHASES: tuple[Phase, ...] = ("load", "compute", "store")
 _HISTORY = 2**16  # earlier tiles that are looked at
 _MOST_ROWS = 48  # past this, a slot's rows are drawn as all the data and then all the padding
 
 
-class Span(NamedTuple):
-    state: str  # data, padding, stale, or past the end
-    start: int  # bytes
-    stop: int
-
-
-class Contents(NamedTuple):
-    label: str
-    n_bytes: int
-    spans: list[Span]
-    note: str
-
-
-def ub_at(schedule: Schedule, tile: int, phase: Phase) -> list[Contents]:
+def ub_at(schedule: NestSchedule, tile: int, phase: Phase) -> list[Contents]:
     """Each slot once `phase` of this tile is done."""
     _, number = schedule.core_and_number(tile)
     first = tile - number
@@ -41,15 +27,15 @@ def ub_at(schedule: Schedule, tile: int, phase: Phase) -> list[Contents]:
     return [_contents(schedule, slot, tiles - first, accesses, phase) for slot in schedule.slots]
 
 
-def _contents(schedule: Schedule, slot: Slot, numbers: Array, accesses: Sequence[Access], phase: Phase) -> Contents:
-    buffer, now = slot.buffer, len(numbers) - 1
+def _contents(schedule: NestSchedule, slot: Slot, numbers: Array, accesses: Sequence[Access], phase: Phase) -> Contents:
+    buffer, now = schedule.declared[slot.buffer.name], len(numbers) - 1
     users = [access for access in accesses if access.buffer == buffer.name]
     operands = [operand for access in accesses for operand in access.operands]
     if not users:
         source = next((accesses[o.load].tensor for o in operands if o.kept_in == buffer.name), None)
         note = f"{source}, laid out to match the tile" if source else "working space, whose contents are not simulated"
-        share = min(1, int(stored_elements(accesses, len(numbers))[now]) / schedule.tile_capacity)
-        laid_out = [Span("data", 0, int(share * buffer.n_bytes))] if source and share and phase != "load" else []
+        share = min(1, int(stored_elements(accesses, len(numbers))[now]) / max(1, schedule.tile_capacity))
+        laid_out = [Stretch("data", 0, int(share * buffer.n_bytes))] if source and share and phase != "load" else []
         return Contents(slot.label, buffer.n_bytes, laid_out, note)
     access = users[0]
     happens = np.broadcast_to(access.happens, numbers.shape)
@@ -70,7 +56,7 @@ def _contents(schedule: Schedule, slot: Slot, numbers: Array, accesses: Sequence
         return Contents(
             slot.label,
             buffer.n_bytes,
-            [Span("stale", 0, min(ever, buffer.n_bytes))],
+            [Stretch("stale", 0, min(ever, buffer.n_bytes))],
             f"stale: {where}, from tile {numbers[last]:,}",
         )
     spans = list(_spans(schedule, single, ever, buffer.n_bytes))
@@ -85,7 +71,7 @@ def _contents(schedule: Schedule, slot: Slot, numbers: Array, accesses: Sequence
     return Contents(slot.label, buffer.n_bytes, spans, "; ".join(told))
 
 
-def _spans(schedule: Schedule, access: Access, ever: int, n_bytes: int) -> Iterator[Span]:
+def _spans(schedule: NestSchedule, access: Access, ever: int, n_bytes: int) -> Iterator[Stretch]:
     size = schedule.itemsize(access)
     rows, length, pitch = map(int, access.ub_rows(schedule.block_elements(access)))
     data, padded = length * size, round_up((length + int(access.pad)) * size, BLOCK_BYTES)
@@ -95,8 +81,8 @@ def _spans(schedule: Schedule, access: Access, ever: int, n_bytes: int) -> Itera
     for start in (row * pitch * size for row in range(rows)):
         for state, low, high in (("data", start, start + data), ("padding", start + data, start + padded)):
             if low < min(high, n_bytes):
-                yield Span(state, low, min(high, n_bytes))
+                yield Stretch(state, low, min(high, n_bytes))
     if end < min(ever, n_bytes):
-        yield Span("stale", end, min(ever, n_bytes))
+        yield Stretch("stale", end, min(ever, n_bytes))
     if (data_end := end - padded + data) > n_bytes:
-        yield Span("past the end", n_bytes, data_end)
+        yield Stretch("past the end", n_bytes, data_end)

@@ -1,0 +1,69 @@
+"""The one way in which records, surveys, sweeps, hunts and comparisons plan and check a case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tilescope.base import limits, progress
+from tilescope.base.errors import OperatorError, Rejected, TooLarge
+from tilescope.checks import Finding, Report, check
+from tilescope.engine.running import Run, run
+from tilescope.host.planning import Plan, plan
+from tilescope.model.case import Case
+
+Depth = Literal["plan", "figures", "findings"]  # each includes those before it, and is slower
+OPERATOR_ERROR = "operator_error"
+
+
+@dataclass
+class Evaluation:
+    """As much as could be had, and the `problem` that stopped the rest."""
+
+    case: Case | None = None
+    plan: Plan | None = None
+    run: Run | None = None
+    report: Report | None = None
+    problem: Rejected | None = None
+
+    @property
+    def too_large(self) -> bool:
+        return isinstance(self.problem, TooLarge)
+
+    @property
+    def breakdown(self) -> Finding | None:
+        """The problem as a finding, if it is the operator's own and not a refusal or a limit."""
+        problem = self.problem
+        if problem is None or self.too_large or not (self.plan or isinstance(problem, OperatorError)):
+            return None
+        message = str(problem) if isinstance(problem, OperatorError) else f"The kernel cannot run this plan: {problem}"
+        advice = "Mend the operator, or make its tiling refuse this case."
+        return Finding(OPERATOR_ERROR, "error", message, advice, 1, "launches")
+
+
+def evaluate(
+    case: Plan | Case | Mapping[str, Any],
+    edit: Mapping[str, Any] | None = None,
+    depth: Depth = "findings",
+    budget: int = limits.SIMULATED_ELEMENTS,
+    data: Mapping[str, Any] | None = None,
+) -> Evaluation:
+    """Never raises Rejected. Values are checked if no tensor has over `budget` elements."""
+    result = Evaluation()
+    try:
+        result.case = case.case if isinstance(case, Plan) else Case.from_dict(case)
+        result.plan = case if isinstance(case, Plan) else plan(result.case, edit)
+        if depth == "figures":
+            _ = result.plan.stats
+        elif depth == "findings":
+            result.run = run(result.plan, data)
+            result.plan = result.run.plan
+            result.report = result.run.report = check(result.plan, simulate_up_to=budget)
+    except Rejected as problem:
+        result.run, result.problem = None, problem
+    return result
+
+
+def evaluate_quietly(case: Case, depth: Depth, budget: int = 0) -> Evaluation:
+    """For a search, which reports its own progress."""
+    with progress.listening(lambda task, done: None):
+        return evaluate(case, depth=depth, budget=budget)

@@ -1,0 +1,25 @@
+"""Gives a job to the kind of kernel that its operator has."""
+
+from dataclasses import replace
+
+from tilescope.base import limits
+from tilescope.base.errors import TooLarge
+from tilescope.kernels.nests.kernel import NestKernel
+from tilescope.kernels.recorded.kernel import RecordedKernel, Unlaunched
+from tilescope.model.declaration import Operator
+from tilescope.model.job import Job
+from tilescope.schedule.protocol import Kernel
+
+
+def is_recorded(operator: Operator) -> bool:
+    """Such a kernel must run before anything is known of it, and what it does may depend on its data."""
+    return hasattr(operator.kernel, "record")
+
+
+def bind(job: Job) -> Kernel:
+    if max(tensor.size for tensor in job.tensors.values()) > limits.SCHEDULED_ELEMENTS:
+        raise TooLarge("A tensor has more than 2^56 elements, so there is a plan but no picture of its kernel.")
+    if job.block_dim > limits.BLOCKS:
+        return RecordedKernel(replace(job, block_dim=1), Unlaunched(job.block_dim))
+    operator = job.case.operator
+    return RecordedKernel(job, operator.kernel) if is_recorded(operator) else NestKernel(job)

@@ -1,0 +1,98 @@
+"""One launch of a kernel that must be run to be known."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from tilescope.base import limits
+from tilescope.base.arithmetic import Array
+from tilescope.base.errors import Rejected
+from tilescope.base.lazy import lazy
+from tilescope.kernels.probing import NO_DEFINITION, Tensors, from_gap, probe
+from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
+from tilescope.kernels.recorded.schedule import RecordedSchedule
+from tilescope.model.diagnostics import Finding, Report
+from tilescope.model.job import Job
+from tilescope.values.inputs import before_launch, past_size, probes
+
+_KEPT_ELEMENTS = 2**22  # a plan may be cached, so larger tensors are made again
+
+
+class Recorded(NamedTuple):
+    outputs: dict[str, Array]  # by name, in their shapes and dtypes; empty after a run without values
+    recording: Recording
+
+
+class Recorder(Protocol):
+    """What an operator gives as its `kernel`, if that is not loop nests."""
+
+    def record(self, job: Job, inputs: Mapping[str, Array] | None) -> Recorded:
+        """Run once, leaving the inputs as they are. With None, run without values or else raise TooLarge.
+
+        Past `limits.RECORDED_EVENTS` it raises TooLarge. A crash or a hang is a fault of the recording.
+        """
+
+
+class RecordedKernel:
+    """Its schedule is that of a run on the job's data, or else on the first probe."""
+
+    tracer = None
+
+    def __init__(self, job: Job, recorder: Recorder) -> None:
+        self._job, self._recorder = job, recorder
+        self._kept: tuple[Tensors, dict[str, Array]] | None = None
+        self._refusal: Rejected | None = None
+
+    @lazy
+    def schedule(self) -> RecordedSchedule:
+        if self._refusal:  # every reader would otherwise run the kernel again, only to be refused
+            raise self._refusal
+        inputs = None if self.past_limit(limits.SIMULATED_ELEMENTS) else next(self._rounds())
+        try:
+            outputs, recording = self._recorder.record(self._job, inputs)
+        except Rejected as refusal:
+            self._refusal = type(refusal)(str(refusal), refusal.field)  # without the frames, which hold tensors
+            raise
+        if inputs is not None and not self.past_limit(_KEPT_ELEMENTS):
+            self._kept = inputs, outputs
+        return RecordedSchedule(self._job, recording)
+
+    def past_limit(self, elements: int) -> str | None:
+        return past_size(self._job.tensors, elements)
+
+    def run(self, inputs: Tensors) -> dict[str, Array]:
+        if self._kept and inputs is self._kept[0]:
+            return self._kept[1]
+        return self._recorder.record(self._job, inputs).outputs
+
+    def check_values(self, elements: int, known: Sequence[Finding]) -> Report:
+        schedule, gap = self.schedule, from_gap(known)
+        why_not = self.past_limit(elements) or schedule.unchecked.get("wrong_output")
+        why_not = why_not if self._job.case.operator.definition else NO_DEFINITION
+        wrong = (None if why_not else probe(schedule, self.run, self._rounds())) or gap
+        unchecked = {"wrong_output": why_not} if why_not else {}
+        if no_values := self.past_limit(limits.SIMULATED_ELEMENTS):
+            unchecked["uninitialised_read"] = no_values
+        return Report([wrong] if wrong else [], unchecked)
+
+    def _rounds(self) -> Iterator[Tensors]:
+        if self._job.data:
+            yield self._job.data
+            return
+        for number, inputs in enumerate(probes(self._job.case)):
+            yield self._kept[0] if self._kept and number == 0 else inputs.whole()
+
+
+class Unlaunched(NamedTuple):
+    """Stands for a kernel with more blocks than CANN will launch."""
+
+    block_dim: int
+
+    def record(self, job: Job, inputs: Mapping[str, Array] | None) -> Recorded:
+        message = f"block_dim is {self.block_dim:,}, and CANN launches at most {limits.BLOCKS:,} blocks, so none runs."
+        fault = LiveFault("too_many_blocks", message, -1, -1, -1, self.block_dim - limits.BLOCKS, "blocks")
+        outputs = (
+            {} if inputs is None else {name: before_launch(job.case, name, inputs) for name in job.case.output_shapes}
+        )
+        return Recorded(outputs, Recording(np.zeros(0, ROW), [], [], [fault], finished=False))

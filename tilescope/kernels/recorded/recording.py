@@ -1,0 +1,77 @@
+"""The one format that every recorder writes, whether the kernel is Python or C++.
+
+A recorder keeps each access safe and notes it as it was asked for, in bounds or not. Address faults are decided later,
+from the rows. It reports only what needs live memory, as `faults`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from tilescope.base.arithmetic import Array
+from tilescope.model.diagnostics import Severity
+from tilescope.schedule.events import Site
+
+# A row for each event. A block's rows are in program order; those of different blocks may interleave.
+ROW = np.dtype(
+    [
+        (name, np.int64)
+        for name in (
+            "core",  # the block's index
+            "kind",  # an events.Kind
+            "site",  # indexes Recording.sites
+            "tensor",  # indexes the inputs as declared, then the outputs, then the workspace; -1 for none
+            "offset",  # bytes from the tensor's start, and negative before it
+            "bursts",  # 1 for anything but a copy in several pieces
+            "length",  # payload bytes of each burst; for vector work, the bytes of its destination
+            "stride",  # bytes from one burst's start to the next in the tensor; 0 for one burst
+            "buffer",  # indexes Recording.buffers; -1 for none
+            "at",  # bytes from the start of the buffer's half that is in use
+            "pitch",  # bytes from one burst's start to the next in UB
+            "pad",  # bytes of padding asked for, on the side that has more
+            "flags",  # events.Flag bits
+        )
+    ]
+)
+
+
+class RecordedBuffer(NamedTuple):
+    """A part of UB that a kernel reserved. Blocks that reserve the same bytes at the same site share one entry."""
+
+    name: str
+    n_bytes: int  # of each half, rounded up to 32 B
+    depth: int
+    address: int  # of its first half; the others follow
+    site: int
+
+
+class LiveFault(NamedTuple):
+    """What only a run can see. A recorder gives one for each name and site: the first, with the amount of them all."""
+
+    name: str
+    message: str  # a whole sentence
+    core: int
+    row: int  # of the event at which it was seen, or of the block's last one before; -1 if there is none
+    site: int  # -1 if unknown
+    amount: int = 1
+    unit: str = "calls"
+    tensor: int = -1
+    start: int = 0  # bytes of the tensor, up to `stop`
+    stop: int = 0
+    severity: Severity = "error"
+    advice: str = ""  # by default, the usual one for its name
+
+
+@dataclass(frozen=True)
+class Recording:
+    rows: Array  # of ROW
+    sites: Sequence[Site]
+    buffers: Sequence[RecordedBuffer]
+    faults: Sequence[LiveFault] = ()
+    finished: bool = True  # False after a crash or a hang, when the rows are those so far
+    printed: Mapping[int, str] = field(default_factory=dict)  # what each block printed
+    unchecked: Mapping[str, str] = field(default_factory=dict)  # faults that this run could not see, and why
+    sampled: bool = False  # only some of the blocks were run
+    entry: int = -1  # the site at which the kernel begins

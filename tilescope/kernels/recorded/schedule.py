@@ -1,0 +1,168 @@
+"""The schedule of a recording: the case of the event table in which every event has a row of its own."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tilescope.base.arithmetic import Array, ceil_div, expand_counts
+from tilescope.base.lazy import lazy
+from tilescope.kernels.recorded.advice import ADVICE
+from tilescope.kernels.recorded.ordering import barriers_passed, blocks_of, coverage_of_rows
+from tilescope.kernels.recorded.recording import LiveFault, Recording
+from tilescope.kernels.recorded.tiles import leading, tile_numbers
+from tilescope.model.diagnostics import ADDRESS_FAULTS, VALUE_FAULTS, Finding
+from tilescope.model.job import Job
+from tilescope.model.tensors import WORKSPACE
+from tilescope.schedule.coverage import Coverage
+from tilescope.schedule.events import Events, Flag, Groups, Kind, Transfer, totals
+from tilescope.schedule.intervals import no_ranges
+from tilescope.schedule.places import Place, at_row
+from tilescope.schedule.protocol import Lead, Owners, Schedule, Slot, UbBuffer
+from tilescope.schedule.strided import last_and_first
+
+
+class RecordedSchedule(Schedule):
+    def __init__(self, job: Job, recording: Recording) -> None:
+        super().__init__(job)
+        self._recording, self.sites, self.printed = recording, recording.sites, recording.printed
+        operator = job.case.operator
+        declared = [*(item.name for item in operator.inputs), *(item.name for item in operator.results), WORKSPACE]
+        self._tensor_of = np.array([*(self.names.index(name) if name in self.names else -1 for name in declared), -1])
+        raw = recording.rows
+        moves = (raw["kind"] >= Kind.VECTOR) | ((raw["bursts"] > 0) & (raw["length"] > 0))
+        self._origins = np.flatnonzero(moves)[np.argsort(raw["core"][moves], kind="stable")]
+        self._rows = rows = raw[self._origins]
+        rows["tensor"] = self._tensor_of[rows["tensor"]]
+
+        lead = leading(rows, self.names.index(WORKSPACE) if operator.workspace else -1)
+        self.lead = Lead(lead[0], self.names[lead[1]]) if lead else Lead(Kind.STORE, job.case.output_name)
+        self._tiles = tile_numbers(rows, lead)
+        self._tile_first = np.r_[np.flatnonzero(np.diff(self._tiles, prepend=-1)), len(rows)]
+        self.core_first = np.searchsorted(rows["core"][self._tile_first[:-1]], np.arange(job.block_dim + 1))
+        self._lay_out_ub()
+        self._coverage: dict[str, Coverage] = {}
+        self.estimated, self.source = recording.sampled, self._source(recording.entry)
+        self.unchecked = self._why_incomplete() | dict(recording.unchecked)
+        self.faults = [self._finding(fault) for fault in recording.faults]
+        room = self.summary.room[self.leads(self.summary)]
+        itemsize = self.tensors[self.lead.tensor].itemsize
+        self.tile_capacity = int(room.max()) // itemsize if room.any() else int(self.groups.elements.max(initial=0))
+
+    def _lay_out_ub(self) -> None:
+        seen: Counter[str] = Counter()
+        self.buffers, self.slots = [], []
+        for name, n_bytes, depth, address, site in self._recording.buffers:
+            seen[name] += 1
+            buffer = UbBuffer(name if seen[name] == 1 else f"{name} ({seen[name]})", n_bytes, depth, self._source(site))
+            self.buffers.append(buffer)
+            self.slots += [Slot(buffer, half, address + half * n_bytes) for half in range(depth)]
+        self.ub_bytes_used = max((slot.address + slot.buffer.n_bytes for slot in self.slots), default=0)
+
+    def _why_incomplete(self) -> dict[str, str]:
+        if not self._recording.finished:
+            return dict.fromkeys((*ADDRESS_FAULTS, *VALUE_FAULTS), "The kernel did not run to its end.")
+        if self._recording.sampled:
+            return dict.fromkeys((*ADDRESS_FAULTS, *VALUE_FAULTS), "Only some of the blocks were run.")
+        return {}
+
+    def _source(self, site: int) -> str | None:
+        return self.sites[site].source if site >= 0 else None
+
+    def _finding(self, fault: LiveFault) -> Finding:
+        place: Place = {"core": fault.core} if fault.core >= 0 else {}
+        earlier = np.flatnonzero((self._origins <= fault.row) & (self._rows["core"] == fault.core))
+        if len(earlier):
+            place = at_row(self, self.summary, int(earlier[-1])) | dict.fromkeys(("tensor", "start", "stop"))
+        if (tensor := int(self._tensor_of[fault.tensor])) >= 0 and fault.start < fault.stop:
+            name, itemsize = self.names[tensor], int(self.itemsizes[tensor])
+            start, stop = fault.start // itemsize, ceil_div(fault.stop, itemsize)
+            place |= {"tensor": name, "start": start, "stop": stop, "marks": np.array([[start, stop]]), "marked": name}
+        place["source"] = self._source(fault.site) or place.get("source")
+        advice = fault.advice or ADVICE.get(fault.name, "Mend this line.")
+        return Finding(fault.name, fault.severity, fault.message, advice, fault.amount, fault.unit, **place)
+
+    @lazy
+    def summary(self) -> Events:
+        rows, blocks = self._rows, blocks_of(self._rows)
+        column = {name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or ()}
+        itemsize, one = self.itemsizes[column["tensor"]], np.broadcast_to(np.int64(1), len(rows))
+        start, stop = blocks.low // itemsize, ceil_div(blocks.high, itemsize)
+        buffers = np.array([*((b.n_bytes, b.address) for b in self._recording.buffers), (0, 0)])[column["buffer"]]
+        pad_calls = np.array([*(site.operation.startswith("DataCopyPad") for site in self.sites), False])
+        return Events(
+            **{name: column[name] for name in ("core", "kind", "site", "tensor", "bursts", "stride", "pad")},
+            **{name: column[name] for name in ("buffer", "at", "pitch")},
+            tile=self._tiles,
+            group=self._tiles,
+            flags=column["flags"] | pad_calls[column["site"]] * int(Flag.PAD_CALL),
+            start=start,
+            stop=stop,
+            elements=ceil_div(column["bursts"] * column["length"], itemsize),
+            times=one,
+            low=start,
+            high=stop,
+            step=one - 1,
+            calls=one,
+            burst_bytes=column["length"],
+            room=buffers[:, 0],
+            span=(column["bursts"] - 1) * column["pitch"] + column["length"],
+            address=buffers[:, 1] + column["at"],
+        )
+
+    @lazy
+    def groups(self) -> Groups:
+        events, tiles = self.summary, np.arange(self.n_tiles)
+        elements = totals(events.tile, events.elements * self.leads(events), len(tiles))
+        return Groups(self.core_of(tiles), tiles, np.ones_like(tiles), elements)
+
+    def events(self, tiles: Array, kind: Kind | None = None) -> Events:
+        position, within = expand_counts(self._tile_first[tiles + 1] - self._tile_first[tiles])
+        rows = self._tile_first[tiles][position] + within
+        if kind is not None:
+            wanted = self.summary.kind[rows] == kind
+            rows, position = rows[wanted], position[wanted]
+        return self.summary.take(rows)._replace(group=position)
+
+    def transfers(self, core: int, start: int = 0) -> Iterator[Transfer]:
+        if core >= self.block_dim:
+            return
+        first, last = self.core_first[core : core + 2].tolist()
+        for row in range(self._tile_first[min(first + start, last)], self._tile_first[last]):
+            event = self._rows[row]
+            if event["kind"] <= Kind.STORE and event["tensor"] >= 0:
+                offset, length, stride = (
+                    int(event[name] // self.itemsizes[event["tensor"]]) for name in ("offset", "length", "stride")
+                )
+                named = int(self._tiles[row]) - first, Kind(event["kind"]).verb, self.names[event["tensor"]]
+                yield Transfer(
+                    *named, offset, (int(event["bursts"]), length), stride if event["bursts"] > 1 else 0, None
+                )
+
+    def tiles_of(self, groups: Array, nth: Array) -> Array:
+        return groups
+
+    def owners(self, tensor: str, elements: Array) -> Owners:
+        events, declared = self.summary, self.tensors[tensor]
+        rows = np.flatnonzero(
+            (events.tensor == self.names.index(tensor)) & (events.is_write != (declared.role == "input"))
+        )
+        # Of transfers that repeat, such as every tile's load of the same weights, the first and last are enough.
+        form = self._rows[["offset", "bursts", "length", "stride"]][rows]
+        order = np.lexsort([form[name] for name in form.dtype.names or ()])
+        changes = form[order][1:] != form[order][:-1]
+        rows = rows[order[np.r_[True, changes] | np.r_[changes, True]]] if len(rows) else rows
+        held = blocks_of(self._rows[rows]).holding(elements * declared.itemsize)
+        pairs = ((some.asked, self._tiles[rows[some.block]]) for some in held)
+        return Owners(*last_and_first(len(elements), pairs), self.estimated)
+
+    def coverage(self, tensor: str) -> Coverage:
+        if tensor not in self._coverage:
+            mine = self._rows["tensor"] == self.names.index(tensor)
+            phases = barriers_passed(self._rows)[mine]
+            found = coverage_of_rows(self._rows[mine], self._tiles[mine], phases, self.tensors[tensor])
+            if "unwritten_output" in self.unchecked:  # what did not run, or ran unseen, might have filled the gaps
+                found = replace(found, gaps=no_ranges(), exactly_once=False)
+            self._coverage[tensor] = found
+        return self._coverage[tensor]

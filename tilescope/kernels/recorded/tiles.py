@@ -1,0 +1,63 @@
+"""Groups a recording's events into tiles. That is for display alone: no fault depends on it.
+
+A *run* is one buffer's worth of a tensor: a transfer, and those that follow it row by row further into the same buffer.
+The tensor with the most runs leads, and each of its runs makes a tile.
+"""
+
+import numpy as np
+
+from tilescope.base.arithmetic import BLOCK_BYTES, Array
+from tilescope.schedule.events import Flag, Kind
+
+_COPIES = (Kind.STORE, Kind.LOAD)
+_SCALARS = (Kind.SCALAR_STORE, Kind.SCALAR_LOAD)
+
+
+def leading(rows: Array, workspace: int) -> tuple[Kind, int] | None:
+    """The kind of event and the tensor by which tiles are counted. Rows are in order of block."""
+    for kinds in (_COPIES, _SCALARS):
+        ranked = [
+            (_rank(rows, kind, tensor), -tensor, kind)
+            for kind in kinds
+            for tensor in np.unique(rows["tensor"][rows["kind"] == kind]).tolist()
+            if tensor not in (-1, workspace)
+        ]
+        if ranked:
+            _, tensor, kind = max(ranked)
+            return kind, -tensor
+    return None
+
+
+def _rank(rows: Array, kind: Kind, tensor: int) -> tuple[int, bool, int]:
+    """Among equals a store leads, unless it is only a total: a single block, or one that is added atomically."""
+    mine = rows[(rows["kind"] == kind) & (rows["tensor"] == tensor)]
+    runs, n_bytes = int(_begins_run(mine).sum()), int((mine["bursts"] * mine["length"]).sum())
+    is_total = n_bytes <= runs * BLOCK_BYTES or bool((mine["flags"] & Flag.ATOMIC).any())
+    is_store = kind in (Kind.STORE, Kind.SCALAR_STORE)
+    return runs, is_store and not is_total, n_bytes + is_store
+
+
+def _begins_run(rows: Array) -> Array:
+    same = [rows[name][1:] == rows[name][:-1] for name in ("core", "buffer", "site")]
+    return np.asarray(np.r_[True, ~(np.all(same, axis=0) & (rows["at"][1:] > rows["at"][:-1]))][: len(rows)])
+
+
+def tile_numbers(rows: Array, lead: tuple[Kind, int] | None) -> Array:
+    """Each row's tile, numbered through the launch."""
+    begins = np.diff(rows["core"], prepend=-1) != 0
+    if lead:
+        leads = np.flatnonzero((rows["kind"] == lead[0]) & (rows["tensor"] == lead[1]))
+        later = np.flatnonzero(_begins_run(rows[leads]))[1:]
+        before, first = leads[later - 1], leads[later]
+        on_one_core = rows["core"][before] == rows["core"][first]
+        begins[_border(rows, before[on_one_core], first[on_one_core], lead[0])] = True
+    return np.asarray(np.cumsum(begins) - 1)
+
+
+def _border(rows: Array, before: Array, first: Array, kind: Kind) -> Array:
+    """Where each tile begins, between the last leading row of one run and the first of the next."""
+    if kind not in (Kind.STORE, Kind.SCALAR_STORE):
+        return first
+    # The stores that directly follow the leading one, of other outputs say, still belong to its tile.
+    others = np.r_[np.flatnonzero(rows["kind"] != kind), len(rows)]
+    return np.asarray(np.minimum(others[np.searchsorted(others, before)], first))

@@ -1,0 +1,163 @@
+"""All that a reader may know of a kernel, whichever kind it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from tilescope.base.arithmetic import Array
+from tilescope.base.errors import Rejected
+from tilescope.model.diagnostics import Finding, Report
+from tilescope.model.job import Job
+from tilescope.schedule.coverage import Coverage
+from tilescope.schedule.events import Events, Groups, Kind, Site, Transfer
+from tilescope.schedule.steps import Tracer
+
+
+class UbBuffer(NamedTuple):
+    name: str
+    n_bytes: int  # of each half
+    depth: int
+    source: str | None = None  # the line that reserves it
+
+
+class Slot(NamedTuple):
+    """A buffer, or one half of it, at its place in UB."""
+
+    buffer: UbBuffer
+    half: int
+    address: int
+
+    @property
+    def label(self) -> str:
+        if self.buffer.depth == 1:
+            return self.buffer.name
+        return f"{self.buffer.name} {('ping', 'pong')[self.half] if self.buffer.depth == 2 else self.half}"
+
+
+class Lead(NamedTuple):
+    """The transfers by which a tile is measured: most often the output's stores, but a sum's loads."""
+
+    kind: Kind
+    tensor: str
+
+
+class Owners(NamedTuple):
+    """For each element asked about: the last tile that moves it (-1 if none), and the first."""
+
+    last: Array
+    first: Array
+    sampled: bool = False  # only some tiles were looked at
+
+
+class Schedule(ABC):
+    """What one launch does. A tile is known by its number in the launch; `tile_at` and `core_and_number` convert."""
+
+    core_first: Array  # [blocks + 1]: each block's first tile, and then the number of tiles
+    sites: Sequence[Site]
+    buffers: Sequence[UbBuffer]
+    slots: Sequence[Slot]
+    ub_bytes_used: int
+    lead: Lead
+    tile_capacity: int  # the leading tensor's elements that one tile has room for
+    estimated: bool  # `groups` and `summary` rest on a sample
+    unchecked: Mapping[str, str]  # faults that the events cannot rule out, and why
+    faults: Sequence[Finding]  # those that the events do not show, such as a crash
+    source: str | None  # where the kernel begins
+    printed: Mapping[int, str]  # what each block printed
+
+    def __init__(self, job: Job) -> None:
+        self.case, self.block_dim, self.tensors = job.case, job.block_dim, job.tensors
+        self.names = list(self.tensors)
+        # The last entry serves the events that have no tensor.
+        self.itemsizes = np.array([*(tensor.itemsize for tensor in self.tensors.values()), 1])
+
+    @property
+    @abstractmethod
+    def groups(self) -> Groups: ...
+
+    @property
+    @abstractmethod
+    def summary(self) -> Events:
+        """Every event of the launch, with like ones folded into runs."""
+
+    @property
+    def evidence(self) -> Events:
+        """Rows that are certain, on which a fault may rest: the summary or, if that is a guess, some real tiles."""
+        return self.summary
+
+    @abstractmethod
+    def events(self, tiles: Array, kind: Kind | None = None) -> Events:
+        """These tiles' events one by one, each tile's in program order. `group` is the tile's position in `tiles`."""
+
+    @abstractmethod
+    def transfers(self, core: int, start: int = 0) -> Iterator[Transfer]:
+        """A block's copy calls in program order, from one of its tiles on."""
+
+    @abstractmethod
+    def tiles_of(self, groups: Array, nth: Array) -> Array:
+        """The nth tile of each of these groups."""
+
+    def first_tile(self, rows: Events, holds: Callable[[Array, Array], Array]) -> int:
+        """The first tile of one site's runs of evidence for whose start and stop `holds`, as it does in every run."""
+        return int(rows.tile.min())
+
+    @abstractmethod
+    def owners(self, tensor: str, elements: Array) -> Owners:
+        """The tiles that write these flat elements or, of an input, that read them."""
+
+    @abstractmethod
+    def coverage(self, tensor: str) -> Coverage:
+        """How an output, or the workspace, is written."""
+
+    def reads_field(self, name: str) -> bool:
+        """False only if the kernel is known not to depend on this tiling field."""
+        return True
+
+    @property
+    def takes_turns(self) -> bool:
+        return self.block_dim > self.case.cores
+
+    @property
+    def n_tiles(self) -> int:
+        return int(self.core_first[-1])
+
+    @property
+    def tiles_per_core(self) -> Array:
+        return np.diff(self.core_first)
+
+    def core_of(self, tiles: Array) -> Array:
+        return np.asarray(np.searchsorted(self.core_first, tiles, "right") - 1)
+
+    def tile_at(self, core: int, number: int) -> int:
+        if not (0 <= core < self.block_dim and 0 <= number < self.core_first[core + 1] - self.core_first[core]):
+            raise Rejected(f"{'Block' if self.takes_turns else 'Core'} {core} has no tile {number}.")
+        return int(self.core_first[core]) + number
+
+    def core_and_number(self, tile: int) -> tuple[int, int]:
+        core = int(self.core_of(np.asarray(tile)))
+        return core, tile - int(self.core_first[core])
+
+    def leads(self, events: Events) -> Array:
+        return np.asarray(events.of(self.lead.kind) & (events.tensor == self.names.index(self.lead.tensor)))
+
+
+class Kernel(Protocol):
+    """One launch of a kernel."""
+
+    @property
+    def schedule(self) -> Schedule: ...
+
+    @property
+    def tracer(self) -> Tracer | None:
+        """Only loop nests can trace an output to its inputs."""
+
+    def past_limit(self, elements: int) -> str | None:
+        """Why it is not run on values, if a tensor may have that many elements."""
+
+    def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
+        """The outputs, by name."""
+
+    def check_values(self, elements: int, known: Sequence[Finding]) -> Report:
+        """The faults that only values show, beyond those `known`."""
