@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 import tilescope
-from pages.parts import address, case_form, downloads, frame
-from pages.parts.settings import Settings, remembered
+from pages.parts import binder, case_form, downloads, frame
+from pages.parts.results import remembered
 from tilescope.base import limits, words
 from tilescope.base.chips import CHIPS
 from tilescope.cost import CAVEAT
@@ -42,13 +42,13 @@ _COLUMNS = {
 
 
 def show() -> None:
-    settings = Settings("cases.", dict.fromkeys((*links.PLATFORM, "values"), ""))
+    settings = binder.Section("cases.")
+    settings.warn_of_unknown([*links.PLATFORM, "values"])
     with st.sidebar:
         _upload()
         platform = _platform(settings)
         sizes = {"": f"up to {limits.SURVEYED_ELEMENTS:,} elements", "all": "in large cases too (slow)"}
-        thorough = settings.choice("values", "Check values", sizes, "Addresses are checked at any size.")
-    address.write({"cases.": settings.params})
+        thorough = settings.choice("values", "Check values", sizes, help="Addresses are checked at any size.")
     if "cases.file" not in st.session_state:
         _invite()
         return
@@ -83,12 +83,15 @@ def _upload() -> None:
         st.button("Close the file", on_click=keep)
 
 
-def _platform(settings: Settings) -> dict[str, str]:
+def _platform(settings: binder.Section) -> dict[str, str]:
     st.caption("For rows that name no platform:")
-    settings.choice("soc", "Chip", {"": "each operator's own"} | {name: chip.label for name, chip in CHIPS.items()})
-    settings.text("cores", "Cores", "Vector cores.", "the chip's")
-    settings.text("ub_bytes", "UB budget", "Bytes, or KiB.", "the chip's")
-    return {name: settings[name] for name in links.PLATFORM if settings[name]}
+    chips = {"": "each operator's own"} | {name: chip.label for name, chip in CHIPS.items()}
+    platform = {
+        "soc": settings.choice("soc", "Chip", chips),
+        "cores": settings.text("cores", "Cores", help="Vector cores.", placeholder="the chip's"),
+        "ub_bytes": settings.text("ub_bytes", "UB budget", help="Bytes, or KiB.", placeholder="the chip's"),
+    }
+    return {name: value for name, value in platform.items() if value}
 
 
 def _invite() -> None:

@@ -1,17 +1,22 @@
 """Compare: two cases side by side, and where their plans part."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 import tilescope
-from pages.parts import address, case_form, downloads, frame
+from pages.parts import binder, case_form, downloads, frame
+from pages.parts.binder import Section
 from pages.parts.case_form import Form
+from pages.parts.chart import chart
 from pages.parts.frame import plain
-from pages.parts.settings import remembered, split_items
+from pages.parts.results import remembered
 from tilescope import Plan, Rejected
 from tilescope.cost import CAVEAT
 from tilescope.figures import per_core
 from tilescope.figures.pairs import per_tile_alike
 from tilescope.formats import links
+from tilescope.formats.drafts import Draft, split_items
 from tilescope.search.comparing import Comparison
 from tilescope.search.sweep.sweeping import counterpart
 from tilescope.views import describe
@@ -23,7 +28,6 @@ _TABLES = {"given": "What was changed", "figure": "Changed figures", "finding": 
 
 def show() -> None:
     forms = _forms()
-    address.write({prefix: forms[name].params for name, prefix in _PREFIXES.items()})
     a, b = forms["A"].plan, forms["B"].plan
     compared = None
     if a and b:
@@ -39,6 +43,9 @@ def show() -> None:
 
 
 def _forms() -> dict[str, Form]:
+    if binder.resumed():
+        _take_carried_case()
+    st.session_state["explored"] = "A"
     with st.sidebar:
         actions, (tab_a, tab_b) = st.container(horizontal=True), st.tabs(["Case A", "Case B"])
         with tab_a:
@@ -46,39 +53,56 @@ def _forms() -> dict[str, Form]:
         _suggest(a)
         with tab_b:
             b = _form("B")
-        if b.case != st.session_state.get("suggested") or b.edit:
-            st.session_state["suggested"] = None
-        actions.button("Copy A to B", on_click=_load, args=(a, a))
-        actions.button("Swap", on_click=_load, args=(b, a))
+        actions.button("Copy A to B", on_click=_rearrange, args=("A", "A"))
+        actions.button("Swap", on_click=_rearrange, args=("B", "A"))
     return {"A": a, "B": b}
 
 
+def _take_carried_case() -> None:
+    """The case from another page goes back to the side that it came from. Another operator starts afresh, as A."""
+    carried, side = case_form.carried(), Section(_PREFIXES[st.session_state.get("explored", "A")])
+    b = Section(_PREFIXES["B"])
+    if dict(carried).get("op") != side["op"]:
+        side = Section()
+        b.replace([])
+    elif not side.prefix and carried != side.params and b.params == st.session_state.get("suggested"):
+        b.replace([])
+    side.replace(carried)
+
+
 def _suggest(a: Form) -> None:
-    """Until B is the user's own, it is a neighbour of A, chosen anew when the page opens or the operator changes."""
-    linked = address.changed() and address.read(_PREFIXES["B"])
-    last = st.session_state.get("suggested", a.case)
-    if a.case and last and not linked and (address.changed() or last is a.case or last.op != a.case.op):
-        st.session_state["suggested"] = counterpart(a.case)
-        case_form.load(links.to_params(st.session_state["suggested"]), _PREFIXES["B"])
+    """Until B is the user's own, it is a neighbour of A, chosen anew when the operator changes."""
+    b = Section(_PREFIXES["B"])
+    if not a.case:
+        return
+    if (binder.moved("operator", a.case.op) and b.params == st.session_state.get("suggested")) or not b.params:
+        b.replace(suggested := links.to_params(counterpart(a.case)))
+        st.session_state["suggested"] = suggested
 
 
-def _load(*forms: Form) -> None:
-    for form, prefix in zip(forms, _PREFIXES.values(), strict=True):
-        case_form.load(form.params, prefix)
+def _rearrange(*sources: str) -> None:
+    cases = [Section(_PREFIXES[name]).params for name in sources]
+    st.session_state["suggested"] = None
+    for prefix, params in zip(_PREFIXES.values(), cases, strict=True):
+        Section(prefix).replace(params)
+
+
+def _explore(name: str, form: Form) -> None:
+    st.session_state["explored"] = name
+    binder.go("explore", form.params)
 
 
 def _form(name: str) -> Form:
-    prefix, key = _PREFIXES[name], f"edits-{name}"
+    prefix = _PREFIXES[name]
     form = case_form.show(prefix)
 
-    def edited() -> None:
-        edits = [("edit", item) for item in split_items(st.session_state[key])]
-        case_form.load([pair for pair in form.params if pair[0] != "edit"] + edits, prefix)
+    def edited(typed: str) -> None:
+        case_form.revise(lambda draft: replace(draft, edits=tuple(split_items(typed)), linked=()), prefix)
 
-    st.session_state[key] = "; ".join(value.replace(":", "=", 1) for param, value in form.params if param == "edit")
+    edits = "; ".join(edit.replace(":", "=", 1) for edit in Draft.of(form.params).edits)
     fields = f" This plan has {', '.join(['block_dim', *form.unedited.tiling])}." if form.unedited else ""
     about = plain(f"Overwrite tiling fields, as field=value; field=value.{fields}")
-    st.text_input(f"Edits to {name}", key=key, on_change=edited, help=about, placeholder="field=value")
+    binder.text_box(f"{prefix}edits", f"Edits to {name}", edits, edited, help=about, placeholder="field=value")
     return form
 
 
@@ -96,8 +120,8 @@ def _sides(forms: dict[str, Form], compared: Comparison | None) -> None:
         with headings[name], frame.explained():
             with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
                 st.markdown(f"**{name}** · {plain(form.case or 'not a case yet')}", width="stretch")
-                if form.case and st.button(f"Explore {name}"):
-                    case_form.open_in_explore(form.case, form.edit)
+                if form.case:
+                    st.button(f"Explore {name}", on_click=_explore, args=(name, form))
             if form.plan is None:
                 raise form.error or Rejected("Give a case in the sidebar.")
             verdict = f"; {compared.verdicts[index]}" if compared else ""
@@ -105,8 +129,8 @@ def _sides(forms: dict[str, Form], compared: Comparison | None) -> None:
             drawn[name] = form.plan
     for (name, plan), tiles in zip(drawn.items(), per_tile_alike([*drawn.values()], _HEIGHT), strict=True):
         with pictures[name]:
-            frame.chart(per_core(plan, height=_HEIGHT), f"cores-{name}")
-            frame.chart(tiles, f"tiles-{name}")
+            chart(per_core(plan, height=_HEIGHT), f"cores-{name}", group=name)
+            chart(tiles, f"tiles-{name}", group=name)
 
 
 def _changes(compared: Comparison) -> None:

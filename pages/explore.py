@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from pages.explore_tabs import findings, focus, maps, output, runs, step, tiling_data, timeline
-from pages.parts import address, case_form, frame
-from tilescope import Finding, Plan, Rejected, figures
+from pages.explore_tabs.focus import Focus, view
+from pages.parts import case_form, frame
+from tilescope import Finding, Plan, Rejected
 from tilescope.checks import Report
 from tilescope.figures.report import report_html
 from tilescope.lessons.glossary import term
 from tilescope.views import describe
-from tilescope.views.grid import Grid
 
 TABS = ("Output", "Why this plan", "Findings", "Tiling data", "Step", "Timeline")
 _FIGURE_HELP = {
@@ -26,7 +26,7 @@ _FIGURE_HELP = {
 def show() -> None:
     with st.sidebar:
         form = case_form.show()
-    focus.follow(form.plan)
+    view.warn_of_unknown(focus.NAMES)
     try:
         plan, error = form.plan, form.error
         if plan:
@@ -36,7 +36,6 @@ def show() -> None:
     if plan:
         _explore(form, plan)
     else:
-        address.write({"": form.params, focus.PREFIX: focus.params()})
         _refused(form, error)
 
 
@@ -51,12 +50,15 @@ def _refused(form: case_form.Form, error: Rejected | None) -> None:
     else:
         st.caption("Change the value in the sidebar, where the rest of your input is kept, or choose an example there.")
         if error and error.field is None and form.case is None:
-            st.button("Leave out what is not understood", on_click=case_form.tidy)
+            st.button(
+                "Leave out what is not understood",
+                on_click=case_form.revise,
+                args=(lambda draft: draft.with_values({}),),
+            )
 
 
 def _explore(form: case_form.Form, plan: Plan) -> None:
-    maps.take_clicks(plan)
-    address.write({"": form.params, focus.PREFIX: focus.params()})
+    seen = focus.follow(plan)
     with st.container(gap="xsmall"):
         sentence = st.container(key="summary").empty()
         sentence.markdown(f"**{frame.plain(describe.summary(plan))}**; checking the output…")
@@ -71,13 +73,13 @@ def _explore(form: case_form.Form, plan: Plan) -> None:
             download = partial(report_html, plan)
             about = "One HTML file that opens offline, for a ticket or a slide."
             st.download_button("Report", download, "tilescope-report.html", "text/html", help=about, on_click="ignore")
-        grid, selected, finding = focus.grid(plan), focus.selection(plan), _chosen_finding(plan)
-        tab = focus.one_of("tab", TABS)
+        for problem in seen.problems:
+            st.warning(frame.plain(problem))
+        finding = _chosen_finding(plan)
     with st.container(gap="xsmall"):
-        maps.show(plan, grid, selected, finding)
-        frame.chart(figures.ub_bar(plan), "ub_bar")
+        maps.show(seen, finding)
 
-    with frame.working(), frame.letting_paint(repr(form.params)):
+    with frame.working():
         report = runs.report_of(plan)
     colour = "red" if report.of("error") else "gray" if report.unchecked else "green"
     tone = "orange" if report.of("warning") and not report.of("error") else colour
@@ -86,14 +88,13 @@ def _explore(form: case_form.Form, plan: Plan) -> None:
     )
     about = "Whether the simulated kernel gives the operator's definition. The Findings tab has the details."
     verdict.metric("Output", f":{colour}[{describe.output_word(report)}]", help=about, width="content")
-    for name, place in zip(TABS, st.tabs(TABS, **focus.bound("tab", tab)), strict=True):
-        if name == tab:
-            with place, frame.explained():
-                _tab(name, form, plan, report, grid, selected, finding)
+    tab, place = view.tabs("tab", TABS)
+    with place, frame.explained():
+        _tab(tab, form, seen, report, finding)
 
 
 def _chosen_finding(plan: Plan) -> Finding | None:
-    if not (name := focus.text("finding")):
+    if not (name := view["finding"]):
         return None
     with frame.working():
         found = next((finding for finding in runs.report_of(plan).findings if finding.name == name), None)
@@ -102,17 +103,10 @@ def _chosen_finding(plan: Plan) -> Finding | None:
     return found
 
 
-def _tab(
-    name: str,
-    form: case_form.Form,
-    plan: Plan,
-    report: Report,
-    grid: Grid,
-    selected: tuple[int, int] | None,
-    finding: Finding | None,
-) -> None:
+def _tab(name: str, form: case_form.Form, seen: Focus, report: Report, finding: Finding | None) -> None:
+    plan = seen.plan
     if name == "Output":
-        output.show(plan, grid, finding)
+        output.show(plan, seen.grid, finding)
     elif name == "Why this plan":
         _why(plan)
     elif name == "Findings":
@@ -122,9 +116,9 @@ def _tab(
     elif not plan.stats.tiles:
         st.info("This kernel has no tiles.")
     elif name == "Step":
-        step.show(plan, grid, *selected or plan.schedule.core_and_number(0))
+        step.show(seen)
     else:
-        timeline.show(plan, *selected or plan.schedule.core_and_number(0))
+        timeline.show(seen)
 
 
 def _why(plan: Plan) -> None:

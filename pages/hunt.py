@@ -5,30 +5,36 @@ from typing import Any
 import streamlit as st
 
 import tilescope
-from pages.parts import address, case_form, downloads, frame
+from pages.parts import binder, case_form, downloads, frame
 from pages.parts.frame import plain
-from pages.parts.settings import Settings, remembered, split_items
+from pages.parts.results import remembered
 from tilescope import Case, Finding
 from tilescope.base import words
 from tilescope.base.chips import CHIPS
+from tilescope.formats.drafts import split_items
 from tilescope.host.edits import split_assignments
 from tilescope.search.hunt import hunting
 from tilescope.search.hunt.hunting import Find
 
 _FIRST_TRIES = "300"
-_DEFAULTS = dict.fromkeys(("op", "dtype", "attrs", "soc", "cores", "ub_bytes", "max_elements", "max_axis"), "")
-_DEFAULTS |= {"seed": "0", "tries": _FIRST_TRIES, "seconds": str(hunting.SECONDS)}
+_FIELDS = {
+    "cores": ("Cores", "", "Vector cores.", "the chip's"),
+    "ub_bytes": ("UB budget", "", "Bytes, or KiB.", "the chip's"),
+    "max_elements": ("Most elements", "", "In any one tensor, such as 2^20.", f"{hunting.MAX_ELEMENTS:,}"),
+    "max_axis": ("Longest axis", "", "No axis is made longer than this.", "any"),
+    "tries": ("Tries", _FIRST_TRIES, "How many cases to check.", _FIRST_TRIES),
+    "seconds": ("Seconds", str(hunting.SECONDS), "The hunt stops after this long.", str(hunting.SECONDS)),
+    "seed": ("Seed", "0", "The same seed tries the same cases.", "0"),
+}
+_settings = binder.Section("hunt.")
 
 
 def show() -> None:
-    settings = Settings("hunt.", _DEFAULTS)
-    _follow_other_pages(settings)
+    _settings.warn_of_unknown(["op", "dtype", "attrs", "soc", *_FIELDS])
+    _follow_other_pages()
     with st.sidebar:
-        _controls(settings)
-    address.write({"hunt.": settings.params})
-    options: dict[str, Any] = {name: settings[name] for name in _DEFAULTS if settings[name]}
-    options["attrs"] = split_assignments(split_items(settings["attrs"]))
-    st.subheader(f"Hunt in {plain(tilescope.operators()[settings['op']].label)}", anchor=False)
+        options = _controls()
+    st.subheader(f"Hunt in {plain(tilescope.operators()[options['op']].label)}", anchor=False)
     with frame.working():
         found = remembered("hunt", repr(options), lambda: tilescope.hunt(**options))
     st.markdown(plain(found.summary))
@@ -45,38 +51,33 @@ def show() -> None:
         st.markdown("\n".join(f"- {plain(mode)}: {words.count(n, 'case')}" for mode, n in found.modes.items()))
 
 
-def _follow_other_pages(settings: Settings) -> None:
+def _follow_other_pages() -> None:
     """Take up the operator that the other pages show, if that has changed and no link says otherwise."""
-    shown = case_form.operator_shown()
-    if shown not in (None, settings["op"], st.session_state.get("hunt_followed")) and not address.read("hunt."):
-        settings.values.update(op=shown, attrs="", dtype="")
+    shown = case_form.carried_operator()
+    if binder.resumed() and shown not in (None, _settings["op"], st.session_state.get("hunt_followed")):
+        _settings.change(op=shown, attrs=None, dtype=None)
     st.session_state["hunt_followed"] = shown
+    if not _settings["op"]:
+        _settings.change(op=shown or next(iter(tilescope.operators())))
 
 
-def _controls(settings: Settings) -> None:
+def _controls() -> dict[str, Any]:
+    """The arguments for the hunt."""
     known = tilescope.operators()
     labels = {name: f"{operator.label} · {operator.group}" for name, operator in known.items()}
-    operator = known[settings.choice("op", "Operator", labels, clears="attrs")]
-    settings.choice("dtype", "dtype", {"": "all that it takes"} | {name: name for name in operator.dtypes})
-    if operator.attrs or settings["attrs"]:
-        names = words.listed(attr.name for attr in operator.attrs)
-        settings.text("attrs", "Fixed attributes", plain(f"As name=value; name=value. It has {names}."), "none")
-    chips = {name: chip.label for name, chip in CHIPS.items()}
-    settings.choice("soc", "Chip", {"": "the operator's own"} | chips)
-    fields = [
-        ("cores", "Cores", "Vector cores.", "the chip's"),
-        ("ub_bytes", "UB budget", "Bytes, or KiB.", "the chip's"),
-        ("max_elements", "Most elements", "In any one tensor, such as 2^20.", f"{hunting.MAX_ELEMENTS:,}"),
-        ("max_axis", "Longest axis", "No axis is made longer than this.", "any"),
-        ("tries", "Tries", "How many cases to check.", str(hunting.TRIES)),
-        ("seconds", "Seconds", "The hunt stops after this long.", str(hunting.SECONDS)),
-        ("seed", "Seed", "The same seed tries the same cases.", "0"),
-    ]
-    for pair in zip(fields[::2], [*fields[1::2], None], strict=True):
-        for column, field in zip(st.columns(2), pair, strict=True):
-            if field:
-                with column:
-                    settings.text(*field)
+    operator = known[_settings.choice("op", "Operator", labels, clears=["attrs", "dtype"])]
+    dtypes = {"": "all that it takes"} | {name: name for name in operator.dtypes}
+    options = {"op": operator.name, "dtype": _settings.choice("dtype", "dtype", dtypes)}
+    if operator.attrs or _settings["attrs"]:
+        about = plain(f"As name=value; name=value. It has {words.listed(attr.name for attr in operator.attrs)}.")
+        _settings.text("attrs", "Fixed attributes", help=about, placeholder="none")
+    chips = {"": "the operator's own"} | {name: chip.label for name, chip in CHIPS.items()}
+    options["soc"] = _settings.choice("soc", "Chip", chips)
+    with st.container(horizontal=True):
+        for name, (label, default, about, blank) in _FIELDS.items():
+            options[name] = _settings.text(name, label, default, help=about, placeholder=blank, width=118)
+    attrs = split_assignments(split_items(_settings["attrs"]))
+    return {name: value for name, value in options.items() if value} | {"attrs": attrs}
 
 
 def _card(find: Find, tries: int, number: int) -> None:
@@ -95,5 +96,4 @@ def _card(find: Find, tries: int, number: int) -> None:
 def _case(role: str, case: Case, finding: Finding, key: str) -> None:
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.markdown(f"**{role}:** {plain(case)}  \n:gray[{plain(finding.message)}]", width="stretch")
-        if st.button("Open in Explore", key=key):
-            case_form.open_in_explore(case)
+        case_form.explore_button("Open in Explore", case, key=key)

@@ -1,18 +1,17 @@
 """Learn: short lessons with live controls. What they say is in tilescope/lessons/, so this page names none."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 
 import streamlit as st
 
-from pages.parts import address, case_form, frame, lesson_views, linked
-from tilescope.base import words
+from pages.parts import binder, case_form, frame, lesson_views
 from tilescope.base.errors import BadInput
 from tilescope.lessons import course, glossary
 from tilescope.lessons.facts import Facts
 from tilescope.lessons.lesson import Lesson, Setting, fill
 
 _GLOSSARY = "glossary"
-_CONTROLS, _QUIZ = "set.", "quiz."
+_PAGE, _CONTROLS, _QUIZ = binder.Section(), binder.Section("set."), binder.Section("quiz.")
 
 
 def show() -> None:
@@ -20,43 +19,24 @@ def show() -> None:
     for problem in problems:
         st.warning(frame.plain(f"A lesson could not be read. {problem}"))
     names = [*lessons, _GLOSSARY]
-    name = _asked_for(names)
+    name = _PAGE.one_of("lesson", names)
     titles = {each: f"{number}\\. {frame.plain(lessons[each].title)}" for number, each in enumerate(lessons, 1)}
-    st.session_state["lesson"] = name
-    st.sidebar.radio(
-        "Lessons",
-        names,
-        format_func=lambda each: titles.get(each, "Glossary"),
-        key="lesson",
-        on_change=lambda: _go_to(st.session_state["lesson"]),
-    )
+    with st.sidebar:
+        binder.picker("lesson", "Lessons", titles | {_GLOSSARY: "Glossary"}, name, _go_to, st.radio)
     if name not in lessons:
         _glossary()
         return
-    st.session_state.setdefault("lesson_progress", {})[name] = {p: address.read(p) for p in (_CONTROLS, _QUIZ)}
+    st.session_state.setdefault("lesson_progress", {})[name] = _CONTROLS.params, _QUIZ.params
     st.subheader(titles[name], anchor=False)
     _lesson(lessons[name], following=names[names.index(name) + 1])
 
 
-def _asked_for(names: Sequence[str]) -> str:
-    given = dict(address.read()).get("lesson")
-    # Coming from another page, resume. Otherwise write nothing, or Back could never leave.
-    was_here = any(name.startswith(("lesson", _CONTROLS, _QUIZ)) for name, _ in st.session_state.get("address", ()))
-    if given is None and not was_here and "last_lesson" in st.session_state:
-        given = str(st.session_state["last_lesson"])
-        _go_to(given)
-    name = (given or names[0]).strip().lower()
-    if name not in names:
-        st.warning(frame.plain(f"There is no lesson {words.quoted(given)}. Here is the first; the sidebar has all."))
-        return names[0]
-    st.session_state["last_lesson"] = name
-    return name
-
-
 def _go_to(name: str) -> None:
     """A lesson opens as the learner left it."""
-    progress = st.session_state.get("lesson_progress", {}).get(name, {_CONTROLS: [], _QUIZ: []})
-    address.write({"": [("lesson", name)], **progress})
+    controls, quiz = st.session_state.get("lesson_progress", {}).get(name, ([], []))
+    _PAGE.replace([("lesson", name)])
+    _CONTROLS.replace(controls)
+    _QUIZ.replace(quiz)
 
 
 def _lesson(lesson: Lesson, following: str) -> None:
@@ -82,20 +62,19 @@ def _lesson(lesson: Lesson, following: str) -> None:
 
 def _controls(lesson: Lesson) -> Setting:
     setting = {}
-    address.warn_of_unknown(_CONTROLS, [control.name for control in lesson.controls])
-    address.warn_of_unknown(_QUIZ, ["guess"])
+    _CONTROLS.warn_of_unknown([control.name for control in lesson.controls])
+    _QUIZ.warn_of_unknown(["guess"])
     with st.container(horizontal=True):
         for control in lesson.controls:
-            link = linked.choice(_CONTROLS, control.name, control.values, control.start)
-            label = frame.plain(control.label)
-            setting[control.name] = st.segmented_control(
-                label, control.values, format_func=frame.plain, required=True, **link
+            labels = {value: frame.plain(value) for value in control.values}
+            setting[control.name] = _CONTROLS.choice(
+                control.name, frame.plain(control.label), labels, control.start, widget=st.segmented_control
             )
     return setting
 
 
 def _question(lesson: Lesson) -> None:
-    question, guess = lesson.question, dict(address.read(_QUIZ)).get("guess")
+    question, guess = lesson.question, dict(_QUIZ.params).get("guess")
     facts, choices, key = lesson.facts(question.at), lesson.choices(), f"guess.{lesson.name}"
     if guess is not None and (choices is None or guess in choices):
         st.session_state.setdefault(key, guess)
@@ -122,12 +101,10 @@ def _question(lesson: Lesson) -> None:
 def _reveal(lesson: Lesson, key: str) -> None:
     """Keeps the guess, and if it can be marked, turns the controls to what the question asked about."""
     guess = st.session_state[key] or ""
-    try:
+    _QUIZ.replace([("guess", guess)])
+    with suppress(BadInput):
         lesson.mark(guess)
-    except BadInput:
-        address.write({_QUIZ: [("guess", guess)]})
-    else:
-        address.write({_QUIZ: [("guess", guess)], _CONTROLS: lesson.question.at.items()})
+        _CONTROLS.replace(lesson.question.at.items())
 
 
 def _said(text: str, facts: Facts) -> str:

@@ -1,25 +1,25 @@
 """In the Tiling data tab: pasted tiling data beside the plan, and the plan as a unit test's string."""
 
-import pandas as pd
 import streamlit as st
 
 import tilescope
-from pages.parts import case_form, frame
+from pages.parts import binder, case_form, frame
 from tilescope.base import parse, words
 from tilescope.formats import structs
 from tilescope.host.planning import Plan
 
-_KEPT = "decode.text"  # outlives the box, whose state Streamlit drops when another tab or page is shown
+_KEPT = "decode.text"  # in the session, since a dump is too long for an address
 _MARKED = "background-color: rgba(255, 170, 0, 0.25); font-weight: 600"
 
 
 def show(plan: Plan) -> None:
     pasted, expected = st.columns(2, gap="medium")
     with pasted:
-        st.session_state.setdefault("decode.box", st.session_state.get(_KEPT, ""))
-        text = st.session_state[_KEPT] = st.text_area(
+        text = st.session_state.get(_KEPT, "")
+        st.text_area(
             "Paste tiling data",
-            key="decode.box",
+            text,
+            **binder.bind("pasted", text, lambda typed: st.session_state.update({_KEPT: typed})),
             height=120,
             placeholder="A unit test's words, the log's PrintTilingData lines, or a dump's hex bytes",
         )
@@ -32,6 +32,8 @@ def show(plan: Plan) -> None:
 
 
 def _show_decoded(decoded: structs.Decoded, shown: Plan) -> None:
+    import pandas as pd  # here, since it takes a second to load and the first screen does not need it
+
     own = tilescope.plan(shown.case)  # without edits, so that the differences stay while the pasted plan runs
     rows = decoded.beside(own)
     different = sum(row.differs for row in rows)

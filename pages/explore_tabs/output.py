@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.explore_tabs import runs, values
 from pages.parts import frame
+from pages.parts.chart import chart
 from tilescope import Finding, Plan
 from tilescope.base import limits
 from tilescope.figures.tensors import run_pictures
@@ -30,4 +31,4 @@ def show(plan: Plan, grid: Grid, finding: Finding | None) -> None:
         if index % across == 0:
             columns = st.columns(min(across, len(pictures)))
         with columns[index % across]:
-            frame.chart(picture, f"picture-{name}")
+            chart(picture, f"picture-{name}")

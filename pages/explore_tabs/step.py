@@ -5,46 +5,57 @@ from functools import partial
 import streamlit as st
 
 from pages.explore_tabs import focus, values
+from pages.explore_tabs.focus import Focus, view
 from pages.parts import frame
+from pages.parts.chart import chart
 from tilescope import Plan
 from tilescope.figures.tensors import filling
 from tilescope.figures.ub import ub_contents
 from tilescope.schedule.steps import PHASES, Phase
 from tilescope.views import stepping, transfer_table
-from tilescope.views.grid import Grid
 
 
-def show(plan: Plan, grid: Grid, core: int, tile: int) -> None:
-    phase: Phase = PHASES[PHASES.index(focus.one_of("phase", PHASES))]
-    _position(plan, core, tile, phase)
+def show(seen: Focus) -> None:
+    phase = _position(seen)
+    if seen.tile is None:
+        st.info("Choose a core and tile that this plan has.")
+        return
+    plan, (core, tile) = seen.plan, seen.tile
     st.markdown(frame.plain(stepping.phase_text(plan, core, tile, phase)))
-    frame.chart(ub_contents(stepping.ub_at(plan, core, tile, phase)), "ub_contents")
+    chart(ub_contents(stepping.ub_at(plan, core, tile, phase)), "ub_contents")
     _values(plan, core, tile, phase)
     left, right = st.columns(2)
     with left:
         _origin(plan)
         _transfers(plan, core, tile)
     with right:
-        frame.chart(filling(plan, grid.view), "filling")
+        chart(filling(plan, seen.grid.view), "filling")
 
 
-def _position(plan: Plan, core: int, tile: int, phase: Phase) -> None:
+def _position(seen: Focus) -> Phase:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Core", width=90, **focus.bound("core", focus.text("core", str(core))))
-        st.text_input("Tile", width=150, **focus.bound("tile", focus.text("tile", str(tile))))
-        st.radio("Phase", PHASES, format_func=str.title, horizontal=True, **focus.bound("phase", phase))
+        focus.tile_boxes(seen)
+        chosen = view.choice(
+            "phase", "Phase", {name: name.title() for name in PHASES}, widget=st.radio, horizontal=True
+        )
+        phase = PHASES[PHASES.index(chosen)]
         for label, direction in (("◀ Back", -1), ("Next ▶", 1)):
-            beside = stepping.next_phase(plan, core, tile, phase, direction)
-            move = partial(focus.change, core=core, tile=beside[0], phase=beside[1]) if beside else None
-            st.button(label, on_click=move, disabled=not beside)
+            beside = seen.tile and stepping.next_phase(seen.plan, *seen.tile, phase, direction)
+            st.button(label, on_click=_move, args=(seen.tile, beside), disabled=not beside)
+    return phase
+
+
+def _move(start: tuple[int, int], to: tuple[int, Phase]) -> None:
+    (core, left), (tile, phase) = start, to
+    (view.change if tile == left else focus.move_to)(core=core, tile=tile, phase=phase)
 
 
 def _values(plan: Plan, core: int, tile: int, phase: Phase) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         step = stepping.step(plan, core, tile, values.choose(plan.case))
         label = f"From position (of {step.length:,})"
-        st.text_input(label, width=200, **focus.bound("from", focus.text("from", "0")))
-    rows = step.rows(focus.get("from", step.position, 0), with_output=phase != "load")
+        view.text("from", label, "0", width=200)
+    rows = step.rows(view.read("from", step.position, 0), with_output=phase != "load")
     if rows and rows[0]:
         st.dataframe(rows, height=250 if len(rows) > 6 else "content", hide_index=True)
     else:
@@ -53,10 +64,8 @@ def _values(plan: Plan, core: int, tile: int, phase: Phase) -> None:
 
 def _origin(plan: Plan) -> None:
     label = "Which core and tile write this element of y?"
-    st.text_input(
-        label, placeholder="an index for each axis, or a flat one", **focus.bound("element", focus.text("element"))
-    )
-    if found := focus.get("element", partial(stepping.origin, plan), None):
+    view.text("element", label, placeholder="an index for each axis, or a flat one")
+    if found := view.read("element", partial(stepping.origin, plan), None):
         st.info(frame.plain(found.sentence))
         if found.core is not None and found.tile is not None:
             st.button("Go to that tile", on_click=focus.select, args=(plan, found.core, found.tile, found.element))

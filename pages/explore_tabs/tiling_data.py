@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.explore_tabs import decode
-from pages.parts import case_form
+from pages.parts import binder, case_form
 from pages.parts.frame import plain
 from tilescope import Plan
 from tilescope.lessons.glossary import term
@@ -28,17 +28,17 @@ def show(form: case_form.Form, unedited: Plan) -> None:
 
 
 def _field(form: case_form.Form, unedited: Plan, row: dict[str, str], edited: str | None) -> None:
-    name, key = row["field"], f"field:{row['field']}"
+    name = row["field"]
 
-    def change() -> None:
-        others = {field: value for field, value in form.edit.items() if field.lower() != name.lower()}
-        value = st.session_state[key].strip()
-        case_form.set_edit(others if value in ("", row["value"]) else others | {name: value})
+    def change(typed: str) -> None:
+        value = typed.strip()
+        case_form.revise(lambda draft: draft.with_field(name, "" if value == row["value"] else value))
 
-    st.session_state[key] = row["value"] if edited is None else edited
     label, box, meaning = st.columns([3, 4, 8], vertical_alignment="center")
     label.markdown(f"**{plain(name)}**" if edited is None else f":orange[**✎ {plain(name)}**]")
-    box.text_input(plain(name), key=key, on_change=change, label_visibility="collapsed", autocomplete="off")
+    with box:
+        shown = row["value"] if edited is None else edited
+        binder.text_box(f"field:{name}", plain(name), shown, change, label_visibility="collapsed")
     notes = [] if edited is None else [f":orange[Edited; the tiling gave {plain(row['value'][:60])}.]"]
     notes += [":gray-badge[this kernel never reads it]"] * describe.is_unread(form.plan or unedited, name)
     meaning.caption(" ".join([plain(row["meaning"]), *notes]))

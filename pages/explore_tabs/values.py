@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pages.explore_tabs import focus
+from pages.explore_tabs.focus import view
 from pages.parts.frame import plain
 from tilescope import Case, Rejected
 from tilescope.base import limits, parse, words
 from tilescope.base.arithmetic import Array
-from tilescope.values.inputs import KINDS, Inputs, default_kind, from_npy, read_data
+from tilescope.values.inputs import Inputs, default_kind, from_npy, read_data
 
 _UPLOAD = "upload"
 _LABELS = {
@@ -22,15 +22,12 @@ _LABELS = {
 def choose(case: Case) -> Inputs:
     if not case.inputs:
         return Inputs(case)
-    kind = focus.one_of("values", [*KINDS, _UPLOAD], default_kind(case))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.radio(
-            "Input values", _LABELS, format_func=_LABELS.__getitem__, horizontal=True, **focus.bound("values", kind)
-        )
+        kind = view.choice("values", "Input values", _LABELS, default_kind(case), widget=st.radio, horizontal=True)
         if kind == "random":
-            st.text_input("Seed", width=100, **focus.bound("seed", focus.text("seed", "0")))
+            view.text("seed", "Seed", "0", width=100)
     if kind != _UPLOAD:
-        return Inputs(case, kind, focus.get("seed", parse.integer, 0))
+        return Inputs(case, kind, view.read("seed", parse.integer, 0))
     given: dict[str, Array] = {}
     for column, name in zip(st.columns(len(case.inputs)), case.inputs, strict=True):
         with column:

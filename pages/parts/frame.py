@@ -1,11 +1,11 @@
-"""What every page needs: its style, safe text, charts, and a message in place of any traceback."""
+"""What every page needs: its style, safe text, progress, and a message in place of any traceback."""
 
 import logging
 import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -13,38 +13,18 @@ from streamlit.delta_generator import DeltaGenerator
 from tilescope.base import progress
 from tilescope.base.errors import Rejected
 
-_STYLE = """<style>
-[data-testid="stMainBlockContainer"] {padding: 3.6rem 1.75rem 3rem}
-[data-testid="stSidebarHeader"] {height: 2rem; margin-bottom: 0}
-[data-testid="stSidebarUserContent"] {padding-bottom: 2rem}
-[data-testid="stSidebarContent"] {padding: 0 0.5rem}
-[data-testid="stSidebar"] [data-testid="stVerticalBlock"] {gap: 0.55rem}
-/* A table's built-in download would let text that starts with = run as a formula; ours do not. */
-button[aria-label="Download as CSV"] {display: none}
-[data-testid="stLayoutWrapper"]:has(> [class*="st-key-unseen-"]) {display: none}
-[data-testid="stMetricValue"] {font-size: 1.3rem}
-</style>"""
-# A page completes a partial address as it opens. If that were a step of its own, Back would only ever return to it.
-_ONE_HISTORY_STEP_FOR_EACH_ACTION = """<script>
-if (!window.tilescopeHistory) {
-  const state = window.tilescopeHistory = {acted: false}, push = history.pushState.bind(history);
-  for (const name of ["pointerup", "keydown", "input"]) addEventListener(name, () => { state.acted = true; }, true);
-  addEventListener("popstate", () => { state.acted = false; });
-  history.pushState = (...address) => {
-    state.acted ? push(...address) : history.replaceState(...address);
-    state.acted = false;
-  };
-}
-</script>"""
+_STATIC = Path(__file__).parents[1] / "static"
 _PROGRESS_SECONDS = 0.2
-_PAINT_SECONDS = 0.35
-_CHART = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
+# What Markdown would act on. Escaping more would put backslashes in the names that a screen reader speaks.
+_MARKUP = re.compile(r"[\\`*\[\]<>~$|#&]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)")
+_LINE_START = re.compile(r"^(\s*\d*)([-+=.)])", re.MULTILINE)
+_AUTOMATIC_LINK = re.compile(r"(?<=\w)(?=[:@](/|[\w-]+\.))|(?<=www)(?=\.)", re.IGNORECASE)
 
 
 def set_up() -> None:
     st.set_page_config(page_title="Tilescope", page_icon="🧩", layout="wide", initial_sidebar_state=310)
-    st.html(_STYLE)
-    unseen("history").html(_ONE_HISTORY_STEP_FOR_EACH_ACTION, unsafe_allow_javascript=True)
+    st.html(_STATIC / "page.css")
+    unseen("history").html(f"<script>{(_STATIC / 'history.js').read_text()}</script>", unsafe_allow_javascript=True)
 
 
 def unseen(name: str) -> DeltaGenerator:
@@ -52,21 +32,10 @@ def unseen(name: str) -> DeltaGenerator:
     return st.container(key=f"unseen-{name}")
 
 
-def put(key: str, value: object) -> None:
-    """Have a widget show a value. One that already does is left alone, which spares the browser redrawing it."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-
-
 def plain(text: object) -> str:
     """Text that Markdown shows as it is. Everything that a user typed or uploaded goes through here."""
-    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
-    return re.sub(r"(?<=\w)(\\[:@])(?=\\/|\w+\\\.)|(?<=www)(\\\.)", "\u2060\\g<0>", escaped)  # and no automatic links
-
-
-def chart(figure: Any, key: str, **options: Any) -> Any:
-    saved = {"toImageButtonOptions": {"scale": 3, "filename": f"tilescope-{key}"}}
-    return st.plotly_chart(figure, key=key, config=_CHART | saved, **options)
+    unlinked = _AUTOMATIC_LINK.sub("\u2060", str(text))
+    return _LINE_START.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", unlinked))
 
 
 @contextmanager
@@ -83,19 +52,6 @@ def working() -> Iterator[None]:
     with progress.listening(show):
         yield
     place.empty()
-
-
-@contextmanager
-def letting_paint(subject: str) -> Iterator[None]:
-    """For a new subject, lasts until the browser has had time to paint what was sent.
-
-    It draws on one thread, and paints nothing until it has drawn every chart that has arrived.
-    """
-    due = time.monotonic() + _PAINT_SECONDS
-    yield
-    if st.session_state.get("painted") != subject:
-        st.session_state["painted"] = subject
-        time.sleep(max(0, due - time.monotonic()))
 
 
 @contextmanager

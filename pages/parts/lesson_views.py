@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.parts import frame
+from pages.parts.chart import chart
 from tilescope import figures
 from tilescope.base import words
 from tilescope.figures.lessons import across, every_element
@@ -18,16 +19,16 @@ def show(view: str, lesson: Lesson, setting: Setting, facts: Facts) -> None:
     match view:
         case "per_core":
             marked = next((error for error in facts.report.of("error") if len(error.marks)), None)
-            frame.chart(every_element(plan, marked), view)
+            chart(every_element(plan, marked), view)
         case "per_tile":
-            frame.chart(figures.per_tile(plan, height=230), view)
+            chart(figures.per_tile(plan, height=230), view)
         case "ub_bar":
-            frame.chart(figures.ub_bar(plan), view)
+            chart(figures.ub_bar(plan), view)
         case "timeline":
-            frame.chart(lanes(plan, height=300), view)
+            chart(lanes(plan, height=300), view)
         case "across":
             first = lesson.controls[0]
-            frame.chart(across(lesson.across(setting), setting[first.name], first.label, lesson.question.answer), view)
+            chart(across(lesson.across(setting), setting[first.name], first.label, lesson.question.answer), view)
         case "decisions":
             _table([{"The tiling asks": d.question, "Numbers": d.numbers, "Answer": d.answer} for d in plan.decisions])
         case "transfers":

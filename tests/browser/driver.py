@@ -7,11 +7,13 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+ROOT = Path(__file__).parents[2]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -22,13 +24,14 @@ def chromium():
 
 
 @contextmanager
-def serving(folder, *options, command=(sys.executable, "-m", "tilescope")):
+def serving(folder, *options, command=(sys.executable, "-m", "tilescope"), root=ROOT):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     with open(folder / "server.log", "w") as log:
         arguments = [*command, "app", "--port", str(port), "--no-browser", *options]
-        process = subprocess.Popen(arguments, cwd=folder, stdout=log, stderr=log)
+        environment = os.environ | {"PYTHONPATH": str(root)}
+        process = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=log, stderr=log)
     (folder / "server.pid").write_text(str(process.pid))
     try:
         for _ in range(600):
@@ -63,6 +66,7 @@ class App:
         self.page.wait_for_function(
             """() => {
                 const busy = document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+                    || document.querySelector('.tilescope-chart[aria-busy]')
                     || !document.querySelector('[data-test-script-state="notRunning"]');
                 if (busy || !window.calmSince) window.calmSince = busy ? 0 : performance.now();
                 const calm = window.calmSince && performance.now() - window.calmSince > 250;

@@ -29,7 +29,7 @@ def test_typing_is_forgiving_and_the_link_keeps_the_case(app):
 
     app.type("Cores", "many")
     expect(app.page.get_by_test_id("stSidebar")).to_contain_text("'many' is not a whole number")
-    expect(app.field("x")).to_have_value("torch.Size([8, 64, 56, 56])")
+    expect(app.field("x")).to_have_value("8,64,56,56")
 
     app.page.go_back()
     expect(app.summary).to_have_text(good)

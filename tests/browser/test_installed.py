@@ -4,13 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from driver import App, serving
+from driver import ROOT, App, serving
 from playwright.sync_api import expect
-
-ROOT = Path(__file__).parents[2]
 
 
 def call(*command, **options):
@@ -44,12 +41,14 @@ def test_an_installed_copy_works_from_any_folder(source, browser, tmp_path, monk
     )
     shutil.rmtree(copy)
     monkeypatch.setitem(os.environ, "PYTHONPATH", str(site))
-    assert str(site) in call(sys.executable, "-c", "import tilescope.registry as r; print(r.APP_ROOT)", cwd=tmp_path)
+    assert str(site) in call(
+        sys.executable, "-c", "import tilescope.model.registry as r; print(r.APP_ROOT)", cwd=tmp_path
+    )
 
     command = site / "bin" / "tilescope"
     call(command, "report", "round", "65537", "-o", "round.html", cwd=tmp_path)
     assert "43 of 64 cores" in (tmp_path / "round.html").read_text()
-    with serving(tmp_path, command=[command]) as url, browser.new_context() as context:
+    with serving(tmp_path, command=[command], root=site) as url, browser.new_context() as context:
         app = App(context.new_page(), url).open("/learn")
         expect(app.main.locator(".js-plotly-plot").first).to_be_visible()
         app.press("Explore", role="link")

@@ -9,7 +9,7 @@ CASE = "op=prelu&x=4,8,5,6&"
 
 
 def warnings(page, query):
-    app = AppTest.from_string(f"from pages import {page}; {page}.show()", default_timeout=60)
+    app = AppTest.from_string(f"import app; app.show({page!r})", default_timeout=60)
     app.query_params.update(dict(parse_qsl(query)))
     app.run()
     assert not app.exception and not app.error

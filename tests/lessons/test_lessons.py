@@ -41,7 +41,7 @@ def test_every_setting_works_and_opens_in_explore(lesson):
 
 @every_lesson
 def test_a_link_brings_back_the_lesson_its_controls_and_the_prediction(lesson):
-    page, at = AppTest.from_string("from pages import learn; learn.show()", default_timeout=60), lesson.question.at
+    page, at = AppTest.from_string("import app; app.show('learn')", default_timeout=60), lesson.question.at
     answer = str(lesson.facts(at)[lesson.question.answer])
     page.query_params.update({"lesson": lesson.name, "quiz.guess": answer} | {f"set.{name}": at[name] for name in at})
     page.run()

@@ -1,0 +1,2 @@
+export const fitted = layout => layout;
+export function thinOut(plot) {}
