@@ -77,7 +77,7 @@ def bind(name: str, value: object, on_change: Callable[[Any], object]) -> dict[s
     sending the old one, which would pass for a change by the user.
     """
     session = _session()
-    key, _ = session.widgets.get(name, ("", None))
+    key, _ = session.widgets.get(name, (f"{name}-0", None))
     if key not in st.session_state or st.session_state[key] != value:
         if key in session.touched:
             st.session_state[key] = value  # it only tidies what was typed, and the box keeps the cursor
