@@ -1,5 +1,6 @@
 """Numbers and names as people read them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -66,6 +67,11 @@ def span(start: int, stop: int) -> str:
 def listed(names: Iterable[object], joiner: str = "and") -> str:
     *others, last = [*map(str, names)] or ["none"]
     return f"{', '.join(others)} {joiner} {last}" if others else last
+
+
+def snake_case(name: str) -> str:
+    """AddCustom is add_custom, and RMSNormV2 is rms_norm_v2."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
 def spoken(name: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from tilescope.base.errors import BadInput, OperatorError, Rejected
 from tilescope.cli import commands, console
 from tilescope.cli.arguments import FAILED, WRONG_CALL, Commands
+from tilescope.cli.progress import progress_line
 from tilescope.engine.loading import load_operators
 
 
@@ -25,12 +26,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(argv: list[str]) -> int:
     shared = argparse.ArgumentParser(prog="tilescope", add_help=False, allow_abbrev=False)
-    shared.add_argument(
-        "--ops", action="append", default=[], metavar="PATH", help="a Python file of your own operators"
-    )
+    for flag, value, about in (
+        ("--ops", "PATH", "your own operators: a Python file, a C++ operator's folder, or a folder above many"),
+        ("--include", "FOLDER", "another folder in which C++ operators' headers are looked for"),
+        ("--define", "NAME[=VALUE]", "a macro for C++ operators"),
+    ):
+        shared.add_argument(flag, action="append", default=[], metavar=value, help=about)
     early, rest = shared.parse_known_args(argv)
-    for path in early.ops:
-        load_operators(path)
+    with progress_line():
+        loaded = [name for path in early.ops for name in load_operators(path, early.include, early.define)]
 
     about = "See how Ascend NPU operators split their work. With no command, starts the app."
     parser = argparse.ArgumentParser(prog="tilescope", description=about, parents=[shared])
@@ -42,5 +46,5 @@ def _dispatch(argv: list[str]) -> int:
     if rest[0] not in known.parsers:
         parser.parse_args(rest)  # prints the help, or the list of commands, and exits
     args = known.parsers[rest[0]].parse_intermixed_args(rest[1:])
-    args.ops = early.ops
+    args.ops, args.loaded = early.ops, loaded
     return int(args.handler(args))

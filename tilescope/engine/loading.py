@@ -1,7 +1,8 @@
 """Loads users' own operators."""
 
 import os
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tilescope.base import blame, words
@@ -11,9 +12,17 @@ from tilescope.model.declaration import RESERVED, Operator
 from tilescope.model.registry import adding, is_built_in, name_key, run_file
 
 
-def load_operators(path: str | os.PathLike[str]) -> list[str]:
-    """Run a Python file, or a package's folder, add the operators that it declares, and return their names."""
-    declared = run_file(Path(path).expanduser().resolve(), cached=False)
+def load_operators(
+    path: str | os.PathLike[str], include_folders: Sequence[str | os.PathLike[str]] = (), defines: Sequence[str] = ()
+) -> list[str]:
+    """Add the operators of a Python file or package, or of C++ folders at or under `path`, and return their names.
+
+    The other arguments are for C++. A define is NAME or NAME=VALUE.
+    """
+    found = Path(path).expanduser().resolve()
+    if _is_cpp(found):
+        return _load_cpp(found, include_folders, defines)
+    declared = run_file(found, cached=False)
     if not declared:
         raise OperatorError(f"{path} declares no operator. Assign an Operator(...) to a name at its top level.")
     for operator in declared:
@@ -26,10 +35,29 @@ def load_operators(path: str | os.PathLike[str]) -> list[str]:
             raise OperatorError(f"{operator.place}: the name {taken[0]!r} is taken: call it something else.")
         if [name_key(other.name) for other in declared].count(name_key(operator.name)) > 1:
             raise OperatorError(f"{operator.place}: the file has two operators named {operator.name}.")
-    with adding(declared):
+    with adding({operator.name: operator for operator in declared}):
         for operator in declared:
             _check_examples(operator)
     return [operator.name for operator in declared]
+
+
+def _is_cpp(path: Path) -> bool:
+    if path.is_dir():
+        return (path / "op_host").is_dir() or not (path / "__init__.py").exists()
+    return path.suffix in (".asc", ".cpp", ".cc")
+
+
+def _load_cpp(path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str]) -> list[str]:
+    """One operator is compiled at once, so that its errors are told here. Of many, each waits until it is used."""
+    if sys.platform == "win32":
+        raise OperatorError("C++ operators need Linux. On Windows, run Tilescope in WSL.")
+    from tilescope.kernels.native.opening import entries  # which most commands never need
+
+    found = entries(path, include_folders, defines)
+    with adding({entry.listed.name: entry for entry in found}):
+        if len(found) == 1:
+            found[0].open()
+    return [entry.listed.name for entry in found]
 
 
 def _check_examples(operator: Operator) -> None:

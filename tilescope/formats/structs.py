@@ -63,7 +63,11 @@ class Decoded:
 def layout(fields: Sequence[Field]) -> np.dtype[Any]:
     """The struct as a little-endian C compiler lays it out."""
     stored = [(item.name, np.dtype(item.ctype).newbyteorder("<"), item.shape) for item in fields if item.ctype]
-    return np.dtype(stored, align=True)
+    offsets = [item.offset for item in fields if item.ctype]
+    if not stored or None in offsets:
+        return np.dtype(stored, align=True)
+    names, formats = [name for name, *_ in stored], [np.dtype((ctype, shape)) for _, ctype, shape in stored]
+    return np.dtype({"names": names, "formats": formats, "offsets": [offset or 0 for offset in offsets]})
 
 
 def encode(plan: Plan) -> str:

@@ -1,7 +1,10 @@
 """Edits to a plan: reading them, and saying why one cannot run."""
 
 import difflib
+import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,6 +51,12 @@ def read_edit(edit: object, fields: Sequence[Field]) -> dict[str, Any]:
 
 def _read_value(field: Field, value: object) -> Any:
     ctype = np.dtype(field.ctype or "int64")
+    if field.shape and ctype.kind in "bf":
+        items = re.findall(r"[^\s,;()\[\]]+", str(value))
+        if len(items) != math.prod(field.shape):
+            raise BadInput(f"give all {math.prod(field.shape):,} values.")
+        each = [_read_value(replace(field, shape=()), item) for item in items]
+        return np.reshape(each, field.shape).tolist()
     if ctype.kind == "b":
         return parse.boolean(value)
     if ctype.kind == "f":

@@ -17,13 +17,6 @@ from tilescope.model.declaration import Attr, Operator
 from tilescope.model.tensors import Input, Output
 
 LEFT_OUT = "none"  # for the shape of an optional input
-_READERS: dict[str, Callable[[object], Any]] = {
-    "int": parse.integer,
-    "float": parse.real,
-    "bool": parse.boolean,
-    "number": parse.number,
-    "shape": parse.shape,
-}
 _T = TypeVar("_T")
 
 
@@ -115,9 +108,39 @@ def read_values(operator: Operator, values: object, shapes: Mapping[str, Shape])
     return read
 
 
+def _text(given: object) -> str:
+    if not isinstance(given, str | int | float) or len(str(given)) > limits.TEXT_CHARACTERS:
+        raise BadInput(f"give text of up to {limits.TEXT_CHARACTERS:,} characters.")
+    return str(given).strip().strip("'\"")
+
+
+def _integers(given: object) -> tuple[int, ...]:
+    return tuple(parse.integer(int(item) if isinstance(item, bool) else item) for item in _numbers(given))
+
+
+def _rows(given: object) -> tuple[tuple[int, ...], ...]:
+    rows = parse.integer_rows(given)
+    if not all(isinstance(row, list) for row in rows):
+        raise BadInput("give a list of lists, like [[1,2],[3,4]].")
+    return tuple(map(tuple, rows))
+
+
 def _numbers(given: Any) -> tuple[Any, ...]:
     if isinstance(given, str):
         given = re.findall(r"[^\s,;()\[\]]+", unicodedata.normalize("NFKC", given))
     if len(items := np.asarray(given, object).ravel()) > limits.STATED_VALUES:
         raise BadInput(f"a case holds up to {limits.STATED_VALUES} values of an input. Give more as data.")
     return tuple(map(parse.number, items))
+
+
+_READERS: dict[str, Callable[[object], Any]] = {
+    "int": parse.integer,
+    "float": parse.real,
+    "bool": parse.boolean,
+    "number": parse.number,
+    "shape": parse.shape,
+    "text": _text,
+    "ints": _integers,
+    "floats": lambda given: tuple(map(float, _numbers(given))),
+    "rows": _rows,
+}

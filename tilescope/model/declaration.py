@@ -17,7 +17,7 @@ from tilescope.base.dtypes import FLOATS, dtype_name
 from tilescope.base.lazy import lazy
 from tilescope.model.tensors import WORKSPACE, AnyCase, Input, Output, Workspace, first_input_shape, own_dtypes
 
-AttrKind = Literal["int", "float", "bool", "number", "shape", "choice"]
+AttrKind = Literal["int", "float", "bool", "number", "shape", "choice", "text", "ints", "floats", "rows"]
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 # Tensors and attributes go by their names in links and CSV files, beside these.
 RESERVED = ("op", "operator", "dtype", "soc", "chip", "cores", "ub", "ub_bytes", "edit", "id")
@@ -52,6 +52,7 @@ class Field:
     shown: bool = True  # False for bytes of the struct that no plan sets
     length: str | None = None  # the field that says how many entries of each row are in use
     is_block_dim: bool = False  # it repeats the block count, which is otherwise no part of the struct
+    offset: int | None = None  # in bytes, where the struct's own compiler has said
 
     def __post_init__(self) -> None:
         if self.ctype is not None and (not isinstance(self.ctype, str) or np.dtype(self.ctype).kind not in "biuf"):

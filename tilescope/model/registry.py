@@ -4,12 +4,13 @@ import difflib
 import importlib.util
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType
+from typing import NamedTuple, Protocol
 
 from tilescope.base import blame, words
 from tilescope.base.errors import BadInput, OperatorError
@@ -18,24 +19,98 @@ from tilescope.model.declaration import Operator
 _HERE = Path(__file__).resolve().parents[1]
 APP_ROOT = _HERE / "_app" if (_HERE / "_app").is_dir() else _HERE.parent
 
+
+class Listed(NamedTuple):
+    """What a picker shows of an operator."""
+
+    name: str
+    label: str
+    group: str
+    rank: int
+
+
+class OnDemand(Protocol):
+    """An operator that must be compiled before anything but its name is known."""
+
+    listed: Listed
+
+    def open(self) -> Operator:
+        """As its files now stand: after a save it is a new Operator. Raises OperatorError."""
+
+    def saved_since_opened(self) -> bool: ...
+
+
 _built_in: dict[str, Operator] = {}
-_own: dict[str, Operator] = {}
+_own: dict[str, Operator | OnDemand] = {}
 _loading = threading.RLock()  # browser tabs start on threads of their own
 
 
-def operators() -> dict[str, Operator]:
+class _Opening(Mapping[str, Operator]):
+    """Compiles an operator only when it is looked up. Its values and items leave out those that do not compile."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+
+    def __getitem__(self, name: str) -> Operator:
+        if name not in self:
+            raise KeyError(name)
+        return find_operator(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def items(self) -> Iterator[tuple[str, Operator]]:  # type: ignore[override]
+        for name in self._names:
+            with suppress(OperatorError):
+                yield name, self[name]
+
+    def values(self) -> Iterator[Operator]:  # type: ignore[override]
+        return (operator for _, operator in self.items())
+
+
+def listing() -> list[Listed]:
+    """Every operator in the picker's order, with nothing compiled."""
+    listed = [
+        Listed(entry.name, entry.label, entry.group, entry.rank) if isinstance(entry, Operator) else entry.listed
+        for entry in (_built_ins() | _own).values()
+    ]
+    return sorted(listed, key=lambda item: item.rank)
+
+
+def operators() -> Mapping[str, Operator]:
     """Every operator by name, in the picker's order."""
-    found = (_built_ins() | _own).values()
-    return {operator.name: operator for operator in sorted(found, key=lambda operator: operator.rank)}
+    names = [item.name for item in listing()]
+    return _Opening(names) if any(map(is_compiled, names)) else {name: find_operator(name) for name in names}
+
+
+def python_operators() -> list[Operator]:
+    """Those that need no compiling, the built-in ones first."""
+    return [entry for entry in (*_built_ins().values(), *_own.values()) if isinstance(entry, Operator)]
 
 
 def find_operator(name: object) -> Operator:
     key = name_key(str(name))
-    if operator := _own.get(key) or _built_ins().get(key):
-        return operator
+    if entry := _own.get(key) or _built_ins().get(key):
+        return entry if isinstance(entry, Operator) else entry.open()
     close = difflib.get_close_matches(str(name)[:60].lower(), operators(), n=2)
     advice = f"Did you mean {words.listed(close, 'or')}?" if close else "`tilescope ops` lists those that it has."
     raise BadInput(f"Tilescope has no operator {words.quoted(name)}. {advice}", "op")
+
+
+def is_compiled(name: str) -> bool:
+    return not isinstance(_own.get(name_key(name)), Operator | None)
+
+
+def saved_since_opened(name: str) -> bool:
+    """Whether one of a compiled operator's files has changed, so that finding it would build it again."""
+    entry = _own.get(name_key(name))
+    return entry is not None and not isinstance(entry, Operator) and entry.saved_since_opened()
 
 
 def is_built_in(name: str) -> bool:
@@ -48,10 +123,10 @@ def ships(operator: Operator) -> bool:
 
 
 @contextmanager
-def adding(declared: Sequence[Operator]) -> Iterator[None]:
-    """Add users' operators, and take them back if the block refuses them."""
+def adding(declared: Mapping[str, Operator | OnDemand]) -> Iterator[None]:
+    """Add users' operators by name, and take them back if the block refuses them."""
     before = dict(_own)
-    _own.update({name_key(operator.name): operator for operator in declared})
+    _own.update({name_key(name): entry for name, entry in declared.items()})
     try:
         yield
     except OperatorError:

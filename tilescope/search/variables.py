@@ -68,7 +68,7 @@ def variables(case: Case) -> list[Variable]:
     for attr in case.operator.attrs:
         if attr.kind in ("bool", "choice"):
             found.append(Variable(attr.name, "choice", attr.choices or (False, True)))
-        elif attr.kind != "shape":
+        elif attr.kind in ("int", "float", "number"):
             found.append(Variable(attr.name, "float" if isinstance(case.attrs[attr.name], float) else "int"))
     platform = [Variable("cores", "int"), Variable("ub_bytes", "int")]
     return [*found, *platform, Variable("dtype", "choice", tuple(case.operator.dtypes))]

@@ -6,7 +6,7 @@ import sys
 
 from tilescope.base.errors import BadInput
 from tilescope.cli.arguments import OK, Commands
-from tilescope.model.registry import APP_ROOT
+from tilescope.model.registry import APP_ROOT, is_compiled
 
 
 def register(commands: Commands) -> None:
@@ -24,6 +24,11 @@ def start(args: argparse.Namespace) -> int:
     host = args.host.strip()
     if not host:
         raise BadInput("--host needs an address, such as 0.0.0.0.")
+    if any(map(is_compiled, args.loaded)) and not _is_loopback(host):
+        raise BadInput(
+            "C++ operators are native code with your rights, and anyone who reaches the app can run them on any case. "
+            "So they are served on loopback only: leave --host out, and use an SSH tunnel from another machine."
+        )
     options = {"server.address": host, "server.headless": str(args.no_browser).lower()}
     if args.port:
         options["server.port"] = str(args.port)
@@ -33,6 +38,13 @@ def start(args: argparse.Namespace) -> int:
         print("Listening on every address of this machine. The app has no login.", file=sys.stderr)
     cli.main(["run", str(APP_ROOT / "app.py"), *(f"--{name}={value}" for name, value in options.items())])
     return OK
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def _is_everywhere(host: str) -> bool:

@@ -1,6 +1,7 @@
 """`tilescope new`: writes a working operator to start from."""
 
 import argparse
+import re
 import shlex
 import sys
 from importlib.resources import files
@@ -12,12 +13,22 @@ from tilescope.cli.arguments import OK, Commands
 from tilescope.model.declaration import NAME
 from tilescope.model.registry import is_built_in
 
-_PLACEHOLDER = "my_op"  # the operator's name in cli/starter.py
+_PLACEHOLDER = "my_op"  # the operator's name in cli/starter.py and cli/starter_cpp/
+_CPP_WORDS = {"and", "or", "xor", "not", "if", "for", "while", "switch", "new", "int", "float", "half", "main"}
+_BESIDE = '''"""What Tilescope checks the operator against, and the case that it opens on."""
+
+examples = {"With a tail": {"inputs": {"x": [300, 1001], "y": [300, 1001]}}}
+
+
+def definition(case, x, y):
+    return x + y
+'''
 
 
 def register(commands: Commands) -> None:
     parser = commands.add("new", "Write NAME.py, a working operator to make your own.", write)
     parser.add_argument("name", metavar="NAME", help="such as scale, or a path such as homework/scale.py")
+    parser.add_argument("--cpp", action="store_true", help="write a folder NAME with an operator in Ascend C++")
 
 
 def write(args: argparse.Namespace) -> int:
@@ -25,6 +36,8 @@ def write(args: argparse.Namespace) -> int:
     name = given.name.removesuffix(".py")
     if not NAME.fullmatch(name):
         raise BadInput(f"{words.quoted(name)} is not a name. Use letters, digits and _, and begin with a letter.")
+    if args.cpp:
+        return _write_cpp(given.with_name(name))
     if is_built_in(name):
         raise BadInput(f"{name} is the name of a built-in operator. Choose another, such as my_{name}.")
     if name in sys.stdlib_module_names or name in sys.modules:
@@ -38,8 +51,31 @@ def write(args: argparse.Namespace) -> int:
         raise BadInput(f"{path} exists already, and is left as it is. Choose another name.") from None
     except FileNotFoundError:
         raise BadInput(f"There is no folder {path.parent}.") from None
+    return _suggest(str(path), path, name)
+
+
+def _write_cpp(folder: Path) -> int:
+    op_type = "".join(part[:1].upper() + part[1:] for part in folder.name.split("_"))
+    name = words.snake_case(op_type)
+    beside = folder.with_name(f"{folder.name}.tilescope.py")
+    if taken := next((path for path in (folder, beside) if path.exists()), None):
+        raise BadInput(f"{taken} exists already, and is left as it is. Choose another name.")
+    if not folder.parent.is_dir():
+        raise BadInput(f"There is no folder {folder.parent}.")
+    if name in _CPP_WORDS or op_type in ("OpDef", "InferShape"):
+        raise BadInput(f"{name} has a meaning in C++ already. Choose another name, such as my_{name}.")
+    names = {_PLACEHOLDER: name, "MyOp": op_type, "MY_OP": name.upper()}
+    for side in ("op_host", "op_kernel"):
+        (folder / side).mkdir(parents=True)
+        for file in files("tilescope.cli").joinpath("starter_cpp", side).iterdir():
+            text = re.sub("|".join(names), lambda found: names[found[0]], file.read_text(encoding="utf-8"))
+            (folder / side / file.name.replace(_PLACEHOLDER, name)).write_text(text, encoding="utf-8")
+    beside.write_text(_BESIDE, encoding="utf-8")
+    return _suggest(f"{folder}/ and {beside}", folder, name)
+
+
+def _suggest(written: str, path: Path, name: str) -> int:
     ops = f"--ops {shlex.quote(str(path))}"
-    print(
-        f"Wrote {path}. Try:\n  tilescope {ops}\n  tilescope run {name} 300,1000 {ops}\n  tilescope hunt {name} {ops}"
-    )
+    commands = (ops, f"run {name} 300,1000 {ops}", f"hunt {name} {ops}")
+    print(f"Wrote {written}. Try:", *(f"  tilescope {command}" for command in commands), sep="\n")
     return OK

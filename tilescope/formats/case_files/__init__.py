@@ -10,7 +10,7 @@ from tilescope.formats.case_files import json_rows, plain, profile, ttk
 from tilescope.formats.case_files.sheet import find_sheet
 from tilescope.formats.records import Entry
 from tilescope.model.case import Case, examples
-from tilescope.model.registry import operators
+from tilescope.model.registry import python_operators
 
 __all__ = ["read_entries"]
 
@@ -38,7 +38,7 @@ def read_entries(content: bytes, platform: Mapping[str, Any] | None = None) -> l
 
 def _check_platform(platform: Mapping[str, Any]) -> None:
     """Tried on any one case, so that a mistyped chip is one message and not one for each row."""
-    any_case, *_ = examples(next(iter(operators().values()))).values()
+    any_case, *_ = examples(python_operators()[0]).values()
     Case.from_dict({**any_case.to_dict(), **platform})
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from tilescope.base import words
 from tilescope.base.errors import OperatorError
 from tilescope.kernels.native import text
 from tilescope.kernels.native.diagnosis import Lacking
@@ -37,7 +38,7 @@ class Folder:
 
     @property
     def name(self) -> str:
-        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", self.op_type).lower()
+        return words.snake_case(self.op_type)
 
     def files(self, side: str) -> list[Path]:
         return _files(self.path / side, text.SOURCE_SUFFIXES + text.HEADER_SUFFIXES)

@@ -9,7 +9,6 @@ import shlex
 import shutil
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections import defaultdict
@@ -61,8 +60,6 @@ def compiler() -> Compiler:
 
 @remembered
 def _find_compiler(named: str, path: str) -> Compiler:
-    if sys.platform == "win32":
-        raise OperatorError("C++ operators need Linux. On Windows, run Tilescope in WSL.")
     found = named or shutil.which("g++", path=path) or shutil.which("clang++", path=path)
     if not found:
         raise OperatorError(f"A C++ operator needs a C++ compiler, and there is none on the PATH. {_HOW_TO_GET_ONE}")

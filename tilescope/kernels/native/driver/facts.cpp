@@ -58,9 +58,9 @@ bool TypeUtils::GetDataTypeLength(DataType type, uint32_t& length) {
 
 std::string TypeUtils::DataTypeToSerialString(DataType type) { return Find(kDtypes, type, "DT_UNDEFINED").name; }
 
-std::string TypeUtils::FormatToSerialString(Format format) {
-    return std::string(Find(kFormats, format, "FORMAT_RESERVED").name).substr(sizeof "FORMAT");
-}
+const char* GetFormatName(Format format) { return Find(kFormats, format, "FORMAT_RESERVED").name + sizeof "FORMAT"; }
+
+std::string TypeUtils::FormatToSerialString(Format format) { return GetFormatName(format); }
 
 }  // namespace ge
 

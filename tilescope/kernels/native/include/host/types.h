@@ -37,6 +37,7 @@ enum Format : int32_t { TILESCOPE_HOST_FORMATS(TILESCOPE_FORMAT_ENUMERATOR) };
 int GetSizeByDataType(DataType type);
 int64_t GetSizeInBytes(int64_t elements, DataType type);
 inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xFF; }
+const char* GetFormatName(Format format);
 
 class AscendString {
 public:

@@ -1,0 +1,104 @@
+"""C++ operators as the registry holds them: compiled when first asked for, and again after a file is saved."""
+
+import os
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tilescope.base import progress
+from tilescope.base.errors import OperatorError
+from tilescope.kernels.native import text, toolchain
+from tilescope.kernels.native.companion import Companion, companion_paths, read_companion
+from tilescope.kernels.native.declaring import GROUP, RANK, declare
+from tilescope.kernels.native.diagnosis import refuse_unsupported
+from tilescope.kernels.native.folders import Folder, find_folders, single_file_refusal
+from tilescope.kernels.native.host import Host
+from tilescope.kernels.native.host_build import Options
+from tilescope.model.declaration import Operator
+from tilescope.model.registry import Listed, name_key
+
+Stamp = tuple[int, int, int] | None
+
+
+class NativeEntry:
+    def __init__(self, folder: Folder, name: str, options: Options) -> None:
+        self.folder, self._options = folder, options
+        self.listed = Listed(name, name, GROUP, RANK)
+        self._opened: Operator | OperatorError | None = None
+        self._stamps: dict[str, Stamp] = {}
+        self._lock = threading.RLock()
+
+    def saved_since_opened(self) -> bool:
+        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+
+    def open(self) -> Operator:
+        """A failure is kept too, until a save, so that a broken operator costs nothing to ask for again."""
+        while not self._lock.acquire(timeout=0.1):
+            progress.report(f"Compiling {self.listed.name}", 0.5)
+        try:
+            if self._opened is None or self.saved_since_opened():
+                toolchain.compiler()  # its absence is not kept: one may be installed at any time
+                self._opened, self._stamps = None, {}
+                try:
+                    self._opened = self._compile()
+                except OperatorError as error:
+                    self._opened = error
+            if isinstance(self._opened, OperatorError):
+                raise self._opened.with_traceback(None)
+            return self._opened
+        finally:
+            self._lock.release()
+
+    def _compile(self) -> Operator:
+        folder, sides = self.folder, ("op_host", "op_kernel")
+        own = [file for side in sides for file in folder.files(side)]
+        beside = companion_paths(folder)
+        self._watch([*own, *beside, *(file.parent for file in own), *(folder.path / side for side in sides)])
+        companion = next((read_companion(path) for path in beside if path.is_file()), Companion())
+        options = Options(
+            (*self._options.include_folders, *(folder.path.parent / path for path in companion.include_folders)),
+            (*self._options.defines, *companion.defines),
+        )
+        searched = [*options.include_folders, *folder.include_folders("op_kernel", "A2")]
+        self._watch(text.follow_includes(own, searched)[0])
+        refuse_unsupported(text.follow_includes([folder.entry("A2").file], searched)[0], folder.path)
+        return declare(self.listed.name, Host(folder, options), companion)
+
+    def _watch(self, paths: Iterable[Path]) -> None:
+        """Called before the files are read, so that a save during the build is not missed."""
+        self._stamps = {str(path): _stamp(str(path)) for path in paths} | self._stamps
+
+
+def entries(path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str]) -> list[NativeEntry]:
+    """The operators at or under a folder. Of several with one name, the second gets _2, and so on."""
+    folders = find_folders(path) if path.is_dir() else []
+    if not folders:
+        raise _nothing_in(path)
+    options = Options(tuple(Path(folder).expanduser().resolve() for folder in include_folders), tuple(defines))
+    if absent := [folder for folder in options.include_folders if not folder.is_dir()]:
+        raise OperatorError(f"There is no folder {absent[0]} to include from.")
+    found: dict[str, NativeEntry] = {}
+    for folder in folders:
+        names = (folder.name if n == 1 else f"{folder.name}_{n}" for n in range(1, len(folders) + 1))
+        name = next(name for name in names if name_key(name) not in found)
+        found[name_key(name)] = NativeEntry(folder, name, options)
+    return list(found.values())
+
+
+def _nothing_in(path: Path) -> OperatorError:
+    if single := path if path.suffix == ".asc" else next(path.glob("*.asc"), None):
+        return single_file_refusal(single)
+    if not path.is_dir():
+        return OperatorError(f"{path} is not an operator's folder. Give the one that has op_host/ and op_kernel/.")
+    return OperatorError(
+        f"{path} holds no operator: no __init__.py, and no op_host/ with an OP_ADD(...) in it or under it. "
+        "`tilescope new NAME --cpp` writes one."
+    )
+
+
+def _stamp(path: str) -> Stamp:
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return None
+    return stat.st_mtime_ns, stat.st_size, stat.st_ino
