@@ -25,6 +25,7 @@ BUILD_CACHE_BYTES = 2 * 2**30
 TILING_SECONDS = 2  # of CPU time, for one call of a C++ tiling
 TILING_MEMORY_BYTES = 2 * 2**30
 LIST_TENSORS = 8  # in a dynamic input or output of a C++ operator
+KERNEL_SECONDS = 10  # of CPU time, for one launch of a C++ kernel
 WORKERS = 8  # processes that run native code, kept alive at once
 WORKER_MEMORY_BYTES = 8 * 2**30
 WORKER_LINE_BYTES = 2**24

@@ -1,0 +1,156 @@
+// DataCopy and DataCopyPad. Their "strides" are gaps, from one burst's end to the next one's start.
+#ifndef TILESCOPE_KERNEL_COPIES_H
+#define TILESCOPE_KERNEL_COPIES_H
+
+#include <cstdint>
+
+#include "runtime_calls.h"
+#include "tensors.h"
+
+namespace AscendC {
+
+enum class PaddingMode : uint8_t { Normal, Compact };
+
+struct DataCopyParams {
+    tilescope::Field<uint16_t> blockCount{1};
+    tilescope::Field<uint16_t> blockLen;
+    tilescope::Field<uint16_t> srcStride;
+    tilescope::Field<uint16_t> dstStride;
+
+    constexpr DataCopyParams() = default;
+    constexpr DataCopyParams(int64_t count, int64_t length, int64_t src_gap, int64_t dst_gap)
+        : blockCount(count), blockLen(length), srcStride(src_gap), dstStride(dst_gap) {}
+};
+
+struct DataCopyExtParams {
+    tilescope::Field<uint16_t> blockCount{1};
+    tilescope::Field<uint32_t> blockLen;
+    tilescope::Field<uint32_t> srcStride;
+    tilescope::Field<uint32_t> dstStride;
+    uint32_t rsv = 0;
+
+    constexpr DataCopyExtParams() = default;
+    constexpr DataCopyExtParams(int64_t count, int64_t length, int64_t src_gap, int64_t dst_gap, uint32_t reserved)
+        : blockCount(count), blockLen(length), srcStride(src_gap), dstStride(dst_gap), rsv(reserved) {}
+};
+
+template <typename T>
+struct DataCopyPadExtParams {
+    bool isPad = false;
+    tilescope::Field<uint8_t> leftPadding;
+    tilescope::Field<uint8_t> rightPadding;
+    T paddingValue{};
+
+    constexpr DataCopyPadExtParams() = default;
+    constexpr DataCopyPadExtParams(bool pads, int64_t left, int64_t right, T value)
+        : isPad(pads), leftPadding(left), rightPadding(right), paddingValue(value) {}
+};
+
+// Its value is the bits of an element.
+struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
+    using DataCopyPadExtParams::DataCopyPadExtParams;
+};
+
+}  // namespace AscendC
+
+namespace tilescope {
+
+inline Transfer Elements(int64_t count) { return {Transfer::Unit::kElements, {1}, As<uint32_t>(count)}; }
+
+template <typename Params>
+Transfer Bursts(Transfer::Unit unit, const Params& params, AscendC::PaddingMode mode = AscendC::PaddingMode::Normal) {
+    return {unit,
+            params.blockCount.asked,
+            params.blockLen.asked,
+            params.srcStride.asked,
+            params.dstStride.asked,
+            mode == AscendC::PaddingMode::Compact};
+}
+
+template <typename T>
+Padding PaddingOf(const AscendC::DataCopyPadExtParams<T>& params) {
+    return {params.isPad, params.leftPadding.asked, params.rightPadding.asked, Scalar(params.paddingValue)};
+}
+
+}  // namespace tilescope
+
+namespace AscendC {
+
+#define TILESCOPE_DATA_COPY(Target, Source, Move)                                                                 \
+    template <typename T>                                                                                         \
+    void DataCopy(const Target<T>& dst, const Source<T>& src, int64_t count, TILESCOPE_SITE) {                    \
+        tilescope::Move(TILESCOPE_CALL, dst, src, tilescope::Elements(count));                                    \
+    }                                                                                                             \
+    template <typename T>                                                                                         \
+    void DataCopy(const Target<T>& dst, const Source<T>& src, const DataCopyParams& params, TILESCOPE_SITE) {     \
+        tilescope::Move(TILESCOPE_CALL, dst, src, tilescope::Bursts(tilescope::Transfer::Unit::kBlocks, params)); \
+    }
+TILESCOPE_DATA_COPY(LocalTensor, GlobalTensor, Load)
+TILESCOPE_DATA_COPY(GlobalTensor, LocalTensor, Store)
+TILESCOPE_DATA_COPY(LocalTensor, LocalTensor, MoveBlocks)
+#undef TILESCOPE_DATA_COPY
+
+#define TILESCOPE_DATA_COPY_PAD(Params, PadParams)                                                                    \
+    template <typename T, PaddingMode mode = PaddingMode::Normal>                                                     \
+    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,                     \
+                     const PadParams& padding, TILESCOPE_SITE) {                                                      \
+        tilescope::Load(TILESCOPE_CALL, dst, src, tilescope::Bursts(tilescope::Transfer::Unit::kBytes, params, mode), \
+                        tilescope::PaddingOf(padding));                                                               \
+    }
+TILESCOPE_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
+TILESCOPE_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
+#undef TILESCOPE_DATA_COPY_PAD
+
+template <typename T, PaddingMode mode = PaddingMode::Normal>
+void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params,
+                 TILESCOPE_SITE) {
+    tilescope::Store(TILESCOPE_CALL, dst, src, tilescope::Bursts(tilescope::Transfer::Unit::kBytes, params, mode));
+}
+template <typename T, PaddingMode mode = PaddingMode::Normal>
+void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params, TILESCOPE_SITE) {
+    tilescope::Store(TILESCOPE_CALL, dst, src, tilescope::Bursts(tilescope::Transfer::Unit::kBytes, params, mode));
+}
+
+template <typename T, TPosition = TPosition::MAX>
+void SetPadValue(T value) {
+    tilescope::SetFiller(tilescope::Scalar(value));
+}
+
+template <typename T>
+void InitGlobalMemory(const GlobalTensor<T>& dst, int64_t count, tilescope::Same<T> value, TILESCOPE_SITE) {
+    tilescope::FillGlobal(TILESCOPE_CALL, dst, tilescope::Scalar(value), count);
+}
+template <typename T>
+void Fill(const GlobalTensor<T>& dst, int64_t count, tilescope::Same<T> value, TILESCOPE_SITE) {
+    tilescope::FillGlobal(TILESCOPE_CALL, dst, tilescope::Scalar(value), count);
+}
+template <typename T>
+void InitOutput(const GlobalTensor<T>& dst, int64_t count, tilescope::Same<T> value = 0, TILESCOPE_SITE) {
+    tilescope::FillGlobal(TILESCOPE_CALL, dst, tilescope::Scalar(value), count);
+}
+
+template <typename T>
+void SetAtomicType() {
+    tilescope::SetAtomicElement(tilescope::Scalar(T{}));
+}
+template <typename T>
+void SetAtomicAdd() {
+    SetAtomicType<T>();
+    tilescope::SetAtomic(tilescope::Atomic::kAdd);
+}
+template <typename T>
+void SetAtomicMax() {
+    SetAtomicType<T>();
+    tilescope::SetAtomic(tilescope::Atomic::kMax);
+}
+template <typename T>
+void SetAtomicMin() {
+    SetAtomicType<T>();
+    tilescope::SetAtomic(tilescope::Atomic::kMin);
+}
+inline void SetAtomicNone() { tilescope::SetAtomic(tilescope::Atomic::kNone); }
+inline void DisableDmaAtomic() { SetAtomicNone(); }
+
+}  // namespace AscendC
+
+#endif

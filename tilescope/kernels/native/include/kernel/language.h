@@ -1,0 +1,133 @@
+// What the vendor's compiler and build add to C++: qualifiers, type codes, tiling macros and a few global names.
+#ifndef TILESCOPE_KERNEL_LANGUAGE_H
+#define TILESCOPE_KERNEL_LANGUAGE_H
+
+#include <cassert>
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+#include <type_traits>
+#include <utility>
+
+#include "runtime_calls.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
+#define __global__
+#define __aicore__
+#define __vector__
+#define __host__
+#define __host_aicore__
+#define __gm__
+#define __ubuf__
+#define __local_mem__
+#define __tiling_data_ptr__
+#define __BLOCK_LOCAL__
+#define __forceinline__ inline
+#define __inout_pipe__(...)
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __bf16 bfloat16_t
+#define __fp16 half
+#define GM_ADDR uint8_t*
+
+#define ASCEND_IS_AIV constexpr(true)
+#define ASCEND_IS_AIC constexpr(false)
+#define ASCEND_IS_NOT_AIV constexpr(false)
+#define ASCEND_IS_NOT_AIC constexpr(true)
+#define KERNEL_TASK_TYPE_DEFAULT(type)
+#define KERNEL_TASK_TYPE(key, type)
+#ifndef likely
+#define likely(condition) (condition)
+#define unlikely(condition) (condition)
+#endif
+
+// The innermost TilescopeTilingData is the struct that GET_TILING_DATA reads.
+#define REGISTER_TILING_DEFAULT(Struct) using TilescopeTilingData [[maybe_unused]] = Struct
+#define REGISTER_TILING_FOR_TILINGKEY(condition, Struct)
+#define REGISTER_NONE_TILING
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) \
+    Struct name;                                          \
+    ::tilescope::ReadTiling(&name, tiling, sizeof(name));
+#define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(TilescopeTilingData, name, tiling)
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) Struct* name = reinterpret_cast<Struct*>(tiling);
+#define GET_TILING_DATA_MEMBER(Struct, member, name, tiling) auto& name = reinterpret_cast<Struct*>(tiling)->member;
+#define TILING_KEY_IS(key) (::tilescope::KeyTest(TILING_KEY_VAR == (key)))
+
+// A build for the device leaves these out, arguments and all.
+#define ASSERT(...)
+#define ASCENDC_ASSERT(...)
+#define ASCENDC_DEBUG_ASSERT(...)
+#define KERNEL_LOG(...)
+#undef assert
+#define assert(...) ascendc_assert(__VA_ARGS__)
+#define ascendc_assert(...) TILESCOPE_ASSERT(__VA_ARGS__, 0)
+#define TILESCOPE_ASSERT(condition, ...) \
+    ((condition) ? void()                \
+                 : ::tilescope::Abort({::tilescope::Site::Here(), "assert"}, "The assertion " #condition " fails."))
+// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
+
+// Macros, not an enum: kernels compare them in #if.
+#define DT_FLOAT 0
+#define DT_FLOAT16 1
+#define DT_INT8 2
+#define DT_INT32 3
+#define DT_UINT8 4
+#define DT_INT16 6
+#define DT_UINT16 7
+#define DT_UINT32 8
+#define DT_INT64 9
+#define DT_UINT64 10
+#define DT_DOUBLE 11
+#define DT_BOOL 12
+#define DT_COMPLEX64 16
+#define DT_COMPLEX128 17
+#define DT_BF16 27
+#define DT_UNDEFINED 28
+#define DT_INT4 29
+#define DT_COMPLEX32 33
+#define DT_HIFLOAT8 34
+#define DT_FLOAT8_E5M2 35
+#define DT_FLOAT8_E4M3FN 36
+#define FORMAT_NCHW 0
+#define FORMAT_NHWC 1
+#define FORMAT_ND 2
+#define FORMAT_NC1HWC0 3
+#define FORMAT_FRACTAL_NZ 29
+
+namespace tilescope {
+
+constexpr bool KeyTest(bool matches, TILESCOPE_SITE) {
+    return __builtin_is_constant_evaluated() ? matches : NoteKeyTest({site, "TILING_KEY_IS"}, matches);
+}
+
+template <typename... Parameters, size_t... positions>
+void Spread(void (*entry)(Parameters...), uint8_t** arguments, std::index_sequence<positions...> /*unused*/) {
+    entry(reinterpret_cast<Parameters>(arguments[positions])...);
+}
+
+template <typename... Parameters>
+void CallEntry(void (*entry)(Parameters...), uint8_t** arguments, int64_t count) {
+    if (count < static_cast<int64_t>(sizeof...(Parameters))) {
+        WrongArity(sizeof...(Parameters), count);
+    }
+    Spread(entry, arguments, std::index_sequence_for<Parameters...>());
+}
+
+}  // namespace tilescope
+
+using std::abs;
+using std::sqrt;
+
+// The empty pack lets a kernel's own min or max win.
+template <typename A, typename B, typename... None>
+constexpr std::common_type_t<A, B> min(A first, B second, None... /*unused*/) {
+    return second < first ? second : first;
+}
+template <typename A, typename B, typename... None>
+constexpr std::common_type_t<A, B> max(A first, B second, None... /*unused*/) {
+    return first < second ? second : first;
+}
+inline int64_t get_block_idx() { return tilescope::BlockIndex(); }
+inline int64_t get_block_num() { return tilescope::BlockCount(); }
+
+#endif

@@ -1,0 +1,190 @@
+// Everything that the runtime does for a kernel. The other headers only give these calls Ascend C's names.
+#ifndef TILESCOPE_KERNEL_RUNTIME_CALLS_H
+#define TILESCOPE_KERNEL_RUNTIME_CALLS_H
+
+#include <cstdint>
+
+#include "operands.h"
+
+namespace tilescope {
+
+// The launch
+int64_t BlockIndex();
+int64_t BlockCount();
+int64_t UbBytes();
+uint8_t* Workspace();
+void*& PipeObject();
+bool NoteKeyTest(const Call& call, bool matches);
+void ReadTiling(void* into, const void* tiling, uint64_t bytes);
+void WaitForBlocks(const Call& call, int64_t blocks);
+[[noreturn]] void WrongArity(int64_t taken, int64_t given);
+[[noreturn]] void Lacks(const Call& call, const char* what);
+[[noreturn]] void Abort(const Call& call, const char* why);
+
+// Printing
+struct Printed {
+    Operand number{};
+    const char* text = nullptr;
+};
+void Print(const char* format, const Printed* values, int count);
+void DumpLocal(const Call& call, const Operand& tensor, int64_t label, int64_t count);
+void DumpGlobal(Global tensor, const Operand& element, int64_t label, int64_t count);
+
+// Pipes
+enum class Pipe : uint8_t { kScalar, kVector, kLoad, kStore, kOther };
+struct Route {
+    Pipe from;
+    Pipe to;
+};
+void Signal(const Call& call, Route route, int64_t event);
+void Await(const Call& call, Route route, int64_t event);
+void DrainPipes();
+int FreeEvent(Route route, bool takes);
+void ReleaseEvent(Route route, int64_t event);
+
+// Buffers and queues. `next` is the first free byte of UB or of a pool, and moves on.
+int64_t& NextFreeByte();
+Place Reserve(const Call& call, int64_t& next, Asked halves, Asked bytes);
+Place PlaceAt(const Call& call, int64_t at, int64_t bytes);
+Place SpareUb(const Call& call);
+int MakeQueue(const Place& first_half, int halves, int depth, Route route);
+Place Allocate(const Call& call, int queue);
+void Enqueue(const Call& call, int queue, const Place& place, Route route);
+Place Dequeue(const Call& call, int queue);
+void Release(const Call& call, int queue, const Place& place);
+int QueuedCount(int queue);
+int IdleCount(int queue);
+
+// Single elements
+uint8_t* AddressOf(const Place& place);
+void* LocalElement(const Call& call, const Operand& tensor, uint32_t index);
+void ReadLocal(const Call& call, const Operand& tensor, uint32_t index, void* value);
+void WriteLocal(const Call& call, const Operand& tensor, uint32_t index, const void* value);
+void ReadGlobal(const Call& call, Global from, int64_t size, void* value);
+void WriteGlobal(const Call& call, Global to, int64_t size, const void* value);
+
+// Copies
+struct Transfer {
+    enum class Unit : uint8_t { kElements, kBlocks, kBytes };  // of `length`
+    Unit unit;
+    Asked bursts;
+    Asked length;
+    Asked source_gap{};
+    Asked target_gap{};
+    bool compact = false;
+};
+struct Padding {
+    bool has_value = false;
+    Asked left{};
+    Asked right{};
+    Operand value{};
+};
+enum class Atomic : uint8_t { kNone, kAdd, kMax, kMin };
+void Load(const Call& call, const Operand& dst, Global src, const Transfer& transfer, const Padding& padding = {});
+void Store(const Call& call, Global dst, const Operand& src, const Transfer& transfer);
+void MoveBlocks(const Call& call, const Operand& dst, const Operand& src, const Transfer& transfer);
+void FillGlobal(const Call& call, Global dst, const Operand& value, int64_t count);
+void SetAtomic(Atomic atomic);
+void SetAtomicElement(const Operand& element);
+void SetFiller(const Operand& value);
+
+// Vector work, element by element.
+// clang-format off
+enum class Op : uint8_t {
+    kAnd, kOr, kXor, kNot, kShiftLeft, kShiftRight, kShiftRightRounded,  // on bits
+    kAdd, kSub, kMul, kDiv, kMax, kMin, kAbs, kNeg, kRelu, kLeakyRelu, kAddRelu, kSubRelu, kAbsSub, kMulAdd,
+    kScaleAdd, kScaleAddRelu, kClamp, kSign, kPower, kFmod, kLogicalAnd, kLogicalOr, kLogicalXor, kLogicalNot,  // on any number
+    kExp, kLn, kLog2, kLog10, kSqrt, kRsqrt, kReciprocal, kSin, kCos, kTan, kAsin, kAcos, kAtan, kSinh, kCosh, kTanh,
+    kAsinh, kAcosh, kAtanh, kErf, kErfc, kLgamma, kDigamma, kFloor, kCeil, kRint, kTrunc, kFrac, kHypot, kExpSub,
+    kIsNan, kIsInf, kIsFinite, kSigmoid, kSilu, kSwish, kGelu, kFasterGelu, kSwiGlu, kGeGlu, kReGlu  // on floats
+};
+// clang-format on
+enum class Rounding : uint8_t { kNone, kEven, kFloor, kCeil, kAway, kTrunc, kOdd };
+enum class Relation : uint8_t { kLess, kGreater, kEqual, kAtMost, kAtLeast, kUnequal };
+
+void Compute(const Call& call, Op op, const Lanes& lanes, const Operand& target, const Operand& source0,
+             const Operand& source1 = {}, const Operand& source2 = {});
+void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Operand& dst, const Operand& src);
+void ConvertScalar(Rounding rounding, const Operand& value, Type type, void* result);
+void CopyLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src);
+void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& start, const Operand& step);
+void SetDequantScale(float scale);
+
+// Masks. Where the operand of bits is absent, the compare register stands for it.
+void SetCounterMode(bool counts);
+void SetLaneMask(const Call& call, Mask mask);
+void CompareLanes(const Call& call, Relation relation, const Lanes& lanes, const Operand& bits, const Operand& first,
+                  const Operand& second);
+void SelectLanes(const Call& call, int mode, const Lanes& lanes, const Operand& dst, const Operand& bits,
+                 const Operand& first, const Operand& second);
+void SelectByBytes(const Call& call, int64_t count, const Operand& dst, const Operand& conditions, const Operand& first,
+                   const Operand& second);
+void ReadCompareRegister(const Call& call, const Operand& dst);
+void WriteCompareRegister(const Call& call, const Operand& src);
+struct Sieve {
+    Operand pattern;  // a tensor of bits, or the number of a built-in pattern
+    bool counts;
+    Asked lanes;
+    Asked repeats;
+    Strides source;
+    Asked pattern_stride;
+};
+uint64_t KeepLanes(const Call& call, const Operand& dst, const Operand& src, const Sieve& sieve);
+
+// Reductions
+enum class Fold : uint8_t { kSum, kMax, kMin, kProduct, kMean, kAny, kAll };
+enum class Group : uint8_t { kEverything, kRepeat, kBlock, kPair };
+enum class Result : uint8_t { kValueIndex, kIndexValue, kValue, kIndex };
+struct Matrix {
+    int64_t rows;
+    int64_t columns;
+    int64_t pitch;  // elements
+};
+void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes& lanes, const Operand& dst,
+            const Operand& src);
+void ReadReduceRegister(const Call& call, int64_t size, void* value);
+void ReduceAxis(const Call& call, Fold fold, bool along_rows, Matrix shape, const Operand& dst, const Operand& src);
+void RunningSums(const Call& call, bool along_rows, Matrix shape, const Operand& dst, const Operand& last_row,
+                 const Operand& src);
+void SoftmaxRows(const Call& call, Matrix shape, const Operand& dst, const Operand& sums, const Operand& peaks,
+                 const Operand& src);
+
+// Rearranging
+void GatherLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src, const Operand& offsets,
+                 uint32_t base);
+void ScatterLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src, const Operand& offsets,
+                  uint32_t base);
+void FillBlocks(const Call& call, Asked repeats, Strides strides, const Operand& dst, const Operand& src,
+                const Operand& offsets = {});
+void BroadcastTo(const Call& call, int rank, const uint32_t* dst_shape, const uint32_t* src_shape, const Operand& dst,
+                 const Operand& src);
+void TransposeMatrices(const Call& call, int64_t count, Matrix shape, const Operand& dst, const Operand& src);
+struct BlockLists {
+    Operand dst[16];
+    Operand src[16];
+    bool dst_high;
+    bool src_high;
+    Asked repeats;
+    Asked dst_stride;
+    Asked src_stride;
+};
+Place PlaceOf(uint64_t address);
+void TransposeBlocks(const Call& call, const BlockLists& lists);
+
+// Sorting. A record is 8 B: a score, then at 4 B its index.
+struct SortedRuns {
+    Operand runs[4];
+    int64_t lengths[4];
+    int valid_bits;
+    bool stops_early;
+    int64_t repeats;
+};
+void SortRecords(const Call& call, int64_t count, int64_t run_length, const Operand& dst, const Operand& scores,
+                 const Operand& indices);
+void MergeRecords(const Call& call, const Operand& dst, const SortedRuns& runs);
+int64_t MergedFrom(const Call& call, int run_index);
+void SplitRecords(const Call& call, int64_t count, const Operand& scores, const Operand& indices, const Operand& src);
+
+}  // namespace tilescope
+
+#endif

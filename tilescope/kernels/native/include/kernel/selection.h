@@ -1,0 +1,122 @@
+// Comparing, and choosing by the bits that it gives.
+#ifndef TILESCOPE_KERNEL_SELECTION_H
+#define TILESCOPE_KERNEL_SELECTION_H
+
+#include <cstdint>
+
+#include "repeats.h"
+#include "runtime_calls.h"
+#include "tensors.h"
+
+namespace AscendC {
+
+enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };  // in the order of tilescope::Relation
+enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
+
+#define TILESCOPE_COMPARE(Name, Second, Params)                                                                       \
+    template <typename T, typename U>                                                                                 \
+    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const Second& src1, CMPMODE mode, int64_t count, \
+              TILESCOPE_SITE) {                                                                                       \
+        tilescope::CompareLanes(TILESCOPE_CALL, static_cast<tilescope::Relation>(mode), tilescope::Count(count), dst, \
+                                src0, tilescope::TensorOrScalar<T>(src1));                                            \
+    }                                                                                                                 \
+    template <typename T, typename U, bool isSetMask = true>                                                          \
+    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const Second& src1, CMPMODE mode,                \
+              tilescope::Mask mask, int64_t repeatTime, const Params& params, TILESCOPE_SITE) {                       \
+        tilescope::CompareLanes(TILESCOPE_CALL, static_cast<tilescope::Relation>(mode),                               \
+                                tilescope::Repeats(isSetMask, mask, repeatTime, params), dst, src0,                   \
+                                tilescope::TensorOrScalar<T>(src1));                                                  \
+    }
+TILESCOPE_COMPARE(Compare, LocalTensor<T>, BinaryRepeatParams)
+TILESCOPE_COMPARE(Compares, tilescope::Same<T>, UnaryRepeatParams)
+TILESCOPE_COMPARE(CompareScalar, tilescope::Same<T>, UnaryRepeatParams)
+#undef TILESCOPE_COMPARE
+
+#define TILESCOPE_SELECT(First, Second)                                                                          \
+    template <typename T, typename U>                                                                            \
+    void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const First& src0, const Second& src1, \
+                SELMODE mode, int64_t count, TILESCOPE_SITE) {                                                   \
+        tilescope::SelectLanes(TILESCOPE_CALL, static_cast<int>(mode), tilescope::Count(count), dst, selMask,    \
+                               tilescope::TensorOrScalar<T>(src0), tilescope::TensorOrScalar<T>(src1));          \
+    }                                                                                                            \
+    template <typename T, typename U, bool isSetMask = true>                                                     \
+    void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const First& src0, const Second& src1, \
+                SELMODE mode, tilescope::Mask mask, int64_t repeatTime, const BinaryRepeatParams& params,        \
+                TILESCOPE_SITE) {                                                                                \
+        tilescope::SelectLanes(TILESCOPE_CALL, static_cast<int>(mode),                                           \
+                               tilescope::Repeats(isSetMask, mask, repeatTime, params), dst, selMask,            \
+                               tilescope::TensorOrScalar<T>(src0), tilescope::TensorOrScalar<T>(src1));          \
+    }
+TILESCOPE_SELECT(LocalTensor<T>, LocalTensor<T>)
+TILESCOPE_SELECT(LocalTensor<T>, tilescope::Same<T>)
+TILESCOPE_SELECT(tilescope::Same<T>, LocalTensor<T>)
+#undef TILESCOPE_SELECT
+
+// The forms that use the compare register. It holds the bits, the scalar or the address of the bits, by the mode.
+template <typename T, bool isSetMask = true>
+void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, tilescope::Mask mask,
+             const BinaryRepeatParams& params, TILESCOPE_SITE) {
+    tilescope::CompareLanes(TILESCOPE_CALL, static_cast<tilescope::Relation>(mode),
+                            tilescope::Repeats(isSetMask, mask, 1, params), {}, src0, src1);
+}
+template <typename T, SELMODE mode>
+void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t repeatTime,
+            const BinaryRepeatParams& params, TILESCOPE_SITE) {
+    tilescope::SelectLanes(TILESCOPE_CALL, static_cast<int>(mode), tilescope::Repeats(false, {}, repeatTime, params),
+                           dst, {}, src0, src1);
+}
+template <typename T, typename U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0, int64_t repeatTime,
+            const BinaryRepeatParams& params, TILESCOPE_SITE) {
+    tilescope::SelectLanes(TILESCOPE_CALL, 1, tilescope::Repeats(false, {}, repeatTime, params), dst, selMask, src0,
+                           {});
+}
+template <typename T>
+void GetCmpMask(const LocalTensor<T>& dst, TILESCOPE_SITE) {
+    tilescope::ReadCompareRegister(TILESCOPE_CALL, dst);
+}
+template <typename T>
+void SetCmpMask(const LocalTensor<T>& src, TILESCOPE_SITE) {
+    tilescope::WriteCompareRegister(TILESCOPE_CALL, src);
+}
+
+template <typename T, typename First, typename Second, typename V>
+void Where(const LocalTensor<T>& dst, const First& src0, const Second& src1, const LocalTensor<V>& condition,
+           int64_t count, TILESCOPE_SITE) {
+    tilescope::SelectByBytes(TILESCOPE_CALL, count, dst, condition, tilescope::TensorOrScalar<T>(src0),
+                             tilescope::TensorOrScalar<T>(src1));
+}
+
+struct GatherMaskParams {
+    tilescope::Field<uint8_t> src0BlockStride{1};
+    tilescope::Field<uint16_t> repeatTimes;
+    tilescope::Field<uint16_t> src0RepeatStride{8};
+    tilescope::Field<uint8_t> src1RepeatStride{8};
+
+    constexpr GatherMaskParams() = default;
+    constexpr GatherMaskParams(int64_t src0_block, int64_t repeats, int64_t src0_repeat, int64_t src1_repeat)
+        : src0BlockStride(src0_block),
+          repeatTimes(repeats),
+          src0RepeatStride(src0_repeat),
+          src1RepeatStride(src1_repeat) {}
+};
+
+#define TILESCOPE_GATHER_MASK(Pattern, ...)                                                                        \
+    template <__VA_ARGS__>                                                                                         \
+    void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Pattern& pattern, bool reduceMode, \
+                    int64_t mask, const GatherMaskParams& params, uint64_t& kept, TILESCOPE_SITE) {                \
+        kept = tilescope::KeepLanes(TILESCOPE_CALL, dst, src,                                                      \
+                                    {tilescope::TensorOrScalar<uint8_t>(pattern),                                  \
+                                     reduceMode,                                                                   \
+                                     tilescope::As<uint32_t>(mask),                                                \
+                                     params.repeatTimes.asked,                                                     \
+                                     {params.src0BlockStride.asked, params.src0RepeatStride.asked},                \
+                                     params.src1RepeatStride.asked});                                              \
+    }
+TILESCOPE_GATHER_MASK(uint8_t, typename T)
+TILESCOPE_GATHER_MASK(LocalTensor<U>, typename T, typename U)
+#undef TILESCOPE_GATHER_MASK
+
+}  // namespace AscendC
+
+#endif

@@ -1,0 +1,111 @@
+// Waits between pipes and between cores.
+#ifndef TILESCOPE_KERNEL_SYNC_H
+#define TILESCOPE_KERNEL_SYNC_H
+
+#include <cstdint>
+
+#include "runtime_calls.h"
+#include "tensors.h"
+
+enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_M, PIPE_MTE1, PIPE_FIX, PIPE_ALL };
+enum event_t : uint8_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+namespace tilescope {
+
+constexpr Pipe PipeOf(unsigned pipe) { return pipe <= PIPE_MTE3 ? static_cast<Pipe>(pipe) : Pipe::kOther; }
+
+}  // namespace tilescope
+
+// Each pipe keeps its own order on a CPU, so only a barrier across them all has an effect.
+inline void pipe_barrier(pipe_t pipe) {
+    if (pipe == PIPE_ALL) {
+        tilescope::DrainPipes();
+    }
+}
+inline void set_flag(pipe_t from, pipe_t to, int64_t event, TILESCOPE_SITE) {
+    tilescope::Signal(TILESCOPE_CALL, {tilescope::PipeOf(from), tilescope::PipeOf(to)}, event);
+}
+inline void wait_flag(pipe_t from, pipe_t to, int64_t event, TILESCOPE_SITE) {
+    tilescope::Await(TILESCOPE_CALL, {tilescope::PipeOf(from), tilescope::PipeOf(to)}, event);
+}
+
+namespace AscendC {
+
+using TEventID = int8_t;
+
+// The two hexadecimal digits are the pipes.
+// clang-format off
+enum class HardEvent : uint8_t {
+    S_V = 0x01, S_MTE2 = 0x02, S_MTE3 = 0x03,
+    V_S = 0x10, V_V = 0x11, V_MTE2 = 0x12, V_MTE3 = 0x13,
+    MTE2_S = 0x20, MTE2_V = 0x21, MTE2_MTE2 = 0x22, MTE2_MTE3 = 0x23,
+    MTE3_S = 0x30, MTE3_V = 0x31, MTE3_MTE2 = 0x32, MTE3_MTE3 = 0x33,
+    MAX = 0x44
+};
+// clang-format on
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+
+}  // namespace AscendC
+
+namespace tilescope {
+
+constexpr Route RouteOf(AscendC::HardEvent event) {
+    return {PipeOf(static_cast<unsigned>(event) / 16), PipeOf(static_cast<unsigned>(event) % 16)};
+}
+
+}  // namespace tilescope
+
+namespace AscendC {
+
+template <HardEvent event>
+void SetFlag(int32_t id, TILESCOPE_SITE) {
+    tilescope::Signal(TILESCOPE_CALL, tilescope::RouteOf(event), id);
+}
+template <HardEvent event>
+void WaitFlag(int32_t id, TILESCOPE_SITE) {
+    tilescope::Await(TILESCOPE_CALL, tilescope::RouteOf(event), id);
+}
+template <pipe_t pipe>
+void PipeBarrier() {
+    pipe_barrier(pipe);
+}
+
+template <pipe_t from, pipe_t to>
+class TQueSync {
+  public:
+    void SetFlag(TEventID id, TILESCOPE_SITE) { set_flag(from, to, id, site); }
+    void WaitFlag(TEventID id, TILESCOPE_SITE) { wait_flag(from, to, id, site); }
+};
+
+template <bool isAIVOnly = true>
+void SyncAll(TILESCOPE_SITE) {
+    tilescope::WaitForBlocks(TILESCOPE_CALL, 0);
+}
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>& /*scratch*/, int32_t usedCores = 0,
+             TILESCOPE_SITE) {
+    tilescope::WaitForBlocks(TILESCOPE_CALL, usedCores);
+}
+
+template <MemDsbT>
+void DataSyncBarrier() {
+    tilescope::DrainPipes();
+}
+
+// There are no caches here.
+template <typename T, CacheLine, DcciDst = DcciDst::CACHELINE_OUT>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& /*tensor*/) {}
+template <typename T, CacheLine, DcciDst = DcciDst::CACHELINE_UB>
+void DataCacheCleanAndInvalid(const LocalTensor<T>& /*tensor*/) {}
+template <typename T>
+void DataCachePreload(const GlobalTensor<uint64_t>& /*tensor*/, T /*offset*/) {}
+inline void ICachePreLoad(int64_t /*length*/) {}
+inline void InitSocState() {}
+inline void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
+
+}  // namespace AscendC
+
+#endif

@@ -1,0 +1,207 @@
+// Calls in which each lane of the destination comes from the same lane of the sources, and so does its shadow.
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
+#include <vector>
+
+#include "numbers.h"
+#include "sweep.h"
+#include "vector_call.h"
+
+namespace tilescope {
+namespace {
+
+// A stretch of one source.
+struct Input {
+    Array values;
+    const uint8_t* shadow = nullptr;  // only if any of it is unset
+    int64_t size = 0;
+
+    uint64_t Bits(int64_t lane) const { return Word(values.data, values.is_scalar ? 0 : lane); }
+    uint64_t UnsetBits(int64_t lane) const { return shadow == nullptr ? 0 : Word(shadow, lane); }
+    bool IsSetZero(int64_t lane) const { return size != 0 && (Bits(lane) | UnsetBits(lane)) == 0; }
+
+    uint64_t Word(const void* array, int64_t lane) const {
+        uint64_t word = 0;
+        if (size != 0) {
+            std::memcpy(&word, static_cast<const uint8_t*>(array) + (lane * size), size);
+        }
+        return word;
+    }
+};
+using Inputs = std::array<Input, 3>;
+
+// Kernels clear unset bits with masks and shifts, so those are followed bit by bit.
+uint64_t UnsetResult(Op op, const Inputs& inputs, int64_t lane) {
+    const auto& [a, b, c] = inputs;
+    const uint64_t unset_a = a.UnsetBits(lane);
+    const uint64_t unset_b = b.UnsetBits(lane);
+    const bool shifts = (op == Op::kShiftLeft || op == Op::kShiftRight) && unset_b == 0;
+    if (op == Op::kAnd || op == Op::kOr) {
+        const uint64_t flip = op == Op::kOr ? UINT64_MAX : 0;
+        return (unset_a & unset_b) | (unset_a & (b.Bits(lane) ^ flip)) | (unset_b & (a.Bits(lane) ^ flip));
+    }
+    if (op == Op::kXor || op == Op::kNot) {
+        return unset_a | unset_b;
+    }
+    if (shifts) {
+        uint64_t shifted = unset_a;
+        Apply(op, 1, {a.values.type, &shifted},
+              {{{a.values.type, &shifted},
+                {b.values.type, static_cast<uint8_t*>(b.values.data) + (b.values.is_scalar ? 0 : lane * b.size)},
+                {}}});
+        return shifted;
+    }
+    if (op == Op::kMul && IsInteger(a.values.type) && (a.IsSetZero(lane) || b.IsSetZero(lane))) {
+        return 0;
+    }
+    return (unset_a | unset_b | c.UnsetBits(lane)) == 0 ? 0 : UINT64_MAX;
+}
+
+// Before the values, which an operation in place would overwrite.
+void CarryShadow(Op op, const Inputs& inputs, int64_t count, Cells dst, int64_t size) {
+    if (std::all_of(inputs.begin(), inputs.end(), [](const Input& input) { return input.shadow == nullptr; })) {
+        MarkAll(dst, count * size, false);
+        return;
+    }
+    std::vector<uint8_t> shadow(count * size);
+    for (int64_t lane = 0; lane < count; ++lane) {
+        const uint64_t unset = UnsetResult(op, inputs, lane);
+        std::memcpy(&shadow[lane * size], &unset, size);
+    }
+    std::memcpy(dst.shadow, shadow.data(), shadow.size());
+}
+
+Input InputOf(VectorCall& vector, const Operand& source, int64_t offset, int64_t count) {
+    if (!IsTensor(source)) {
+        return {{source.type, const_cast<uint64_t*>(&source.bits), true}, nullptr, source.size};
+    }
+    const Cells cells = vector.Read(source, offset, count * source.size);
+    return {{source.type, cells.data}, vector.read_unset ? cells.shadow : nullptr, source.size};
+}
+
+int64_t SizeIfTensor(const Operand& operand) { return IsTensor(operand) ? operand.size : 0; }
+
+// Without values nothing is read, so the sources' bounds are checked as wholes.
+void CheckExtent(int site, const Sweep& sweep, int operand, const Operand& source) {
+    if (!WithValues() && IsTensor(source)) {
+        CheckInsideBuffer(site, source.place, 0, sweep.Extent(operand), "reads");
+    }
+}
+
+// Logic works on the bits of any type. On A2 and A3, And and Or count in 16-bit lanes whatever the type.
+Operand AsComputed(Op op, Operand operand, bool has_tensors) {
+    if (op > Op::kNot || operand.size == 0 || operand.size > 8) {
+        return operand;
+    }
+    if (op <= Op::kOr && IsA2() && has_tensors) {
+        operand.size = std::min(operand.size, 2);
+    }
+    operand.type = static_cast<Type>(2 * __builtin_ctz(operand.size));
+    return operand;
+}
+
+void Fill(Cells cells, const Operand& value, int64_t bytes) {
+    std::memset(cells.data, 0, value.size);
+    std::memcpy(cells.data, &value.bits, std::min<size_t>(value.size, sizeof(value.bits)));
+    for (int64_t done = value.size; done < bytes; done *= 2) {
+        std::memcpy(cells.data + done, cells.data, std::min(done, bytes - done));
+    }
+    MarkAll(cells, bytes, false);
+}
+
+}  // namespace
+
+void Compute(const Call& call, Op op, const Lanes& lanes, const Operand& target, const Operand& source0,
+             const Operand& source1, const Operand& source2) {
+    VectorCall vector(call);
+    const bool has_tensors = IsTensor(source0) && source1.kind != Operand::Kind::kScalar;
+    const Operand dst = AsComputed(op, target, has_tensors);
+    const std::array<Operand, 3> sources{AsComputed(op, source0, has_tensors), AsComputed(op, source1, has_tensors),
+                                         source2};
+    if (!HasFormula(op, sources[0].type) || dst.type == Type::kOther) {
+        Lacks(call, "this call for this element type");
+    }
+    // A third source has no strides of its own: it is the destination, or the call has a count.
+    const std::array<int, 3> strided_as{1, 2, 0};
+    const Sweep sweep(vector.site, lanes, {dst.size, SizeIfTensor(sources[0]), SizeIfTensor(sources[1])});
+    vector.Run(dst, sweep.Extent(0), {&source0, &source1, &source2}, [&] {
+        sweep.ForEach([&](int64_t lane, int64_t count) {
+            Inputs inputs;
+            for (size_t source = 0; source < inputs.size(); ++source) {
+                inputs[source] = InputOf(vector, sources[source], sweep.Offset(strided_as[source], lane), count);
+            }
+            const Cells cells = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
+            CarryShadow(op, inputs, count, cells, dst.size);
+            Apply(op, count, {dst.type, cells.data}, {inputs[0].values, inputs[1].values, inputs[2].values});
+        });
+    });
+    for (size_t source = 0; source < sources.size(); ++source) {
+        CheckExtent(vector.site, sweep, strided_as[source], sources[source]);
+    }
+}
+
+void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Operand& dst, const Operand& src) {
+    VectorCall vector(call);
+    vector.NeedNumbers(dst);
+    vector.NeedNumbers(src);
+    const Sweep sweep(vector.site, lanes, {dst.size, src.size, 0});
+    vector.Run(dst, sweep.Extent(0), {&src}, [&] {
+        sweep.ForEach([&](int64_t lane, int64_t count) {
+            const Input input = InputOf(vector, src, sweep.Offset(1, lane), count);
+            const Cells cells = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
+            CarryShadow(Op::kAbs, {input}, count, cells, dst.size);
+            if (src.type == Type::kI32 && dst.type == Type::kHalf) {  // this pair is always scaled
+                std::vector<float> wide(count);
+                Widen(input.values, 0, count, wide.data());
+                Apply(Op::kMul, count, {dst.type, cells.data},
+                      {{{Type::kFloat, wide.data()}, {Type::kFloat, &core->dequant_scale, true}, {}}});
+            } else {
+                CastArray(rounding, count, {dst.type, cells.data}, input.values);
+            }
+        });
+    });
+    CheckExtent(vector.site, sweep, 1, src);
+}
+
+void CopyLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src) {
+    VectorCall vector(call);
+    const Sweep sweep(vector.site, lanes, {dst.size, SizeIfTensor(src), 0});
+    vector.Run(dst, sweep.Extent(0), {&src}, [&] {
+        sweep.ForEach([&](int64_t lane, int64_t count) {
+            const int64_t bytes = count * dst.size;
+            if (IsTensor(src)) {
+                const Cells from = vector.Read(src, sweep.Offset(1, lane), bytes);
+                Move(vector.Write(dst, sweep.Offset(0, lane), bytes), from, bytes);
+            } else {
+                Fill(vector.Write(dst, sweep.Offset(0, lane), bytes), src, bytes);
+            }
+        });
+    });
+    CheckExtent(vector.site, sweep, 1, src);
+}
+
+void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& start, const Operand& step) {
+    VectorCall vector(call);
+    vector.NeedNumbers(dst);
+    const Sweep sweep(vector.site, lanes, {dst.size, 0, 0});
+    vector.Run(dst, sweep.Extent(0), {}, [&] {
+        sweep.ForEach([&](int64_t lane, int64_t count) {
+            const Cells cells = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
+            WithWide(IsInteger(dst.type) ? Type::kI64 : Type::kDouble, [&](auto wide) {
+                std::vector<decltype(wide)> indices(count);
+                std::iota(indices.begin(), indices.end(), lane);
+                Apply(Op::kMulAdd, count, {dst.type, cells.data},
+                      {{{kTypeOf<decltype(wide)>, indices.data()},
+                        InputOf(vector, step, 0, 1).values,
+                        InputOf(vector, start, 0, 1).values}});
+            });
+            MarkAll(cells, count * dst.size, false);
+        });
+    });
+}
+
+void SetDequantScale(float scale) { core->dequant_scale = scale; }
+
+}  // namespace tilescope

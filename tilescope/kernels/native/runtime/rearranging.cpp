@@ -1,0 +1,188 @@
+// Calls that move elements to other places in UB. Their shadows go with them.
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "sweep.h"
+#include "vector_call.h"
+
+namespace tilescope {
+namespace {
+
+// A copy of a source, since the destination may overlap it.
+class Held {
+  public:
+    Held(Cells from, int64_t bytes) : data_(from.data, from.data + bytes), shadow_(from.shadow, from.shadow + bytes) {}
+    Cells At(int64_t byte) { return {data_.data() + byte, shadow_.data() + byte}; }
+
+  private:
+    std::vector<uint8_t> data_;
+    std::vector<uint8_t> shadow_;
+};
+
+// The entry of a tensor of byte offsets, or -1 if it is unset.
+int64_t OffsetAt(Cells offsets, int64_t index) {
+    uint32_t offset = 0;
+    uint32_t unset = 0;
+    std::memcpy(&offset, offsets.data + (index * 4), 4);
+    std::memcpy(&unset, offsets.shadow + (index * 4), 4);
+    return unset != 0 ? -1 : int64_t{offset};
+}
+
+// An offset may lead anywhere in UB, into another buffer too, and lanes that are never stored often do. So one that
+// leaves its buffer only gives what is there, and is a fault if that is unset and is used, or if it leaves UB.
+void Fetch(VectorCall& vector, Cells into, const Operand& src, int64_t offset, int64_t bytes) {
+    const int64_t at = src.place.at + offset;
+    if (offset >= 0 && (InsideBuffer(src.place, offset, bytes) || at + bytes > RoundUp(run.request.ub_bytes, 1024))) {
+        Move(into, vector.Read(src, offset, bytes), bytes);
+        return;
+    }
+    const Cells stray = offset < 0 ? Cells{} : Touch(vector.site, Use::kVectorRead, src.place, offset, bytes);
+    if (stray.data != nullptr) {
+        Move(into, stray, bytes);
+    } else {
+        std::memset(into.data, kPoison, bytes);
+        MarkAll(into, bytes, true);
+    }
+}
+
+void TransposeOnce(VectorCall& vector, const BlockLists& lists, int64_t dst_offset, int64_t src_offset) {
+    const int64_t size = lists.src[0].size;
+    std::vector<Held> rows;
+    for (const Operand& src : lists.src) {
+        CheckAligned(vector.site, src.place, kBlock);
+        rows.emplace_back(vector.Read(src, src_offset, kBlock), kBlock);
+    }
+    // The 16 blocks are a matrix of 16 rows. Bytes take half of each block; 32-bit columns fill two blocks each.
+    const int64_t per_block = std::min<int64_t>(kBlock / size, 16);
+    const int64_t src_start = size == 1 && lists.src_high ? 16 : 0;
+    const int64_t dst_start = size == 1 && lists.dst_high ? 16 : 0;
+    for (int64_t block = 0; block < 16; ++block) {
+        CheckAligned(vector.site, lists.dst[block].place, kBlock);
+        const Cells into = vector.WriteElsewhere(lists.dst[block], dst_offset + dst_start, per_block * size);
+        for (int64_t index = 0; index < per_block; ++index) {
+            const int64_t position = (block * per_block) + index;
+            Move(into + (index * size), rows[position % 16].At(src_start + (position / 16 * size)), size);
+        }
+    }
+}
+
+}  // namespace
+
+void GatherLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src, const Operand& offsets,
+                 uint32_t base) {
+    VectorCall vector(call);
+    const Sweep sweep(vector.site, lanes, {dst.size, 0, 0});
+    vector.Run(dst, sweep.Extent(0), {&src, &offsets}, [&] {
+        sweep.ForEach([&](int64_t lane, int64_t count) {
+            const Cells from = vector.Read(offsets, lane * 4, count * 4);
+            const Cells into = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
+            for (int64_t index = 0; index < count; ++index) {
+                const int64_t offset = OffsetAt(from, index);
+                const int64_t element = static_cast<uint32_t>(offset + base) / dst.size;
+                Fetch(vector, into + (index * dst.size), src, offset < 0 ? -1 : element * dst.size, dst.size);
+            }
+        });
+    });
+}
+
+void ScatterLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src, const Operand& offsets,
+                  uint32_t base) {
+    VectorCall vector(call);
+    const Sweep sweep(vector.site, lanes, {src.size, 0, 0});
+    vector.Run(dst, sweep.end > 0 ? dst.size : 0, {&src, &offsets}, [&] {
+        sweep.ForEach([&](int64_t lane, int64_t count) {
+            const Cells to = vector.Read(offsets, lane * 4, count * 4);
+            const Cells from = vector.Read(src, sweep.Offset(0, lane), count * src.size);
+            for (int64_t index = 0; index < count; ++index) {
+                const int64_t offset = OffsetAt(to, index);
+                if (offset < 0) {
+                    Report("uninitialised_read", vector.site, "Scatter writes at offsets that nothing had written.");
+                } else {
+                    Move(vector.WriteElsewhere(dst, offset + base, dst.size), from + (index * src.size), src.size);
+                }
+            }
+        });
+    });
+}
+
+void FillBlocks(const Call& call, Asked repeats, Strides strides, const Operand& dst, const Operand& src,
+                const Operand& offsets) {
+    VectorCall vector(call);
+    const int64_t blocks = 8 * Fit(vector.site, "repeatTime", repeats);
+    const int64_t block_stride = std::max<int64_t>(Fit(vector.site, "dstBlkStride", strides.block), 1);
+    const int64_t repeat_stride = blocks > 8 ? Fit(vector.site, "dstRepStride", strides.repeat) : 0;
+    const auto start_of = [&](int64_t block) {
+        return ((block / 8 * repeat_stride) + (block % 8 * block_stride)) * kBlock;
+    };
+    vector.Run(dst, blocks == 0 ? 0 : start_of(blocks - 1) + kBlock, {&src, &offsets}, [&] {
+        const Operand& table = IsTensor(offsets) ? offsets : src;
+        Held entries(vector.Read(table, 0, blocks * table.size), blocks * table.size);
+        for (int64_t block = 0; block < blocks; ++block) {
+            const Cells into = vector.Write(dst, start_of(block), kBlock);
+            if (IsTensor(offsets)) {
+                Fetch(vector, into, src, OffsetAt(entries.At(0), block), kBlock);
+            }
+            for (int64_t at = 0; !IsTensor(offsets) && at + src.size <= kBlock; at += src.size) {
+                Move(into + at, entries.At(block * src.size), src.size);
+            }
+        }
+    });
+}
+
+void BroadcastTo(const Call& call, int rank, const uint32_t* dst_shape, const uint32_t* src_shape, const Operand& dst,
+                 const Operand& src) {
+    VectorCall vector(call);
+    const int64_t rows = rank > 1 ? dst_shape[0] : 1;
+    const int64_t columns = dst_shape[rank - 1];
+    const int64_t src_rows = rank > 1 ? src_shape[0] : 1;
+    const int64_t src_columns = src_shape[rank - 1];
+    if (rank > 2 || (src_rows != 1 && src_rows != rows) || (src_columns != 1 && src_columns != columns)) {
+        Lacks(call, "Broadcast between these shapes");
+    }
+    const int64_t size = dst.size;
+    const int64_t count = std::min<uint64_t>(static_cast<uint64_t>(rows) * columns, UINT32_MAX);
+    vector.Run(dst, count * size, {&src}, [&] {
+        const int64_t bytes = std::min(src_rows * src_columns, count) * size;
+        Held from(vector.Read(src, 0, bytes), bytes);
+        const Cells into = vector.Write(dst, 0, count * size);
+        const int64_t piece = src_columns == 1 ? 1 : columns;
+        for (int64_t done = 0; done < count; done += piece) {
+            Move(into + (done * size), from.At(src_rows == 1 ? 0 : done / columns * src_columns * size), piece * size);
+        }
+    });
+}
+
+void TransposeMatrices(const Call& call, int64_t count, Matrix shape, const Operand& dst, const Operand& src) {
+    VectorCall vector(call);
+    const int64_t each = shape.rows * shape.columns;
+    const int64_t bytes = count * std::min<int64_t>(each, UINT32_MAX) * dst.size;
+    vector.Run(dst, bytes, {&src}, [&] {
+        Held from(vector.Read(src, 0, bytes), bytes);
+        const Cells into = vector.Write(dst, 0, bytes);
+        for (int64_t index = 0; index < count * each; ++index) {
+            const int64_t within = index % each;
+            const int64_t source = index - within + (within % shape.rows * shape.columns) + (within / shape.rows);
+            Move(into + (index * dst.size), from.At(source * dst.size), dst.size);
+        }
+    });
+}
+
+void TransposeBlocks(const Call& call, const BlockLists& lists) {
+    VectorCall vector(call);
+    if (lists.src[0].size > 4) {
+        Lacks(call, "this call for this element type");
+    }
+    const int64_t repeats = Fit(vector.site, "repeatTimes", lists.repeats);
+    const int64_t dst_stride = Fit(vector.site, "dstRepStride", lists.dst_stride) * kBlock;
+    const int64_t src_stride = Fit(vector.site, "srcRepStride", lists.src_stride) * kBlock;
+    vector.Run(lists.dst[0], repeats == 0 ? 0 : kBlock, {}, [&] {
+        for (int64_t repeat = 0; repeat < repeats; ++repeat) {
+            const int64_t step = repeats == 1 ? 1 : repeat;  // a lone repeat starts one stride in
+            TransposeOnce(vector, lists, step * dst_stride, step * src_stride);
+        }
+    });
+}
+
+}  // namespace tilescope

@@ -1,0 +1,235 @@
+// Reductions. Sums are kept in double and rounded once, so they are a little more exact than the device's.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include "numbers.h"
+#include "sweep.h"
+#include "vector_call.h"
+
+namespace tilescope {
+namespace {
+
+// A stretch of a tensor, widened.
+template <typename W>
+struct Numbers {
+    std::vector<W> values;
+    std::vector<uint8_t> unset;
+
+    Numbers(VectorCall& vector, const Operand& tensor, int64_t offset, int64_t count) {
+        const Cells cells = vector.Read(tensor, offset, count * tensor.size);
+        values.resize(count);
+        unset.resize(count);
+        Widen({tensor.type, cells.data}, 0, count, values.data());
+        for (int64_t lane = 0; vector.read_unset && lane < count; ++lane) {
+            unset[lane] = static_cast<uint8_t>(AnyUnset(cells.shadow + (lane * tensor.size), tensor.size));
+        }
+    }
+};
+
+template <typename W>
+struct Total {
+    W value{};
+    int64_t index = -1;  // of the first extreme
+    bool unset = false;
+
+    void Add(Fold fold, W next, int64_t at, bool is_unset) {
+        using Wrapping = std::conditional_t<std::is_integral_v<W>, uint64_t, W>;
+        unset |= is_unset;
+        const bool seeks_least = fold == Fold::kMin || fold == Fold::kAll;
+        const bool is_extreme = (seeks_least ? next < value : next > value) || (next != next && value == value);
+        if (index >= 0 && (fold == Fold::kSum || fold == Fold::kMean)) {
+            value = static_cast<W>(static_cast<Wrapping>(value) + static_cast<Wrapping>(next));
+        } else if (index >= 0 && fold == Fold::kProduct) {
+            value = static_cast<W>(static_cast<Wrapping>(value) * static_cast<Wrapping>(next));
+        } else if (index < 0 || is_extreme) {
+            value = next;
+            index = at;
+        }
+    }
+
+    void Put(Cells cells, const Operand& tensor) const {
+        Narrow({tensor.type, cells.data}, 0, 1, &value);
+        MarkAll(cells, tensor.size, unset);
+    }
+};
+
+template <typename Work>
+void WithTotal(Type type, Work work) {
+    if (IsInteger(type)) {
+        work(int64_t{});
+    } else {
+        work(double{});
+    }
+}
+
+// Where a reduction's results go. An index has the width of an element, or 4 B when it comes alone.
+struct Layout {
+    int64_t group_lanes;
+    int64_t groups_per_repeat;
+    int64_t result_bytes;
+    int64_t repeat_stride;  // in repeats' worth of results
+
+    int64_t Offset(int64_t group) const {
+        return ((group / groups_per_repeat * repeat_stride * groups_per_repeat) + (group % groups_per_repeat)) *
+               result_bytes;
+    }
+};
+
+Layout LayoutOf(int site, Group group, Result result, const Lanes& lanes, const Sweep& sweep, const Operand& dst) {
+    const int64_t pair_bytes = result == Result::kIndex ? 4 : 2 * dst.size;
+    const int64_t bytes = result == Result::kValue ? dst.size : pair_bytes;
+    if (group == Group::kEverything) {
+        return {INT64_MAX, 1, bytes, 0};
+    }
+    const int64_t part = group == Group::kBlock ? sweep.per_repeat / 8 : 2;
+    const int64_t group_lanes = group == Group::kRepeat ? sweep.per_repeat : part;
+    return {group_lanes, sweep.per_repeat / group_lanes, bytes,
+            sweep.end > sweep.per_repeat ? Fit(site, "dstRepStride", lanes.strides[0].repeat) : 0};
+}
+
+template <typename W>
+void PutResult(Cells cells, const Total<W>& total, Result result, const Operand& dst) {
+    if (result != Result::kIndex) {
+        total.Put(cells + (result == Result::kIndexValue ? dst.size : 0), dst);
+    }
+    if (result != Result::kValue) {
+        const Cells index = cells + (result == Result::kValueIndex ? dst.size : 0);
+        const int64_t bytes = result == Result::kIndex ? 4 : dst.size;
+        std::memcpy(index.data, &total.index, bytes);
+        MarkAll(index, bytes, total.unset);
+    }
+}
+
+}  // namespace
+
+void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes& lanes, const Operand& dst,
+            const Operand& src) {
+    VectorCall vector(call);
+    vector.NeedNumbers(src);
+    const Sweep sweep(vector.site, lanes, {0, src.size, 0});
+    const Layout layout = LayoutOf(vector.site, group, result, lanes, sweep, dst);
+    int64_t last_lane = -1;
+    sweep.ForEach([&](int64_t lane, int64_t count) { last_lane = lane + count - 1; });
+    vector.dst_alignment = group == Group::kBlock ? 8 * dst.size : dst.size;
+    vector.dst_alignment = group == Group::kPair ? kBlock : vector.dst_alignment;
+    const int64_t bytes = last_lane < 0 ? 0 : layout.Offset(last_lane / layout.group_lanes) + layout.result_bytes;
+    vector.Run(dst, bytes, {&src}, [&] {
+        WithTotal(src.type, [&](auto wide) {
+            using W = decltype(wide);
+            std::vector<Total<W>> totals;
+            sweep.ForEach([&](int64_t first, int64_t count) {
+                const Numbers<W> numbers(vector, src, sweep.Offset(1, first), count);
+                totals.resize(((first + count - 1) / layout.group_lanes) + 1);
+                for (int64_t lane = first; lane < first + count;) {
+                    const int64_t start = lane - (lane % layout.group_lanes);
+                    const int64_t stop = start + std::min(layout.group_lanes, first + count - start);
+                    Total<W> total = totals[lane / layout.group_lanes];
+                    for (; lane < stop; ++lane) {
+                        total.Add(fold, numbers.values[lane - first], lane - start, numbers.unset[lane - first] != 0);
+                    }
+                    totals[start / layout.group_lanes] = total;
+                }
+            });
+            Total<W> sum;
+            for (size_t index = 0; index < totals.size(); ++index) {
+                if (totals[index].index >= 0) {
+                    PutResult(vector.Write(dst, layout.Offset(index), layout.result_bytes), totals[index], result, dst);
+                    sum.Add(Fold::kSum, totals[index].value, 0, false);
+                }
+            }
+            Narrow({dst.type, &core->reduce_register}, 0, 1, &sum.value);
+        });
+    });
+}
+
+void ReadReduceRegister(const Call& call, int64_t size, void* value) {
+    Enter(call);
+    if (!WithValues()) {
+        Stop(Ending::kNeedsValues);
+    }
+    Join(Pipe::kScalar, Snapshot(Pipe::kVector));
+    std::memcpy(value, &core->reduce_register, size);
+}
+
+void ReduceAxis(const Call& call, Fold fold, bool along_rows, Matrix shape, const Operand& dst, const Operand& src) {
+    VectorCall vector(call);
+    vector.NeedNumbers(src);
+    const int64_t results = along_rows ? shape.rows : shape.columns;
+    const int64_t terms = along_rows ? shape.columns : shape.rows;
+    vector.Run(dst, results * dst.size, {&src}, [&] {
+        const Cells into = vector.Write(dst, 0, results * dst.size);
+        WithTotal(src.type, [&](auto wide) {
+            using W = decltype(wide);
+            std::vector<Total<W>> totals(results);
+            for (int64_t row = 0; row < shape.rows && terms > 0; ++row) {
+                const Numbers<W> numbers(vector, src, row * shape.pitch * src.size, shape.columns);
+                for (int64_t column = 0; column < shape.columns; ++column) {
+                    totals[along_rows ? row : column].Add(fold, numbers.values[column], 0, numbers.unset[column] != 0);
+                }
+            }
+            for (int64_t index = 0; index < results && terms > 0; ++index) {
+                totals[index].value /= fold == Fold::kMean ? terms : 1;
+                totals[index].Put(into + (index * dst.size), dst);
+            }
+        });
+    });
+}
+
+void RunningSums(const Call& call, bool along_rows, Matrix shape, const Operand& dst, const Operand& last_row,
+                 const Operand& src) {
+    VectorCall vector(call);
+    vector.NeedNumbers(src);
+    const int64_t row_bytes = shape.columns * dst.size;
+    vector.Run(dst, shape.rows * row_bytes, {&src, &last_row}, [&] {
+        std::vector<Total<double>> totals;
+        for (int64_t row = 0; row < shape.rows && shape.columns > 0; ++row) {
+            const Numbers<double> numbers(vector, src, row * row_bytes, shape.columns);
+            const Cells into = vector.Write(dst, row * row_bytes, row_bytes);
+            totals.resize(shape.columns);
+            Total<double> of_row;
+            for (int64_t column = 0; column < shape.columns; ++column) {
+                Total<double>& total = along_rows ? of_row : totals[column];
+                total.Add(Fold::kSum, numbers.values[column], 0, numbers.unset[column] != 0);
+                total.Put(into + (column * dst.size), dst);
+            }
+            if (row + 1 == shape.rows && IsTensor(last_row)) {
+                Move(vector.WriteElsewhere(last_row, 0, row_bytes), into, row_bytes);
+            }
+        }
+    });
+}
+
+void SoftmaxRows(const Call& call, Matrix shape, const Operand& dst, const Operand& sums, const Operand& peaks,
+                 const Operand& src) {
+    VectorCall vector(call);
+    vector.NeedNumbers(src);
+    const auto put_block = [&](const Operand& tensor, int64_t row, const Total<double>& total) {
+        for (int64_t at = 0; IsTensor(tensor) && at < kBlock; at += tensor.size) {
+            total.Put(vector.WriteElsewhere(tensor, (row * kBlock) + at, tensor.size), tensor);
+        }
+    };
+    vector.Run(dst, shape.rows * shape.pitch * dst.size, {&src, &sums, &peaks}, [&] {
+        for (int64_t row = 0; row < shape.rows && shape.columns > 0; ++row) {
+            Numbers<double> numbers(vector, src, row * shape.pitch * src.size, shape.columns);
+            Total<double> peak;
+            Total<double> sum;
+            for (int64_t column = 0; column < shape.columns; ++column) {
+                peak.Add(Fold::kMax, numbers.values[column], 0, numbers.unset[column] != 0);
+            }
+            for (double& value : numbers.values) {
+                value = std::exp(value - peak.value);
+                sum.Add(Fold::kSum, value, 0, peak.unset);
+            }
+            const Cells into = vector.Write(dst, row * shape.pitch * dst.size, shape.columns * dst.size);
+            for (int64_t column = 0; column < shape.columns; ++column) {
+                Total<double>{numbers.values[column] / sum.value, 0, peak.unset}.Put(into + (column * dst.size), dst);
+            }
+            put_block(sums, row, sum);
+            put_block(peaks, row, peak);
+        }
+    });
+}
+
+}  // namespace tilescope
