@@ -36,8 +36,6 @@ _TOLERANCE = {"float32": 1e-4, "float16": 4e-3, "bfloat16": 3e-2, "float64": 1e-
 
 def declare(name: str, host: Host, companion: Companion) -> Operator:
     prototype = host.prototype
-    if not prototype.outputs:
-        raise OperatorError(f"The OpDef of {prototype.op_type} declares no output.")
     examples = FirstCases(host, name, companion.examples)
     inputs, outputs = list(_inputs(host, companion, examples)), list(_outputs(host, companion, examples))
     for given, tensors in ((companion.within, inputs), (companion.output_shapes, outputs)):

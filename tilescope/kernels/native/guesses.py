@@ -1,7 +1,8 @@
 """Cases to try on an operator about which nothing is known but its OpDef. The names of its parts are the only hints."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
 from tilescope.kernels.native.prototype import Attribute, Parameter, Prototype
@@ -16,9 +17,13 @@ def is_index(item: Parameter) -> bool:
     return bool(_INDEX.search(item.name)) and all("INT" in dtype for dtype in item.types)
 
 
-def guesses(prototype: Prototype, attr_names: list[str]) -> Iterator[dict[str, Any]]:
-    """The later inputs are first given the same shape as the first, since a tensor that is too long does no harm."""
-    inputs = [item for item in prototype.inputs if not item.optional]
+def guesses(prototype: Prototype, attr_names: list[str], valued: Collection[str]) -> Iterator[dict[str, Any]]:
+    """`valued` names inputs that need values though the OpDef does not say so.
+
+    The later inputs are first given the same shape as the first, since a tensor that is too long does no harm.
+    """
+    required = [item for item in prototype.inputs if not item.optional]
+    inputs = [replace(item, values_read=True) if item.name in valued else item for item in required]
     for later in (slice(None), None, slice(-1, None), slice(1, 2)):
         for shape in _SHAPES:
             for list_length in dict.fromkeys((len(shape), 2, 1)):
@@ -49,7 +54,9 @@ def guessed_numbers(name: str, shape: list[int], length: int) -> list[int]:
     if re.search(r"axis|axes|(^|_)dim$", name):
         return [0]
     if _ONE_NUMBER.fullmatch(name):
-        return [{"start": 0, "stop": 1000, "end": 1000, "limit": 1000, "num": 1000, "depth": 8}.get(name, 1)]
+        return [
+            {"start": 0, "stop": 1000, "end": 1000, "limit": 1000, "num": 1000, "steps": 1000, "depth": 8}.get(name, 1)
+        ]
     if "perm" in name:
         return list(reversed(range(len(shape))))
     if re.search(r"begin|start|offset|pad", name):

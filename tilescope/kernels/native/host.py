@@ -24,6 +24,10 @@ FORMAT = "format"  # the attribute that Tilescope adds where an OpDef allows sev
 _LEVELS = {"D": "debug", "I": "info", "W": "warning", "E": "error"}
 
 
+class ValuesNeeded(BadInput):
+    """The host reads an input's values, and the case states none."""
+
+
 class Tiled(NamedTuple):
     reply: Reply
     data: bytes
@@ -91,7 +95,7 @@ class Host:
         reply = self.build(case.chip.family).program.ask(subject, asked)
         if reply.missing and (reply.death or reply.answer["failed"]):
             name = list(case.inputs)[reply.missing[0]]
-            raise BadInput(f"{subject} reads the values of {name}, so the case must state them.", name)
+            raise ValuesNeeded(f"{subject} reads the values of {name}, so the case must state them.", name)
         if reply.death:
             raise reply.death.with_traceback(None)
         if reply.answer["failed"]:

@@ -57,7 +57,9 @@ def _tiling_tests(code: str) -> Iterator[tuple[int, Sample]]:
         if expects_failure and expects_failure[1] == "FAILED":
             continue
         with suppress(TypeError, ValueError, BadInput):  # it is not written in literals
-            pairs = [pair for pair in attrs or () if isinstance(pair, list) and len(pair) == 2]
+            pairs = [
+                pair for pair in attrs or () if isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], str)
+            ]
             yield position, Sample("", _described(inputs), _described(outputs), dict(pairs), str(name))
 
 
@@ -80,12 +82,21 @@ def _aclnn_calls(code: str) -> Iterator[tuple[int, Sample]]:
     for position, arguments in text.calls(code, r"aclnn\w+GetWorkspaceSize"):
         made = dict(_made_before(code[:position], literals))
         given = [
-            made.get(part) or Given([], None, literals.value(part, position), is_tensor=False)
+            made.get(name) or Given([], None, literals.value(name, position), is_tensor=False)
             for part in arguments[:-2]
+            for name in _members(part, code[:position])
         ]
         called = code[position:].partition("GetWorkspaceSize")[0].removeprefix("aclnn")
         if any(item.is_tensor for item in given):
             yield position, Sample("", given, called=called)
+
+
+def _members(argument: str, code: str) -> list[str]:
+    """The names of the tensors in a tensor list, or else just the argument."""
+    if made := re.search(rf"\b{re.escape(argument)}\s*=\s*aclCreateTensorList\s*\(\s*(\w+)", code):
+        listed = re.search(rf"\b{made[1]}\s*(?:\[\w*\]\s*)?=?\s*\{{([^;]*)\}}", code)
+        return text.split_arguments(listed[1]) if listed else []
+    return [argument]
 
 
 def _made_before(code: str, literals: Literals) -> Iterator[tuple[str, Given]]:
@@ -97,6 +108,10 @@ def _made_before(code: str, literals: Literals) -> Iterator[tuple[str, Given]]:
             shape, data = _shape(values[at]), values[0] if at else None
             is_whole = isinstance(data, list) and len(data) == math.prod(shape) and None not in data
             yield arguments[-1].lstrip("& "), Given(shape, dtype, data if is_whole else None)
+    for found in re.finditer(r"(\w+)\s*=\s*aclCreateTensor\s*\(([^,]+),[^,]+,([^,]+),", code):
+        with suppress(TypeError, ValueError, BadInput):
+            shape, dtype = (literals.value(part, found.start()) for part in found.groups()[1:])
+            yield found[1], Given(_shape(shape), dtype_name(dtype))
     for found in re.finditer(r"(\w+)\s*=\s*aclCreate(?:Scalar|\w+Array)\s*\(\s*([^,]+),", code):
         yield found[1], Given([], None, literals.value(found[2], found.start()), is_tensor=False)
 

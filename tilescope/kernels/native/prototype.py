@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from tilescope.base import limits, words
+from tilescope.base.errors import OperatorError
 from tilescope.base.lazy import lazy
 from tilescope.kernels.native.codes import CHIP_OF_SOC, DTYPES
 from tilescope.kernels.native.diagnosis import Lacking
@@ -58,11 +59,15 @@ class Prototype:
     def __init__(self, described: Mapping[str, Any]) -> None:
         self.op_type: str = described["name"]
         self._configs = described["configs"]
+        first = next(iter(self._configs), {})  # some declare their tensors only for a chip
+        inputs, outputs = (described[side] or first.get(side, []) for side in ("inputs", "outputs"))
         self.inputs = [
             Parameter(**item | {"values_read": item["values_read"] or index in described["value_inputs"]})
-            for index, item in enumerate(described["inputs"])
+            for index, item in enumerate(inputs)
         ]
-        self.outputs = [Parameter(**item) for item in described["outputs"]]
+        self.outputs = [Parameter(**item) for item in outputs]
+        if not self.outputs:
+            raise OperatorError(f"The OpDef of {self.op_type} declares no output.")
         self.attrs = [Attribute(**item) for item in described["attrs"]]
 
     @property
