@@ -150,7 +150,7 @@ class Host:
         if meaning := build.keys.meaning(key):
             why.note(f"What does key {key} mean?", meaning)
         self.fields.learn(key, layout.fields)
-        return Tiling(blocks, layout.read(data), key, meaning or f"key {key}", reply.answer["workspace"])
+        return Tiling(blocks, layout.read(data), key, meaning or "as the tiling sets it", reply.answer["workspace"])
 
 
 def _layout(stored: str, n_bytes: int) -> Layout:

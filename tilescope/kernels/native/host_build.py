@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tilescope.base import words
 from tilescope.base.errors import OperatorError
 from tilescope.kernels.native import text, toolchain
-from tilescope.kernels.native.diagnosis import Lacking, explain
+from tilescope.kernels.native.diagnosis import Lacking
 from tilescope.kernels.native.folders import Folder
 from tilescope.kernels.native.host_prelude import prelude
+from tilescope.kernels.native.includes import Includes
 from tilescope.kernels.native.toolchain import INCLUDE, Built, CompileError
 
 _DRIVER = Path(__file__).resolve().parent / "driver"
@@ -21,10 +21,6 @@ _CHECKS = "-fsanitize=signed-integer-overflow,integer-divide-by-zero"
 _ONCE = "Preparing the host's headers (only the first time)"
 # Headers that the operator repositories share. The stand-ins hold what they do, so a repository's own is not read.
 _REPLACED = re.compile(r"(\w+/)*(\w*tiling_templates_registry|tiling_base\w*|tiling_util|error_util|op_log|log)\.h")
-_VENDOR_HEADER = re.compile(
-    r"(register|graph|exe_graph|runtime|tiling\w*|platform|log|util|op_common|op_host|kernel_tiling|ascendc|lib)/.*"
-    r"|securec\.h|kernel_\w+\.h|infershape_\w+_util\.h|\w+"
-)
 
 
 class Options(NamedTuple):
@@ -61,14 +57,10 @@ class _Build:
         searched = [*options.include_folders, *folder.include_folders("op_host", family)]
         self._sources = folder.host_sources(family)
         self._key_headers = _key_headers(folder, family, self._sources, searched)
-        self._reached, self._absent = text.follow_includes([*self._sources, *self._key_headers], searched, _REPLACED)
+        self._includes = Includes([*self._sources, *self._key_headers], searched, _REPLACED)
+        self._reached = self._includes.reached
         self._prelude = prelude([text.code_of(file) for file in self._reached])
-        self._flags = [
-            *(f"-D{define}" for define in options.defines),
-            f"-I{_empty_headers(filter(_REPLACED.fullmatch, self._absent))}",
-            *(f"-I{path}" for path in searched),
-            *("-idirafter", str(_empty_headers(self._absent))),
-        ]
+        self._flags = [*(f"-D{define}" for define in options.defines), *self._includes.flags()]
 
     def objects(self) -> tuple[list[Built], Lacking | None]:
         """One unit is quickest. But files that were written apart may clash, and then each is compiled alone."""
@@ -112,12 +104,7 @@ class _Build:
         return BuiltHost(program, tuple(self._reached), dropped)
 
     def explained(self, error: CompileError) -> OperatorError:
-        explained = explain(error, self._folder.path, "host")
-        unknown = [name for name in self._absent if not (_VENDOR_HEADER.fullmatch(name) or _REPLACED.fullmatch(name))]
-        if unknown := sorted(name for name in unknown if not Path("/usr/include", name).exists()):
-            advice = f"Not found, and so read as empty: {words.listed(unknown)}. --include adds a folder to search."
-            return type(explained)(f"{explained}\n{advice}")
-        return explained
+        return self._includes.explained(error, self._folder.path, "host")
 
 
 def _key_headers(folder: Folder, family: str, sources: Sequence[Path], searched: Sequence[Path]) -> list[Path]:
@@ -135,9 +122,3 @@ def _key_headers(folder: Folder, family: str, sources: Sequence[Path], searched:
 def _only_infers(file: Path) -> bool:
     code = text.code_of(file)
     return "InferShape" in code and not re.search(r"\b(OP_ADD|TilingContext)\b", code)
-
-
-def _empty_headers(names: Iterable[str]) -> Path:
-    inside = {name for name in names if ".." not in name and not name.startswith("/")}
-    folders = {str(parent) for name in inside for parent in Path(name).parents}
-    return toolchain.folder_of(dict.fromkeys(inside - folders, ""))

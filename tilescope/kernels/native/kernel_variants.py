@@ -3,18 +3,17 @@
 import os
 from collections.abc import Iterator
 
-from tilescope.base import words
 from tilescope.base.errors import OperatorError
 from tilescope.kernels.native import text
 from tilescope.kernels.native.codes import DTYPE_CODES, DTYPE_OF_CODE, FORMAT_CODES
-from tilescope.kernels.native.diagnosis import Lacking, explain
+from tilescope.kernels.native.diagnosis import Lacking
 from tilescope.kernels.native.folders import Entry
 from tilescope.kernels.native.host import Build, Host
 from tilescope.kernels.native.kernel_build import CPP_TYPES, BuiltKernel, KernelSource, build_kernel
 from tilescope.kernels.native.keys import KeyParameter
 from tilescope.kernels.native.prototype import Column
 from tilescope.kernels.native.tiling_struct import kernel_structs, short_name
-from tilescope.kernels.native.toolchain import INCLUDE, CompileError
+from tilescope.kernels.native.toolchain import INCLUDE
 
 
 class KernelVariants:
@@ -29,8 +28,6 @@ class KernelVariants:
         if made is None or (isinstance(made, BuiltKernel) and not os.path.exists(made.library)):
             try:
                 made = build_kernel(self._source(family, key, column))
-            except CompileError as error:
-                made = explain(error, self._host.folder.path)
             except OperatorError as error:
                 made = error
             self._made[variant] = made
@@ -59,10 +56,6 @@ class KernelVariants:
         place = text.place_in(self._host.folder.path, entry.file, entry.line)
         if entry.is_template and not build.keys.declared:
             raise OperatorError(f"{place}: {entry.name} is a template, but no ASCENDC_TPL_ARGS_DECL declares its key.")
-        passed = [*(item.name for item in self._host.prototype.parameters), "the workspace", "the tiling data"]
-        if entry.parameters > len(passed) or entry.parameters == len(passed) - 1:
-            takes = words.count(entry.parameters, "parameter")
-            raise OperatorError(f"{place}: {entry.name} has {takes}, but a launch passes {words.listed(passed)}.")
 
 
 def _argument(parameter: KeyParameter, value: int) -> str:

@@ -1,6 +1,7 @@
 """Runs a job on a C++ operator's kernel: builds the kernel for its key and dtypes, and launches it in the worker."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,17 +13,24 @@ from tilescope.base.errors import TooLarge
 from tilescope.kernels.native import text
 from tilescope.kernels.native.host import Host
 from tilescope.kernels.native.host_program import Line
+from tilescope.kernels.native.kernel_build import BuiltKernel
 from tilescope.kernels.native.kernel_variants import KernelVariants
 from tilescope.kernels.native.kernel_worker import launch_in_worker, worker_for
 from tilescope.kernels.native.keys import NO_KEY, UndeclaredKey
-from tilescope.kernels.native.launching import Argument, Launch
-from tilescope.kernels.native.process import Died
+from tilescope.kernels.native.launching import Argument, Launch, Outcome
+from tilescope.kernels.native.process import Died, Worker
+from tilescope.kernels.native.prototype import Prototype
+from tilescope.kernels.native.wrapping import wrapped_sizes
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
+from tilescope.model.case import Case
 from tilescope.model.job import Job
 from tilescope.model.tensors import WORKSPACE
 from tilescope.schedule.events import Site
-from tilescope.values.inputs import before_launch
+from tilescope.values.inputs import Inputs, before_launch
+
+_QUICK_EVENTS = 2**19
+_SMALL_ELEMENTS = 2**16
 
 
 class NativeRecorder:
@@ -42,60 +50,67 @@ class NativeRecorder:
             fault = Line("undeclared_key", *place, f"The tiling sets key {job.key}, which has no kernel: {cause}.")
             is_told = job.key == NO_KEY and any(line.kind == fault.kind for line in reply.faults)
             return _not_run(job, inputs, reply.faults if is_told else [*reply.faults, fault])
-        arguments = list(self._arguments(job, inputs))
-        launch = Launch(
-            arguments,
-            layout.written(data, job.tiling),
-            job.block_dim,
-            case.cores,
-            case.ub_bytes,
-            family,
-            max_events=limits.RECORDED_EVENTS,
-            values=inputs is not None,
-        )
+        arguments = list(_arguments(host.prototype, job, inputs))
+        launch = Launch(arguments, layout.written(data, job.tiling), job.block_dim, case.cores, case.ub_bytes, family)
         try:
-            outcome = launch_in_worker(worker, kernel, launch)
+            if inputs is None:
+                outcome = _without_values(worker, kernel, replace(launch, values=False))
+            else:
+                outcome = launch_in_worker(worker, kernel, launch)
         except Died as died:
-            entry = host.folder.entry(family)
-            fault = Line(died.fault, text.relative(self.folder, entry.file), entry.line, f"The kernel {died.cause}.")
+            file, line = kernel.entry
+            fault = Line(died.fault, text.relative(self.folder, file), line, f"The kernel {died.cause}.")
             return _not_run(job, inputs, [*reply.faults, fault])
-        if outcome.needs_values:
-            raise TooLarge(
-                f"What this kernel does depends on its values, and those are simulated for up to "
-                f"{limits.SIMULATED_ELEMENTS:,} elements in each tensor."
-            )
-        names = list(job.tensors)
-        outputs = {}
-        for position, made in outcome.outputs.items():
-            if (tensor := job.tensors[names[arguments[position].tensor]]).is_output:
-                outputs[tensor.name] = made.view(numpy_dtype(tensor.dtype)).reshape(tensor.shape)
-        return Recorded(outputs, _with_faults(outcome.recording, reply.faults))
+        tensors = list(job.tensors.values())
+        made = [(tensors[arguments[position].tensor], array) for position, array in outcome.outputs.items()]
+        outputs = {item.name: array.view(numpy_dtype(item.dtype)).reshape(item.shape) for item, array in made}
+        return Recorded(outputs, _with_faults(outcome.recording, [*reply.faults, *wrapped_sizes(host, job)]))
 
-    def _arguments(self, job: Job, inputs: Mapping[str, Array] | None) -> Iterator[Argument]:
-        """In the order of the kernel's parameters."""
-        prototype, case = self._host.prototype, job.case
-        index = {name: number for number, name in enumerate(job.tensors)}
-        initial = {item.name for item in case.operator.results if item.initial is not None}
-        positions: list[str] = []
-        for parameters, shapes in ((prototype.inputs, case.inputs), (prototype.outputs, case.output_shapes)):
-            is_output = parameters is prototype.outputs
-            for item in parameters:
-                present = [name for name in item.members if name in shapes]
-                if not present:
-                    positions.append("")
-                    yield Argument(item.name, -1, 0)
-                for name in present:
-                    alias = positions.index(name) if name in positions else -1
-                    data = None
-                    if inputs is not None and not is_output:
-                        data = inputs[name]
-                    elif inputs is not None and name in initial and alias < 0:
-                        data = before_launch(case, name, inputs)
-                    positions.append(name)
-                    yield Argument(
-                        item.name, index[name], job.tensors[name].n_bytes, data, is_output, alias, item.is_list
-                    )
-        yield Argument(WORKSPACE, index[WORKSPACE], job.tensors[WORKSPACE].n_bytes)
+
+def _without_values(worker: Worker, kernel: BuiltKernel, launch: Launch) -> Outcome:
+    """The first block and the last two are run alone, if all of them would make too many events."""
+    ends = sorted({0, max(0, launch.block_dim - 2), launch.block_dim - 1})
+    outcome = launch_in_worker(worker, kernel, replace(launch, blocks=ends))
+    expected = len(outcome.recording.rows) * launch.block_dim // len(ends)
+    if outcome.recording.sampled and not outcome.needs_values and expected <= _QUICK_EVENTS:
+        with suppress(TooLarge):
+            outcome = launch_in_worker(worker, kernel, launch)
+    if outcome.needs_values:
+        raise TooLarge(
+            "What this kernel does depends on its values, and those are simulated for up to "
+            f"{limits.SIMULATED_ELEMENTS:,} elements in each tensor."
+        )
+    return outcome
+
+
+def _arguments(prototype: Prototype, job: Job, inputs: Mapping[str, Array] | None) -> Iterator[Argument]:
+    """In the order of the kernel's parameters."""
+    case, index = job.case, {name: number for number, name in enumerate(job.tensors)}
+    contents = _small_inputs(case) if inputs is None else dict(inputs)
+    for output in case.operator.results if inputs is not None else ():
+        if output.initial is not None and output.name in case.output_shapes:
+            contents[output.name] = before_launch(case, output.name, contents)
+    placed: list[str] = []
+    for is_output, parameters in ((False, prototype.inputs), (True, prototype.outputs)):
+        for item in parameters:
+            present = [name for name in item.members if name in (case.output_shapes if is_output else case.inputs)]
+            if not present:
+                placed.append("")
+                yield Argument(item.name, -1, 0)
+            for name in present:
+                tensor, alias = job.tensors[name], placed.index(name) if name in placed else -1
+                data = contents.get(name) if alias < 0 else None
+                placed.append(name)
+                yield Argument(
+                    item.name, index[name], tensor.n_bytes, data, is_output, alias, item.is_list, tensor.shape
+                )
+    yield Argument(WORKSPACE, index[WORKSPACE], job.tensors[WORKSPACE].n_bytes)
+
+
+def _small_inputs(case: Case) -> dict[str, Array]:
+    """Even a run without values has these, since kernels read such things as a scalar factor from them."""
+    made, sizes = Inputs(case, "probe", 0), case.sizes
+    return {name: made.at(name, np.arange(sizes[name])) for name in case.inputs if sizes[name] <= _SMALL_ELEMENTS}
 
 
 def _not_run(job: Job, inputs: Mapping[str, Array] | None, faults: Sequence[Line]) -> Recorded:

@@ -1,5 +1,6 @@
 """A case in the words that driver/call.cpp reads."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -48,8 +49,8 @@ def _tensors(
 def _shape(name: str, shape: Shape | None) -> Sequence[int]:
     if shape is None:
         return [-1]
-    if len(shape) > _MOST_AXES or max(shape, default=0) >= 2**63:
-        raise Rejected(f"{name}: a shape in CANN has up to {_MOST_AXES} axes, each shorter than 2^63.", name)
+    if len(shape) > _MOST_AXES or max(math.prod(shape), *shape, 0) >= 2**63:
+        raise Rejected(f"{name}: a shape in CANN has up to {_MOST_AXES} axes, and fewer than 2^63 elements.", name)
     return [len(shape), *shape]
 
 

@@ -1,6 +1,8 @@
 // The constants of template keys, which a key header uses on both sides.
 #pragma once
 
+#include "codes.h"
+
 #define ASCENDC_TPL_1_BW 1
 #define ASCENDC_TPL_2_BW 2
 #define ASCENDC_TPL_4_BW 4
@@ -25,7 +27,9 @@
 #define ASCENDC_TPL_INPUT(index) (1000 + (index))
 #define ASCENDC_TPL_OUTPUT(index) (2000 + (index))
 
-#include "codes.h"
+#define TILESCOPE_C_DTYPE(name, code, bits) C_##name = (code),
+enum C_DataType : int { TILESCOPE_HOST_DTYPES(TILESCOPE_C_DTYPE) };
+#undef TILESCOPE_C_DTYPE
 
 #define TILESCOPE_C_FORMAT(name, code) C_##name = (code),
 enum C_Format : int { TILESCOPE_HOST_FORMATS(TILESCOPE_C_FORMAT) };

@@ -7,10 +7,6 @@
 #include "report.h"
 #include "template_constants.h"
 
-#define TILESCOPE_C_DTYPE(name, code, bits) C_##name = (code),
-enum C_DataType : int { TILESCOPE_HOST_DTYPES(TILESCOPE_C_DTYPE) };
-#undef TILESCOPE_C_DTYPE
-
 namespace tilescope::host {
 
 struct KeyValue {
