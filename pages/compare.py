@@ -7,6 +7,7 @@ import streamlit as st
 import tilescope
 from pages.parts import binder, case_form, downloads, frame
 from pages.parts.binder import Section
+from pages.parts.case_controls import revise
 from pages.parts.case_form import Form
 from pages.parts.chart import chart
 from pages.parts.frame import plain
@@ -97,7 +98,7 @@ def _form(name: str) -> Form:
     form = case_form.show(prefix)
 
     def edited(typed: str) -> None:
-        case_form.revise(lambda draft: replace(draft, edits=tuple(split_items(typed)), linked=()), prefix)
+        revise(lambda draft: replace(draft, edits=tuple(split_items(typed)), linked=()), prefix)
 
     edits = "; ".join(edit.replace(":", "=", 1) for edit in Draft.of(form.params).edits)
     fields = f" This plan has {', '.join(['block_dim', *form.unedited.tiling])}." if form.unedited else ""
@@ -115,11 +116,13 @@ def _parting(compared: Comparison) -> None:
 
 def _sides(forms: dict[str, Form], compared: Comparison | None) -> None:
     drawn: dict[str, Plan] = {}
-    headings, pictures = (dict(zip(forms, st.columns(2), strict=True)) for _ in range(2))
+    columns = dict(zip(forms, st.columns(2), strict=True))
+    headings = {name: column.container(key=f"heading-{name}", gap="xsmall") for name, column in columns.items()}
     for index, (name, form) in enumerate(forms.items()):
         with headings[name], frame.explained():
             with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-                st.markdown(f"**{name}** · {plain(form.case or 'not a case yet')}", width="stretch")
+                case = f"{form.case} on {form.case.chip.name}" if form.case else "not a case yet"
+                st.markdown(f"**{name}** · {plain(case)}", width="stretch")
                 if form.case:
                     st.button(f"Explore {name}", on_click=_explore, args=(name, form))
             if form.plan is None:
@@ -128,7 +131,7 @@ def _sides(forms: dict[str, Form], compared: Comparison | None) -> None:
             st.caption(plain(f"{describe.summary(form.plan)}{verdict}. {form.plan.case.what_if or ''}"))
             drawn[name] = form.plan
     for (name, plan), tiles in zip(drawn.items(), per_tile_alike([*drawn.values()], _HEIGHT), strict=True):
-        with pictures[name]:
+        with columns[name]:
             chart(per_core(plan, height=_HEIGHT), f"cores-{name}", group=name)
             chart(tiles, f"tiles-{name}", group=name)
 

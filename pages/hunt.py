@@ -1,8 +1,11 @@
 """Hunt: a seeded search of an operator's shapes for faults and waste."""
 
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 import tilescope
 from pages.parts import binder, case_form, downloads, frame
@@ -14,7 +17,7 @@ from tilescope.base.chips import CHIPS
 from tilescope.formats.drafts import split_items
 from tilescope.host.edits import split_assignments
 from tilescope.search.hunt import hunting
-from tilescope.search.hunt.hunting import Find
+from tilescope.search.hunt.hunting import Find, Hunt
 
 _FIRST_TRIES = "300"
 _FIELDS = {
@@ -35,8 +38,42 @@ def show() -> None:
     with st.sidebar:
         options = _controls()
     st.subheader(f"Hunt in {plain(tilescope.operators()[options['op']].label)}", anchor=False)
-    with frame.working():
-        found = remembered("hunt", repr(options), lambda: tilescope.hunt(**options))
+    # Emptied first, so that the last hunt's cards do not stand under this one's name while it runs.
+    status, results = st.empty(), st.empty()
+    found, stopped = _hunt(options, status)
+    with results.container():
+        _results(found, stopped)
+
+
+@dataclass
+class _Search:
+    found: Hunt | None = None
+    finished: bool = False
+    stopped: bool = False
+
+
+def _hunt(options: dict[str, Any], status: DeltaGenerator) -> tuple[Hunt | None, bool]:
+    """What was found, and whether the user stopped it. Any click ends the run, so finds are kept as they come."""
+    search = remembered("hunt", (tilescope.operators()[options["op"]], repr(options)), _Search)
+    if not search.finished and not search.stopped:
+        with status.container(horizontal=True, vertical_alignment="center"):
+            st.button("Stop", key="hunt-stop", on_click=setattr, args=(search, "stopped", True))
+            with frame.working():
+                search.found = tilescope.hunt(**options, so_far=partial(setattr, search, "found"))
+        search.finished = True
+    if search.finished:
+        status.empty()
+    else:
+        with status.container(horizontal=True, vertical_alignment="center"):
+            st.button("Start again", on_click=setattr, args=(search, "stopped", False))
+            st.markdown("**Stopped.** This is what it had found by then.")
+    return search.found, not search.finished
+
+
+def _results(found: Hunt | None, stopped: bool) -> None:
+    if found is None:
+        st.info("No case had been tried yet.")
+        return
     st.markdown(plain(found.summary))
     st.caption(plain(found.platform))
     if found.finds:
@@ -44,7 +81,8 @@ def show() -> None:
             downloads.table("Finds as CSV", "hunt", found.rows)
             downloads.cases("Cases as JSON Lines", "hunt", lambda: [find.to_dict() for find in found.finds])
     if not found.faults:
-        st.success("No fault in the cases tried. That is not a proof: more tries, or another seed, may find one.")
+        say = st.info if stopped else st.success
+        say("No fault in the cases tried. That is not a proof: more tries, or another seed, may find one.")
     for number, find in enumerate(found.finds):
         _card(find, found.tries, number)
     with st.expander(f"The {words.count(len(found.modes), 'mode')} that the hunt reached"):

@@ -1,13 +1,14 @@
-"""What the server gives beside the pages: our scripts, and Plotly's."""
+"""What the server gives beside the pages: our scripts, Plotly's, and the maps for a slider that is being dragged."""
 
 from importlib.resources import files
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 _SCRIPTS = {path.name: path for path in (Path(__file__).parent / "static").glob("*.js")}
+_SCRIPTS["fit.js"] = Path(str(files("tilescope"))) / "figures" / "fit.js"
 _SCRIPTS["plotly.js"] = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
 
 
@@ -21,4 +22,12 @@ def _script(request: Request) -> Response:
     return FileResponse(path, media_type="text/javascript", headers=headers)
 
 
-ROUTES = [Route("/tilescope/{name}", _script)]
+def _preview(request: Request) -> Response:
+    from pages.explore_tabs.preview import preview  # here, so that the server listens before the engine has loaded
+
+    if request.path_params["name"] not in ("cores", "ub_bytes"):
+        return Response(status_code=404)
+    return JSONResponse(preview(request.query_params.multi_items(), **request.path_params))
+
+
+ROUTES = [Route("/tilescope/{name}", _script), Route("/tilescope/preview/{name}/{value}", _preview)]

@@ -37,6 +37,7 @@ def show() -> None:
     if form.case is None:
         raise form.error or Rejected("Give a case in the sidebar.")
     case = form.case
+    st.markdown(f"**Sweep of {plain(case)}** on {plain(case.chip.name)}")
     options, colour = _controls(case)
     if form.edit:
         st.caption("A sweep tiles each case afresh, so the edits are left out here.")

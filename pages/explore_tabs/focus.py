@@ -1,17 +1,22 @@
 """What Explore is looking at within a case: the selection, zoom, tab and so on. It lives in the link, under `view.`."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypeVar
 
+from pages.explore_tabs import runs
 from pages.parts import binder
 from tilescope import Finding, Plan, Rejected
-from tilescope.base import parse
+from tilescope.base import parse, words
+from tilescope.base.errors import BadInput
+from tilescope.model.tensors import Tensor
 from tilescope.views.grid import Grid, Line, View, read_window
 from tilescope.views.maps import Extents, TileMap
 
 view = binder.Section("view.")
-_OF_ONE_PLAN = ("window", "from")
-_OF_ONE_SHAPE = (*_OF_ONE_PLAN, "core", "tile", "axes", "slice", "zoom", "finding", "element")
+_OF_ONE_PLAN = ("window", "from", "finding")
+_OF_ONE_TENSOR = ("tensor", "axes", "slice", "zoom")
+_OF_ONE_SHAPE = (*_OF_ONE_PLAN, *_OF_ONE_TENSOR, "core", "tile", "element", "output")
 NAMES = (*_OF_ONE_SHAPE, "tab", "phase", "tiles", "values", "seed")
 Window = tuple[range | None, range | None]
 _WHOLE: Window = (None, None)
@@ -24,6 +29,7 @@ class Focus:
     def __init__(self, plan: Plan, texts: Mapping[str, str]) -> None:
         self.plan, self._texts = plan, texts
         self.problems: list[str] = []
+        self.finding = self._finding()
         self.grid = self._grid()
         self.window = self._window("window", *TileMap.lines(plan.schedule, None, None))
         self.selected = self._selection()
@@ -45,12 +51,35 @@ class Focus:
     def _window(self, name: str, rows: Line, columns: Line) -> Window:
         return self._read(name, lambda given: read_window(given, rows, columns), _WHOLE)
 
+    def grid_of(self, tensor: str) -> Grid:
+        """Another tensor, seen in the same way if it has the same shape."""
+        return self.grid.like(self.plan.case, self.plan.schedule.tensors[tensor])
+
+    def _finding(self) -> Finding | None:
+        """The one to mark: that asked for, or else the worst fault. None until the checks have run."""
+        if (report := runs.known_report(self.plan)) is None:
+            return None
+        name = self._texts.get("finding")
+        asked = [finding for finding in report.findings if finding.name == name]
+        if name and not asked:
+            self.problems.append(f"This plan has no finding {words.quoted(name)} to mark.")
+        return next(iter(asked or report.of("error")), None)
+
+    def _tensor(self, name: str) -> Tensor:
+        tensors = self.plan.schedule.tensors
+        if named := [tensor for tensor in tensors.values() if tensor.name.lower() == name.strip().lower()]:
+            return named[0]
+        raise BadInput(f"{words.quoted(name)} is not {words.listed(tensors, 'or')}.")
+
     def _grid(self) -> Grid:
-        case = self.plan.case
-        whole = Grid(case)
-        turned = Grid(case, View(self._read("axes", whole.axes_named, whole.axes)))
-        unsliced = Grid(case, View(turned.axes, (), *self._window("zoom", turned.rows, turned.columns)))
-        return Grid(case, self._read("slice", unsliced.sliced_at, unsliced.view))
+        case, schedule, finding = self.plan.case, self.plan.schedule, self.finding
+        # A fault that belongs to no tile shows only on its own tensor.
+        usual = (finding and finding.tile is None and finding.marked) or schedule.lead.tensor
+        grid = partial(Grid, case, tensor=self._read("tensor", self._tensor, schedule.tensors[usual]))
+        whole = grid()
+        turned = grid(View(self._read("axes", whole.axes_named, whole.axes)))
+        unsliced = grid(View(turned.axes, (), *self._window("zoom", turned.rows, turned.columns)))
+        return grid(self._read("slice", unsliced.sliced_at, unsliced.view))
 
     def _selection(self) -> tuple[int, int] | None:
         if "core" not in self._texts and "tile" not in self._texts:
@@ -67,6 +96,8 @@ class Focus:
 def carried_over(plan: Plan, texts: Mapping[str, str]) -> dict[str, str]:
     """The focus for another plan of the same shapes. A selection that it lacks moves to the nearest tile."""
     kept = {name: text for name, text in texts.items() if name not in (*_OF_ONE_PLAN, "core", "tile")}
+    if kept.get("tensor", plan.schedule.lead.tensor) not in plan.schedule.tensors:  # a workspace can come and go
+        kept = {name: text for name, text in kept.items() if name not in _OF_ONE_TENSOR}
     core, tile = texts.get("core", ""), texts.get("tile", "0")
     busy = [(number, count) for number, count in enumerate(plan.schedule.tiles_per_core.tolist()) if count]
     if busy and core.isdecimal() and tile.isdecimal():
@@ -78,7 +109,7 @@ def carried_over(plan: Plan, texts: Mapping[str, str]) -> dict[str, str]:
 def follow(plan: Plan) -> Focus:
     """Drop what made sense only for the last plan, and read the rest."""
     case = plan.case
-    if binder.moved("shapes", repr((case.op, case.inputs, case.output_shape))):
+    if binder.moved("shapes", repr((case.op, case.inputs, case.output_shapes))):
         view.change(**dict.fromkeys(_OF_ONE_SHAPE))
     if binder.moved("plan", repr((case, plan.edit))):
         view.replace(carried_over(plan, dict(view.params)).items())
@@ -107,17 +138,24 @@ def select(plan: Plan, core: int, tile: int, element: int | None = None, **more:
     move_to(core, tile, **more)
 
 
+def show_tensor(name: str) -> None:
+    view.change(**dict.fromkeys(_OF_ONE_TENSOR) | {"tensor": name})
+
+
 def select_finding(plan: Plan, finding: Finding, **more: object) -> None:
+    shown = Focus(plan, dict(view.params)).grid.tensor
+    if len(finding.marks) and finding.marked and finding.marked != shown:
+        show_tensor(shown := finding.marked)
     if finding.core is None or finding.tile is None:
         view.change(finding=finding.name, **more)
     else:
-        element = finding.start if finding.tensor == plan.case.output_name else None
+        element = finding.start if finding.tensor == shown else None
         select(plan, finding.core, finding.tile, element, finding=finding.name, **more)
 
 
 def tile_boxes(focus: Focus, tile_label: str = "Tile") -> None:
     """Boxes for the selected core and tile."""
-    first = focus.tile or (0, 0)
+    first, unit = focus.tile or (0, 0), "Block" if focus.plan.schedule.takes_turns else "Core"
     core, tile = view.get("core", str(first[0])), view.get("tile", str(first[1]))
-    binder.text_box("view.core", "Core", core, lambda typed: move_to(typed, view.get("tile", tile)), width=90)
+    binder.text_box("view.core", unit, core, lambda typed: move_to(typed, view.get("tile", tile)), width=90)
     binder.text_box("view.tile", tile_label, tile, lambda typed: move_to(view.get("core", core), typed), width=150)

@@ -10,29 +10,29 @@ from pages.explore_tabs import focus
 from pages.explore_tabs.focus import Focus, view
 from pages.parts import binder, frame
 from pages.parts.chart import chart
-from tilescope import Finding, figures
+from tilescope import figures
 from tilescope.base import parse
 from tilescope.formats import links
 from tilescope.views.grid import Grid
 from tilescope.views.maps import CoreMap, TileMap
 from tilescope.views.stepping import selection_text
 
-_HEIGHT = 390
+_HEIGHT = 330
 
 
-def pictures(seen: Focus, finding: Finding | None) -> dict[str, Any]:
+def pictures(seen: Focus) -> dict[str, Any]:
     """The figures by their charts' names, for the page and for a slider's preview alike."""
     plan, (cores, tiles) = seen.plan, seen.window
-    shared: dict[str, Any] = {"selected": seen.selected, "finding": finding, "height": _HEIGHT}
+    shared: dict[str, Any] = {"selected": seen.selected, "finding": seen.finding, "height": _HEIGHT}
     return {
-        "per_core": figures.per_core(plan, view=seen.grid.view, **shared),
+        "per_core": figures.per_core(plan, view=seen.grid.view, tensor=seen.grid.tensor, **shared),
         "per_tile": figures.per_tile(plan, cores=cores, tiles=tiles, **shared),
         "ub_bar": figures.ub_bar(plan),
     }
 
 
-def show(seen: Focus, finding: Finding | None) -> None:
-    drawn, subject = pictures(seen, finding), links.link(seen.plan.case, seen.plan.edit)
+def show(seen: Focus) -> None:
+    drawn, subject = pictures(seen), links.link(seen.plan.case, seen.plan.edit)
     for key, column in zip(("per_core", "per_tile"), st.columns(2), strict=True):
         with column:
             listeners: dict[str, Any] = {"on_click": partial(_select, seen, key), "on_box": partial(_zoom, seen, key)}
@@ -59,6 +59,7 @@ def _zoom(seen: Focus, key: str, x: Sequence[float], y: Sequence[float]) -> None
 
 def _controls(seen: Focus) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
+        _tensor(seen)
         _axes(seen.grid)
         if view["zoom"] or view["window"]:
             st.button("Zoom out", on_click=partial(view.change, zoom=None, window=None))
@@ -68,6 +69,16 @@ def _controls(seen: Focus) -> None:
             hint = "Click a cell to select its core and tile. Drag a box to zoom, down to single elements."
             hint = hint if seen.plan.stats.tiles else "There are no tiles to select."
             st.caption(frame.plain(selection_text(seen.plan, *seen.selected)) if seen.selected else hint)
+            for problem in seen.problems:
+                st.warning(frame.plain(problem))
+
+
+def _tensor(seen: Focus) -> None:
+    tensors = seen.plan.schedule.tensors.values()
+    labels = {one.name: one.name if one.role == "workspace" else f"{one.name} ({one.role})" for one in tensors}
+    if len(labels) > 1:
+        look: dict[str, Any] = {"label_visibility": "collapsed", "width": 160}
+        binder.picker("view.tensor", "Tensor shown", labels, seen.grid.tensor, focus.show_tensor, **look)
 
 
 def _axes(grid: Grid) -> None:
@@ -80,7 +91,7 @@ def _axes(grid: Grid) -> None:
         Grid.axes_name(grid.axes),
         lambda name: view.change(axes=name, slice=None, zoom=None),
         label_visibility="collapsed",
-        width=250,
+        width=220,
     )
     if grid.sliced:
         st.caption(frame.plain(f"at {grid.slice_names} ="), width="content")

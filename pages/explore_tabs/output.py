@@ -3,32 +3,44 @@
 import streamlit as st
 
 from pages.explore_tabs import runs, values
+from pages.explore_tabs.focus import Focus, view
 from pages.parts import frame
 from pages.parts.chart import chart
-from tilescope import Finding, Plan
+from tilescope import Run
 from tilescope.base import limits
 from tilescope.figures.tensors import run_pictures
 from tilescope.values.inputs import to_npy
 from tilescope.views import describe
-from tilescope.views.grid import Grid
 
 
-def show(plan: Plan, grid: Grid, finding: Finding | None) -> None:
+def show(seen: Focus) -> None:
+    plan, case = seen.plan, seen.plan.case
     if reason := plan.kernel.past_limit(limits.SIMULATED_ELEMENTS):
-        st.info(frame.plain(f"There is no output to show. {reason} The Step tab still simulates any one tile."))
+        stepping = "" if plan.is_recorded else " The Step tab still simulates any one tile."
+        st.info(frame.plain(f"There is no output to show. {reason}{stepping}"))
         return
-    inputs = values.choose(plan.case)
-    with frame.working():
+    # The pictures come first, so that they reach the first screen.
+    pictures, verdict, controls = st.container(horizontal=True, key="pictures"), st.container(), st.container()
+    with controls:
+        name = case.output_name
+        if len(case.output_shapes) > 1:
+            labels = {name: frame.plain(name) for name in case.output_shapes}
+            name = view.choice("output", "Output shown", labels, widget=st.radio, horizontal=True)
+        inputs = values.choose(case)
+    with verdict, frame.working():
         run = runs.run_on(plan, inputs)
-        pictures = run_pictures(run, grid, finding)
-        matches, verdict = describe.output_verdict(run, runs.report_of(plan))
+        drawn = run_pictures(run, seen.grid_of(name), seen.finding)
+        _verdict(run, name)
+    with pictures:
+        for tensor, picture in drawn.items():
+            chart(picture, f"picture-{tensor}")
+
+
+def _verdict(run: Run, name: str) -> None:
+    case = run.plan.case
+    matches, verdict = describe.output_verdict(run, run.report if run.plan.data else runs.report_of(run.plan))
     with st.container(horizontal=True, vertical_alignment="center"):
-        (st.success if matches else st.error)(frame.plain(verdict))
-        about = "bfloat16 is saved as float32, with the same values." if plan.case.dtype == "bfloat16" else None
-        st.download_button("Download y.npy", lambda: to_npy(run.output), "y.npy", help=about, on_click="ignore")
-    across = 2 if len(pictures) == 4 else 3
-    for index, (name, picture) in enumerate(pictures.items()):
-        if index % across == 0:
-            columns = st.columns(min(across, len(pictures)))
-        with columns[index % across]:
-            chart(picture, f"picture-{name}")
+        (st.success if matches else st.error if case.operator.definition else st.info)(frame.plain(verdict))
+        about = "bfloat16 is saved as float32, with the same values." if case.dtype_of(name) == "bfloat16" else None
+        label = frame.plain(f"Download {name}.npy")
+        st.download_button(label, lambda: to_npy(run.outputs[name]), f"{name}.npy", help=about, on_click="ignore")

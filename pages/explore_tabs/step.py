@@ -29,7 +29,7 @@ def show(seen: Focus) -> None:
         _origin(plan)
         _transfers(plan, core, tile)
     with right:
-        chart(filling(plan, seen.grid.view), "filling")
+        chart(filling(plan, seen.grid.view, seen.grid.tensor), "filling")
 
 
 def _position(seen: Focus) -> Phase:

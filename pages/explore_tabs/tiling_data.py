@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.explore_tabs import decode
 from pages.parts import binder, case_form
+from pages.parts.case_controls import revise
 from pages.parts.frame import plain
 from tilescope import Plan
 from tilescope.lessons.glossary import term
@@ -32,7 +33,7 @@ def _field(form: case_form.Form, unedited: Plan, row: dict[str, str], edited: st
 
     def change(typed: str) -> None:
         value = typed.strip()
-        case_form.revise(lambda draft: draft.with_field(name, "" if value == row["value"] else value))
+        revise(lambda draft: draft.with_field(name, "" if value == row["value"] else value))
 
     label, box, meaning = st.columns([3, 4, 8], vertical_alignment="center")
     label.markdown(f"**{plain(name)}**" if edited is None else f":orange[**✎ {plain(name)}**]")

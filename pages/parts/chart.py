@@ -18,7 +18,7 @@ def chart(
 ) -> None:
     """Listeners get x and y in axis units. Hovering over a core lights it in every map of the `group`.
 
-    A new `subject` ends a slider's preview, even where the figure is the same as before it.
+    A chart with a `subject` is drawn before the others. A new subject ends a slider's preview.
     """
     scripts.mount(
         "chart",

@@ -1,11 +1,11 @@
 // Draws Plotly figures. A chart outlives reruns, so a new figure is one Plotly.react and the same figure is no work.
 import {fitted, thinOut} from "./fit.js";
-import {lightCore} from "./light.js";
+import {coreUnder, lightCore} from "./light.js";
 
 const charts = new Map();
 const waiting = new Set();
-const QUIET_MS = 250; // before a chart that is off the screen may take the browser's one thread
-let plotly, timer, drawing = false;
+const QUIET_MS = 250; // before the charts that can wait may take the browser's one thread
+let plotly, timer, drawing = false, quietFrom = 0;
 
 const afterPaint = () => new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
 
@@ -68,18 +68,19 @@ class Chart {
     if (width > 1 && (json !== this.drawn?.json || look !== this.drawn.look)) {
       const first = !this.drawn;
       this.drawn = {json, look};
-      const layout = fitted({...structuredClone(figure.layout), template: theme, width});
+      const sized = fitted(figure, width, theme.layout.font.family);
+      sized.layout.template = theme;
       const config = {
         displaylogo: false,
         modeBarButtons: [["toImage"]],
         toImageButtonOptions: {scale: 3, filename: `tilescope-${this.name}`},
       };
       lightCore([this], null);
-      await Plotly.react(this.plot, {data: figure.data, layout, frames: figure.frames, config});
+      await Plotly.react(this.plot, {...sized, config});
       thinOut(this.plot);
       this.plot.style.visibility = "";
       this.box.style.minHeight = "";
-      this.box.ariaLabel = this.plot.querySelector(".gtitle")?.textContent ?? this.name;
+      this.box.ariaLabel = figure.layout.title?.text.split("<br>")[0] ?? this.name;
       if (first) this.listen();
     }
     if (!waiting.has(this)) this.box.removeAttribute("aria-busy");
@@ -94,7 +95,7 @@ class Chart {
       this.drawn.look = null; // so that the box goes, even if the view stays
       this.ask();
     });
-    this.plot.on("plotly_hover", ({points: [point]}) => lightCore(group(), point));
+    this.plot.on("plotly_hover", ({points: [point]}) => lightCore(group(), coreUnder(this, point)));
     this.plot.on("plotly_unhover", () => lightCore(group(), null));
     this.plot.on("plotly_animatingframe", () => thinOut(this.plot));
   }
@@ -102,33 +103,44 @@ class Chart {
 
 function drawSoon(delay) {
   clearTimeout(timer);
-  timer = setTimeout(drawWaiting, delay, delay > 0);
+  timer = setTimeout(drawWaiting, delay);
 }
 
-// Those on the screen are drawn together. The others follow one at a time, once all is quiet.
-async function drawWaiting(quiet) {
+// The maps that a page is about go first, then the rest of the screen, and then the others, one at a time.
+function nextToDraw() {
+  const all = [...waiting], leading = all.filter(chart => chart.subject && chart.onScreen);
+  if (leading.length || performance.now() < quietFrom) return leading;
+  const seen = all.filter(chart => chart.onScreen);
+  return seen.length ? seen : all.slice(0, 1);
+}
+
+async function drawWaiting() {
   if (drawing) return;
   drawing = true;
   try {
     await loadPlotly();
-    const seen = [...waiting].filter(chart => chart.onScreen);
-    await Promise.all((seen.length || !quiet ? seen : [...waiting].slice(0, 1)).map(chart => chart.draw()));
+    const next = nextToDraw();
+    await Promise.all(next.map(chart => chart.draw()));
+    if (next.some(chart => chart.subject)) quietFrom = performance.now() + QUIET_MS;
   } finally {
     drawing = false;
-    if (waiting.size) drawSoon(quiet || [...waiting].some(chart => chart.onScreen) ? 1 : QUIET_MS);
+    if (waiting.size) drawSoon(20);
   }
 }
 
-// Shows figures, by their charts' names, until the page sends its own.
+// Shows figures, by their charts' names, until the page sends its own. With null, its own come back now.
 export async function preview(figures) {
-  for (const [name, json] of Object.entries(figures)) charts.get(name)?.show(json);
-  await drawWaiting(false);
+  for (const chart of charts.values()) {
+    if (figures ? figures[chart.name] : chart.json !== chart.own) chart.show(figures?.[chart.name] ?? chart.own);
+  }
+  await drawWaiting();
   await afterPaint();
 }
 
 export default function mount({data, parentElement, setTriggerValue}) {
   if (!charts.has(data.name)) charts.set(data.name, new Chart(data.name));
-  const chart = Object.assign(charts.get(data.name), {group: data.group, clicks: data.clicks, send: setTriggerValue});
+  const {group, clicks, subject, figure: own} = data;
+  const chart = Object.assign(charts.get(data.name), {group, clicks, subject, own, send: setTriggerValue});
   for (const old of parentElement.querySelectorAll(".tilescope-chart")) if (old !== chart.box) old.remove();
   if (chart.box.parentElement !== parentElement) {
     chart.plot.style.visibility = data.figure === chart.drawn?.json ? "" : "hidden"; // it may hold another case

@@ -110,7 +110,7 @@ def test_titles_and_ticks_stay_short_at_rank_25():
 def test_an_empty_tensor_says_so_in_place_of_a_picture():
     plan = plan_of("op=prelu&x=0,3")
     pictures = run_pictures(run := tilescope.run(plan), Grid(plan.case))
-    for figure in (figures.per_core(plan), pictures["x"], pictures["difference"]):
+    for figure in (figures.per_core(plan), pictures["x"], pictures["y"]):
         assert figure.layout.annotations[0].text.endswith("has no elements") and not figure.layout.xaxis.visible
     assert "is empty" in describe.output_verdict(run, run.report)[1]
 

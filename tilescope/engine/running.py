@@ -84,7 +84,7 @@ def run(
     values: str | None = None,
     seed: int = 0,
 ) -> Run:
-    """Run a plan on `data`. An input that is not in it is made: random, ramp, special or pattern `values`."""
+    """Run a plan on `data`. An input that is not in it is made: `values` names one of the KINDS."""
     plan = plan if isinstance(plan, Plan) else make_plan(plan)
     if values not in (None, *KINDS):
         raise BadInput(f"values is {words.listed(KINDS, 'or')}, not {words.quoted(values)}.", "values")

@@ -142,7 +142,7 @@ def fault_overlay(name: str, touched: Array, colour: str = FAULT, symbol: str = 
         "type": "heatmap",
         "name": name,
         "z": touched.astype(np.uint8),
-        "opacity": 0.8,
+        "opacity": 0.65,
         "hoverinfo": "skip",
         **scale,
     }

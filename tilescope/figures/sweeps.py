@@ -13,7 +13,9 @@ from tilescope.base import words
 from tilescope.base.arithmetic import Array
 from tilescope.figures import cells
 from tilescope.figures.cells import Trace
-from tilescope.figures.style import ACCENT, CATEGORIES, FAULT, FILL_SCALE, axis, make_figure, stepped
+from tilescope.figures.modes import mode_colour
+from tilescope.figures.style import ACCENT, FAULT, FILL_SCALE, axis, make_figure, stepped
+from tilescope.model.diagnostics import VALUE_FAULTS
 from tilescope.search.measures import MEASURES, TIME
 from tilescope.search.sweep.points import Point
 from tilescope.search.sweep.spans import Span
@@ -26,6 +28,7 @@ _WIDE_RANGING = ("median_transfer_bytes", "transfers", TIME)
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False, "itemdoubleclick": False}
 _MARKS = {
     "refused": {"symbol": "line-ne", "size": 5, "line": {"color": "#666", "width": 1.3}},
+    "not checked": {"symbol": "circle-open", "size": 6, "color": "#666"},
     "fault": {"symbol": "x", "size": 7, "color": FAULT, "line": {"color": "white", "width": 0.6}},
 }
 _STRIP, _GAP = 0.07, 0.03  # of the height: the strip of modes, and the space between curves
@@ -69,7 +72,7 @@ def curves(sweep: Sweep, height: int = 490) -> go.Figure:
     across = axis(escape(span.variable.label), anchor=f"y{len(MEASURES) + 1}", type="log" if span.log else "linear")
     across["minorloglabels"] = "complete"
     if span.variable.kind == "choice":
-        across |= cells.cell_axis(span.variable.label, [*map(escape, values)]) | {"dtick": 1}
+        across |= cells.cell_axis(span.variable.label, [*map(escape, values)]) | {"dtick": 1, "automargin": True}
     elif x[0] < x[-1]:
         across["range"] = np.log10(x[[0, -1]]).tolist() if span.log else x[[0, -1]].tolist()
     layout |= {
@@ -118,14 +121,17 @@ def sweep_map(sweep: Sweep, figure: str | None = None, height: int = 470) -> go.
             "font": {"size": 11, "color": "#111"},
             "bgcolor": "rgba(255,255,255,0.8)",
         }
-        names.append({"x": int(columns[middle]), "y": int(rows[middle]), "showarrow": False, **label})
+        names.append(
+            {"x": int(columns[middle]), "y": int(rows[middle]), "name": "optional", "showarrow": False, **label}
+        )
     x_axis, y_axis = (
         cells.cell_axis(span.variable.label, [escape(span.show(value)) for value in span.values], down=span is up)
         for span in sweep.spans
     )
     y_axis["range"].reverse()
     x_axis["dtick"] = math.ceil(shape[1] * (len(across.show(across.values[-1])) + 6) / 100)
-    return make_figure(traces, height, xaxis=x_axis, yaxis=y_axis, annotations=names, showlegend=True, legend=_LEGEND)
+    axes = {"xaxis": x_axis | {"automargin": True}, "yaxis": y_axis | {"automargin": True}}
+    return make_figure(traces, height, **axes, annotations=names, showlegend=True, legend=_LEGEND)
 
 
 def point_under(sweep: Sweep, x: float, y: float) -> Point:
@@ -146,14 +152,20 @@ def _values(points: Sequence[Point], name: str) -> Array:
 
 
 def _colours(points: Sequence[Point]) -> dict[str, str]:
-    planned = sorted({(point.tiling_key, point.state) for point in points if point.tiling_key is not None})
-    colours = {state: colour for (_, state), colour in zip(planned, itertools.cycle(CATEGORIES))}
+    planned = {(point.tiling_key, point.state, point.mode) for point in points if point.tiling_key is not None}
+    colours = {state: mode_colour(points[0].case.operator, mode) for _, state, mode in sorted(planned)}
     return colours | {point.state: _NO_PLAN for point in points if point.tiling_key is None}
 
 
 def _state(point: Point) -> str:
     faults = ", ".join(map(words.spoken, point.faults))
-    return f"{faults}; {point.state}" if faults else point.state
+    caveats = {faults: faults, "not checked": _is_unchecked(point), "sampled figures": point.estimated}
+    return "; ".join([*(text for text, holds in caveats.items() if holds), point.state])
+
+
+def _is_unchecked(point: Point) -> bool:
+    """No point's values are simulated, which the page says once. This is about the faults that were looked for."""
+    return not point.faults and bool(point.skipped or set(point.unchecked) - set(VALUE_FAULTS))
 
 
 def _short(point: Point) -> str:
@@ -175,7 +187,11 @@ def _legend(colours: dict[str, str]) -> list[Trace]:
 
 
 def _marks(points: Sequence[Point], x: Array, y: Array) -> list[Trace]:
-    marked = {"refused": [bool(point.rejected) for point in points], "fault": [bool(point.faults) for point in points]}
+    marked = {
+        "refused": [bool(point.rejected) for point in points],
+        "not checked": [*map(_is_unchecked, points)],
+        "fault": [bool(point.faults) for point in points],
+    }
     return [
         {"type": "scatter", "name": name, "mode": "markers", "x": x[marked[name]], "y": cells.compact(y[marked[name]])}
         | {"marker": marker, "hoverinfo": "skip"}
@@ -213,6 +229,7 @@ def _scale(name: str, y: Array) -> dict[str, Any]:
 def _note(span: Span, x: float, y: float, text: str) -> Trace:
     at = math.log10(x) if span.log else x
     return {
+        "name": "optional",
         "x": at,
         "y": y,
         "yref": "paper",

@@ -10,6 +10,7 @@ from tilescope.base.arithmetic import Array, ranges_where
 from tilescope.checks import Finding
 from tilescope.engine.running import Run
 from tilescope.figures import cells
+from tilescope.figures.marks import unit_of
 from tilescope.figures.style import FAULT, NEUTRAL, TAIL, make_figure
 from tilescope.host.planning import Plan
 from tilescope.views.grid import Grid, View
@@ -17,25 +18,41 @@ from tilescope.views.maps import CoreMap, thinned
 
 _READABLE = (20, 12)  # rows and columns in which values still fit their cells
 _FRAMES = 24
+_HEIGHT = 260
+_LEAST_SHARE = 0.125  # of a colour scale
 _LETTERS = 32  # across a picture, of which three may share a row
 
 
 def run_pictures(run: Run, grid: Grid, finding: Finding | None = None) -> dict[str, go.Figure]:
-    """Each input, the output and its difference from the definition. Inputs like the output are seen the same way."""
-    case = run.plan.case
+    """The inputs beside the grid's output and, if there is any, its difference from the definition.
+
+    They share one colour scale, except for an input so much larger or smaller that one of them would be blank.
+    """
+    case, name = run.plan.case, grid.tensor
     alike = View(grid.axes, grid.view.index) if case.operator.picture_axes else None
-    tensors = [
-        (tensor, Grid(case, grid.view if tensor.shape == grid.shape else alike, name))
-        for name, tensor in run.inputs.items()
-    ]
-    # An operator that only moves values is best read on one colour range.
-    output = run.outputs[grid.tensor]
-    shared = _value_range(*tensors, (output, grid)) if case.operator.picture_axes else None
-    pictures = {own.tensor: _values(tensor, own, shared or _value_range((tensor, own))) for tensor, own in tensors}
-    pictures[grid.tensor] = _values(output, grid, shared or _value_range((output, grid)), finding)
-    if case.operator.definition:
-        pictures["difference"] = _difference(run.differences[grid.tensor], grid)
+    inputs = {
+        own: (tensor, Grid(case, grid.view if tensor.shape == grid.shape else alike, own))
+        for own, tensor in run.inputs.items()
+    }
+    output = run.outputs[name], grid
+    sharing = [own for own, shown in inputs.items() if _comparable(_value_range(shown), _value_range(output))]
+    shared = _value_range(output, *(inputs[own] for own in sharing))
+    pictures = {}
+    for own, shown in inputs.items():
+        limits, note = (shared, "") if own in sharing else (_value_range(shown), "its own colour scale")
+        pictures[f"{own}-before" if own == name else own] = _values(*shown, limits, "Input", note, finding)
+    # The output follows the inputs that it can be compared with.
+    first = {key: pictures[key] for key, own in zip(pictures, inputs, strict=True) if own in sharing} or pictures
+    pictures = first | {name: _values(*output, shared, "Output", "", finding)} | pictures
+    if case.operator.definition and run.differences[name].any():
+        pictures["difference"] = _difference(run.differences[name], grid)
     return pictures
+
+
+def _comparable(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    """Whether each of two ranges would still take a fair part of a scale that holds both."""
+    whole = max(one[1], other[1]) - min(one[0], other[0])
+    return min(one[1] - one[0], other[1] - other[0]) >= _LEAST_SHARE * whole
 
 
 def _value_range(*tensors: tuple[Array, Grid]) -> tuple[float, float]:
@@ -50,7 +67,9 @@ def _sampled(tensor: Array, grid: Grid) -> Array:
     return np.asarray(tensor.reshape(-1)[grid.elements] if grid.size else np.zeros(grid.elements.shape))
 
 
-def _values(tensor: Array, grid: Grid, limits: tuple[float, float], finding: Finding | None = None) -> go.Figure:
+def _values(
+    tensor: Array, grid: Grid, limits: tuple[float, float], role: str, note: str, finding: Finding | None
+) -> go.Figure:
     """NaN shows as a grey gap."""
     shown = _sampled(tensor, grid)
     z = np.where(grid.elements < 0, np.nan, shown.astype(np.float64))
@@ -60,20 +79,22 @@ def _values(tensor: Array, grid: Grid, limits: tuple[float, float], finding: Fin
         "colorscale": "Viridis",
         "zmin": limits[0],
         "zmax": limits[1],
-        "colorbar": {"thickness": 8, "outlinewidth": 0, "xpad": 4},
+        "colorbar": {"thickness": 8, "outlinewidth": 0, "xpad": 4, "tickformat": ".3~g", "nticks": 6},
         "hovertemplate": f"<b>%{{z:.7~g}}</b><br>{cells.grid_hover(grid)}<extra></extra>",
     }
     if z.size <= 2048:
         exact = np.where(grid.elements < 0, "", [[words.value(item) for item in row] for row in shown])
         trace |= {"customdata": exact.tolist(), "hovertemplate": trace["hovertemplate"].replace("z:.7~g", "customdata")}
     traces = [trace, *_written_values(shown, grid, (np.clip(z, *limits) - limits[0]) / (limits[1] - limits[0]))]
-    legend = "grey is NaN" * bool(np.isnan(z[grid.elements >= 0]).any())
+    legend = "grey is NaN" if np.isnan(z[grid.elements >= 0]).any() else ""
     if finding and finding.marked == grid.tensor and (touched := grid.touched_by(finding.marks)).any():
         traces += cells.fault_overlay(finding.name, touched, FAULT if finding.severity == "error" else TAIL, "circle")
         legend = f"● {finding.name}"
-    note = "; ".join(filter(None, [grid.note, legend]))
-    layout = cells.grid_layout(grid, f"{grid.tensor} {words.brief_shape(grid.shape)}", note, _LETTERS, colourbar=True)
-    return make_figure(traces, 320, **layout, plot_bgcolor=NEUTRAL, dragmode=False)
+    note = "; ".join(filter(None, [grid.note, note, legend]))
+    layout = cells.grid_layout(
+        grid, f"{role} {grid.tensor} {words.brief_shape(grid.shape)}", note, _LETTERS, colourbar=True
+    )
+    return make_figure(traces, _HEIGHT, **layout, plot_bgcolor=NEUTRAL, dragmode=False)
 
 
 def _written_values(shown: Array, grid: Grid, brightness: Array) -> list[cells.Trace]:
@@ -100,14 +121,15 @@ def _difference(differs: Array, grid: Grid) -> go.Figure:
         "showscale": False,
         "hovertemplate": f"{cells.grid_hover(grid)}<extra></extra>",
     }
-    verdict = "" if touched.any() else "no difference in this view" if differs.any() else "no difference"
-    layout = cells.centred(verdict) | cells.grid_layout(grid, f"{grid.tensor} against the definition", letters=_LETTERS)
-    return make_figure([base, *cells.fault_overlay("differs", touched)[1:]], 320, **layout, dragmode=False)
+    note = grid.note if touched.any() else "the differences lie outside this view"
+    layout = cells.grid_layout(grid, f"{grid.tensor} against the definition", note, _LETTERS)
+    return make_figure([base, *cells.fault_overlay("differs", touched)[1:]], _HEIGHT, **layout, dragmode=False)
 
 
-def filling(plan: Plan, view: View | None = None) -> go.Figure:
-    """An animation, played in the browser, in which every core stores its tiles in step."""
-    grid = Grid(plan.case, view, cells=(56, 64))
+def filling(plan: Plan, view: View | None = None, tensor: str | None = None) -> go.Figure:
+    """An animation, played in the browser, in which every core goes through its tiles in step."""
+    shown = plan.schedule.tensors[tensor or plan.schedule.lead.tensor]
+    grid, done_to = Grid(plan.case, view, shown, cells=(56, 64)), "read" if shown.role == "input" else "stored"
     owners = CoreMap(plan.schedule, grid)
     longest = int(plan.schedule.tiles_per_core.max())
     done = thinned(longest + 1, _FRAMES).tolist()
@@ -121,7 +143,8 @@ def filling(plan: Plan, view: View | None = None) -> go.Figure:
         "zmax": 1,
         "showscale": False,
     }
-    base = {"type": "heatmap", "z": cells.compact(np.maximum(owners.core, 0)), **cells.core_scale(owners.core)}
+    cores = np.maximum(owners.core, 0) % max(1, plan.case.cores)
+    base = {"type": "heatmap", "z": cells.compact(cores), **cells.core_scale(cores)}
     pace = {
         "frame": {"duration": max(120, 1500 // len(done)), "redraw": True},
         "transition": {"duration": 0},
@@ -129,7 +152,7 @@ def filling(plan: Plan, view: View | None = None) -> go.Figure:
     }
     play = {"label": "▶ Play", "method": "animate", "args": [None, pace]}
     steps = [{"label": words.large(tiles), "method": "animate", "args": [[str(tiles)], pace]} for tiles in done]
-    layout = cells.grid_layout(grid, "The output filling up; grey is not yet written")
+    layout = cells.grid_layout(grid, f"{shown.name}, tile by tile; grey is not yet {done_to}")
     layout["margin"]["b"] = 130  # for the button and the slider
     below = {"y": -0.2, "yanchor": "top"}
     figure = make_figure(
@@ -148,7 +171,13 @@ def filling(plan: Plan, view: View | None = None) -> go.Figure:
             }
         ],
         sliders=[
-            {"steps": steps, "currentvalue": {"prefix": "tiles stored by each core: "}, "x": 0.25, "len": 0.75, **below}
+            {
+                "steps": steps,
+                "currentvalue": {"prefix": f"tiles {done_to} by each {unit_of(plan.schedule)}: "},
+                "x": 0.25,
+                "len": 0.75,
+                **below,
+            }
         ],
         dragmode=False,
     )

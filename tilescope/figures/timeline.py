@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from tilescope.base import words
 from tilescope.cost.model import duration, estimate, unit_for
 from tilescope.cost.timeline import LANES, Timeline, timeline
+from tilescope.figures.marks import unit_of
 from tilescope.figures.style import CATEGORIES, NEUTRAL, SELECTED, axis, core_colour, heading, make_figure
 from tilescope.host.planning import Plan
 
@@ -21,7 +22,7 @@ def lanes(plan: Plan, core: int = 0, first: int = 0, count: int = 16, height: in
     # The two meet where the first tile shown is stored. From there on, the faster one pulls ahead.
     lead = max(np.ptp([line.starts[:, 0], line.ends[:, 0]]) for line in lines) if lines[0].tiles else 0
     traces, layout, titles = [], {}, []
-    for line, name, domain in zip(lines, ("", "2"), ((0.56, 0.93), (0.0, 0.37)), strict=True):
+    for line, name, domain in zip(lines, ("", "2"), ((0.53, 0.86), (0.0, 0.33)), strict=True):
         traces.append(_bars(line, lead) | {"yaxis": f"y{name}"})
         layout[f"yaxis{name}"] = axis(
             domain=domain, range=[2.5, -0.5], tickvals=[0, 1, 2], ticktext=list(LANES.values()), fixedrange=True
@@ -30,13 +31,13 @@ def lanes(plan: Plan, core: int = 0, first: int = 0, count: int = 16, height: in
         whose = "this plan" if line.double_buffered == own else "what-if, same tiles"
         text = f"<b>{kind} buffering</b> ({whose}): the kernel takes {estimate(plan, line.double_buffered)}"
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": domain[1], "xanchor": "left", "yanchor": "bottom"}
-        titles.append({"text": text, "showarrow": False, **place})
+        titles.append({"name": "wraps", "text": text, "showarrow": False, **place})
     tiles = lines[0].tiles
     shown = f"tile{'s' * (len(tiles) > 1)} {words.span(tiles.start, tiles.stop)}" if tiles else "no tiles"
     return make_figure(
         traces,
         height,
-        title=heading(f"Core {core}: {shown}"),
+        title=heading(f"{unit_of(plan.schedule).title()} {core}: {shown}"),
         xaxis=axis("Estimated µs, within this window", anchor="y2", rangemode="tozero"),
         annotations=titles,
         uniformtext={"minsize": 10, "mode": "hide"},
@@ -75,26 +76,27 @@ def _bars(line: Timeline, lead: float) -> dict[str, Any]:
 def finishing_times(plan: Plan, core: int | None = None, height: int = 340) -> go.Figure:
     """A bar for each core: grey while it waits to start, then its own colour. `core` is pointed out."""
     whole, cores = estimate(plan), range(plan.block_dim)
+    who = unit_of(plan.schedule).title()
     scale, unit = unit_for(whole.microseconds)
     starts, finishes = whole.starts / scale, whole.finishes / scale
     waiting = {"type": "bar", "y": starts, "marker": {"color": NEUTRAL}}
-    waiting["hovertemplate"] = f"Core %{{x}} starts after about %{{y:,.3r}} {unit}<extra></extra>"
+    waiting["hovertemplate"] = f"{who} %{{x}} starts after about %{{y:,.3r}} {unit}<extra></extra>"
     running = {
         "type": "bar",
         "y": finishes - starts,
         "customdata": finishes,
-        "marker": {"color": [core_colour(each) for each in cores]},
-        "hovertemplate": f"Core %{{x}} finishes after about %{{customdata:,.3r}} {unit}<extra></extra>",
+        "marker": {"color": [core_colour(each % plan.case.cores) for each in cores]},
+        "hovertemplate": f"{who} %{{x}} finishes after about %{{customdata:,.3r}} {unit}<extra></extra>",
     }
     pointer = {"text": "▼", "font": {"color": SELECTED}, "showarrow": False, "yanchor": "bottom"}
     offered = max(plan.block_dim, plan.case.cores)
     return make_figure(
         [waiting, running],
         height,
-        title=heading("When each core finishes"),
+        title=heading(f"When each {who.lower()} finishes"),
         barmode="stack",
         bargap=0.15 * (offered <= 128),
-        xaxis=axis("Core", range=[-0.5, offered - 0.5], **({"dtick": 1} if offered <= 12 else {})),
+        xaxis=axis(who, range=[-0.5, offered - 0.5], **({"dtick": 1} if offered <= 12 else {})),
         yaxis=axis(f"Estimated {unit} (grey: launch)", range=[0, finishes.max() * 1.12]),
         annotations=[pointer | {"x": core, "y": float(finishes[core])}] if core in cores else [],
     )

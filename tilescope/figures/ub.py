@@ -20,7 +20,7 @@ def _bar(name: str, **more: Any) -> dict[str, Any]:
     return {"type": "bar", "name": name, "orientation": "h", "hovertemplate": "%{hovertext}<extra></extra>", **more}
 
 
-def ub_bar(plan: Plan, *, height: int = 108) -> go.Figure:
+def ub_bar(plan: Plan, *, height: int = 84) -> go.Figure:
     """Each buffer at its address, against the budget. A pong half is hatched."""
     schedule, budget = plan.schedule, plan.case.ub_bytes
     used, names = schedule.ub_bytes_used, [buffer.name for buffer in schedule.buffers]
@@ -70,7 +70,7 @@ def ub_bar(plan: Plan, *, height: int = 108) -> go.Figure:
         yaxis={"visible": False, "fixedrange": True},
         shapes=[edge | {"line": {"color": FAULT if over else "#888", "width": 3 if over else 2}}],
         bargap=0.05,
-        margin={"l": 14, "r": 26, "t": 36, "b": 24, "pad": 0},
+        margin={"l": 14, "r": 26, "t": 30, "b": 22, "pad": 0},
         uniformtext={"minsize": 10, "mode": "hide"},
     )
 
@@ -95,7 +95,15 @@ def ub_contents(slots: list[Contents]) -> go.Figure:
             )
         )
     notes = [
-        {"text": escape(slot.note), "xref": "paper", "x": 0.52, "xanchor": "left", "y": row, "showarrow": False}
+        {
+            "name": "wraps",
+            "text": escape(slot.note),
+            "xref": "paper",
+            "x": 0.52,
+            "xanchor": "left",
+            "y": row,
+            "showarrow": False,
+        }
         for row, slot in enumerate(slots)
     ]
     return make_figure(
@@ -108,4 +116,5 @@ def ub_contents(slots: list[Contents]) -> go.Figure:
         xaxis={"visible": False, "fixedrange": True, "domain": [0, 0.5]},
         yaxis=axis(type="category", autorange="reversed", fixedrange=True, dtick=1, ticksuffix=" "),
         annotations=notes,
+        meta={"note_rows": len(slots)},
     )

@@ -13,9 +13,12 @@ from tilescope.base.chips import Chip, chip_with, find_chip
 from tilescope.base.dtypes import dtype_name
 from tilescope.base.errors import Rejected
 from tilescope.formats import links
-from tilescope.model.case import default_dtype, examples
+from tilescope.formats.links import parameter_of
+from tilescope.model.case import Case, default_dtype, examples
+from tilescope.model.case_parts import LEFT_OUT
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import find_operator
+from tilescope.model.tensors import Input
 
 
 @dataclass(frozen=True)
@@ -82,24 +85,80 @@ class Draft:
         if not self.operator:
             return {}
         attrs = [attr for attr in self.operator.attrs if attr.default is not None and not callable(attr.default)]
-        shown = {"dtype": default_dtype(self.operator)} | {attr.name: parse.as_text(attr.default) for attr in attrs}
+        shown = {"dtype": default_dtype(self.operator)} | {
+            parameter_of(attr.name): parse.as_text(attr.default) for attr in attrs
+        }
         if chip := self.chip:
             shown |= {"cores": str(chip.cores), "ub_bytes": str(chip.ub_bytes)}
+        shown |= {parameter_of(name, "dtype"): choices[0] for name, choices in self.dtype_choices.items()}
+        with suppress(Rejected):
+            shown |= {parameter_of(name, "dtype"): dtype for name, dtype in self._case.own_dtypes.items()}
         shown |= self.values | ({"soc": chip.name} if chip else {})
         with suppress(Rejected):
             shown["dtype"] = dtype_name(shown["dtype"])
         return shown
 
+    @property
+    def dtype_choices(self) -> dict[str, tuple[str, ...]]:
+        """For each tensor that has a choice: the dtypes that go with the case's own."""
+        if not (operator := self.operator):
+            return {}
+        choices = operator.own_dtypes
+        with suppress(Rejected):
+            first, dtype = (operator.inputs or operator.results)[0].name, dtype_name(self.values.get("dtype"))
+            if columns := [column for column in operator.dtype_columns if column[first] == dtype]:
+                choices = {name: tuple(dict.fromkeys(column[name] for column in columns)) for name in choices}
+        absent = [item.name for item in operator.inputs if self.leaves_out(item)]
+        return {name: dtypes for name, dtypes in choices.items() if len(dtypes) > 1 and name not in absent}
+
+    def leaves_out(self, item: Input) -> bool:
+        typed = self.values.get(parameter_of(item.name), "").strip().lower()
+        return item.optional and (typed == LEFT_OUT if typed else not item.follows)
+
+    def without(self, item: Input) -> Draft:
+        return self.with_values({parameter_of(item.name): LEFT_OUT})
+
+    def including(self, item: Input) -> Draft:
+        """An optional input follows the others if it can. Otherwise it starts as in an example, or as the first."""
+        cases = examples(self.operator).values() if self.operator else []
+        shapes = [parse.as_text(case.inputs[item.name]) for case in cases if item.name in case.inputs]
+        shape = "" if item.follows else next(iter(shapes), next(iter(self._input_texts.values()), "") or "1")
+        return self.with_values({parameter_of(item.name): shape})
+
     def with_values(self, changes: Mapping[str, str]) -> Draft:
         """A value that followed from the shapes, such as a weight for each channel, goes on following them."""
         changed = replace(self, values=self.values | self._platform_after(changes) | dict(changes), linked=())
-        if self.operator and any(item.name in changes for item in self.operator.inputs):
-            followers = [item.name for item in self.operator.inputs if item.follows]
-            followers += [attr.name for attr in self.operator.attrs if callable(attr.default)]
-            for name in followers:
-                if name not in changes and self.values.get(name, "") in ("", self._default_of(name)):
-                    changed.values[name] = changed._default_of(name) or ""
+        if not (operator := self.operator):
+            return changed
+        if any(name.startswith("dtype") for name in changes) and not changed._has_legal_dtypes:
+            changed.values.update({name: "" for name in self.values.keys() - changes if name.startswith("dtype:")})
+        moved = {old: changes[name] for name, old in self._input_texts.items() if name in changes}
+        for name in (parameter_of(item.name) for item in operator.results):
+            if name not in changes and name not in self._input_texts and self.values.get(name) in moved:
+                changed.values[name] = moved[self.values[name]]
+        followers = [item.name for item in operator.inputs if item.follows]
+        followers += [attr.name for attr in operator.attrs if callable(attr.default)]
+        for name in map(parameter_of, followers if moved else []):
+            if name not in changes and self.values.get(name, "") in ("", self._default_of(name)):
+                changed.values[name] = changed._default_of(name) or ""
         return changed
+
+    @property
+    def _case(self) -> Case:
+        return links.from_params(self.params)[0]
+
+    @property
+    def _input_texts(self) -> dict[str, str]:
+        names = [parameter_of(item.name) for item in self.operator.inputs] if self.operator else []
+        return {name: self.values.get(name, "") for name in names}
+
+    @property
+    def _has_legal_dtypes(self) -> bool:
+        try:
+            _ = self._case.own_dtypes
+        except Rejected as error:
+            return error.field != "dtype"
+        return True
 
     def _platform_after(self, changes: Mapping[str, str]) -> dict[str, str]:
         """A chip brings its budget. Another budget keeps the chip, where that is of another family than usual."""
@@ -122,7 +181,7 @@ class Draft:
     def _default_of(self, name: str) -> str | None:
         with suppress(Rejected):
             case, _ = links.from_params(pair for pair in self.params if pair[0] not in (name, "edit"))
-            return dict(links.to_params(case))[name]
+            return dict(links.to_params(case)).get(name)
         return None
 
 

@@ -86,7 +86,8 @@ class Comparison:
         for name, a, b in self.figures:
             label, show = _SHOWN[name]
             one, other = (_ABSENT if value is None else show(value) for value in (a, b))
-            rows.append(row("figure", label, one, other, _trend(name, a, b)))
+            # A difference too small to print is no reason to call either side worse.
+            rows.append(row("figure", label, one, other, "about the same" if one == other else _trend(name, a, b)))
         for part, changes in (("finding", self.findings), ("field", self.fields)):
             rows += [row(part, name, _text(a), _text(b)) for name, a, b in changes]
         return rows

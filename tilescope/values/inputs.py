@@ -19,8 +19,9 @@ from tilescope.base.dtypes import float_edges, is_bfloat16, is_float, numpy_dtyp
 from tilescope.base.errors import BadInput
 from tilescope.model.case import Case
 from tilescope.model.tensors import Tensor
+from tilescope.values.waves import waves
 
-KINDS = ("random", "ramp", "special", "pattern")
+KINDS = ("random", "ramp", "special", "pattern", "waves")
 _AT_ONCE = 2**15
 _PROBED_FOR_ARITHMETIC = 32  # elements in all; a small case is probed in several rounds
 _PROBED_FOR_PLACES = 2**22
@@ -48,6 +49,8 @@ class Inputs:
             return _indices(elements, _hashed(elements, salt), within).astype(dtype)
         if self.kind == "pattern":
             return _fitted(_pattern(self.case, name, elements) * (1 if is_float(dtype) else 100), dtype)
+        if self.kind == "waves":
+            return _fitted(waves(self.case, name, elements, dtype), dtype)
         if self.kind == "ramp":
             return _ramp(elements, math.prod(self.case.inputs[name]), dtype)
         if self.kind == "special":
@@ -110,6 +113,11 @@ def _indices(elements: Array, bits: Array, within: range) -> Array:
 
 def default_kind(case: Case) -> str:
     return "pattern" if case.operator.picture_axes else "random"
+
+
+def telling_kind(case: Case) -> str:
+    """The values on which a picture best shows what the operator does."""
+    return "pattern" if case.operator.picture_axes else "waves"
 
 
 def _hashed(elements: Array, salt: int) -> Array:

@@ -10,6 +10,7 @@ from tilescope.checks import Report
 from tilescope.engine.running import Run
 from tilescope.host.planning import Plan
 
+_NO_FIGURE = "n/a"
 _VALUES_AT_FAULT = "The plan is sound: on these values the kernel's arithmetic itself departs from the definition."
 
 
@@ -32,12 +33,12 @@ def summary(plan: Plan) -> str:
 
 def key_figures(plan: Plan) -> dict[str, str]:
     stats = plan.stats
-    about = "about " * stats.estimated
+    about = "about " if stats.estimated else ""
     return {
         "Cores used": f"{stats.cores_used:,} of {plan.case.cores:,}",
-        "Balance": words.percent(stats.balance),
-        "UB filled": words.percent(stats.ub_fill),
-        "Median transfer": about + words.size(stats.median_transfer_bytes),
+        "Balance": about + words.percent(stats.balance) if stats.largest_tile else _NO_FIGURE,
+        "UB filled": about + words.percent(stats.ub_fill),
+        "Median transfer": about + words.size(stats.median_transfer_bytes) if stats.transfers else _NO_FIGURE,
         "Transfers": about + words.large(stats.transfers),
     }
 

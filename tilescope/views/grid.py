@@ -128,6 +128,10 @@ class Grid:
         self.columns = Line(self._sizes[1], view.columns, cells[1])
         self.elements = self.at(self.rows.starts[:, None], self.columns.starts)
 
+    def like(self, case: Case, tensor: Tensor) -> Grid:
+        """Another tensor's grid, with this view if the shapes are the same."""
+        return Grid(case, self.view if tensor.shape == self.shape else None, tensor)
+
     def at(self, rows: Array, columns: Array | int) -> Array:
         """The flat elements at some positions, with -1 past the end of a wrapped tensor."""
         flat = self._origin + rows * self._strides[0] + columns * self._strides[1]

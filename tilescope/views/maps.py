@@ -1,5 +1,7 @@
 """The cells of the two heatmaps: who stores each part of the output, and how full each tile is."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tilescope.base.arithmetic import Array, expand_counts, unravel
@@ -9,6 +11,26 @@ from tilescope.views.grid import Grid, Line
 
 _MOST_TAILS = 256
 _MOST_TILE_CELLS = 8192
+
+
+class Tails(NamedTuple):
+    """The tails that a map marks, at most one for a cell."""
+
+    rows: Array
+    columns: Array
+    tiles: Array
+    complete: bool
+
+    @classmethod
+    def among(cls, rows: Array, columns: Array, tiles: Array, complete: bool) -> "Tails":
+        """Of a sample, or of too many, only the last in each row: a sample's own pattern would pass for the plan's."""
+        kept = np.unique(rows * (columns.max(initial=0) + 1) + columns, return_index=True)[1]
+        if not complete or len(kept) > _MOST_TAILS:
+            kept, complete = kept[np.diff(rows[kept], append=-1) != 0], False
+        return cls(rows[kept], columns[kept], tiles[kept], complete)
+
+    def at(self, row: int, column: int) -> list[int]:
+        return list(self.tiles[(self.rows == row) & (self.columns == column)].tolist())
 
 
 class Extents:
@@ -78,20 +100,24 @@ class CoreMap:
         self.core = np.where(self.tile < 0, -1, schedule.core_of(self.tile))
         self.number = np.where(self.tile < 0, -1, self.tile - schedule.core_first[self.core])
 
-    def tails(self) -> tuple[Array, Array, Array]:
-        """The row, column and tile of tails in view, at most one for a cell."""
-        tiles = np.union1d(some_tails(self.schedule), self._row_ends[self._row_ends >= 0])
-        extents = Extents(self.schedule, tiles, self.grid.tensor)
+    def tails(self) -> Tails:
+        schedule, exact = self.schedule, self.grid.rows.step * self.grid.columns.step == 1
+        asked = np.r_[self._row_ends, self.tile.ravel()] if exact else self._row_ends
+        tiles = np.union1d(some_tails(schedule), asked[asked >= 0])
+        extents = Extents(schedule, tiles, self.grid.tensor)
         rows, columns, seen = self.grid.cells_of((extents.stop - 1)[extents.is_tail])
-        distinct = np.unique(rows * len(self.grid.columns) + columns, return_index=True)[1]
-        distinct = distinct[thinned(len(distinct), _MOST_TAILS)]
-        return rows[distinct], columns[distinct], tiles[extents.is_tail][seen][distinct]
+        return Tails.among(rows, columns, tiles[extents.is_tail][seen], exact or all_tails_marked(schedule))
+
+    def cells_of_tile(self, tile: int) -> Array:
+        """True where a tile shows. One that is smaller than a cell still has the cell in which it starts."""
+        extents, chosen = Extents(self.schedule, np.array([tile]), self.grid.tensor), self.tile == tile
+        chosen[self.grid.cells_of(extents.start[extents.start < extents.stop])[:2]] = True
+        return np.asarray(chosen)
 
     def pick(self, x: float, y: float) -> tuple[int, int] | None:
         """The core and tile that a click means: a marked tail if the cell has one."""
         row, column = self.grid.rows.nearest(y), self.grid.columns.nearest(x)
-        rows, columns, tails = self.tails()
-        tile = int([*tails[(rows == row) & (columns == column)], self.tile[row, column]][0])
+        tile = int([*self.tails().at(row, column), self.tile[row, column]][0])
         return self.schedule.core_and_number(tile) if tile >= 0 else None
 
 
@@ -127,17 +153,23 @@ class TileMap:
         seen = in_rows & in_columns
         return row[seen], column[seen], tiles[seen]
 
-    def tails(self) -> tuple[Array, Array, Array]:
-        sampled = self.tile[self.exists][self.extents.is_tail]
-        rows, columns, tiles = self.cells_of(np.r_[some_tails(self.schedule), sampled[thinned(len(sampled), 1024)]])
-        distinct = np.unique(rows * len(self.columns) + columns, return_index=True)[1]
-        return rows[distinct], columns[distinct], tiles[distinct]
+    def cells_of_tile(self, tile: int) -> Array:
+        chosen = np.zeros(self.exists.shape, bool)
+        chosen[self.cells_of(np.array([tile]))[:2]] = True
+        return chosen
+
+    def tails(self) -> Tails:
+        schedule, groups = self.schedule, _tail_groups(self.schedule)
+        groups = groups[thinned(len(groups), 4 * _MOST_TAILS)]
+        last_of_each_kind = schedule.tiles_of(groups, schedule.groups.tiles[groups] - 1) if len(groups) else groups
+        found = np.r_[some_tails(schedule), last_of_each_kind, self.tile[self.exists][self.extents.is_tail]]
+        complete = self.rows.step * self.columns.step == 1 or all_tails_marked(schedule)
+        return Tails.among(*self.cells_of(found), complete)
 
     def pick(self, x: float, y: float) -> tuple[int, int] | None:
         row, column = self.rows.nearest(y), self.columns.nearest(x)
-        rows, columns, tails = self.tails()
-        if len(marked := tails[(rows == row) & (columns == column)]):
-            return self.schedule.core_and_number(int(marked[0]))
+        if marked := self.tails().at(row, column):
+            return self.schedule.core_and_number(marked[0])
         if not self.counts[row]:
             return None
         return int(self.rows.starts[row]), int(min(self.columns.starts[column], self.counts[row] - 1))

@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -122,8 +122,12 @@ def hunt(
     seed: int | str = 0,
     tries: int | str = TRIES,
     seconds: int | str = SECONDS,
+    so_far: Callable[[Hunt], object] | None = None,
 ) -> Hunt:
-    """Try shapes until `tries` or `seconds` run out. `attrs` are held fixed."""
+    """Try shapes until `tries` or `seconds` run out. `attrs` are held fixed.
+
+    `so_far` is given what has been found whenever that grows, for a caller who may stop the hunt.
+    """
     operator = find_operator(op)
     most = whole_number("max_elements", max_elements, 1, SCHEDULED_ELEMENTS)
     longest = most if max_axis is None else whole_number("max_axis", max_axis, 1, SCHEDULED_ELEMENTS)
@@ -131,7 +135,7 @@ def hunt(
     bounds = Bounds(platform, _dtypes(operator, dtype), _fixed(operator, attrs or {}), most, longest)
     candidates = Candidates(operator, bounds, whole_number("seed", seed, 0, 2**64 - 1))
     n_tries = whole_number("tries", tries, 1, MOST_TRIES)
-    hunter = _Hunter(bounds, n_tries, whole_number("seconds", seconds, 1, MOST_SECONDS))
+    hunter = _Hunter(bounds, n_tries, whole_number("seconds", seconds, 1, MOST_SECONDS), so_far)
     result = hunter.run(candidates)
     if not result.tries:
         cause = candidates.refusal or f"Even the smallest has a tensor of over {words.count(most, 'element')}."
@@ -160,7 +164,8 @@ class _OutOfTime(Exception):
 
 
 class _Hunter:
-    def __init__(self, bounds: Bounds, tries: int, seconds: int) -> None:
+    def __init__(self, bounds: Bounds, tries: int, seconds: int, so_far: Callable[[Hunt], object] | None) -> None:
+        self._so_far = so_far
         self._bounds, self._tries, self._seconds = bounds, tries, seconds
         self._started, self._timed_out = time.monotonic(), False
         self._finds: dict[tuple[str, str], Find] = {}
@@ -171,16 +176,28 @@ class _Hunter:
     def run(self, candidates: Candidates) -> Hunt:
         for case in candidates:
             self._try(case)
+            self._tell()
             if self._modes.total() == self._tries or self._is_late(
                 _SEARCH_SHARE, f"{self._modes.total():,} cases tried"
             ):
                 break
-        finds = sorted(self._finds.values(), key=lambda find: -find.count)
-        faults = [find for find in finds if find.is_fault]
-        waste = [self._shrunk(find) for find in finds if not find.is_fault]
-        return Hunt(
-            faults, waste, dict(self._modes), self._modes.total(), self._partly_checked, self._timed_out, self._platform
-        )
+        for kind, find in sorted(self._finds.items(), key=lambda item: -item[1].count):
+            if not find.is_fault:
+                self._keep(kind, self._shrunk(find))
+        return self._found()
+
+    def _found(self) -> Hunt:
+        finds, modes = sorted(self._finds.values(), key=lambda find: -find.count), self._modes
+        faults, waste = [find for find in finds if find.is_fault], [find for find in finds if not find.is_fault]
+        return Hunt(faults, waste, dict(modes), modes.total(), self._partly_checked, self._timed_out, self._platform)
+
+    def _keep(self, kind: tuple[str, str], find: Find) -> None:
+        self._finds[kind] = find
+        self._tell()
+
+    def _tell(self) -> None:
+        if self._so_far:
+            self._so_far(self._found())
 
     def _try(self, case: Case) -> None:
         deep = (
@@ -200,8 +217,9 @@ class _Hunter:
         for finding in {finding.name: finding for finding in report.of("error") or report.of("warning")}.values():
             kind = finding.name, mode if finding.severity == "error" else ""
             if (find := self._finds.get(kind)) is None:
-                find = Find(case, finding, mode, case, finding)
-                self._finds[kind] = self._shrunk(find) if find.is_fault else find
+                self._keep(kind, find := Find(case, finding, mode, case, finding))
+                if find.is_fault:
+                    self._keep(kind, self._shrunk(find))
                 continue
             if finding.amount > find.worst_finding.amount:
                 find = replace(find, worst_case=case, worst_finding=finding)

@@ -1,0 +1,66 @@
+"""Above the maps: what Tilescope is, the plan in a sentence, its key figures and its verdict."""
+
+from functools import partial
+
+import streamlit as st
+
+from pages.explore_tabs import values
+from pages.explore_tabs.focus import Focus
+from pages.parts.frame import plain
+from tilescope.checks import Report
+from tilescope.figures.report import report_html
+from tilescope.lessons.glossary import term
+from tilescope.views import describe
+
+_FIGURE_HELP = {
+    "Cores used": ("core", "Those that have any work."),
+    "Balance": ("balance", ""),
+    "UB filled": ("UB", "This is the share of the budget that the average tile keeps busy."),
+    "Median transfer": ("transfer", "Half of them are no larger than this."),
+    "Transfers": ("tile", "Each of its loads and stores is a transfer."),
+}
+_OUTPUT_HELP = "Whether the simulated kernel gives the operator's definition. The Findings tab has the details."
+
+
+def invite() -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="invitation"):
+        st.markdown("**Tilescope** shows how an Ascend NPU operator splits its work into cores and tiles.")
+        if learn := st.session_state.get("pages", {}).get("learn"):
+            st.page_link(learn, label="New to tiling? Start with a lesson →")
+
+
+class Headline:
+    """Drawn at once, with places for the verdict, which takes longer."""
+
+    def __init__(self, seen: Focus, report: Report | None) -> None:
+        self._seen, plan = seen, seen.plan
+        with st.container(key="summary"):
+            self._sentence = st.empty()
+        with st.container(
+            horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom", key="figures"
+        ):
+            for name, value in describe.key_figures(plan).items():
+                word, more = _FIGURE_HELP[name]
+                st.metric(name, plain(value), help=plain(f"{term(word)} {more}"), width="content")
+            self._verdict = st.empty()
+            self._report_button()
+        self.conclude(report)
+
+    def conclude(self, report: Report | None) -> None:
+        plan = self._seen.plan
+        verdict, output = "checking the output…", "checking…"
+        if report:
+            colour = "red" if report.of("error") else "gray" if report.unchecked else "green"
+            tone = "orange" if report.of("warning") and not report.of("error") else colour
+            word = describe.output_word(report) if plan.case.operator.definition or report.of("error") else "unchecked"
+            verdict, output = f":{tone}[**{plain(describe.verdict(report))}**].", f":{colour}[{word}]"
+        what_if = f" :gray[:small[{plain(plan.case.what_if)}]]" if plan.case.what_if else ""
+        self._sentence.markdown(f"**{plain(describe.summary(plan))}**; {verdict}{what_if}")
+        self._verdict.metric("Output", output, help=_OUTPUT_HELP, width="content")
+
+    def _report_button(self) -> None:
+        seen = self._seen
+        inputs = values.current(seen.plan.case)
+        download = partial(report_html, seen.plan, inputs=inputs, grid=seen.grid, finding=seen.finding)
+        about = "What is on the screen, as one HTML file that opens offline."
+        st.download_button("Report", download, "tilescope-report.html", "text/html", help=about, on_click="ignore")

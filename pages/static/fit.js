@@ -1,2 +1,0 @@
-export const fitted = layout => layout;
-export function thinOut(plot) {}
