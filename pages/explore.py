@@ -7,6 +7,7 @@ from pages.explore_tabs.focus import Focus, view
 from pages.parts import case_form, frame
 from pages.parts.case_controls import revise
 from tilescope import Plan, Rejected
+from tilescope.base.errors import BadInput
 from tilescope.checks import Report
 from tilescope.lessons.glossary import term
 
@@ -23,7 +24,8 @@ def show() -> None:
     try:
         plan, error = form.plan, form.error
         if plan:
-            _ = plan.schedule
+            with top, frame.working():
+                _ = plan.schedule
     except Rejected as refusal:
         plan, error = None, refusal
     if plan:
@@ -34,16 +36,13 @@ def show() -> None:
 
 
 def _refused(form: case_form.Form, error: Rejected | None) -> None:
-    st.error(
-        f"**{'This plan cannot be shown' if form.unedited else 'There is no plan for this case'}.** "
-        f"{frame.plain(error)}"
-    )
+    frame.refuse(error, "**This plan cannot be shown.**" if form.unedited else "**There is no plan for this case.**")
     if form.unedited:
         tiling_data.show(form, form.unedited)
         _why(form.unedited)
     else:
         st.caption("Change the value in the sidebar, where the rest of your input is kept, or choose an example there.")
-        if error and error.field is None and form.case is None:
+        if type(error) is BadInput and error.field is None and form.case is None:
             st.button(
                 "Leave out what is not understood",
                 on_click=revise,

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 import tilescope
 from pages.parts import binder, case_form, downloads, frame
+from pages.parts.case_controls import operator_labels
 from pages.parts.frame import plain
 from pages.parts.results import remembered
 from tilescope import Case, Finding
@@ -101,9 +102,9 @@ def _follow_other_pages() -> None:
 
 def _controls() -> dict[str, Any]:
     """The arguments for the hunt."""
-    known = tilescope.operators()
-    labels = {name: f"{operator.label} · {operator.group}" for name, operator in known.items()}
-    operator = known[_settings.choice("op", "Operator", labels, clears=["attrs", "dtype"])]
+    chosen = _settings.choice("op", "Operator", operator_labels(), clears=["attrs", "dtype"])
+    with frame.working():
+        operator = tilescope.operators()[chosen]
     dtypes = {"": "all that it takes"} | {name: name for name in operator.dtypes}
     options = {"op": operator.name, "dtype": _settings.choice("dtype", "dtype", dtypes)}
     if operator.attrs or _settings["attrs"]:

@@ -7,7 +7,6 @@ from typing import Any
 
 import streamlit as st
 
-import tilescope
 from pages.parts import binder, scripts
 from pages.parts.binder import Params, Section
 from pages.parts.frame import plain
@@ -20,10 +19,15 @@ from tilescope.formats.links import parameter_of
 from tilescope.lessons.glossary import term
 from tilescope.model.case import examples
 from tilescope.model.declaration import Attr, Operator
+from tilescope.model.registry import listing
 from tilescope.model.tensors import Input
 
 # Each slider's least value, step and usual end. Every preset is on its scale.
 _SLIDERS = {"cores": (1, 1, 72), "ub_bytes": (1024, 256, 2**18)}
+
+
+def operator_labels() -> dict[str, str]:
+    return {listed.name: f"{listed.label} · {listed.group}" for listed in listing()}
 
 
 def revise(revision: Callable[[Draft], Draft], prefix: str = "") -> None:
@@ -42,9 +46,9 @@ class Controls:
 
     def draw(self) -> None:
         operator = self.draft.operator
-        labels = {name: f"{known.label} · {known.group}" for name, known in tilescope.operators().items()}
-        name, about = (operator.name, plain(operator.summary)) if operator else (None, None)
-        binder.picker(f"{self.prefix}op", "Operator", labels, name, self._switch_operator, help=about)
+        # One that does not compile has no declaration, but it is still the one chosen.
+        name, about = (operator.name, plain(operator.summary)) if operator else (self.draft.values.get("op"), None)
+        binder.picker(f"{self.prefix}op", "Operator", operator_labels(), name, self._switch_operator, help=about)
         self._message("op")
         if operator is None:
             return
@@ -67,9 +71,8 @@ class Controls:
     def _switch_operator(self, name: str) -> None:
         """Each operator comes back as it was left."""
         section, left = Section(self.prefix), st.session_state.setdefault(f"{self.prefix}left", {})
-        if operator := Draft.of(section.params).operator:
-            left[operator.name] = section.params
-        section.replace(left.get(name) or Draft.first_example(tilescope.operators()[name]).params)
+        left[section["op"]] = section.params
+        section.replace(left.get(name) or [("op", name)])
 
     def _example(self, operator: Operator) -> None:
         named = {name: links.to_params(case) for name, case in examples(operator).items()}
@@ -158,6 +161,6 @@ class Controls:
 
     def _message(self, name: str) -> None:
         if self.error and self.error.field == name:
-            st.error(plain(self.error))
+            st.error(plain(str(self.error).partition("\n")[0]))
         elif name in self.notes:
             st.caption(plain(self.notes[name]))

@@ -8,13 +8,14 @@ from typing import Any
 import streamlit as st
 
 import tilescope
-from pages.parts import binder
+from pages.parts import binder, frame
 from pages.parts.binder import Params, Section
 from pages.parts.case_controls import Controls, revise
 from tilescope import Case, Plan, Rejected
 from tilescope.formats import links
 from tilescope.formats.drafts import Draft
 from tilescope.model.declaration import Operator
+from tilescope.model.registry import listing
 
 
 @dataclass
@@ -48,12 +49,12 @@ def _planned(operator: Operator, link: str) -> Plan:
 def carried() -> Params:
     """The case that was last shown, which goes with the user from page to page."""
     params: Params = st.session_state.get("carried", [])
-    return params or Draft.first_example(next(iter(tilescope.operators().values()))).params
+    return params or [("op", listing()[0].name)]
 
 
 def carried_operator() -> str | None:
-    operator = Draft.of(st.session_state.get("carried", [])).operator
-    return operator.name if operator else None
+    name = dict(st.session_state.get("carried", [])).get("op")
+    return next((listed.name for listed in listing() if listed.name == name), None)
 
 
 def set_edit(edit: Mapping[str, Any], prefix: str = "") -> None:
@@ -75,7 +76,11 @@ def show(prefix: str = "", live: bool = False) -> Form:
     section = Section(prefix)
     if binder.resumed() or not section.params:
         section.replace(carried())
-    form = Form.of(section.params)
+    with frame.working():  # a C++ operator is compiled when it is first used
+        draft = Draft.of(section.params)
+        if draft.operator and len(section.params) == 1:
+            draft = Draft.first_example(draft.operator)
+        form = Form.of(draft.params)
     section.replace(form.params)
     if not prefix:
         st.session_state["carried"] = form.params

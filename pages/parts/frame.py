@@ -55,13 +55,21 @@ def working() -> Iterator[None]:
     place.empty()
 
 
+def refuse(error: object, opening: str = "") -> None:
+    """A refusal's first line is its message. Any more are a compiler's, and keep their layout."""
+    message, _, more = str(error).partition("\n")
+    st.error(f"{opening} {plain(message)}".strip())
+    if more.strip():
+        st.code(more, language=None)
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Shows a refusal as its message, and anything unforeseen as a short apology."""
     try:
         yield
     except Rejected as error:
-        st.error(plain(error))
+        refuse(error)
     except Exception as error:
         logging.getLogger("tilescope").exception("A page failed")
         st.error(

@@ -12,6 +12,7 @@ from tilescope.base import parse
 from tilescope.base.chips import Chip, chip_with, find_chip
 from tilescope.base.dtypes import dtype_name
 from tilescope.base.errors import Rejected
+from tilescope.base.lazy import lazy
 from tilescope.formats import links
 from tilescope.formats.links import parameter_of
 from tilescope.model.case import Case, default_dtype, examples
@@ -40,9 +41,10 @@ class Draft:
 
     @classmethod
     def first_example(cls, operator: Operator) -> Draft:
-        return cls.of(links.to_params(next(iter(examples(operator).values()))))
+        first = next(iter(examples(operator).values()), None)
+        return cls.of(links.to_params(first) if first else [("op", operator.name)])
 
-    @property
+    @lazy
     def operator(self) -> Operator | None:
         with suppress(Rejected):
             return find_operator(self.values.get("op"))
