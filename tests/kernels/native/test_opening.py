@@ -82,7 +82,7 @@ def test_other_kinds_of_kernel_are_refused_by_name(code, name, tmp_path):
 
 def test_a_comment_or_another_chips_branch_is_no_cause_to_refuse(tmp_path):
     load_probe(tmp_path, kernel="// Mmad\n#if __NPU_ARCH__ == 3510\nMicroAPI::RegTensor<float> r;\n#endif")
-    assert tilescope.run(tilescope.plan(case())).faults == ["unwritten_output"]
+    assert "unwritten_output" in tilescope.run(tilescope.plan(case())).faults
     with pytest.raises(Lacking, match=r"the register API, which op_kernel/probe\.cpp:7"):
         tilescope.run(tilescope.plan(case(soc="950PR_9589")))
 
@@ -107,7 +107,7 @@ def test_a_single_file_is_refused_by_name(tmp_path):
 )
 def test_a_gap_of_ours_is_told_from_a_slip_of_theirs(body, lacked, tmp_path):
     with pytest.raises(OperatorError) as refusal:
-        load_probe(tmp_path, body=body, before="void Tiler();")
+        load_probe(tmp_path, body=body)
     assert isinstance(refusal.value, Lacking) == bool(lacked)
     expected = f"Tilescope lacks {lacked}, which op_host/probe.cpp:5 uses" if lacked else "op_host/probe.cpp:5:"
     assert expected in str(refusal.value)

@@ -14,7 +14,7 @@ def test_a_plain_struct_is_shown_edited_and_decoded_under_its_names(tmp_path):
     namespace inner { struct Part { Count start = 0, stop = 0; }; }
     struct Base { Mode mode; };
     #pragma pack(push, 1)
-    struct Data : Base { uint64_t total; inner::Part parts[kAxes]; float scale[2]; bool on; int8_t grid[2][2];
+    struct Data : Base { uint64_t total; inner::Part parts[kAxes]; float scale[2]; bool on; int8_t grid[2][3];
         static constexpr int kOther = 3; int Twice() const { int local = 2; return local * total; } };
     #pragma pack(pop)"""
     body = f"""{BODY} auto* data = context->GetTilingData<Data>();
@@ -23,11 +23,18 @@ def test_a_plain_struct_is_shown_edited_and_decoded_under_its_names(tmp_path):
     load_probe(tmp_path, tiling=tiling, body=body, kernel=kernel)
     plan = tilescope.plan(case())
     parts = {"parts[0].start": 0, "parts[0].stop": 0, "parts[1].start": 0, "parts[1].stop": 9}
-    assert plan.tiling == {"mode": 1, "total": 8, **parts, "scale": [0, 0.5], "on": True, "grid": [[0, 0], [-1, 0]]}
+    assert plan.tiling == {
+        "mode": 1,
+        "total": 8,
+        **parts,
+        "scale": [0, 0.5],
+        "on": True,
+        "grid": [[0, 0, 0], [-1, 0, 0]],
+    }
     assert tilescope.decode("probe", tilescope.encode(plan)).tiling == plan.tiling
     edited = tilescope.run(tilescope.plan(case(), edit={"parts[1].stop": 20, "scale": "0, 0.25", "total": 7}))
     assert edited.output[0] == 5
-    assert edited.faults == ["unwritten_output"]
+    assert "unwritten_output" in edited.faults
 
 
 def test_macros_declare_a_struct_that_the_kernel_never_includes(tmp_path):

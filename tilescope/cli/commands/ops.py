@@ -15,7 +15,7 @@ def register(commands: Commands) -> None:
 
 
 def table() -> list[str]:
-    rows = [("Operator", "Inputs", "Attributes", "dtypes", "Ships on"), ("---",) * 5]
+    rows: list[tuple[str, ...]] = [("Operator", "Inputs", "Attributes", "dtypes", "Ships on"), ("---",) * 5]
     names = [item.name for item in listing()]
     compiles_all = sum(map(is_compiled, names)) <= _MOST_COMPILED
     for name in names:

@@ -104,7 +104,7 @@ def _visible_code(file: str) -> list[str]:
 def _is_misspelt(name: str, file: str) -> bool:
     """Whether the operator itself declares a name much like this one."""
     theirs, _ = text.follow_includes([Path(file)] if file else [], [])
-    declaration = r"\b(?:class|struct|using|define|void|auto|\w+_t|int|float|bool)\s+(\w+)"
+    declaration = r"\b(?:class|struct|using|define|void|auto|\w+_t|int|float|bool|graphStatus)\s+(\w+)"
     declared = {found for path in theirs for found in re.findall(declaration, text.code_of(path))}
     return bool(difflib.get_close_matches(name, declared, n=1, cutoff=0.83))
 

@@ -26,7 +26,6 @@ class Entry(NamedTuple):
     line: int
     name: str
     is_template: bool
-    parameters: int
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,8 @@ class Folder:
             raise OperatorError(f"{self.path / 'op_kernel'} has no .cpp file with a __global__ function.")
         files = _for_family([entry.file for entry in named], family)
         fitting = [entry for entry in named if entry.file in files]
-        return min(fitting, key=lambda entry: _is_for_950(entry.file) != (family == "950"))
+        # Beside a template, a plain function of the same name is under an #if, for the operator's own tests.
+        return min(fitting, key=lambda entry: (_is_for_950(entry.file) != (family == "950"), not entry.is_template))
 
     def include_folders(self, side: str, family: str) -> list[Path]:
         """As the vendor's builds search: the operator's own folders, those beside it, and its repository's."""
@@ -109,8 +109,7 @@ def _files(top: Path, suffixes: tuple[str, ...]) -> list[Path]:
 def _entries(file: Path) -> Iterator[Entry]:
     code = text.code_of(file)
     for found in _ENTRY.finditer(code):
-        parameters = text.split_arguments(text.enclosed(code, found.end() - 1))
-        yield Entry(file, text.line_at(code, found.end()), found["name"], bool(found["head"]), len(parameters))
+        yield Entry(file, text.line_at(code, found.end()), found["name"], bool(found["head"]))
 
 
 def _letters(name: str) -> str:
@@ -123,7 +122,8 @@ def _variant(file: Path) -> str | None:
 
 
 def _is_for_950(file: Path) -> bool:
-    return _variant(file) == "arch35" or file.stem.endswith("_apt")
+    included = set(re.findall(r'#\s*include\s*"[./]*(arch\d\d)/', text.code_of(file)))
+    return _variant(file) == "arch35" or file.stem.endswith("_apt") or included == {"arch35"}
 
 
 def _for_family(files: Sequence[Path], family: str) -> list[Path]:

@@ -7,8 +7,19 @@ from typing import Any
 
 from tilescope.kernels.native.prototype import Attribute, Parameter, Prototype
 
-# Round sizes, which the simplest tilings are written for.
-_SHAPES = ([8, 2048], [2, 16, 32, 32], [4, 32, 128], [16384], [64, 64], [2, 4, 8, 16, 16], [4, 16], [8], [1])
+# Round sizes, which the simplest tilings are written for; and square first, as not all that need it say so.
+_SHAPES = (
+    [128, 128],
+    [8, 2048],
+    [2, 16, 32, 32],
+    [4, 32, 128],
+    [16384],
+    [64, 64],
+    [2, 4, 8, 16, 16],
+    [4, 16],
+    [8],
+    [1],
+)
 _ONE_NUMBER = re.compile(r"alpha|beta|scalar|value|lr|start|stop|end|limit|delta|steps?|num|depth|axis|dim", re.I)
 _INDEX = re.compile(r"ind(ex|ices)|idx|(^|_)ids?$|labels?$|targets?$", re.I)
 

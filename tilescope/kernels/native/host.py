@@ -44,7 +44,8 @@ class Build:
         reply = self.program.ask("The OpDef", "describe")
         if reply.death:
             raise OperatorError(str(reply.death))
-        self.described = next((item for item in reply.answer["operators"] if item["name"] == folder.op_type), {})
+        operators = {item["name"]: item for item in reply.answer["operators"]}
+        self.described: dict[str, Any] = operators.get(folder.op_type, {})
         if not self.described:
             raise OperatorError(f"OP_ADD({folder.op_type}) is not compiled: is it under an #if? --define sets a macro.")
         if not self.described["has_tiling"]:

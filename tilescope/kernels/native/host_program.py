@@ -81,7 +81,8 @@ class HostProgram:
     def _take(self, line: bytes, reply: Reply) -> dict[str, Any]:
         """Add a line to the reply, or return it if it is about how the call ended."""
         said = line.decode(errors="replace")
-        kind, body = "printed", said
+        kind = "printed"
+        body: Any = said
         if line.startswith(_MARK):
             with suppress(ValueError):
                 kind, body = json.loads(said[1:])

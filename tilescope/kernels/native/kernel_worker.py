@@ -54,7 +54,7 @@ def launch_in_worker(worker: Worker, kernel: BuiltKernel, job: Launch) -> Outcom
 
 
 def _recording(parts: dict[str, Any], rows: Array) -> Recording:
-    typed = {
+    typed: dict[str, Any] = {
         "rows": rows.view(ROW),
         "sites": [Site(*site) for site in parts["sites"]],
         "buffers": [RecordedBuffer(*buffer) for buffer in parts["buffers"]],

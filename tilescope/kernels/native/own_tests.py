@@ -52,7 +52,8 @@ def samples(folder: Path) -> Iterator[Sample]:
 def _tiling_tests(code: str) -> Iterator[tuple[int, Sample]]:
     literals = Literals(code)
     for position, arguments in text.calls(code, r"TilingContextPara(?:\s+\w+)?"):
-        name, inputs, outputs, attrs, *_ = [*(literals.value(part, position) for part in arguments), *[None] * 4]
+        values = [literals.value(part, position) for part in arguments[:4]]
+        name, inputs, outputs, attrs = values + [None] * (4 - len(values))
         expects_failure = re.search(r"GRAPH_(FAILED|SUCCESS)", code[position:])
         if expects_failure and expects_failure[1] == "FAILED":
             continue
@@ -81,11 +82,11 @@ def _aclnn_calls(code: str) -> Iterator[tuple[int, Sample]]:
     literals = Literals(code)
     for position, arguments in text.calls(code, r"aclnn\w+GetWorkspaceSize"):
         made = dict(_made_before(code[:position], literals))
-        given = [
-            made.get(name) or Given([], None, literals.value(name, position), is_tensor=False)
-            for part in arguments[:-2]
-            for name in _members(part, code[:position])
-        ]
+        names = [name for part in arguments[:-2] for name in _members(part, code[:position])]
+        tensors = re.findall(r"\baclTensor(?:List)?\s*\*+\s*(\w+)", code)
+        if any(name not in made and (name in tensors or "[" in name) for name in names):
+            continue
+        given = [made.get(name) or Given([], None, literals.value(name, position), is_tensor=False) for name in names]
         called = code[position:].partition("GetWorkspaceSize")[0].removeprefix("aclnn")
         if any(item.is_tensor for item in given):
             yield position, Sample("", given, called=called)
@@ -95,7 +96,7 @@ def _members(argument: str, code: str) -> list[str]:
     """The names of the tensors in a tensor list, or else just the argument."""
     if made := re.search(rf"\b{re.escape(argument)}\s*=\s*aclCreateTensorList\s*\(\s*(\w+)", code):
         listed = re.search(rf"\b{made[1]}\s*(?:\[\w*\]\s*)?=?\s*\{{([^;]*)\}}", code)
-        return text.split_arguments(listed[1]) if listed else []
+        return text.split_arguments(listed[1]) if listed else [f"{made[1]}[i]"] * 2  # made in a loop
     return [argument]
 
 
@@ -108,7 +109,7 @@ def _made_before(code: str, literals: Literals) -> Iterator[tuple[str, Given]]:
             shape, data = _shape(values[at]), values[0] if at else None
             is_whole = isinstance(data, list) and len(data) == math.prod(shape) and None not in data
             yield arguments[-1].lstrip("& "), Given(shape, dtype, data if is_whole else None)
-    for found in re.finditer(r"(\w+)\s*=\s*aclCreateTensor\s*\(([^,]+),[^,]+,([^,]+),", code):
+    for found in re.finditer(r"(\w+(?:\[i\])?)\s*=\s*aclCreateTensor\s*\(([^,]+),[^,]+,([^,]+),", code):
         with suppress(TypeError, ValueError, BadInput):
             shape, dtype = (literals.value(part, found.start()) for part in found.groups()[1:])
             yield found[1], Given(_shape(shape), dtype_name(dtype))

@@ -59,7 +59,7 @@ class Prototype:
     def __init__(self, described: Mapping[str, Any]) -> None:
         self.op_type: str = described["name"]
         self._configs = described["configs"]
-        first = next(iter(self._configs), {})  # some declare their tensors only for a chip
+        first: Mapping[str, Any] = next(iter(self._configs), {})  # some declare their tensors only for a chip
         inputs, outputs = (described[side] or first.get(side, []) for side in ("inputs", "outputs"))
         self.inputs = [
             Parameter(**item | {"values_read": item["values_read"] or index in described["value_inputs"]})

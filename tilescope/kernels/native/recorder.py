@@ -61,8 +61,8 @@ class NativeRecorder:
             file, line = kernel.entry
             fault = Line(died.fault, text.relative(self.folder, file), line, f"The kernel {died.cause}.")
             return _not_run(job, inputs, [*reply.faults, fault])
-        tensors = list(job.tensors.values())
-        made = [(tensors[arguments[position].tensor], array) for position, array in outcome.outputs.items()]
+        names = _declared(job)
+        made = [(job.tensors[names[arguments[position].tensor]], array) for position, array in outcome.outputs.items()]
         outputs = {item.name: array.view(numpy_dtype(item.dtype)).reshape(item.shape) for item, array in made}
         return Recorded(outputs, _with_faults(outcome.recording, [*reply.faults, *wrapped_sizes(host, job)]))
 
@@ -85,7 +85,7 @@ def _without_values(worker: Worker, kernel: BuiltKernel, launch: Launch) -> Outc
 
 def _arguments(prototype: Prototype, job: Job, inputs: Mapping[str, Array] | None) -> Iterator[Argument]:
     """In the order of the kernel's parameters."""
-    case, index = job.case, {name: number for number, name in enumerate(job.tensors)}
+    case, declared = job.case, _declared(job)
     contents = _small_inputs(case) if inputs is None else dict(inputs)
     for output in case.operator.results if inputs is not None else ():
         if output.initial is not None and output.name in case.output_shapes:
@@ -102,9 +102,15 @@ def _arguments(prototype: Prototype, job: Job, inputs: Mapping[str, Array] | Non
                 data = contents.get(name) if alias < 0 else None
                 placed.append(name)
                 yield Argument(
-                    item.name, index[name], tensor.n_bytes, data, is_output, alias, item.is_list, tensor.shape
+                    item.name, declared.index(name), tensor.n_bytes, data, is_output, alias, item.is_list, tensor.shape
                 )
-    yield Argument(WORKSPACE, index[WORKSPACE], job.tensors[WORKSPACE].n_bytes)
+    yield Argument(WORKSPACE, len(declared), job.tensors[WORKSPACE].n_bytes)
+
+
+def _declared(job: Job) -> list[str]:
+    """As a recording numbers them: those that are absent count too."""
+    operator = job.case.operator
+    return [item.name for item in operator.inputs] + [item.name for item in operator.results]
 
 
 def _small_inputs(case: Case) -> dict[str, Array]:

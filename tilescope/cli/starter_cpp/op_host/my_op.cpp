@@ -54,7 +54,7 @@ static ge::graphStatus InferShape(gert::InferShapeContext* context) {
 }
 
 class MyOp : public OpDef {
-public:
+  public:
     explicit MyOp(const char* name) : OpDef(name) {
         const std::vector<ge::DataType> dtypes = {ge::DT_FLOAT, ge::DT_FLOAT16};
         const std::vector<ge::Format> formats = {ge::FORMAT_ND, ge::FORMAT_ND};

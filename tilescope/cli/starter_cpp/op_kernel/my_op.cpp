@@ -6,7 +6,7 @@ using namespace AscendC;
 
 template <typename T>
 class Kernel {
-public:
+  public:
     __aicore__ void Init(GM_ADDR x, GM_ADDR y, GM_ADDR z, const MyOpTilingData& tiling) {
         const uint64_t start = GetBlockIdx() * tiling.coreLength;
         const uint64_t left = tiling.totalLength - start;
@@ -29,7 +29,7 @@ public:
         }
     }
 
-private:
+  private:
     // DataCopyPad moves any number of bytes, where DataCopy moves only whole 32-byte blocks.
     __aicore__ static DataCopyExtParams Exactly(uint32_t count) {
         return {1, static_cast<uint32_t>(count * sizeof(T)), 0, 0, 0};

@@ -67,7 +67,8 @@ std::string TypeUtils::FormatToSerialString(Format format) { return GetFormatNam
 // A vector kernel has no use for the sizes but UB's, so the others are the 910B's on every chip.
 void fe::PlatFormInfos::GetLocalMemSize(LocalMemType memory, uint64_t& size) const {
     constexpr uint64_t kKiB = 1024;
-    const uint64_t sizes[] = {64 * kKiB, 64 * kKiB, 128 * kKiB, 512 * kKiB, 192 * kKiB * kKiB, ubBytes, 64 * kKiB * kKiB * kKiB};
+    const uint64_t sizes[] = {
+        64 * kKiB, 64 * kKiB, 128 * kKiB, 512 * kKiB, 192 * kKiB * kKiB, ubBytes, 64 * kKiB * kKiB * kKiB};
     size = memory < LocalMemType::RESERVED ? sizes[static_cast<size_t>(memory)] : 0;
 }
 

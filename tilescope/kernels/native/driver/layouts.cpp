@@ -39,7 +39,8 @@ Json Describe(const Layout* layout) {
                        {"shape", List(std::vector<size_t>(member.shape, member.shape + member.rank))},
                        {"inner", Describe(member.inner)}});
     };
-    return Object({{"name", layout->name}, {"n_bytes", layout->bytes}, {"members", List(layout->members, describeMember)}});
+    return Object(
+        {{"name", layout->name}, {"n_bytes", layout->bytes}, {"members", List(layout->members, describeMember)}});
 }
 
 }  // namespace
@@ -72,9 +73,8 @@ Json DescribeLayouts() {
 }
 
 Json StoredLayouts() {
-    return List(StoredByOffset(), [](const auto& item) {
-        return Object({{"offset", item.first}, {"struct", Describe(item.second)}});
-    });
+    return List(StoredByOffset(),
+                [](const auto& item) { return Object({{"offset", item.first}, {"struct", Describe(item.second)}}); });
 }
 
 }  // namespace tilescope::host

@@ -74,7 +74,8 @@ Json Answer(const std::string& line, const Json& description) {
 void Serve(int cpuSeconds) {
     WatchForDeath(cpuSeconds);
     const Json operators = DescribeOperators();
-    const Json description = Object({{"operators", operators}, {"keys", DescribeKeys()}, {"structs", DescribeLayouts()}});
+    const Json description =
+        Object({{"operators", operators}, {"keys", DescribeKeys()}, {"structs", DescribeLayouts()}});
     WatchForDeath(0);
     for (std::string line; std::getline(std::cin, line);) {
         const pid_t child = fork();

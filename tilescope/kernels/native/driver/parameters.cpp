@@ -55,13 +55,9 @@ OpParamDef& OpParamDef::Comment(const char* text) {
     return *this;
 }
 
-OpParamDef& OpParamDef::InitValue(uint64_t value) {
-    return InitValue(ScalarVar(ScalarType::UINT64, value));
-}
+OpParamDef& OpParamDef::InitValue(uint64_t value) { return InitValue(ScalarVar(ScalarType::UINT64, value)); }
 
-OpParamDef& OpParamDef::InitValue(const ScalarVar& value) {
-    return InitValue(std::vector<ScalarVar>{value});
-}
+OpParamDef& OpParamDef::InitValue(const ScalarVar& value) { return InitValue(std::vector<ScalarVar>{value}); }
 
 OpParamDef& OpParamDef::InitValue(const std::vector<ScalarVar>& values) {
     firstValues.clear();

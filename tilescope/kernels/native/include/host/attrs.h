@@ -8,30 +8,30 @@
 namespace gert {
 
 class ContinuousVector {
-public:
+  public:
     ContinuousVector(const void* data, size_t size) : data_(data), size_(size) {}
     size_t GetSize() const { return size_; }
     size_t GetCapacity() const { return size_; }
     const void* GetData() const { return data_; }
 
-private:
+  private:
     const void* data_;
     size_t size_;
 };
 
 template <typename T>
 class TypedContinuousVector : public ContinuousVector {
-public:
+  public:
     const T* GetData() const { return static_cast<const T*>(ContinuousVector::GetData()); }
 };
 
 class ContinuousVectorVector : public TypedContinuousVector<ContinuousVector> {
-public:
+  public:
     const ContinuousVector* Get(size_t row) const { return row < GetSize() ? GetData() + row : nullptr; }
 };
 
 class RuntimeAttrs {
-public:
+  public:
     std::vector<const void*> values;  // an int64_t, a float, a bool, characters, or a ContinuousVector
 
     template <typename T>

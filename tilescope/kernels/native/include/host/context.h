@@ -64,8 +64,8 @@ inline ge::DataType TypeOf(const gert::Tensor* tensor) {
 }  // namespace tilescope::host
 
 // The four ways to ask for an input: by its position among those present, or by its index as declared.
-#define TILESCOPE_INPUT_GETTERS(Result, What, of)                                             \
-    Result GetInput##What(size_t position) const { return of(Inputs().At(position)); }        \
+#define TILESCOPE_INPUT_GETTERS(Result, What, of)                                               \
+    Result GetInput##What(size_t position) const { return of(Inputs().At(position)); }          \
     Result GetRequiredInput##What(size_t index) const { return of(Inputs().Member(index, 0)); } \
     Result GetOptionalInput##What(size_t index) const { return of(Inputs().Member(index, 0)); } \
     Result GetDynamicInput##What(size_t index, size_t member) const { return of(Inputs().Member(index, member)); }
@@ -73,7 +73,7 @@ inline ge::DataType TypeOf(const gert::Tensor* tensor) {
 namespace gert {
 
 class ExtendedKernelContext {
-public:
+  public:
     TILESCOPE_INPUT_GETTERS(const CompileTimeTensorDesc*, Desc, )
     TILESCOPE_INPUT_GETTERS(const Tensor*, Tensor, )
     const CompileTimeTensorDesc* GetOutputDesc(size_t position) const { return Outputs().At(position); }
@@ -96,7 +96,7 @@ public:
     const CompileTimeTensorDesc* GetInputTdInfo(size_t position) const { return GetInputDesc(position); }
     const CompileTimeTensorDesc* GetOutputTdInfo(size_t position) const { return GetOutputDesc(position); }
 
-protected:
+  protected:
     static tilescope::host::Call& State() { return tilescope::host::Current(); }
     static tilescope::host::Tensors& Inputs() { return State().inputs; }
     static tilescope::host::Tensors& Outputs() { return State().outputs; }
@@ -105,7 +105,7 @@ protected:
 using ComputeNodeInfo = ExtendedKernelContext;
 
 class TilingParseContext : public ExtendedKernelContext {
-public:
+  public:
     fe::PlatFormInfos* GetPlatformInfo() const { return &tilescope::host::Platform(); }
     const char* GetCompiledJson() const { return "{}"; }
     template <typename T>
@@ -117,7 +117,7 @@ public:
 class TilingContext : public ExtendedKernelContext {
     using Place = tilescope::host::Place;
 
-public:
+  public:
     TILESCOPE_INPUT_GETTERS(const StorageShape*, Shape, tilescope::host::StorageShapeOf)
     const StorageShape* GetOutputShape(size_t position) const {
         return tilescope::host::StorageShapeOf(Outputs().At(position));
@@ -182,14 +182,14 @@ public:
 };
 
 class InferShapeContext : public ExtendedKernelContext {
-public:
+  public:
     TILESCOPE_INPUT_GETTERS(const Shape*, Shape, tilescope::host::ShapeOf)
     Shape* GetOutputShape(size_t position) { return tilescope::host::ShapeOf(Outputs().At(position)); }
 };
 
 // The last two only have to compile: dtypes come from the OpDef's columns, and every shape is known.
 class InferDataTypeContext : public ExtendedKernelContext {
-public:
+  public:
     TILESCOPE_INPUT_GETTERS(ge::DataType, DataType, tilescope::host::TypeOf)
     ge::DataType GetOutputDataType(size_t position) const { return tilescope::host::TypeOf(Outputs().At(position)); }
     ge::graphStatus SetOutputDataType(size_t /*position*/, ge::DataType /*type*/) { return ge::GRAPH_SUCCESS; }
@@ -198,12 +198,12 @@ public:
 using TensorRange = Range<Tensor>;
 
 class InferShapeRangeContext : public ExtendedKernelContext {
-public:
+  public:
     TILESCOPE_INPUT_GETTERS(const Range<Shape>*, ShapeRange, NoRange<Shape>)
     TILESCOPE_INPUT_GETTERS(const TensorRange*, TensorRange, NoRange<Tensor>)
     Range<Shape>* GetOutputShapeRange(size_t /*position*/) { return nullptr; }
 
-private:
+  private:
     template <typename T>
     static const Range<T>* NoRange(const Tensor* /*tensor*/) {
         return nullptr;

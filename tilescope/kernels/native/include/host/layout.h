@@ -97,10 +97,10 @@ std::enable_if_t<!std::is_function_v<Field>> Found(Layout* layout, const char* n
 }  // namespace tilescope::host
 
 // Declares TryMember_<name><T>(layout, 0), which adds the member if T has it and otherwise does nothing.
-#define TILESCOPE_TRY_MEMBER(name)                                                                              \
-    template <typename TilescopeT>                                                                              \
+#define TILESCOPE_TRY_MEMBER(name)                                                                             \
+    template <typename TilescopeT>                                                                             \
     auto TryMember_##name(Layout* layout, int) -> decltype(Found<TilescopeT>(layout, "", &TilescopeT::name)) { \
-        Found<TilescopeT>(layout, #name, &TilescopeT::name);                                                    \
-    }                                                                                                           \
-    template <typename TilescopeT>                                                                              \
+        Found<TilescopeT>(layout, #name, &TilescopeT::name);                                                   \
+    }                                                                                                          \
+    template <typename TilescopeT>                                                                             \
     void TryMember_##name(Layout*, long) {}

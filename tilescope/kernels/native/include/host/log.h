@@ -42,7 +42,8 @@
 
 #define OPS_CHECK_NULL_WITH_CONTEXT_RET(context, pointer, result) \
     OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), return result)
-#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) OPS_CHECK_NULL_WITH_CONTEXT_RET(context, pointer, ::ge::GRAPH_FAILED)
+#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
+    OPS_CHECK_NULL_WITH_CONTEXT_RET(context, pointer, ::ge::GRAPH_FAILED)
 #define OPS_CHECK_NULL_WITH_CONTEXT OP_CHECK_NULL_WITH_CONTEXT
 #define OPS_LOG_E_IF_NULL OPS_CHECK_NULL_WITH_CONTEXT_RET
 

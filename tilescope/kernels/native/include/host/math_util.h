@@ -43,6 +43,8 @@ inline uint32_t GetUbSize(AnyContext /*context*/) { return static_cast<uint32_t>
 inline uint32_t GetWorkspaceSize(AnyContext /*context*/) {
     return platform_ascendc::PlatformAscendC(nullptr).GetLibApiWorkSpaceSize();
 }
-inline bool IsRegbaseSocVersion(AnyContext /*context*/) { return tilescope::host::Platform().arch == NpuArch::DAV_3510; }
+inline bool IsRegbaseSocVersion(AnyContext /*context*/) {
+    return tilescope::host::Platform().arch == NpuArch::DAV_3510;
+}
 
 }  // namespace Ops::Base

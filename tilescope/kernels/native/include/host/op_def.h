@@ -12,10 +12,10 @@ using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&
 }
 
 // A call that only steers the vendor's build.
-#define TILESCOPE_IGNORED(Class, Name)          \
-    template <typename... Arguments>            \
+#define TILESCOPE_IGNORED(Class, Name)            \
+    template <typename... Arguments>              \
     Class& Name(const Arguments&... /*unused*/) { \
-        return *this;                           \
+        return *this;                             \
     }
 
 namespace ops {
@@ -35,7 +35,7 @@ struct ScalarVar {
 };
 
 class OpParamDef {
-public:
+  public:
     std::string name;
     std::string comment;
     Option option = REQUIRED;
@@ -74,7 +74,7 @@ public:
 };
 
 class OpAttrDef {
-public:
+  public:
     std::string name;
     std::string comment;
     std::string kind = "Int";
@@ -103,13 +103,13 @@ public:
     bool IsRequired() const { return option == REQUIRED; }
     TILESCOPE_IGNORED(OpAttrDef, Version)
 
-private:
+  private:
     OpAttrDef& Is(const char* given);
 };
 
 // Inputs and outputs. An OpDef has them, and a chip's configuration may declare some of them anew.
 class Parameters {
-public:
+  public:
     std::deque<OpParamDef> inputs;
     std::deque<OpParamDef> outputs;
 
@@ -122,7 +122,7 @@ public:
 };
 
 class OpAICoreConfig : public Parameters {
-public:
+  public:
     OpAICoreConfig(const char* /*soc*/ = "") {}
     TILESCOPE_IGNORED(OpAICoreConfig, DynamicCompileStaticFlag)
     TILESCOPE_IGNORED(OpAICoreConfig, DynamicFormatFlag)
@@ -134,7 +134,7 @@ public:
 };
 
 class OpAICoreDef {
-public:
+  public:
     explicit OpAICoreDef(const char* op) : op_(op) {}
     OpAICoreDef& SetTiling(gert::OpImplRegisterV2::TilingKernelFunc function);
     OpAICoreDef& AddConfig(const char* soc);
@@ -146,12 +146,12 @@ public:
     TILESCOPE_IGNORED(OpAICoreDef, SetOpSupportInfo)
     TILESCOPE_IGNORED(OpAICoreDef, SetParamGeneralize)
 
-private:
+  private:
     const char* op_;
 };
 
 class OpDef : public Parameters {
-public:
+  public:
     explicit OpDef(const char* name);
     OpDef(const OpDef& other);
     OpDef& operator=(const OpDef& other) = delete;
@@ -167,7 +167,7 @@ public:
 
     const std::deque<OpAttrDef>& DeclaredAttrs() const { return attrs_; }
 
-private:
+  private:
     const char* name_;
     std::deque<OpAttrDef> attrs_;
     OpAICoreDef core_;
@@ -183,11 +183,11 @@ bool AddOperator(const char* name, Place place, ops::OpDef (*construct)(const ch
 bool AddConfig(const char* op, const char* soc, ops::OpAICoreConfig (*construct)());
 }  // namespace tilescope::host
 
-#define TILESCOPE_ADD_OPERATOR(op, ...)                                                                     \
+#define TILESCOPE_ADD_OPERATOR(op, ...)                                                                      \
     [[maybe_unused]] static const bool TILESCOPE_UNIQUE(tilescopeOperator) = ::tilescope::host::AddOperator( \
         #op, {__FILE__, __LINE__}, [](const char* name) -> ::ops::OpDef { return op(name); })
 #define OP_ADD(...) TILESCOPE_ADD_OPERATOR(__VA_ARGS__, )
 
-#define REGISTER_OP_AICORE_CONFIG(op, soc, function)                           \
+#define REGISTER_OP_AICORE_CONFIG(op, soc, function)                       \
     [[maybe_unused]] static const bool TILESCOPE_UNIQUE(tilescopeConfig) = \
         ::tilescope::host::AddConfig(#op, #soc, function)

@@ -23,7 +23,7 @@ namespace fe {
 enum class LocalMemType : uint8_t { L0_A, L0_B, L0_C, L1, L2, UB, HBM, RESERVED };
 
 class PlatFormInfos {
-public:
+  public:
     NpuArch arch = NpuArch::DAV_2201;
     uint32_t vectorCores = 0;
     uint64_t ubBytes = 0;
@@ -69,7 +69,7 @@ enum class SocVersion : int32_t {
 };
 
 class PlatformAscendC {
-public:
+  public:
     explicit PlatformAscendC(const fe::PlatFormInfos* /*info*/) {}
 
     uint32_t GetCoreNum() const { return Info().vectorCores; }
@@ -101,7 +101,7 @@ public:
         return CalcTschNumBlocks(slices, cubeCores, vectorCores);
     }
 
-private:
+  private:
     static const fe::PlatFormInfos& Info() { return tilescope::host::Platform(); }
 
     uint64_t reserved_ = 0;

@@ -11,7 +11,7 @@ namespace gert {
 enum class TilingPlacement : uint8_t { TILING_ON_HOST, TILING_ON_AICPU };
 
 class OpImplRegisterV2 {
-public:
+  public:
     using TilingKernelFunc = ge::graphStatus (*)(TilingContext*);
     using TilingParseFunc = ge::graphStatus (*)(TilingParseContext*);
     using InferShapeKernelFunc = ge::graphStatus (*)(InferShapeContext*);

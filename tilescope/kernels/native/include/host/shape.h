@@ -11,7 +11,7 @@
 namespace gert {
 
 class Shape {
-public:
+  public:
     static constexpr size_t kMaxDimNum = 25;
     static constexpr int64_t kInvalidDimValue = std::numeric_limits<int64_t>::min();
 
@@ -67,14 +67,14 @@ public:
     }
     bool IsBlank() const { return blank_; }
 
-private:
+  private:
     size_t rank_ = 0;
     int64_t dims_[kMaxDimNum] = {};
     bool blank_ = false;
 };
 
 class StorageShape {
-public:
+  public:
     StorageShape() = default;
     StorageShape(const std::initializer_list<int64_t>& origin, const std::initializer_list<int64_t>& storage)
         : origin_(origin), storage_(storage) {}
@@ -87,14 +87,14 @@ public:
     bool operator==(const StorageShape& other) const { return origin_ == other.origin_ && storage_ == other.storage_; }
     bool operator!=(const StorageShape& other) const { return !(*this == other); }
 
-private:
+  private:
     Shape origin_;
     Shape storage_;
 };
 
 template <typename T>
 class Range {
-public:
+  public:
     Range() = default;
     explicit Range(T* both) : min_(both), max_(both) {}
     Range(T* min, T* max) : min_(min), max_(max) {}
@@ -103,7 +103,7 @@ public:
     void SetMin(T* min) { min_ = min; }
     void SetMax(T* max) { max_ = max; }
 
-private:
+  private:
     T* min_ = nullptr;
     T* max_ = nullptr;
 };
@@ -113,7 +113,7 @@ private:
 namespace ge {
 
 class Shape {
-public:
+  public:
     Shape() = default;
     explicit Shape(const std::vector<int64_t>& dims) : dims_(dims) {}
 
@@ -135,7 +135,7 @@ public:
         return size;
     }
 
-private:
+  private:
     std::vector<int64_t> dims_;
 };
 

@@ -40,7 +40,7 @@ struct ShortFloat {
     }
     float toFloat() const { return *this; }
 
-private:
+  private:
     static constexpr int kSign = 0x8000;
     static constexpr int kOne = 1 << FractionBits;
     static constexpr int kInfinity = kSign - kOne;

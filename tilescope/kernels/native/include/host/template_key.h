@@ -31,7 +31,9 @@ uint64_t EncodeKey(Place place, std::initializer_list<KeyValue> values);
 }  // namespace tilescope::host
 
 #define TILESCOPE_KEY_PARAMETER(name, kind, bits, ...) \
-    ::tilescope::host::KeyParameter { name, kind, bits, {__VA_ARGS__} }
+    ::tilescope::host::KeyParameter {                  \
+        name, kind, bits, { __VA_ARGS__ }              \
+    }
 
 #define ASCENDC_TPL_DATATYPE_DECL(name, ...) TILESCOPE_KEY_PARAMETER(#name, "type", 8, __VA_ARGS__)
 #define ASCENDC_TPL_DTYPE_DECL(name, ...) TILESCOPE_KEY_PARAMETER(#name, "code", 8, __VA_ARGS__)

@@ -9,17 +9,17 @@
 namespace gert {
 
 class StorageFormat {
-public:
+  public:
     explicit StorageFormat(ge::Format format) : format_(format) {}
     ge::Format GetOriginFormat() const { return format_; }
     ge::Format GetStorageFormat() const { return format_; }
 
-private:
+  private:
     ge::Format format_;
 };
 
 class CompileTimeTensorDesc {
-public:
+  public:
     CompileTimeTensorDesc(ge::DataType type, ge::Format format) : type_(type), format_(format) {}
     ge::DataType GetDataType() const { return type_; }
     const StorageFormat& GetFormat() const { return format_; }
@@ -27,7 +27,7 @@ public:
     ge::Format GetStorageFormat() const { return format_.GetStorageFormat(); }
     void SetDataType(ge::DataType type) { type_ = type; }
 
-private:
+  private:
     ge::DataType type_;
     StorageFormat format_;
 };
@@ -35,7 +35,7 @@ private:
 enum TensorPlacement : int32_t { kOnDeviceHbm, kOnHost, kFollowing, kOnDeviceP2p, kTensorPlacementEnd };
 
 class Tensor : public CompileTimeTensorDesc {
-public:
+  public:
     Tensor(size_t position, ge::DataType type, ge::Format format, const Shape& shape, const void* values)
         : CompileTimeTensorDesc(type, format), position_(position), values_(values) {
         shape_.MutableOriginShape() = shape;
@@ -61,7 +61,7 @@ public:
         return static_cast<const T*>(GetAddr());
     }
 
-private:
+  private:
     size_t position_;
     StorageShape shape_;
     const void* values_;

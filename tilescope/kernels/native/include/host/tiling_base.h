@@ -24,7 +24,7 @@ struct AiCoreParams {
 };
 
 class TilingBaseClass {
-public:
+  public:
     explicit TilingBaseClass(gert::TilingContext* context) : context_(context) {}
     virtual ~TilingBaseClass() = default;
     virtual void Reset(gert::TilingContext* context) { context_ = context; }
@@ -32,7 +32,7 @@ public:
     // GRAPH_PARAM_INVALID means that another class should be tried.
     ge::graphStatus DoTiling();
 
-protected:
+  protected:
     virtual ge::graphStatus GetShapeAttrsInfo() = 0;
     virtual ge::graphStatus GetPlatformInfo() = 0;
     virtual bool IsCapable() = 0;
@@ -57,7 +57,7 @@ protected:
 namespace tilescope::host::classes {
 
 class TilingRegistry {
-public:
+  public:
     using Factory = Ops::Base::TilingBaseClass* (*)(gert::TilingContext*);
 
     static TilingRegistry& GetInstance();
@@ -65,7 +65,7 @@ public:
     ge::graphStatus DoTilingImpl(gert::TilingContext* context);
     ge::graphStatus DoTilingImpl(gert::TilingContext* context, const std::vector<int32_t>& priorities);
 
-private:
+  private:
     std::map<std::string, std::map<int32_t, Factory>> factories_;
 };
 
@@ -90,9 +90,9 @@ TILESCOPE_REPOSITORY(Cv)
 TILESCOPE_REPOSITORY(Transformer)
 #undef TILESCOPE_REPOSITORY
 
-#define REGISTER_TILING_TEMPLATE(op, Class, priority)                                   \
-    [[maybe_unused]] static const bool TILESCOPE_UNIQUE(tilescopeTilingClass) =         \
-        ::tilescope::host::classes::TilingRegistry::GetInstance().Add(                  \
-            op, priority,                                                               \
+#define REGISTER_TILING_TEMPLATE(op, Class, priority)                           \
+    [[maybe_unused]] static const bool TILESCOPE_UNIQUE(tilescopeTilingClass) = \
+        ::tilescope::host::classes::TilingRegistry::GetInstance().Add(          \
+            op, priority,                                                       \
             [](::gert::TilingContext* context) -> ::Ops::Base::TilingBaseClass* { return new Class(context); })
 #define REGISTER_OPS_TILING_TEMPLATE(op, Class, priority) REGISTER_TILING_TEMPLATE(#op, Class, priority)

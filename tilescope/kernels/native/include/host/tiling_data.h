@@ -11,7 +11,7 @@
 namespace gert {
 
 class TilingData {
-public:
+  public:
     static constexpr size_t kCapacity = size_t{1} << 18U;
 
     size_t GetCapacity() const { return kCapacity; }
@@ -43,7 +43,7 @@ public:
         return Append(&item, 1);
     }
 
-private:
+  private:
     size_t size_ = 0;
     alignas(64) unsigned char bytes_[kCapacity] = {};
 };
@@ -95,17 +95,17 @@ struct alignas(8) DeclaredTiling {
 }  // namespace tilescope::host
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
-#define BEGIN_TILING_DATA_DEF(name)                                                                       \
-    struct name;                                                                                          \
+#define BEGIN_TILING_DATA_DEF(name)                                                                                    \
+    struct name;                                                                                                       \
     inline const bool tilescopeDeclared##name = ::tilescope::host::Announce(::tilescope::host::LayoutOf<name>(), "-"); \
     struct name : ::tilescope::host::DeclaredTiling<name> {
-#define TILING_DATA_FIELD_DEF(type, name)                                                          \
-    type name = {};                                                                                \
+#define TILING_DATA_FIELD_DEF(type, name)                                                                         \
+    type name = {};                                                                                               \
     void set_##name(::tilescope::host::FieldValue<type> tilescopeValue) { name = tilescopeValue.Checked(#name); } \
     type get_##name() const { return name; }
 
-#define TILING_DATA_FIELD_DEF_ARR(type, count, name)                                             \
-    type name[count] = {};                                                                       \
+#define TILING_DATA_FIELD_DEF_ARR(type, count, name)                                                    \
+    type name[count] = {};                                                                              \
     void set_##name(const type* tilescopeValues) { std::memmove(name, tilescopeValues, sizeof(name)); } \
     type* get_##name() const { return const_cast<type*>(name); }
 
@@ -115,6 +115,7 @@ struct alignas(8) DeclaredTiling {
     }                       \
     ;
 
-#define REGISTER_TILING_DATA_CLASS(op, name) \
-    inline const bool tilescopeRegistered##op##name = ::tilescope::host::Announce(::tilescope::host::LayoutOf<name>(), #op);
+#define REGISTER_TILING_DATA_CLASS(op, name)          \
+    inline const bool tilescopeRegistered##op##name = \
+        ::tilescope::host::Announce(::tilescope::host::LayoutOf<name>(), #op);
 // NOLINTEND(bugprone-macro-parentheses)

@@ -32,7 +32,7 @@ uint32_t MostScratch(const Arguments&... arguments) {
 
 // The results of such a function are the last two of its arguments that are writable uint32_t variables.
 class ScratchQuery {
-public:
+  public:
     explicit ScratchQuery(const char* function) : function_(function) {}
 
     template <typename... Arguments>
@@ -53,7 +53,7 @@ public:
         return most;
     }
 
-private:
+  private:
     void Note(uint32_t& result) {
         first_ = second_;
         second_ = &result;
@@ -79,10 +79,10 @@ private:
 }  // namespace tilescope::host
 
 // `form` is MaxAndMin, Factors or Size.
-#define TILESCOPE_SCRATCH_FUNCTION(name, form)                                                          \
-    namespace AscendC {                                                                                 \
-    template <typename... Arguments>                                                                    \
-    auto name(Arguments&&... arguments) {                                                               \
+#define TILESCOPE_SCRATCH_FUNCTION(name, form)                                                     \
+    namespace AscendC {                                                                            \
+    template <typename... Arguments>                                                               \
+    auto name(Arguments&&... arguments) {                                                          \
         return ::tilescope::host::ScratchQuery(#name).form(std::forward<Arguments>(arguments)...); \
-    }                                                                                                   \
+    }                                                                                              \
     }

@@ -40,13 +40,13 @@ inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xFF; }
 const char* GetFormatName(Format format);
 
 class AscendString {
-public:
+  public:
     AscendString(const char* text = "") : text_(text) {}
     const char* GetString() const { return text_.c_str(); }
     size_t GetLength() const { return text_.size(); }
     bool operator==(const AscendString& other) const { return text_ == other.text_; }
 
-private:
+  private:
     std::string text_;
 };
 
