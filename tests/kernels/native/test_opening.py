@@ -84,7 +84,7 @@ def test_a_comment_or_another_chips_branch_is_no_cause_to_refuse(tmp_path):
     load_probe(tmp_path, kernel="// Mmad\n#if __NPU_ARCH__ == 3510\nMicroAPI::RegTensor<float> r;\n#endif")
     assert "unwritten_output" in tilescope.run(tilescope.plan(case())).faults
     with pytest.raises(Lacking, match=r"the register API, which op_kernel/probe\.cpp:7"):
-        tilescope.run(tilescope.plan(case(soc="950PR_9589")))
+        tilescope.check(tilescope.plan(case(soc="950PR_9589")))
 
 
 def test_a_single_file_is_refused_by_name(tmp_path):
