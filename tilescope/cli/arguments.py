@@ -12,6 +12,7 @@ from tilescope.formats.tables import to_jsonl
 from tilescope.formats.text import content_of
 from tilescope.host.edits import split_assignments
 from tilescope.model.case import Case
+from tilescope.model.declaration import Operator
 from tilescope.model.registry import find_operator
 
 OK, FAILED, WRONG_CALL = 0, 1, 2
@@ -42,6 +43,9 @@ def add_case(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shapes", nargs="*", metavar="shape", help="one for each input, such as 8,64,56,56")
     parser.add_argument("--dtype", help="such as float16 or fp16")
     parser.add_argument("--attr", action="append", default=[], metavar="NAME=VALUE", help="an attribute")
+    parser.add_argument("--shape", action="append", default=[], metavar="NAME=SHAPE", help="of an input or an output")
+    parser.add_argument("--tensor-dtype", action="append", default=[], metavar="NAME=DTYPE", help="of one tensor")
+    parser.add_argument("--values", action="append", default=[], metavar="NAME=VALUES", help="of a small input")
     parser.add_argument("--edit", action="append", default=[], metavar="FIELD=VALUE", help="overwrite a tiling field")
     add_platform(parser)
 
@@ -76,7 +80,8 @@ def case_of(args: argparse.Namespace) -> tuple[Case, dict[str, str]]:
         if args.shapes:
             raise BadInput("A link holds its own shapes. Give a link or shapes, not both.")
         budget = {"cores": None, "ub_bytes": None} if args.soc else {}
-        return case.replace(**budget | changes, attrs=case.attrs | attrs), linked | edit
+        stated = {part: getattr(case, part) | given for part, given in _stated(args, case.operator).items() if given}
+        return case.replace(**budget | changes | stated, attrs=case.attrs | attrs), linked | edit
     operator = find_operator(args.op)
     names = [item.name for item in operator.inputs]
     names += [attr.name for attr in operator.attrs if attr.kind == "shape" and attr.name not in attrs]
@@ -84,4 +89,18 @@ def case_of(args: argparse.Namespace) -> tuple[Case, dict[str, str]]:
         raise BadInput(f"{operator.label} takes shapes for {words.listed(names)}, but {len(args.shapes)} were given.")
     shapes = dict(zip(names, args.shapes, strict=False))
     inputs = {item.name: shapes.pop(item.name) for item in operator.inputs if item.name in shapes}
-    return Case(operator.name, inputs=inputs, attrs=shapes | attrs, **changes), edit
+    stated = _stated(args, operator)
+    stated["inputs"] = inputs | stated["inputs"]
+    return Case(operator.name, attrs=shapes | attrs, **changes | stated), edit
+
+
+def _stated(args: argparse.Namespace, operator: Operator) -> dict[str, Any]:
+    """The parts of a case that are given by a tensor's name."""
+    shapes = split_assignments(args.shape)
+    outputs = {item.name.lower() for item in operator.results} - {item.name.lower() for item in operator.inputs}
+    return {
+        "inputs": {name: shape for name, shape in shapes.items() if name.lower() not in outputs},
+        "outputs": {name: shape for name, shape in shapes.items() if name.lower() in outputs},
+        "dtypes": split_assignments(args.tensor_dtype),
+        "values": split_assignments(args.values),
+    }

@@ -1,7 +1,10 @@
+import json
+
 import pytest
-from cpp_operators import BODY, PROTOTYPE, case, load_probe, write
+from cpp_operators import BODY, PROTOTYPE, case, load_probe, probe, write
 
 import tilescope
+from tilescope.cli import main
 from tilescope.kernels.native.literals import Literals
 from tilescope.model.case import examples
 
@@ -46,6 +49,19 @@ def test_the_folders_own_files_give_the_case(file, text, title, tmp_path):
     load_probe(tmp_path, prototype=WITH_AXES, files={file: text})
     expected = case(dtype="float16", values={"axes": [1, 0]}, attrs={"scale": 2.5}, outputs={"y": [6, 4]})
     assert first_cases() == {title: tilescope.Case(**expected | {"inputs": {"x": [4, 6], "axes": [2]}})}
+
+
+def test_every_part_of_a_case_can_be_stated_on_the_command_line(tmp_path, capsys):
+    prototype = WITH_AXES.replace("{ge::DT_INT64}", "{ge::DT_INT64, ge::DT_INT32}")
+    flags = "--shape AXES=2 --values axes=1,0 --tensor-dtype axes=int32 --shape y=6,4 --attr scale=2 --json"
+    assert main(["plan", "probe", "4,6", *flags.split(), "--ops", str(probe(tmp_path, prototype=prototype))]) == 0
+    stated = json.loads(capsys.readouterr().out)["case"]
+    assert stated["inputs"] == {"x": [4, 6], "axes": [2]}
+    assert [stated[part] for part in ("values", "dtypes", "outputs")] == [
+        {"axes": [1, 0]},
+        {"axes": "int32"},
+        {"y": [6, 4]},
+    ]
 
 
 def test_a_script_that_makes_data_gives_its_shape(tmp_path):

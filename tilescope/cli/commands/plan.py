@@ -42,7 +42,7 @@ def _entries(args: argparse.Namespace) -> Iterable[Entry]:
         return [Entry(case=case, edit=edit)]
     from tilescope.formats.case_files import read_entries
 
-    if args.op or args.dtype or args.attr or args.edit:
+    if args.op or args.dtype or args.attr or args.edit or args.shape or args.tensor_dtype or args.values:
         raise BadInput("With --cases, the file gives each operator, dtype, attribute and edit. Leave those out.")
     with progress_line():
         return read_entries(arguments.content_named(args.cases), arguments.platform_of(args))
