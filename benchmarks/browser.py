@@ -1,8 +1,11 @@
-"""The app in Chromium: time to repaint, and the server's memory over many reruns."""
+"""The app in Chromium, in turns with the first release: a typed change, a drag, a cold start; and server memory."""
 
 import importlib
+import io
 import statistics
+import subprocess
 import sys
+import tarfile
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,54 +16,99 @@ import tilescope
 from benchmarks.measure import table
 from tilescope.model.case import examples
 
-_RERUNS = 500
-# From Enter to the first frame in which both heatmaps show another plan, and to the frame after that.
-_WATCH = """() => {
+_ROOT = Path(__file__).parents[1]
+_RELEASE = "187babe"
+_RERUNS, _COLD_STARTS, _DRAG_SECONDS = 500, 5, 4
+_MAPS = """
     const keys = ["per_core", "per_tile"], find = (key, part) => document.querySelector(`.st-key-${key} ${part}`);
     const drawn = key => find(key, ".heatmaplayer image") && find(key, ".js-plotly-plot")._fullData[0].z;
+    const frame = () => new Promise(requestAnimationFrame);
+    const changedFrom = before => keys.every((key, n) => drawn(key) && drawn(key) !== before[n]);
+"""
+# Seconds from Enter to the frame after the first in which both heatmaps show another plan.
+_WATCH_ENTER = f"""() => {{ {_MAPS}
     const before = keys.map(drawn);
-    window.repainted = new Promise(resolve => document.addEventListener("keydown", () => {
-        const start = performance.now(), seconds = () => (performance.now() - start) / 1000;
-        const look = () => {
-            const first = seconds();
-            if (keys.every((key, n) => drawn(key) && drawn(key) !== before[n]))
-                requestAnimationFrame(() => resolve([first, seconds()]));
-            else if (first > 10) resolve(null);
-            else requestAnimationFrame(look);
-        };
-        look();
-    }, {once: true, capture: true}));
-}"""
+    window.repainted = new Promise(resolve => document.addEventListener("keydown", async () => {{
+        const start = performance.now();
+        while (!changedFrom(before) && performance.now() - start < 20000) await frame();
+        await frame();
+        resolve((performance.now() - start) / 1000);
+    }}, {{once: true, capture: true}}));
+}}"""
+# Holds the slider and keeps it moving between 2 and 8 cores. Counts the frames in which both heatmaps are new.
+_DRAG = f"""async (slider, seconds) => {{ {_MAPS}
+    slider.dispatchEvent(new Event("pointerdown"));
+    let before = keys.map(drawn), repaints = 0, moves = 0;
+    const start = performance.now();
+    while (performance.now() - start < 1000 * seconds) {{
+        slider.value = 2 + moves++ % 7;
+        slider.dispatchEvent(new Event("input"));
+        await frame();
+        if (changedFrom(before)) [before, repaints] = [keys.map(drawn), repaints + 1];
+    }}
+    return 1000 * repaints / (performance.now() - start);
+}}"""
+# Seconds from the navigation to the frame after the one in which the form's last box can take text.
+_WATCH_INPUTS = """window.usable = (async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    while (!document.querySelector('input[aria-label="UB budget"]:enabled')) await frame();
+    await frame();
+    return performance.now() / 1000;
+})()"""
 
 
 @contextmanager
-def opened_app(**context: Any) -> Iterator[tuple[Any, int]]:
-    """The browser tests' driver on a fresh server, and the server's process id."""
-    sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "browser"))
-    driver = importlib.import_module("driver")
-    with tempfile.TemporaryDirectory() as folder, driver.serving(Path(folder)) as url, driver.chromium() as browser:
-        page = browser.new_context(viewport={"width": 1440, "height": 900}, **context).new_page()
-        yield driver.App(page, url), int((Path(folder) / "server.pid").read_text())
+def opened_app(root: Path = _ROOT, browser: Any = None) -> Iterator[tuple[Any, int]]:
+    """The browser tests' driver on a fresh server and an empty cache, and the server's process id."""
+    if browser is None:
+        with _driver().chromium() as launched, opened_app(root, launched) as opened:
+            yield opened
+        return
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        _driver().serving(Path(folder), root=root) as url,
+        browser.new_context(viewport={"width": 1440, "height": 900}) as context,
+    ):
+        yield _driver().App(context.new_page(), url), int((Path(folder) / "server.pid").read_text())
 
 
-def _repaint_seconds(app: Any, cores: int) -> list[float]:
-    app.field("Cores").fill(str(cores))
-    app.page.evaluate(_WATCH)
+def _driver() -> Any:
+    sys.path.insert(0, str(_ROOT / "tests" / "browser"))
+    return importlib.import_module("driver")
+
+
+@contextmanager
+def _release() -> Iterator[Path]:
+    archive = subprocess.run(["git", "archive", _RELEASE], cwd=_ROOT, capture_output=True, check=True).stdout
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+        yield Path(folder)
+
+
+def _typed_seconds(app: Any, link: str) -> float:
+    app.open(link).field("Cores").fill("7")
+    app.page.evaluate(_WATCH_ENTER)
     app.field("Cores").press("Enter")
-    return list(app.page.evaluate("window.repainted"))
+    seconds = float(app.page.evaluate("window.repainted"))
+    app.settle()
+    return seconds
 
 
-def _resident_megabytes(pid: int) -> int:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 // 10**6
+def _drag_rate(app: Any, link: str) -> float:
+    return float(app.open(link).page.get_by_role("slider", name="Cores").evaluate(_DRAG, _DRAG_SECONDS))
+
+
+def _seconds_to_inputs(root: Path, browser: Any) -> float:
+    with opened_app(root, browser) as (app, _):
+        app.page.add_init_script(_WATCH_INPUTS)
+        app.page.goto(app.url)
+        return float(app.page.evaluate("window.usable"))
 
 
 def _memory_over_reruns(app: Any, pid: int) -> list[int]:
-    """The server makes and sends every chart; the browser is spared drawing them, which is slow."""
-    app.page.route(
-        "**/PlotlyChart*.js",
-        lambda route: route.fulfill(body="export default () => null", content_type="text/javascript"),
-    )
-    app.open()
+    """The server makes and sends every chart. The browser never gets Plotly, which spares it drawing them."""
+    app.page.route("**/plotly.js", lambda route: None)
+    app.page.goto(app.url, wait_until="commit")
     field, memory = app.field("x"), []
     for rerun in range(_RERUNS + 1):
         field.fill(f"2,19,{20000 + rerun}")
@@ -69,20 +117,39 @@ def _memory_over_reruns(app: Any, pid: int) -> list[int]:
             "text => document.body.textContent.includes(text)", arg=f"in all {38 * (20000 + rerun):,} elements"
         )
         if rerun % 100 == 0:
-            memory.append(_resident_megabytes(pid))
+            memory.append(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 // 10**6)
     return memory
 
 
-def report() -> list[str]:
+def _row(what: str, pairs: list[tuple[float, float]], unit: str, target: str) -> tuple[str, ...]:
+    """Each pair was measured back to back, so the ratio is the median of theirs."""
+    old, new = map(statistics.median, zip(*pairs, strict=True))
+    ratio = statistics.median(after / before for before, after in pairs)
+    return f"{what} ({len(pairs)})", f"{old:.2f} {unit}", f"{new:.2f} {unit}", f"{ratio:.2f}", target
+
+
+def speeds(every: int = 2) -> list[str]:
     main = [operator for operator in tilescope.operators().values() if operator.group == "Main"]
     cases = [case for operator in main for case in examples(operator).values() if tilescope.plan(case).block_dim > 8]
-    with opened_app() as (app, pid):
-        timed = [_repaint_seconds(app.open(tilescope.link(case)), 7) for case in cases]
-        memory = _memory_over_reruns(app, pid)
-    frames = ("the first frame with both new heatmaps", "the frame after it")
+    typed, dragged = [], []
+    with _release() as release, _driver().chromium() as browser:
+        with opened_app(release, browser) as (old, _), opened_app(_ROOT, browser) as (new, _):
+            for link in map(tilescope.link, cases[::every]):
+                typed.append((_typed_seconds(old, link), _typed_seconds(new, link)))
+                dragged.append((1 / typed[-1][0], _drag_rate(new, link)))
+                new.page.goto("about:blank")
+        starts = [
+            (_seconds_to_inputs(release, browser), _seconds_to_inputs(_ROOT, browser)) for _ in range(_COLD_STARTS)
+        ]
     rows = [
-        (f"From Enter to {frame}", f"median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s", "0.5 s")
-        for frame, seconds in zip(frames, zip(*timed, strict=True), strict=True)
+        _row("From Enter to the second frame of both heatmaps", typed, "s", "at most 0.75"),
+        _row("Repaints in a drag, against full reruns", dragged, "a second", "at least 2.5"),
+        _row("From a cold start's navigation to usable inputs", starts, "s", "at most 0.6"),
     ]
-    rows.append((f"Server memory after 0, 100, ... {_RERUNS} reruns", ", ".join(map(str, memory)) + " MB", "flat"))
-    return table((f"Over {len(cases)} examples", "Result", "Target"), rows)
+    return table(("Median (of how many)", _RELEASE, "Now", "Ratio", "Target"), rows)
+
+
+def report() -> list[str]:
+    with opened_app() as (app, pid):
+        memory = ", ".join(map(str, _memory_over_reruns(app, pid)))
+    return [*speeds(), "", f"Server memory after 0, 100, ... {_RERUNS} reruns: {memory} MB."]

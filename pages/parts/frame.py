@@ -16,7 +16,7 @@ from tilescope.base.errors import Rejected
 _STATIC = Path(__file__).parents[1] / "static"
 _PROGRESS_SECONDS = 0.2
 # What Markdown would act on. Escaping more would put backslashes in the names that a screen reader speaks.
-_MARKUP = re.compile(r"[\\`*\[\]<>~$|#&]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)")
+_MARKUP = re.compile(r"(?P<index>\[[\d,]+\](?![(\[:]))|[\\`*\[\]<>~$|#&]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)")
 _LINE_START = re.compile(r"^(\s*\d*)([-+=.)])", re.MULTILINE)
 _AUTOMATIC_LINK = re.compile(r"(?<=\w)(?=[:@](/|[\w-]+\.))|(?<=www)(?=\.)", re.IGNORECASE)
 
@@ -36,7 +36,8 @@ def unseen(name: str) -> DeltaGenerator:
 def plain(text: object) -> str:
     """Text that Markdown shows as it is. Everything that a user typed or uploaded goes through here."""
     unlinked = _AUTOMATIC_LINK.sub("\u2060", str(text))
-    return _LINE_START.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", unlinked))
+    escaped = _MARKUP.sub(lambda found: found["index"] or f"\\{found[0]}", unlinked)
+    return _LINE_START.sub(r"\1\\\2", escaped)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Starts the app and uses it as a person would."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,6 +16,17 @@ from playwright.sync_api import sync_playwright
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 ROOT = Path(__file__).parents[2]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Notes when the page last heard from its server, and whether it still waits for the answer to a request for a rerun.
+LISTEN = """{
+    const RERUN = 0x5a, send = WebSocket.prototype.send, talk = window.talk = {waiting: false, last: 0};
+    const heard = () => Object.assign(talk, {waiting: false, last: performance.now()});
+    WebSocket.prototype.send = function (bytes) {
+        this.addEventListener("message", heard);
+        talk.waiting ||= bytes[0] === RERUN;
+        return send.call(this, bytes);
+    };
+}"""
+BUSY = '[data-stale="true"], [data-testid="stSkeleton"], .tilescope-chart[aria-busy]'
 
 
 @contextmanager
@@ -48,8 +60,10 @@ def serving(folder, *options, command=(sys.executable, "-m", "tilescope"), root=
 
 class App:
     def __init__(self, page, url):
-        self.page, self.url, self.foreign = page, url, []
+        self.page, self.url, self.foreign, self.script_errors = page, url, [], []
+        page.on("pageerror", lambda error: self.script_errors.append(str(error)))
         page.set_default_timeout(30_000)
+        page.add_init_script(LISTEN)
         page.on("request", self._note)
 
     def _note(self, request):
@@ -58,21 +72,24 @@ class App:
 
     def open(self, path="/"):
         self.page.goto(self.url + path)
+        return self._opened()
+
+    def _opened(self):
         self.page.locator('[data-testid="stMain"] [data-testid="stElementContainer"]').first.wait_for(state="attached")
         return self.settle()
 
     def settle(self):
         """Wait until the script has stopped and every element is drawn."""
         self.page.wait_for_function(
-            """() => {
-                const busy = document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
-                    || document.querySelector('.tilescope-chart[aria-busy]')
+            """selector => {
+                const busy = talk.waiting || performance.now() - talk.last < 60 || document.querySelector(selector)
                     || !document.querySelector('[data-test-script-state="notRunning"]');
                 if (busy || !window.calmSince) window.calmSince = busy ? 0 : performance.now();
                 const calm = window.calmSince && performance.now() - window.calmSince > 250;
                 if (calm) window.calmSince = 0;
                 return calm;
             }""",
+            arg=BUSY,
             timeout=90_000,
             polling=60,
         )
@@ -97,6 +114,30 @@ class App:
     def press(self, name, role="button"):
         self.page.get_by_role(role, name=name).first.click()
         return self.settle()
+
+    def back(self):
+        self.page.go_back()
+        return self.settle()
+
+    def forward(self):
+        self.page.go_forward()
+        return self.settle()
+
+    def reload(self):
+        self.page.reload()
+        return self._opened()
+
+    def upload(self, path, nth=0):
+        """Waits until the file is taken or refused."""
+        with self.page.expect_response(lambda response: "upload_file" in response.url):
+            self.main.locator("input[type=file]").nth(nth).set_input_files(path)
+        self.main.get_by_text(re.compile(rf"{re.escape(path.name)}(\.| was refused)")).first.wait_for()
+        return self.settle()
+
+    def form(self):
+        """What each box of the sidebar shows, by its label."""
+        boxes = self.page.get_by_test_id("stSidebar").locator("input[type=text]:visible, [role=combobox]:visible")
+        return dict(boxes.evaluate_all("boxes => boxes.map(box => [box.ariaLabel, box.value])"))
 
     def download(self, name):
         with self.page.expect_download() as started:
@@ -145,4 +186,4 @@ class App:
     def assert_sound(self):
         assert self.page.locator('[data-testid="stException"]').count() == 0
         assert self.page.get_by_text("Tilescope failed here").count() == 0
-        assert self.foreign == []
+        assert self.foreign == [] and self.script_errors == []

@@ -8,7 +8,9 @@ HALVED = "/?op=upsample_nearest&x=1,3,224,224&format=NCHW&output_size=112,112"
 
 
 def test_a_finding_selects_its_tile_and_marks_its_elements(app):
-    app.open(HALVED + "&view.tab=Findings").press("Show")
+    app.open(HALVED + "&view.tab=Findings")
+    assert "uninitialised_read" in app.traces("per_core") and "uninitialised_read" in app.traces("per_tile")
+    app.press("Show")
     assert (app.params["view.finding"], app.params["view.core"]) == ("uninitialised_read", "0")
     app.press("Output", role="tab")
     for key in ("per_core", "per_tile", "picture-y"):

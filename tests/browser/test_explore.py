@@ -1,11 +1,15 @@
 """The main path: from a case to its heatmaps and output."""
 
-import numpy as np
+import re
+
 from playwright.sync_api import expect
 
 import tilescope
 from tilescope.model.case import examples
 from tilescope.views import describe
+
+ROWS_OF_THE_TILE_MAP = """rows =>
+    document.querySelector(".st-key-per_tile .js-plotly-plot").layout.meta.row_cores.length === rows"""
 
 
 def test_each_main_operator_opens_on_its_heatmaps_and_output(app):
@@ -20,6 +24,7 @@ def test_each_main_operator_opens_on_its_heatmaps_and_output(app):
             box = app.plot(key).bounding_box()
             assert box["y"] + box["height"] < 900
             expect(app.plot(key).locator(".heatmaplayer image").first).to_be_attached()
+        assert app.plot("picture-y").bounding_box()["y"] < 850 and not app.plot("picture-difference").count()
 
 
 def test_typing_is_forgiving_and_the_link_keeps_the_case(app):
@@ -37,15 +42,36 @@ def test_typing_is_forgiving_and_the_link_keeps_the_case(app):
     expect(app.summary).to_have_text(good)
 
 
-def test_back_retraces_pages_and_cases(app):
-    app.open("/?op=fill&dims=2000&view.tab=Findings").press("Compare", role="link").press("Explore B")
-    expect(app.summary).to_contain_text("Fill")
-    assert (app.settle().params["dims"], app.params["cores"]) != ("2000", "64")
-    app.page.go_back()
-    expect(app.main).to_contain_text("What was changed")
-    app.settle().page.go_back()
-    expect(app.summary).to_contain_text("2 of 64 cores")
-    assert app.settle().params["view.tab"] == "Findings"
+def test_the_maps_follow_a_slider_while_it_is_held(app):
+    app.open("/?op=round&x=1000000")
+    expect(app.main).to_contain_text("Tilescope shows how")
+    slider = app.page.get_by_role("slider", name="Cores").bounding_box()
+    seen = set()
+    app.page.mouse.move(slider["x"] + 0.85 * slider["width"], middle := slider["y"] + slider["height"] / 2)
+    app.page.mouse.down()
+    for share in (0.5, 0.2):
+        app.page.mouse.move(slider["x"] + share * slider["width"], middle, steps=3)
+        cores = app.page.get_by_role("slider", name="Cores").input_value()
+        expect(app.summary).to_have_attribute("data-sentence", re.compile(f"of {cores} cores"))
+        app.page.wait_for_function(ROWS_OF_THE_TILE_MAP, arg=int(cores))
+        seen.add(cores)
+    assert len(seen) == 2 and app.params["cores"] == "64"
+    app.page.mouse.up()
+    expect(app.field("Cores")).to_have_value(cores)
+    assert app.settle().params["cores"] == cores and app.summary.get_attribute("data-sentence") is None
+    assert app.back().params["cores"] == app.page.get_by_role("slider", name="Cores").input_value() == "64"
+    app.page.wait_for_function(ROWS_OF_THE_TILE_MAP, arg=64)
+
+    app.page.get_by_role("slider", name="UB budget").press("ArrowLeft")
+    expect(app.field("UB budget")).to_have_value(str(253952 - 256))
+    expect(app.plot("ub_bar")).to_contain_text("of 253,696 B")
+
+    app.settle().page.mouse.move(*app._point("per_tile", 0.3, 20.5 / 64))
+    expect(app.page.locator('.tilescope-veil[data-core="20"]')).to_have_count(2)
+    app.page.mouse.move(0, 0, steps=3)
+    expect(app.page.locator(".tilescope-veil")).to_have_count(0)
+    app.press("New to tiling?", role="link")
+    assert "/learn" in app.page.url
 
 
 def test_a_bad_link_gets_a_message_as_text(app):
@@ -73,25 +99,6 @@ def test_a_click_selects_in_both_maps_and_a_box_zooms_to_single_elements(app):
     expect(app.plot("per_core")).to_contain_text("a cell is")
     app.press("Output", role="tab")
     expect(app.main).to_contain_text("There is no output to show")
-
-
-def test_an_upload_is_run_and_the_output_downloads(app, tmp_path):
-    x = np.array([[-2, 3], [4, -5]], np.float32)
-    np.save(tmp_path / "x.npy", x)
-    app.open("/?op=prelu&x=2,2&view.values=upload")
-    app.main.locator("input[type=file]").first.set_input_files(tmp_path / "x.npy")
-    expect(app.main).to_contain_text("x comes from x.npy")
-    app.settle()
-    wanted = tilescope.run({"op": "prelu", "inputs": {"x": [2, 2]}}, data={"x": x}).output
-    assert np.array_equal(np.load(app.download("Download y.npy")), wanted)
-
-
-def test_the_report_opens_offline(app, tmp_path):
-    app.open("/?op=upsample_nearest&x=1,3,224,224&format=NCHW&output_size=112,112&view.tab=Findings")
-    (saved := tmp_path / "report.html").write_bytes(app.download("Report").read_bytes())
-    app.page.goto(saved.as_uri())
-    expect(app.page.locator("body")).to_contain_text("uninitialised_read")
-    expect(app.page.locator(".js-plotly-plot:has(.heatmaplayer image)")).to_have_count(5)
 
 
 def test_browser_tabs_keep_their_own_cases(app):

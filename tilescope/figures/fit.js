@@ -87,7 +87,8 @@ export function thinOut(plot) {
   const optional = (plot.layout.annotations ?? []).flatMap((note, index) =>
     note.name === "optional" ? [...plot.querySelectorAll(`.annotation[data-index="${index}"]`)] : []);
   const labels = [...plot.querySelectorAll('g[class$="tick"] > text, .textpoint > text'), ...optional];
-  const frame = plot.getBoundingClientRect(), kept = [];
+  const frame = plot.getBoundingClientRect();
+  const kept = [...plot.querySelectorAll(".legendtext")].map(text => text.getBoundingClientRect());
   const boxes = labels.map(label => label.getBoundingClientRect());
   boxes.forEach((box, index) => {
     const outside = box.left < frame.left || box.right > frame.right || box.top < frame.top || box.bottom > frame.bottom;

@@ -153,11 +153,11 @@ def filling(plan: Plan, view: View | None = None, tensor: str | None = None) -> 
     play = {"label": "▶ Play", "method": "animate", "args": [None, pace]}
     steps = [{"label": words.large(tiles), "method": "animate", "args": [[str(tiles)], pace]} for tiles in done]
     layout = cells.grid_layout(grid, f"{shown.name}, tile by tile; grey is not yet {done_to}")
-    layout["margin"]["b"] = 130  # for the button and the slider
+    layout["margin"]["b"] = 150  # for the button and the slider
     below = {"y": -0.2, "yanchor": "top"}
     figure = make_figure(
         [base | {"hoverinfo": "skip"}, after(0) | cover | {"hoverinfo": "skip"}],
-        420,
+        440,
         **layout,
         updatemenus=[
             {
