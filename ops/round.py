@@ -1,6 +1,6 @@
 """Round: to `decimals` places, ties to even. Nine variants on the elementwise tiler."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import partial
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tilescope.authoring import Array, Attr, Case, Field, Input, Launch, Operator, Program, Tiling, Why
+from tilescope.model.declaration import LaterStruct
 from tilescope.tilers import Graph, elementwise
 
 INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
@@ -133,6 +134,37 @@ def definition(case: Case, x: Array) -> Array:
     return np.where(np.abs(rounded) <= INT32_MAX, rounded, INT32_MIN)
 
 
+_SCALE = Field("decimals", "For floats, the scale 10^|decimals|, not the attribute itself.", "float32")
+_POWER = Field("power", "For int32, the power of ten to round to.", "int32")
+_NUM = Field("num", "For int32: the largest safe input, the result for the least input, or the constant.", "int32")
+_SCALARS: dict[int, tuple[Field, ...]] = {
+    Variant.SCALE_UP: (_SCALE,),
+    Variant.SCALE_DOWN: (_SCALE,),
+    Variant.CONSTANT: (_NUM,),
+    Variant.EVEN_POWER: (_POWER, _NUM),
+    Variant.ODD_POWER: (_POWER, _NUM),
+}
+
+
+def _short_fields(data: bytes, key: int | None) -> Sequence[Field] | None:
+    """Since ops-math 6d0de35db: the compact fields, then only the variant's own scalars, in 16 bytes.
+
+    Without the key, the first scalar tells which they are, as no value is possible for two variants.
+    """
+    whole, real = (np.frombuffer(data, kind, 1, 16)[0] for kind in ("<i4", "<f4"))
+    if key is not None:
+        scalars = _SCALARS.get(key, ())
+    elif real in (10.0 ** np.arange(1, FLOAT32_DIGITS + 1)).astype(np.float32):
+        scalars = (_SCALE,)
+    elif whole in 10 ** np.arange(1, 9) and any(data[20:24]):
+        scalars = (_POWER, _NUM)
+    elif whole in (0, INT32_MIN):
+        scalars = (_NUM,) if whole else ()
+    else:
+        return None
+    return (*elementwise.COMPACT_FIELDS, *scalars)
+
+
 def _example(dtype: str, shape: list[int], places: int) -> dict[str, Any]:
     return {"dtype": dtype, "inputs": {"x": shape}, "attrs": {"decimals": places}}
 
@@ -147,12 +179,8 @@ ROUND = Operator(
     attrs=(Attr("decimals", "int", 0, "Places to keep after the point; -2 rounds to hundreds."),),
     dtypes=("float32", "float16", "bfloat16", "int32"),
     families=("950",),
-    fields=(
-        *elementwise.FULL_FIELDS,
-        Field("decimals", "For floats, the scale 10^|decimals|, not the attribute itself.", "float32"),
-        Field("power", "For int32, the power of ten to round to.", "int32"),
-        Field("num", "For int32: the largest safe input, the result for the least input, or the constant.", "int32"),
-    ),
+    fields=(*elementwise.FULL_FIELDS, _SCALE, _POWER, _NUM),
+    later_struct=LaterStruct(32, _short_fields, elementwise.derived),
     tiling=tiling,
     kernel=kernel,
     definition=definition,

@@ -15,7 +15,8 @@ from tilescope.formats import links
 from tilescope.formats.tables import to_jsonl
 from tilescope.lessons.glossary import term
 from tilescope.model.case import examples
-from tilescope.search.surveying import OTHER_CODE, Row, Survey, case_record, survey
+from tilescope.search.survey.rows import Row, case_record
+from tilescope.search.survey.surveying import OTHER_CODE, Survey, survey
 
 _KINDS = """
 | File | What it looks like |

@@ -11,9 +11,10 @@ from tilescope.formats.structs import decode, encode
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case
 from tilescope.model.registry import operators
+from tilescope.search.advice.suggesting import suggest
 from tilescope.search.comparing import compare
 from tilescope.search.hunt.hunting import hunt
-from tilescope.search.surveying import survey
+from tilescope.search.survey.surveying import survey
 from tilescope.search.sweep.sweeping import sweep
 from tilescope.views.stepping import origin
 
@@ -35,6 +36,7 @@ __all__ = [
     "origin",
     "plan",
     "run",
+    "suggest",
     "survey",
     "sweep",
 ]

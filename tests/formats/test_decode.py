@@ -1,17 +1,21 @@
 """Tiling data as text, both ways."""
 
+import dataclasses
 import io
 import json
 import random
+import struct
 
 import numpy as np
 import pytest
 import recorded
 
 import tilescope
+from tilescope.authoring import Field, Tiling
 from tilescope.base.errors import BadInput
 from tilescope.cli import main
 from tilescope.formats import structs
+from tilescope.model import registry
 
 WORDS = recorded.records("tiling-words")
 IMAGE = {"op": "upsample_nearest", "inputs": {"x": [1, 1200, 1600, 3]}, "attrs": {"output_size": [2400, 3200]}}
@@ -171,3 +175,57 @@ def test_mangled_text_gives_fields_or_a_message():
         except tilescope.Rejected as error:
             assert str(error).endswith((".", "?"))
     assert decoded > 500
+
+
+def short_round(plan):
+    """Round's 32 bytes since ops-math 6d0de35db."""
+    t = plan.tiling
+    scalars = {7: ("f", "decimals"), 9: ("f", "decimals"), 13: ("i", "num"), 15: ("ii", "power", "num")}
+    form, *names = (scalars | {17: scalars[15]}).get(plan.tiling_key, ("",))
+    return struct.pack(f"<qii{form}", *(t[name] for name in ("dim0", "coreNum", "ubFormer", *names))).ljust(32, b"\0")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "decimals"),
+    [("float32", d) for d in (0, 1, 2, -3, 38, 39)] + [("int32", d) for d in (0, -1, -8, -9, -400)],
+)
+def test_rounds_shorter_struct(dtype, decimals):
+    case = {"op": "round", "dtype": dtype, "inputs": {"x": [500_000]}, "attrs": {"decimals": decimals}}
+    own, other = tilescope.plan(case), tilescope.plan(case | {"cores": 20})
+    data = short_round(other)
+    as_words = " ".join(map(str, np.frombuffer(data, "<i8")))
+    keyed = f"tiling key: {own.tiling_key}, tiling data: {data.hex(' ')}"
+    for text in (log(data), log(data + b"\x07" * 32), log(data + bytes(96)), as_words, keyed):
+        decoded = structs.decode("round", text)
+        assert decoded.tiling.items() <= other.tiling.items() and decoded.block_dim == 20
+        assert len(decoded.tiling) == 3 + np.count_nonzero(np.frombuffer(data[16:], "<i4"))
+        assert tilescope.plan(case, decoded.as_edit(own)).tiling == other.tiling
+
+
+def test_the_longer_struct_cut_short_is_not_taken_for_the_shorter():
+    data = raw(tilescope.plan({"op": "round", "inputs": {"x": [500_000]}}))
+    for size in (32, 48, 88):
+        with pytest.raises(BadInput, match="too short"):
+            structs.decode("round", data[:size].hex(" "))
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_struct_that_ends_inside_a_word_keeps_its_last_field(count, monkeypatch):
+    values = dict(zip("abc"[:count], (7, 8, 9), strict=False))
+    declared = dataclasses.replace(
+        tilescope.operators()["abs"],
+        name="narrow",
+        fields=[Field(name, ctype="uint32") for name in values],
+        tiling=lambda case, why: Tiling(1, values),
+    )
+    monkeypatch.setattr(registry, "_own", {"narrow": declared})
+    text = structs.encode(tilescope.plan({"op": "narrow", "inputs": {"x": [8]}}))
+    assert text == ("7 " if count == 1 else f"{8 << 32 | 7} 9 ")
+    assert structs.decode("narrow", text).tiling == values
+
+
+def test_a_log_that_powershell_saved(monkeypatch, capsys):
+    saved = log(raw(tilescope.plan(FLAT))).replace("\n", "\r\n").encode("utf-16")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(saved)))
+    assert main(["decode", "minimum"]) == 0
+    assert "tileNum" in capsys.readouterr().out

@@ -14,7 +14,7 @@ def test_one_more_element():
     compared = tilescope.compare(EVEN, ODD.to_dict())
     assert compared.given == [("x", "65536", "65537")]
     assert ("blockFormer", 1024, 1536) in compared.fields and "coreNum" not in [field.name for field in compared.fields]
-    assert ("cores_used", 64, 43) in compared.figures and ("idle_cores", None, "warning") in compared.findings
+    assert ("cores_used", 64, 43) in compared.figures and ("idle_cores", None, "note") in compared.findings
     number, one, other = compared.parting
     assert (one.answer, other.answer) == ("1,024", "1,536") and one == compared.a.decisions[number - 1]
     assert {

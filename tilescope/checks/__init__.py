@@ -19,7 +19,7 @@ def check(plan: Plan, *, simulate_up_to: int = limits.SIMULATED_ELEMENTS) -> Rep
     schedule = plan.schedule
     findings = [*field_findings(plan), *schedule.faults, *ub_findings(schedule), *address_findings(schedule)]
     values = plan.kernel.check_values(min(simulate_up_to, limits.SIMULATED_ELEMENTS), findings)
-    findings += [*values.findings, *copy_rule_findings(schedule), *waste_findings(schedule, plan.stats)]
+    findings += [*values.findings, *copy_rule_findings(schedule), *waste_findings(plan)]
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.name == "wrong_output"))
     if schedule.takes_turns or schedule.source:
         turns = schedule.takes_turns

@@ -1,11 +1,14 @@
 """Plans that are correct but slow. A warning is worth acting on; a note only explains what the pictures show."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, REGISTER_BYTES, Array, ceil_div
+from tilescope.cost import Estimate, estimate
+from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding, Severity
 from tilescope.schedule.events import Flag, Kind
 from tilescope.schedule.places import Place, at_first, at_row, at_tile
@@ -13,6 +16,8 @@ from tilescope.schedule.protocol import Schedule
 from tilescope.schedule.stats import Stats
 
 WORTH_A_CORE_BYTES = 4096  # CANN's own rule for when another core pays off
+OVER_FLOOR = 1.25
+WORTH_MORE_CORES = 0.9  # of the time, at most
 IDLE_SHARE = 0.25
 LEAST_BALANCE = 0.7
 TINY_BYTES = 512  # under one cache line, a transfer's fixed cost is nearly all of its time
@@ -22,7 +27,31 @@ EMPTY_FILL = 0.55
 REFETCH_FACTOR = 1.5
 
 
-def waste_findings(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
+def waste_findings(plan: Plan) -> list[Finding]:
+    found = list(_patterns(plan.schedule, plan.stats))
+    if all(finding.severity == "note" for finding in found):
+        return found
+    time = estimate(plan)
+    return [_weighed(finding, time, plan.stats.cores_used) for finding in found]
+
+
+def _weighed(finding: Finding, time: Estimate, cores: int) -> Finding:
+    """A wasteful pattern stays a warning only where mending it would save time."""
+    if finding.severity == "note":
+        return finding
+    if time.microseconds < OVER_FLOOR * time.floor:
+        why_not = f"the plan takes only {time.against_floor}"
+    elif finding.name == "idle_cores":
+        gains = time.share_on_more_cores(cores) <= WORTH_MORE_CORES
+        why_not = "" if gains else "more cores would take about as long to start as they would save"
+    elif time.microseconds < OVER_FLOOR * time.floor_on(cores):
+        why_not = f"this costs little beside starting {words.count(cores, 'core')} and moving the bytes"
+    else:
+        why_not = ""
+    return replace(finding, severity="note", advice=f"No change is needed: {why_not}.") if why_not else finding
+
+
+def _patterns(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
     # What a kernel did before it crashed says nothing of its speed.
     if stats.cores_used and not any(fault.name in ("crash", "hang") for fault in schedule.faults):
         for check in (

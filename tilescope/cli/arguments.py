@@ -1,6 +1,7 @@
 """What the commands share: how one is added, and how a case is written on the command line."""
 
 import argparse
+import io
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -60,7 +61,9 @@ def print_json(record: Any) -> None:
 
 def content_named(name: str) -> bytes:
     """Of a file, or of standard input for -."""
-    return content_of(sys.stdin.buffer if name == "-" else name)
+    if name != "-":
+        return content_of(name)
+    return sys.stdin.read().encode() if isinstance(sys.stdin, io.StringIO) else content_of(sys.stdin.buffer)
 
 
 def platform_of(args: argparse.Namespace) -> dict[str, Any]:

@@ -5,9 +5,13 @@ from contextlib import suppress
 
 from tilescope.base import words
 from tilescope.base.errors import TooLarge
+from tilescope.cost import CAVEAT
 from tilescope.engine.running import Run
+from tilescope.formats.links import link
 from tilescope.formats.records import Outcome
 from tilescope.host.planning import Plan
+from tilescope.model.case import Case
+from tilescope.search.advice.suggesting import Advice
 from tilescope.views import describe
 
 
@@ -36,11 +40,23 @@ def in_full(outcome: Outcome) -> str:
     return "\n".join(lines)
 
 
-def _plan_lines(plan: Plan) -> Iterator[str]:
-    case = plan.case
+def advice_lines(advice: Advice) -> Iterator[str]:
+    yield f"\nTime: {advice.time}, {advice.time.against_floor}. {CAVEAT}"
+    yield advice.summary
+    for suggestion in advice.suggestions:
+        yield f"  {suggestion} ({suggestion.verdict})"
+        yield f"      {suggestion.asks}"
+        yield f"      {link(suggestion.case)}"
+
+
+def case_lines(case: Case) -> Iterator[str]:
     yield f"{case} on {words.count(case.cores, 'core')} with {case.ub_bytes:,} B of UB"
     if case.what_if:
         yield case.what_if
+
+
+def _plan_lines(plan: Plan) -> Iterator[str]:
+    yield from case_lines(plan.case)
     with suppress(TooLarge):
         yield describe.summary(plan) + "."
         yield "; ".join(f"{name}: {value}" for name, value in describe.key_figures(plan).items())

@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tilescope.base.arithmetic import Array, ceil_div
-from tilescope.cost.rates import LAUNCH_NS, LAUNCH_NS_PER_CORE, rates_of
+from tilescope.base.lazy import lazy
+from tilescope.cost.floor import Ideal, ideal_for
+from tilescope.cost.rates import launch_ns, rates_of
 from tilescope.cost.work import is_double_buffered, work_of
 from tilescope.host.planning import Plan
+from tilescope.schedule.protocol import Schedule
 
 CAVEAT = "An estimate for comparing plans, not a prediction of a profile."
 LIMITS = {
@@ -31,6 +34,31 @@ class Estimate:
     finishes: Array = field(repr=False)
     busy: dict[str, Array] = field(repr=False)  # for the lanes load, vector and store
     slowdown: Array = field(repr=False)  # of a core's transfers, from sharing the memory
+    _schedule: Schedule = field(repr=False)
+    _alone_ns: float = field(repr=False)  # the mean used core's time, if it had the memory to itself
+
+    @lazy
+    def ideal(self) -> Ideal:
+        return ideal_for(self._schedule)
+
+    @property
+    def floor(self) -> float:
+        """The least time for moving the case's bytes once, on the best number of its cores."""
+        return min(self.microseconds, float(self.ideal.microseconds().min()))
+
+    @property
+    def against_floor(self) -> str:
+        return f"{self.microseconds / self.floor:,.2f} times its floor of {duration(self.floor)}"
+
+    def floor_on(self, cores: int) -> float:
+        return float(self.ideal.microseconds()[cores - 1])
+
+    def share_on_more_cores(self, used: int) -> float:
+        """Of this time, what would be left if the same work were spread over the best larger number of cores."""
+        ideal = self.ideal
+        wasted = max(0, self._alone_ns - ideal.alone[used - 1]) * used
+        times = ideal.microseconds(wasted / np.arange(1, len(ideal.alone) + 1))
+        return float(times[used - 1 :].min() / times[used - 1])
 
     @property
     def reason(self) -> str:
@@ -79,10 +107,12 @@ def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
     memory = _fair_share(total(work.n_bytes)) / (rates_of(plan.case.chip).memory_bytes_per_ns * waves)
     # Queues grow before the memory is full, so the two bounds meet in a curve, not a corner.
     alone = running_time(1)
-    slowdown = 1 + (np.hypot(alone, memory) - alone) / np.maximum(pipelined(copying, copies), 1)
-    running = running_time(slowdown[groups.core])
+    copies_alone = pipelined(copying, copies)
+    slowdown = 1 + (np.hypot(alone, memory) - alone) / np.maximum(copies_alone, 1)
+    # Vector work that hides the transfers cannot make them faster than they would be without it.
+    running = np.maximum(running_time(slowdown[groups.core]), np.hypot(copies_alone, memory))
 
-    launch = LAUNCH_NS + LAUNCH_NS_PER_CORE * min(blocks, cores)
+    launch = launch_ns(min(blocks, cores))
     finishes = launch + _in_turn(running, cores, waves)
     last = int(finishes.argmax())
     load, vector, store = total(work.load), total(work.vector), total(work.store)
@@ -97,7 +127,8 @@ def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
         limit = lane
     busy = {"load": load * slowdown / 1000, "vector": vector / 1000, "store": store * slowdown / 1000}
     starts = (finishes - running) / 1000
-    return Estimate(float(finishes[last]) / 1000, limit, double, starts, finishes / 1000, busy, slowdown)
+    ends, mean_alone = finishes / 1000, float(alone.sum()) / max(1, min(cores, int(np.count_nonzero(alone))))
+    return Estimate(float(ends[last]), limit, double, starts, ends, busy, slowdown, schedule, mean_alone)
 
 
 def _fair_share(n_bytes: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tilescope.base.chips import Chip
 
@@ -30,19 +30,23 @@ class Rates:
 
 _A2 = Rates(Pipe(110, 100), Pipe(80, 140), interval_ns=11, vector_cycles=2.4, memory_bytes_per_ns=1550)
 _950PR = Rates(Pipe(165, 100), Pipe(150, 125), interval_ns=24, vector_cycles=2.6, memory_bytes_per_ns=1600)
-# `ddr_rate` in CANN's platform files, which reads as bytes a cycle for each core.
-_DDR_RATE_950PR, _DDR_RATE_950DT, _DDR_RATE_310 = 16, 40, 17
+_TIMED_DDR_RATE, _FEWEST_TIMED_CORES = 16, 56  # of the 950PR parts that have that memory rate
+
+
+def launch_ns(cores: Any) -> Any:
+    return LAUNCH_NS + LAUNCH_NS_PER_CORE * cores
 
 
 @cache
 def rates_of(chip: Chip) -> Rates:
     if chip.family in ("A2", "A3"):
         return _A2
-    if chip.name.startswith("950PR"):
-        return _950PR
     if chip.family == "950":
-        like, memory = "950PR", _950PR.memory_bytes_per_ns * _DDR_RATE_950DT / _DDR_RATE_950PR
+        share = chip.ddr_rate / _TIMED_DDR_RATE * min(1, chip.cores / _FEWEST_TIMED_CORES)
+        if share == 1:
+            return _950PR
+        like, memory = "950PR", _950PR.memory_bytes_per_ns * share
     else:
-        like, memory = "A2", _DDR_RATE_310 * chip.cores * chip.mhz / 1000
+        like, memory = "A2", chip.ddr_rate * chip.cores * chip.mhz / 1000
     borrowed = f"No timing of {chip.name} was available: it has the constants of {like}, with its own memory rate."
     return replace(_950PR if chip.family == "950" else _A2, memory_bytes_per_ns=memory, borrowed=borrowed)

@@ -10,7 +10,7 @@ from tilescope.base import limits, parse
 from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import is_float
 from tilescope.base.errors import Rejected
-from tilescope.engine.evaluation import evaluate
+from tilescope.engine.evaluation import Evaluation, evaluate
 from tilescope.engine.running import Run
 from tilescope.host.planning import Plan
 from tilescope.model.case import Case
@@ -29,6 +29,17 @@ class Entry:
     note: str | None = None  # how the case differs from what the row says
     measured_blocks: int | None = None  # by a profiler
     measured_us: float | None = None
+    other_code: str | None = None  # why the launch that was measured may not have run our tiling
+    meant: str | None = None  # the operator for which a skipped row's may be a slip
+    repeats: int = 1  # launches that the row stands for
+
+    def excuse_for(self, result: Evaluation) -> str | None:
+        """A launch that ran other code is not to blame for a fault or a refusal of ours."""
+        if self.other_code and result.problem and not result.too_large:
+            return f"{self.other_code} Ours refuses the case: {result.problem}"
+        if self.other_code and result.report and result.report.of("error"):
+            return f"{self.other_code} Ours would have {result.report.verdict}, which says nothing of this launch."
+        return None
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,10 @@ def attempt(entry: Entry, *, run_kernel: bool = False, with_transfers: bool = Fa
     result = evaluate(entry.case or {}, entry.edit, "findings" if run_kernel else "plan", data=entry.data)
     if result.case:
         record |= case_keys(result.case, result.plan.edit if result.plan and result.plan.edit else entry.edit)
+    if excuse := entry.excuse_for(result):
+        return Outcome(
+            record | ({"plan": result.plan.to_dict()} if result.plan else {}) | {"skipped": excuse}, result.plan
+        )
     if result.problem and not result.too_large:
         return Outcome(record | {"rejected": str(result.problem)}, error=result.problem)
     record |= {"plan": result.plan.to_dict()} if result.plan else {}

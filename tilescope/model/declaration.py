@@ -59,6 +59,14 @@ class Field:
             raise TypeError("a field's ctype is the name of a NumPy number type, such as 'uint32'")
 
 
+class LaterStruct(NamedTuple):
+    """A shorter struct in which a later version of the operator sends the same plan."""
+
+    n_bytes: int
+    fields: Callable[[bytes, int | None], Sequence[Field] | None]  # of these bytes and key; None if they are not it
+    derive: Callable[[Mapping[str, Any]], dict[str, Any]]  # the plan's other fields, as that kernel works them out
+
+
 class Decision(NamedTuple):
     question: str
     numbers: str
@@ -115,6 +123,7 @@ class Operator:
     dtypes: Sequence[str] = FLOATS
     dtype_columns: Sequence[Mapping[str, str]] = ()  # the legal combinations, each giving every tensor's dtype
     fields: Sequence[Field] | Mapping[int, Sequence[Field]] = ()
+    later_struct: LaterStruct | None = None
     output_shape: Callable[[AnyCase], Shape] = first_input_shape
     output_dtype: str | None = None
     axes: Callable[[AnyCase], Sequence[str]] | None = None

@@ -69,6 +69,12 @@ def split(shape: Shape, field: str, graph: Graph, case: Case, why: Why) -> dict[
     return fields
 
 
+def derived(compact: Mapping[str, Any]) -> dict[str, int]:
+    """The eleven base fields from the three compact ones, or nothing where a kernel could not work them out."""
+    given = [compact[field.name] for field in COMPACT_FIELDS]
+    return _shares(*given) if min(given) > 0 else {}
+
+
 def _shares(total: int, cores: int, tile: int) -> dict[str, int]:
     share = round_up(ceil_div(total, cores), _SHARE_GRANULE)
     blocks = ceil_div(total, share)

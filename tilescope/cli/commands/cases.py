@@ -2,20 +2,29 @@
 
 import argparse
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from tilescope.base import limits, words
 from tilescope.cli import arguments, console
 from tilescope.cli.progress import progress_line
 from tilescope.cost import duration
-from tilescope.search.surveying import OTHER_CODE, Row, Survey, case_record, distinct, survey
+from tilescope.model.registry import find_operator
+from tilescope.search.survey.rows import Row, Status, case_record, distinct
+from tilescope.search.survey.surveying import OTHER_CODE, Survey, survey
+
+_AS_KEY = str.maketrans(" -µ", "__u")
+_IDS_SHOWN = 12  # --csv and --json have them all
 
 
 def register(commands: arguments.Commands) -> None:
     parser = commands.add("cases", "Survey a file of cases: the worst first, and the modes never reached.", handle)
-    parser.add_argument("file", help="JSON Lines, a CSV, a TTK or ATK file, or a profile; - for standard input")
+    parser.add_argument("file", help="a sheet, JSON Lines, a TTK or ATK file, or a profile; - for standard input")
     arguments.add_platform(parser)
     parser.add_argument("--thorough", action="store_true", help="also check the values of large cases, which is slow")
+    only: dict[str, Any] = {"action": "append", "default": []}
+    parser.add_argument("--status", choices=get_args(Status), help="list only the cases with this status", **only)
+    parser.add_argument("--only-op", metavar="OP", help="list only this operator's cases", **only)
+    parser.add_argument("--finding", help="list only the cases with this error or warning, such as imbalance", **only)
     parser.add_argument("--csv", action="store_true", help="print the table as CSV")
     arguments.add_json(parser)
 
@@ -25,31 +34,43 @@ def handle(args: argparse.Namespace) -> int:
     most = limits.SIMULATED_ELEMENTS if args.thorough else limits.SURVEYED_ELEMENTS
     with progress_line():
         found = survey(file, arguments.platform_of(args), simulate_up_to=most)
+    ops = [find_operator(name).name for name in args.only_op]
+    shown = found.only(args.status, ops, ["_".join(name.lower().split()) for name in args.finding])
     if args.json:
-        for record in _records(found):
+        for record in _records(shown):
             arguments.print_json(record)
     elif args.csv:
-        console.print_csv(found.table())
+        console.print_csv(shown.table())
     else:
-        for line in _lines(found):
+        for line in (*_heading(found, has_platform=bool(arguments.platform_of(args))), *_lines(shown)):
             print(words.printable(line))
     return arguments.FAILED if found.failed else arguments.OK
 
 
 def _records(found: Survey) -> Iterator[dict[str, Any]]:
     for row in found.rows:
-        line = {name.replace(" ", "_").replace("µ", "u"): value for name, value in row.to_dict().items()}
-        first, ids = row.entries[0].id, distinct(entry.id for entry in row.entries)
-        yield line | (case_record(first, row.case, row.edit) if row.case else {"id": first}) | {"ids": ids}
+        line = {name.translate(_AS_KEY): value for name, value in row.to_dict().items()}
+        first = row.entries[0].id
+        more = {"ids": row.ids, "suggestions": [one.to_dict() for one in row.suggestions or ()]}
+        yield line | (case_record(first, row.case, row.edit) if row.case else {"id": first}) | more
     for why, skipped in found.skipped:
         yield {"status": "skipped", "case": None, "skipped": why, "rows": len(skipped), "ids": distinct(skipped)}
     for mode, case in found.unreached:
         yield {"status": "unreached", "mode": mode, "case": case.to_dict()}
 
 
-def _lines(found: Survey) -> Iterator[str]:
+def _heading(found: Survey, has_platform: bool) -> Iterator[str]:
     yield found.summary
-    yield from [OTHER_CODE] * found.measured
+    if found.measured:
+        yield OTHER_CODE
+    if found.fit:
+        offer = f" Add --soc {found.fit.chips[0].name}, or another of them, to rank its launches on that chip."
+        yield str(found.fit) + ("" if has_platform else offer)
+    if found.savings:
+        yield found.savings
+
+
+def _lines(found: Survey) -> Iterator[str]:
     yield from [""] * bool(found.rows)
     for row in found.rows:
         yield from _row_lines(row)
@@ -63,15 +84,20 @@ def _lines(found: Survey) -> Iterator[str]:
 
 
 def _row_lines(row: Row) -> Iterator[str]:
-    line = row.to_dict()
-    repeats = f" (×{line['rows']:,})" * (line["rows"] > 1)
-    yield f"{row.status:<10}{line['id']}{repeats}" + (f": {line['case']}" if row.case else "")
+    line, more = row.to_dict(), len(row.ids) - _IDS_SHOWN
+    names = ", ".join(row.ids[:_IDS_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+    repeats = f" (×{row.launches:,})" if row.launches != 1 else ""
+    yield f"{row.status:<10}{names}{repeats}" + (f": {line['case']}" if row.case else "")
+    used = f"{row.stats.cores_used} of " if row.stats else ""
     facts = [
         row.mode,
-        f"{line['cores used']} of {line['cores']} cores" if row.stats else None,
-        line["measured blocks"] and f"blocks: {row.block_dim} planned, {line['measured blocks']} measured",
-        f"estimated {duration(row.estimated_us)}" if row.estimated_us else None,
+        row.case and f"{used}{words.count(row.case.cores, 'core')} on {line['chip']}",
+        line["measured blocks"] and f"blocks: {row.block_dim or 'none'} planned, {line['measured blocks']} measured",
+        row.estimated_us and f"estimated {duration(row.estimated_us)}",
+        row.floor_us and f"floor {duration(row.floor_us)}",
         line["verdict"] if row.status != "error" else None,
         line["findings"],
     ]
-    yield from (f"{'':<10}{text}" for text in ("; ".join(filter(None, facts)), *row.notes))
+    tips = [f"Try: {suggestion}" for suggestion in row.suggestions or ()]
+    for text in filter(None, ("; ".join(map(str, filter(None, facts))), line["what-if"], *row.notes, *tips)):
+        yield f"{'':<10}{text}"

@@ -1,12 +1,13 @@
 """`tilescope decode` and `tilescope encode`: between tiling data as CANN prints it and named fields."""
 
 import argparse
+import os
 import sys
 
-from tilescope.base import limits, parse
-from tilescope.base.errors import BadInput
-from tilescope.cli.arguments import OK, Commands, add_case, add_json, case_of, print_json
+from tilescope.base import parse
+from tilescope.cli.arguments import OK, Commands, add_case, add_json, case_of, content_named, print_json
 from tilescope.formats import structs
+from tilescope.formats.text import text_of
 from tilescope.host.planning import plan
 from tilescope.model.registry import find_operator
 
@@ -22,11 +23,9 @@ def register(commands: Commands) -> None:
 def decode(args: argparse.Namespace) -> int:
     operator, key = find_operator(args.op), None if args.key is None else parse.integer(args.key)
     if sys.stdin.isatty():
-        print("Paste the tiling data, then press Ctrl-D.", file=sys.stderr)
-    try:
-        text = sys.stdin.read(limits.PASTED_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise BadInput("The input is not UTF-8 text. Give tiling data as CANN prints it.") from None
+        keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
+        print(f"Paste the tiling data, then press {keys}.", file=sys.stderr)
+    text = text_of(content_named("-"))
     decoded = structs.decode(operator.name, text, key)
     if args.json:
         print_json(decoded.to_dict())

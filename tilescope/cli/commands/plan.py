@@ -8,6 +8,9 @@ from tilescope.base.errors import BadInput, OperatorError
 from tilescope.cli import arguments, printing
 from tilescope.cli.progress import progress_line
 from tilescope.formats.records import Entry, attempt
+from tilescope.search.advice.suggesting import advise
+
+_ADVICE_SECONDS = 0.5  # `suggest` takes longer, as there it is what was asked for
 
 
 def register(commands: arguments.Commands) -> None:
@@ -33,6 +36,10 @@ def handle(args: argparse.Namespace, run_kernel: bool) -> int:
             print(printing.one_line(outcome) if args.cases else printing.in_full(outcome))
         if outcome.failed:
             status = arguments.FAILED
+        elif outcome.run and not (args.json or args.cases):
+            with progress_line():
+                advice = advise(outcome.run.plan, seconds=_ADVICE_SECONDS)
+            print("\n".join(printing.advice_lines(advice)))
     return status
 
 

@@ -1,14 +1,14 @@
 """Users' files of cases. The kind is told from the content, never from the name."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from typing import Any
 
-from tilescope.base import limits, words
 from tilescope.base.errors import BadInput
-from tilescope.formats.case_files import json_rows, plain, profile, ttk
+from tilescope.formats.case_files import json_rows, plain, profile, ttk, workbook
+from tilescope.formats.case_files.rows import check_row_count
 from tilescope.formats.case_files.sheet import find_sheet
 from tilescope.formats.records import Entry
+from tilescope.formats.text import check_size, text_of
 from tilescope.model.case import Case, examples
 from tilescope.model.registry import python_operators
 
@@ -17,7 +17,11 @@ __all__ = ["read_entries"]
 _SHEET_KINDS = (
     (profile.is_header, profile.entries),  # first, as its columns include a TTK file's
     (ttk.is_header, ttk.entries),
-    (plain.is_header, plain.entries),
+    (plain.known_columns, plain.entries),
+)
+_NO_KNOWN_KIND = (
+    "The file is of no known kind. Tilescope reads a CSV or .xlsx sheet with an op column, JSON Lines, "
+    "a TTK test CSV, ATK JSON, and a profiler's op_summary or kernel_details CSV."
 )
 
 
@@ -26,11 +30,15 @@ def read_entries(content: bytes, platform: Mapping[str, Any] | None = None) -> l
 
     Raises BadInput if the file as a whole cannot be read.
     """
+    platform = platform or {}
     if platform:
         _check_platform(platform)
-    entries = list(islice(_entries(_text_of(content), platform or {}), limits.FILE_ROWS + 1))
-    if len(entries) > limits.FILE_ROWS:
-        raise BadInput(f"The file has more than the limit of {limits.FILE_ROWS:,} rows. Split it.")
+    check_size(len(content))
+    if workbook.is_workbook(content):
+        entries = list(_of_workbook(content, platform))
+    else:
+        entries = list(_of_text(text_of(content), platform))
+    check_row_count(len(entries))
     if not entries:
         raise BadInput("The file holds no cases.")
     return entries
@@ -42,27 +50,26 @@ def _check_platform(platform: Mapping[str, Any]) -> None:
     Case.from_dict({**any_case.to_dict(), **platform})
 
 
-def _text_of(content: bytes) -> str:
-    if len(content) > limits.UPLOAD_BYTES:
-        raise BadInput(f"The file is larger than the limit of {words.size(limits.UPLOAD_BYTES)}. Split it.")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise BadInput(
-            f"The file is not UTF-8 text (see line {line:,}). Save it as UTF-8; in Excel, choose CSV UTF-8."
-        ) from None
-
-
-def _entries(text: str, platform: Mapping[str, Any]) -> Iterator[Entry]:
-    if not text.strip():
+def _of_text(text: str, platform: Mapping[str, Any]) -> Iterator[Entry]:
+    if not text or text.isspace():
         raise BadInput("The file is empty.")
-    if json_rows.is_json(text):
+    if not json_rows.starts_as_json(text) and (entries := _of_sheet(text, "Line", platform)):
+        return entries
+    if json_rows.starts_as_json(text) or json_rows.has_json_line(text):
         return json_rows.entries(text, platform)
-    for is_header, entries in _SHEET_KINDS:
-        if sheet := find_sheet(text, is_header):
+    raise BadInput(_NO_KNOWN_KIND)
+
+
+def _of_workbook(content: bytes, platform: Mapping[str, Any]) -> Iterator[Entry]:
+    sheets = {name: _of_sheet(text, f"{name}, row", platform) for name, text in workbook.sheets(content).items()}
+    if not any(sheets.values()):
+        raise BadInput(_NO_KNOWN_KIND)
+    for name, entries in sheets.items():
+        yield from entries or [Entry(name, skipped="The sheet has no op column.")]
+
+
+def _of_sheet(text: str, unit: str, platform: Mapping[str, Any]) -> Iterator[Entry] | None:
+    for score, entries in _SHEET_KINDS:
+        if sheet := find_sheet(text, unit, score):
             return entries(sheet, platform)
-    raise BadInput(
-        "The file is of no known kind. Tilescope reads, as UTF-8, JSON Lines, a CSV with an op column, a TTK test CSV, "
-        "ATK JSON, and a profiler's op_summary or kernel_details CSV."
-    )
+    return None

@@ -1,5 +1,6 @@
 """From a call of CANN's aclnn interface to the launch that it makes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,27 +27,37 @@ _OPERATORS = {
     "upsamplenearestexact1d": "upsample_nearest",
     "upsamplenearestexact2d": "upsample_nearest",
 }
+_WITH_A_SCALAR = {"eqscalar": "equal", "ltscalar": "less", "gtscalar": "greater", "gescalar": "greater_equal"}
 _CASTING = ("minimum", "prelu")
 
 
+def _short(call: str) -> str:
+    return call.strip().lower().removeprefix("aclnn").removeprefix("inplace")
+
+
 def operator_called(call: str) -> str:
-    short = call.strip().lower().removeprefix("aclnn").removeprefix("inplace")
+    short = _short(call)
     try:
-        return launched_operator(_OPERATORS.get(short, short)).name
+        return launched_operator((_OPERATORS | _WITH_A_SCALAR).get(short, short)).name
     except NotOurs:
-        raise NotOurs(f"{words.quoted(call)} launches none of Tilescope's operators.") from None
+        raise NotOurs(f"Tilescope does not know which operators {words.quoted(call)} launches.") from None
 
 
-def call_case(op: str, tensors: Sequence[Tensor], attrs: Mapping[str, Any]) -> tuple[dict[str, Any], str | None]:
+def call_case(
+    call: str, tensors: Sequence[Tensor], attrs: Mapping[str, Any], scalar_dtypes: Sequence[str]
+) -> tuple[dict[str, Any], str | None]:
     """The case, and a note on what aclnn changed. `tensors` are the call's, in order, with or without its output."""
+    op = operator_called(call)
     if not tensors:
         raise BadInput("The call has no tensor.")
     if any(0 in tensor.shape for tensor in tensors):
         raise NotOurs("A tensor is empty, so aclnn launches nothing.")
-    if op in ("add", "sub") and parse.real(attrs.get("alpha", 1)) != 1:
-        raise NotOurs("With an alpha other than 1, the call is not one launch of this operator.")
+    if op in ("add", "sub") and not _is_one(attrs.get("alpha", 1)):
+        raise NotOurs("Unless alpha is fixed at 1, the call is not one launch of this operator.")
+    if _short(call) in _WITH_A_SCALAR:
+        return _against_scalar(op, tensors[0], scalar_dtypes[0] if scalar_dtypes else tensors[0].dtype)
     if op == "fill":
-        return launch_case(launched_operator(op), [], tensors[0], {}), None
+        return launch_case(launched_operator(op), [], tensors[:1], {}), None
     if op == "upsample_nearest":
         return _resize(tensors, attrs)
     note = None
@@ -56,7 +67,25 @@ def call_case(op: str, tensors: Sequence[Tensor], attrs: Mapping[str, Any]) -> t
         note = f"aclnn casts {words.listed(dtypes)} to {tensors[0].dtype}." if len(dtypes) > 1 else None
         if op == "minimum" and dtypes == ["bool"]:
             op, note = "logical_and", "aclnn runs a bool Minimum as LogicalAnd."
-    return launch_case(launched_operator(op), tensors, None, attrs), note
+    return launch_case(launched_operator(op), tensors, [], attrs), note
+
+
+def _is_one(value: Any) -> bool:
+    """A list is the range from which a test draws the value."""
+    return all(parse.real(end) == 1 for end in (value if isinstance(value, list | tuple) else [value]))
+
+
+def _against_scalar(op: str, x: Tensor, scalar_dtype: str) -> tuple[dict[str, Any], str | None]:
+    """As PyTorch promotes: the scalar takes the tensor's dtype, unless it is of a higher kind."""
+    own, scalar = known_dtype(x.dtype), scalar_dtype.lower()
+    if own not in FLOATS and re.search("float|fp|bf16|half|double", scalar):
+        dtype = "float32"
+    elif own == "bool":
+        dtype = known_dtype(scalar) if "bool" not in scalar else "bool" if op == "equal" else "uint8"
+    else:
+        dtype = own
+    note = None if dtype == own else f"aclnn casts {own} to {dtype}."
+    return launch_case(launched_operator(op), [Tensor(x.shape, dtype), Tensor((), dtype)], [], {}), note
 
 
 def _common_dtype(dtypes: Sequence[str]) -> str:
@@ -83,7 +112,7 @@ def _resize(tensors: Sequence[Tensor], attrs: Mapping[str, Any]) -> tuple[dict[s
     scales = {name: _scale(parse.real(factor or 0)) for name, factor in factors.items()}
     size = size * (len(x.shape) - 2) if len(size) == 1 else size
     declared = {"output_size": size, **scales, "exact": True}
-    return launch_case(launched_operator("upsample_nearest"), [x], None, declared), note
+    return launch_case(launched_operator("upsample_nearest"), [x], [], declared), note
 
 
 def _scale(factor: float) -> float:

@@ -12,10 +12,10 @@ from tilescope.formats.records import Entry
 
 
 def entry(test: Mapping[str, Any], platform: Mapping[str, Any]) -> Entry:
-    op = aclnn.operator_called(str(test["aclnn_name"] or ""))
+    aclnn.operator_called(call := str(test["aclnn_name"] or ""))
     if not isinstance(arguments := test.get("inputs"), list):
         raise BadInput("An ATK test lists its arguments under inputs.")
-    tensors, attrs = [], {}
+    tensors, attrs, scalar_dtypes = [], {}, []
     for argument in arguments:
         members = argument if isinstance(argument, list) else [argument]  # a list stands for a tuple
         if not all(isinstance(member, dict) for member in members):
@@ -25,11 +25,10 @@ def entry(test: Mapping[str, Any], platform: Mapping[str, Any]) -> Entry:
         elif members:
             values = [member.get("range_values") for member in members]
             attrs[str(members[0].get("name"))] = values if members is argument else _constant(values[0])
-    if op in ("add", "sub") and isinstance(attrs.get("alpha"), list):
-        attrs["alpha"] = float("nan")  # drawn from a range, so not known to be 1
+            scalar_dtypes.append(str(members[0].get("dtype")))
     layout = str(attrs.get("format"))
     shaped = [Tensor(_shape(tensor), str(tensor.get("dtype") or ""), layout) for tensor in tensors]
-    case, note = aclnn.call_case(op, shaped, attrs)
+    case, note = aclnn.call_case(call, shaped, attrs, scalar_dtypes)
     return Entry(test.get("id"), on_platform(case, platform), note=note)
 
 

@@ -1,26 +1,35 @@
 """JSON Lines, or one JSON list: of bare cases, of records, or of ATK's tests."""
 
-import io
 import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from tilescope.base import limits, words
-from tilescope.base.errors import BadInput
-from tilescope.formats.case_files import atk
-from tilescope.formats.case_files.rows import CASE_KEYS, asides, entry_of, ignoring, on_platform, own_operator
+from tilescope.base.errors import BadInput, Rejected
+from tilescope.formats import links
+from tilescope.formats.case_files import atk, names
+from tilescope.formats.case_files.rows import check_row_count, entry_of, on_platform, own_operator, reporting
 from tilescope.formats.records import Entry
+from tilescope.model.registry import find_operator
 
 _RECORD_KEYS = ("id", "edit", "data")
+_WRITTEN_KEYS = ("case", "soc", "chip", "plan", "kernel", "findings", "y", "outputs", "note", "rejected", "skipped")
+_ROW = re.compile(r"^[^\S\n]*+(?!#|//|```|[\[\]][^\S\n]*$).+", re.MULTILINE)  # no comment, and no list's bracket
 _TOO_DEEP = f"Lists and objects are nested more than {limits.NESTING} deep."
 
 
-def is_json(text: str) -> bool:
+def starts_as_json(text: str) -> bool:
+    return bool(re.match(r"\s*(\{|\[\s*[\[\]{])", text))
+
+
+def has_json_line(text: str) -> bool:
     """The first line may be the broken one, so any early line counts."""
-    return bool(re.match(r"\s*(\{|\[\s*[\[\]{])", text) or re.search(r'^[ \t]*\{[ \t]*"', text[: 2**16], re.MULTILINE))
+    return bool(re.search(r'^[ \t]*\{[ \t]*"', text[: 2**16], re.MULTILINE))
 
 
 def entries(text: str, platform: Mapping[str, Any]) -> Iterator[Entry]:
@@ -29,17 +38,24 @@ def entries(text: str, platform: Mapping[str, Any]) -> Iterator[Entry]:
     except BadInput as error:
         yield from _by_line(text, platform, error)
     else:
-        for number, item in enumerate(whole if isinstance(whole, list) else [whole], 1):
+        items = whole if isinstance(whole, list) else [whole]
+        check_row_count(len(items))
+        for number, item in enumerate(items, 1):
+            reporting(number, len(items))
             yield _entry(item, platform, f"Item {number:,}")
 
 
 def _by_line(text: str, platform: Mapping[str, Any], as_a_whole: BadInput) -> Iterator[Entry]:
     """Also reads a list with one item a line, so that a broken item does not cost the others."""
-    if not re.search(r'^[ \t\[]*\{.*"(op|case|aclnn_name)"', text.replace("\r", "\n"), re.I | re.MULTILINE):
+    if not re.search(r'^[ \t\[]*\{.*"(op|case|aclnn_name)"', text, re.I | re.MULTILINE):
         raise BadInput(f"The file is neither JSON Lines, with one case on each line, nor one JSON list. {as_a_whole}")
-    for number, line in enumerate(map(str.strip, io.StringIO(text, newline=None)), 1):
-        if line in ("", "[", "]") or line.startswith(("#", "//", "```")):
-            continue
+    rows = list(islice(_ROW.finditer(text), limits.FILE_ROWS + 1))
+    check_row_count(len(rows))
+    number, counted_to = 1, 0
+    for done, row in enumerate(rows):
+        reporting(done, len(rows))
+        number, counted_to = number + text.count("\n", counted_to, row.start()), row.start()
+        line = row[0].strip()
         try:
             yield _entry(_loaded(line.removesuffix(",")), platform, f"Line {number:,}")
         except BadInput as error:
@@ -76,20 +92,48 @@ def _entry(item: Any, platform: Mapping[str, Any], place: str) -> Entry:
         return Entry(rejected=f"{place}: The id is {row_id}. Give text or a number, or leave it out.")
     if "aclnn_name" in row:
         return entry_of(partial(atk.entry, row, platform), row_id, row["aclnn_name"], place)
-    others = [] if "case" in row else [key for key in row if key not in (*CASE_KEYS, *_RECORD_KEYS)]
-    ignored = others and asides(others)
+    ignored = [] if "case" in row else _asides(row)
     case = row.get("case", {key: value for key, value in row.items() if key not in (*_RECORD_KEYS, *ignored)})
     if not isinstance(case, dict):
         why = row.get("skipped")  # as an earlier run recorded it
         return Entry(row_id, skipped=str(why)) if why else Entry(row_id, rejected=f"{place}: Its case is no object.")
     case = {key.strip().lower(): value for key, value in case.items()}
+    note = _misplaced(row, case) if "case" in row else names.ignoring(ignored)
     case = on_platform(({"soc": row["soc"]} if row.get("soc") else {}) | case, platform)
 
     def read() -> Entry:
         own_operator(case["op"] if isinstance(case.get("op"), str) else "")
-        return Entry(row_id, case, row.get("edit"), row.get("data"), note=ignoring(ignored))
+        return Entry(row_id, case, row.get("edit"), row.get("data"), note=note)
 
     return entry_of(read, row_id, case.get("op"), place)
+
+
+def _parameters(case: Mapping[str, Any]) -> set[str]:
+    known = {*names.usual_parameters(), "dtypes"}
+    with suppress(Rejected):
+        known |= {*names.own_parameters(find_operator(case.get("op")))}
+    return known
+
+
+def _asides(case: Mapping[str, Any]) -> list[str]:
+    """A bare case's keys, such as a remark, that can be ignored. One that may be meant for the case cannot."""
+    if not (others := [key for key in case if key not in (*names.CASE_KEYS, *_RECORD_KEYS)]):
+        return []
+    known = {*_parameters(case), "operator", "chip", "ub"}
+    return [key for key in others if key not in known and not names.slip_for(key, (*names.SHARED, "edit"))]
+
+
+def _misplaced(record: Mapping[str, Any], case: Mapping[str, Any]) -> str | None:
+    """Any key may stand beside a record's case. Those that seem meant to change it get a note, as they do not."""
+    if not (others := [key for key in record if key not in (*_RECORD_KEYS, *_WRITTEN_KEYS)]):
+        return None
+    known, notes = _parameters(case), []
+    if stray := [key for key in others if links.usual_name(key) in known and record[key] != case.get(key)]:
+        notes.append(f"Ignored: {words.listed(map(words.quoted, stray))}, which must be inside 'case' to count.")
+    for key in others:
+        if key not in known and (meant := names.slip_for(key, (*names.SHARED, "edit", "data"))):
+            notes.append(f"Ignored: {words.quoted(key)}. Did you mean {meant!r}?")
+    return " ".join(notes) or None
 
 
 def _problem(item: Any) -> str | None:

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from tilescope.base import words
 from tilescope.base.arithmetic import Shape
 from tilescope.base.dtypes import USUAL, dtype_name
-from tilescope.base.errors import BadInput
+from tilescope.base.errors import BadInput, Rejected
 from tilescope.formats.case_files.rows import NotOurs
+from tilescope.model.case import Case
+from tilescope.model.case_parts import LEFT_OUT
 from tilescope.model.declaration import Operator
-from tilescope.model.registry import find_operator
+from tilescope.model.registry import find_operator, ships
 
 _ATTR_SPELLINGS = {"scales_h": "scale_h", "scales_w": "scale_w", "exact_mode": "exact"}
 
@@ -20,6 +22,11 @@ class Tensor(NamedTuple):
     shape: Shape
     dtype: str  # as the file spells it
     format: str = "ND"
+
+    @property
+    def is_absent(self) -> bool:
+        """How files mark the place of an optional tensor that was not given."""
+        return self.dtype.strip().upper() in ("", "NONE", "DT_UNDEFINED", "UNDEFINED")
 
 
 def launched_operator(name: str) -> Operator:
@@ -42,26 +49,71 @@ def known_dtype(spelled: str, asked_for: Sequence[str] = ()) -> str:
 
 
 def launch_case(
-    operator: Operator, inputs: Sequence[Tensor], output: Tensor | None, attrs: Mapping[str, Any]
+    operator: Operator, inputs: Sequence[Tensor], outputs: Sequence[Tensor], attrs: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The case, without a platform. Attributes that the operator does not declare are dropped."""
-    names = [item.name for item in operator.inputs]
-    if len(inputs) < len(names):
-        raise BadInput(f"{operator.label} has {words.count(len(names), 'input')}, but the row gives {len(inputs)}.")
-    shapes = {name: tensor.shape for name, tensor in zip(names, inputs, strict=False)}
-    given = {_ATTR_SPELLINGS.get(name, name): value for name, value in attrs.items()}
-    if operator.name == "fill" and output:
+    needed = [item.name for item in operator.inputs if not item.optional]
+    if len(inputs) < len(needed):
+        raise BadInput(f"{operator.label} has {words.count(len(needed), 'input')}, but the row gives {len(inputs)}.")
+    paired = zip(operator.inputs, inputs, strict=False)
+    tensors = {item.name: tensor for item, tensor in paired if not (item.optional and tensor.is_absent)}
+    shapes = {name: tensor.shape for name, tensor in tensors.items()}
+    given = {_ATTR_SPELLINGS.get(name, name) if ships(operator) else name: value for name, value in attrs.items()}
+    built_in, output = operator.name if ships(operator) else None, next(iter(outputs), None)
+    if built_in == "fill" and output:
         given = {"dims": output.shape or (1,)} | given
-    elif operator.name == "prelu" and sum(size != 1 for size in shapes["weight"]) <= 1:
+    elif built_in == "prelu" and sum(size != 1 for size in shapes["weight"]) <= 1:
         shapes["weight"] = (math.prod(shapes["weight"]),)  # CANN's built-in PRelu takes [1,C,1,...]
-    elif operator.name == "upsample_nearest":
+    elif built_in == "upsample_nearest":
         given = _image_attrs(inputs[0], output) | given
+    results = dict(zip(operator.results, outputs, strict=False))
+    own = [*operator.own_dtypes.keys() - [*tensors][:1]]  # the first input's dtype is the case's
+    alike = [tensor for name, tensor in tensors.items() if name not in own]
+    more = {
+        "dtypes": _own_dtypes(operator, {item.name: tensor for item, tensor in results.items()} | tensors),
+        "outputs": {item.name: list(tensor.shape) for item, tensor in results.items() if item.shape is None},
+    }
     return {
         "op": operator.name,
-        "dtype": _one_dtype(operator, inputs[: len(names)] or ([output] if output else [])),
-        "inputs": {name: list(shape) for name, shape in shapes.items()},
+        "dtype": _one_dtype(operator, alike or outputs[:1]),
+        "inputs": {item.name: list(shapes[item.name]) if item.name in shapes else LEFT_OUT for item in operator.inputs},
         "attrs": {attr.name: given[attr.name] for attr in operator.attrs if attr.name in given},
+    } | {key: part for key, part in more.items() if part}
+
+
+def _own_dtypes(operator: Operator, tensors: Mapping[str, Tensor]) -> dict[str, str]:
+    """Of the inputs that have a dtype of their own, and of the outputs that have a choice."""
+    inputs = [item.name for item in operator.inputs]
+    return {
+        name: known_dtype(tensors[name].dtype, choices)
+        for name, choices in operator.own_dtypes.items()
+        if name in tensors and (name in inputs or len(choices) > 1)
     }
+
+
+def output_mismatch(given: Mapping[str, Any], outputs: Sequence[Tensor]) -> str | None:
+    """How the outputs that a row states differ from the operator's, if they do."""
+    try:
+        case = Case.from_dict(given)
+        own = [(name, shape, case.dtype_of(name)) for name, shape in case.output_shapes.items()]
+    except Rejected:
+        return None  # planning will say why
+    for (name, shape, dtype), stated in zip(own, outputs, strict=False):
+        if stated.is_absent and not stated.shape:
+            continue
+        label = f"{case.operator.label}'s {name}"
+        if min(stated.shape, default=0) >= 0 and (stated.shape or (1,)) != (shape or (1,)):
+            return f"The row's output is {words.shape(stated.shape)}, but {label} would be {words.shape(shape)}."
+        if stated.dtype.strip() and not _is_dtype(stated.dtype, dtype):
+            return f"The row's output is {words.quoted(stated.dtype)}, but {label} would be {dtype}."
+    return None
+
+
+def _is_dtype(spelled: str, dtype: str) -> bool:
+    try:
+        return dtype_name(spelled) in ((dtype, "int8") if dtype == "bool" else (dtype,))  # kernels hold bool as int8
+    except BadInput:
+        return False
 
 
 def _one_dtype(operator: Operator, tensors: Sequence[Tensor]) -> str:

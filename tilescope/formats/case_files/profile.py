@@ -1,6 +1,7 @@
 """A profiler's op_summary or kernel_details CSV: one row for each launch, most of them repeats."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -13,10 +14,14 @@ from tilescope.formats.case_files.launches import Tensor, launch_case, launched_
 from tilescope.formats.case_files.rows import NotOurs, entry_of, on_platform
 from tilescope.formats.case_files.sheet import Row, Sheet
 from tilescope.formats.records import Entry
+from tilescope.model.declaration import Operator
+from tilescope.model.registry import ships
 
 _TYPE, _NAME = ("type", "op_type"), ("name", "op_name")
 _BLOCKS, _DURATION = ("block_dim", "block_num"), ("duration_us", "task_duration_us")
 _TENSORS = [f"{side}_{part}" for side in ("input", "output") for part in ("shapes", "data_types", "formats")]
+_UNIT = ("accelerator_core", "task_type")
+_ELSEWHERE = re.compile("AI_?CPU|HCCL|COMMUNICATION|DSA|DVPP", re.IGNORECASE)
 _ABSENT = ("", "N/A")
 _FROM_TENSORS = ("dims", "output_size", "format")
 _T = TypeVar("_T", int, float)
@@ -31,13 +36,32 @@ def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
     ours = cache(_is_ours)
     for row in sheet.rows():
         kind, name = row.get(*_TYPE), row.get(*_NAME)
-        launch = (kind, "exact" in name.lower(), row.problem, *map(row.get, _TENSORS if ours(kind) else ()))
+        unit = _other_unit(row)
+        launch = (kind, unit, "exact" in name.lower(), row.problem, *map(row.get, _TENSORS if ours(kind) else ()))
         if (entry := known.get(launch)) is None:
             entry = entry_of(partial(_read, row, platform), None, kind, row.place)
             known |= {} if entry.rejected else {launch: entry}  # a rejection names its own line
-        blocks = _measured(parse.integer, row.get(*_BLOCKS))
+        blocks = None if unit else _measured(parse.integer, row.get(*_BLOCKS))
         duration = _measured(parse.real, row.get(*_DURATION).replace(",", "."))  # Excel may save a decimal comma
         yield replace(entry, id=name or None, measured_blocks=blocks, measured_us=duration)
+
+
+def _other_unit(row: Row) -> str | None:
+    """What ran a launch, if it was not the AI cores."""
+    if _ELSEWHERE.match(unit := row.get(*_UNIT)):
+        return unit
+    return "AI_CPU" if "AiCpu" in row.get(*_NAME) else None
+
+
+def _other_code(kind: str, operator: Operator) -> str | None:
+    """Why the launch may not have run the tiling that Tilescope has. A user's own operator is taken to be the one."""
+    if not ships(operator):
+        return None
+    if kind == "PRelu":
+        return "CANN's built-in PRelu is other code than the experimental Prelu that Tilescope has."
+    if tuple(operator.families) == ("950",):
+        return f"Tilescope has the Ascend 950's {operator.label}, and other chips run other code."
+    return None
 
 
 def _is_ours(kind: str) -> bool:
@@ -54,14 +78,16 @@ def _read(row: Row, platform: Mapping[str, Any]) -> Entry:
     if row.get(*_TYPE).upper() in _ABSENT:
         raise NotOurs("The row names no operator.")
     operator = launched_operator(row.get(*_TYPE))
+    if unit := _other_unit(row):
+        raise NotOurs(f"The launch ran on {words.quoted(unit)}, not on vector cores.")
     inputs, outputs = _tensors(row, "input"), _tensors(row, "output")
     if not (inputs if operator.inputs else outputs):
         raise NotOurs("The row has no shapes.")
     named = {"exact": True} if "exact" in row.get(*_NAME).lower() else {}
-    case = launch_case(operator, inputs, outputs[0] if outputs else None, named)
+    case = launch_case(operator, inputs, outputs, named)
     unknown = [attr.name for attr in operator.attrs if attr.name not in (*_FROM_TENSORS, *named)]
     note = f"A profile holds no attributes: defaults stand in for {words.listed(unknown)}." if unknown else None
-    return Entry(case=on_platform(case, platform), note=note)
+    return Entry(case=on_platform(case, platform), note=note, other_code=_other_code(row.get(*_TYPE), operator))
 
 
 def _tensors(row: Row, side: str) -> list[Tensor]:

@@ -1,21 +1,25 @@
 """What the readers share: a row that cannot be used becomes an entry that says why."""
 
-import difflib
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from tilescope.base import words
+from tilescope.base import limits, progress
 from tilescope.base.errors import BadInput, Rejected
+from tilescope.formats.case_files.names import slip_for
 from tilescope.formats.records import Entry
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import find_operator, operators
 
-CASE_KEYS = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes", "soc")
+_ROWS_FOR_EACH_REPORT = 1000
 
 
 class NotOurs(Exception):
-    """A sound row that is no case of Tilescope's. The message says why."""
+    """A sound row that is no case of Tilescope's. The message says why, and `meant` what it may be a slip for."""
+
+    def __init__(self, message: str, meant: str | None = None) -> None:
+        super().__init__(message)
+        self.meant = meant
 
 
 def entry_of(read: Callable[[], Entry], row_id: Any, op: Any, place: str) -> Entry:
@@ -23,7 +27,7 @@ def entry_of(read: Callable[[], Entry], row_id: Any, op: Any, place: str) -> Ent
     try:
         return read()
     except NotOurs as reason:
-        return Entry(row_id, {"op": op} if op else None, skipped=str(reason))
+        return Entry(row_id, {"op": op} if op else None, skipped=str(reason), meant=reason.meant)
     except Rejected as error:
         return Entry(row_id, {"op": op} if op else None, rejected=f"{place}: {error}")
 
@@ -36,19 +40,17 @@ def own_operator(name: str) -> Operator:
     except BadInput as error:
         if not re.fullmatch(r"[\w -]+", name.strip(), re.ASCII):  # no operator is called that, so it is a slip
             raise
-        raise NotOurs(str(error)) from None
+        raise NotOurs(str(error), slip_for(name.strip().lower(), operators())) from None
 
 
-def asides(names: Iterable[str]) -> list[str]:
-    """The columns or keys, such as a remark, that can be ignored. One that may be a misspelled parameter cannot."""
-    declared = [item.name.lower() for op in operators().values() for item in op.inputs]
-    declared += [attr.name.lower() for op in operators().values() for attr in op.attrs]
-    known = {*CASE_KEYS, "edit", "operator", "chip", "ub", *declared}
-    return [name for name in names if not difflib.get_close_matches(name[:60], known, n=1, cutoff=0.7)]
+def check_row_count(rows: int) -> None:
+    if rows > limits.FILE_ROWS:
+        raise BadInput(f"The file has more than the limit of {limits.FILE_ROWS:,} rows. Split it.")
 
 
-def ignoring(names: Sequence[str]) -> str | None:
-    return f"Ignored: {words.listed(map(words.quoted, names))}." if names else None
+def reporting(done: int, total: int) -> None:
+    if done % _ROWS_FOR_EACH_REPORT == 0:
+        progress.report("Reading the file", done / total)
 
 
 def on_platform(given: Mapping[str, Any], platform: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,17 +1,20 @@
 """A CSV as Excel saves it or a person types it: any delimiter, a title above the header, empty rows."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from tilescope.base import limits
 from tilescope.base.errors import BadInput
+from tilescope.formats.case_files.names import column_name
+from tilescope.formats.case_files.rows import check_row_count, reporting
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50  # lines
+_LINES_FOR_A_ROW = 4  # on average at most, counting empty lines and those within a cell
 
 
 class Row(NamedTuple):
@@ -38,6 +41,7 @@ class Sheet:
     delimiter: str
     lines: list[str]
     first_line: int  # of the rows, from 0
+    unit: str  # of a row's place, such as "Line"
 
     def rows(self) -> Iterator[Row]:
         columns = {name: index for index, name in reversed(list(enumerate(self.names)))}
@@ -45,11 +49,12 @@ class Sheet:
         # A spare blank cell is harmless if every row has one. In one row alone, a shape may have pushed it there.
         width = max(len(self.names), min((len(cells) for _, cells, _ in islice(self._records(), 20)), default=0))
         for line, cells, problem in self._records():
+            reporting(line, len(self.lines))
             if column_name(cells[0]) == self.names[0] and [*map(column_name, cells)] == self.names:
                 continue  # files joined end to end repeat their header
             if not problem and (len(cells) > width or "".join(cells[named:]).strip()):
                 problem = f'The row has {len(cells)} cells for {named} columns. Put a shape in quotes: "8,64".'
-            yield Row(f"Line {line + 1:,}", cells, columns, problem)
+            yield Row(f"{self.unit} {line + 1:,}", cells, columns, problem)
 
     def _records(self) -> Iterator[tuple[int, list[str], str | None]]:
         line = self.first_line
@@ -73,17 +78,28 @@ class Sheet:
             return text[:200].split(self.delimiter), 1, problem
 
 
-def find_sheet(text: str, is_header: Callable[[Collection[str]], bool]) -> Sheet | None:
-    for line, header in enumerate(islice(io.StringIO(text[: 2**20], newline=None), HEADER_WITHIN)):
-        for delimiter in DELIMITERS:
-            names = [column_name(cell) for cell in _cells(header[: csv.field_size_limit()], delimiter)]
-            if is_header(names):
-                return Sheet(names, delimiter, io.StringIO(text, newline=None).readlines(), line + 1)
-    return None
+def find_sheet(text: str, unit: str, score: Callable[[Collection[str]], int]) -> Sheet | None:
+    """The header is the early line that scores highest, and no line of score 0 is one."""
+    candidates = [
+        (line, delimiter, [column_name(cell) for cell in _cells(header[: csv.field_size_limit()], delimiter)])
+        for line, header in enumerate(text[: 2**20].split("\n")[:HEADER_WITHIN])
+        for delimiter in DELIMITERS
+    ]
+    line, delimiter, names = max(candidates, key=lambda candidate: score(candidate[2]))
+    if not score(names):
+        return None
+    check_row_count((text.count("\n") - HEADER_WITHIN) // _LINES_FOR_A_ROW)
+    lines = re.findall(r".*\n|.+", text)
+    if len(lines) - line - 1 > limits.FILE_ROWS:
+        check_row_count(_filled_rows(lines[line + 1 :], delimiter))
+    return Sheet(names, delimiter, lines, line + 1, unit)
 
 
-def column_name(cell: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", cell.lower()))
+def _filled_rows(lines: list[str], delimiter: str) -> int:
+    try:
+        return sum(map(any, csv.reader(lines, delimiter=delimiter, skipinitialspace=True)))
+    except csv.Error:
+        return len(lines)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -9,12 +9,14 @@ from typing import Any
 from tilescope.base import limits, parse, words
 from tilescope.base.errors import BadInput
 from tilescope.formats.case_files import aclnn
-from tilescope.formats.case_files.launches import Tensor, launch_case, launched_operator
+from tilescope.formats.case_files.launches import Tensor, launch_case, launched_operator, output_mismatch
 from tilescope.formats.case_files.rows import NotOurs, entry_of, on_platform
 from tilescope.formats.case_files.sheet import Row, Sheet
 from tilescope.formats.records import Entry
 
 _TILE_THE_LOGICAL_SHAPE = ("prelu", "upsample_nearest")  # the rest tile the shape as it is stored
+_ABSENT = Tensor((), "")
+_DEFAULT_SCALAR_RANGE = (-2, 2)  # from which TTK draws a scalar that attributes does not fix
 
 
 def is_header(names: Collection[str]) -> bool:
@@ -36,8 +38,16 @@ def _read(row: Row, name: str | None, platform: Mapping[str, Any]) -> Entry:
 
 
 def _call(row: Row) -> tuple[dict[str, Any], str | None]:
-    op = aclnn.operator_called(row.get("api_name"))
-    return aclnn.call_case(op, _tensors(row, "tensor_view_shapes", "tensor_dtypes", "tensor_formats"), _attrs(row))
+    attrs = _attrs(row)
+    if aclnn.operator_called(call := row.get("api_name")) in ("add", "sub"):
+        attrs.setdefault("alpha", _first_scalar_range(row))
+    tensors = _tensors(row, "tensor_view_shapes", "tensor_dtypes", "tensor_formats")
+    return aclnn.call_case(call, tensors, attrs, [*map(str, _items(row, "scalar_dtypes"))])
+
+
+def _first_scalar_range(row: Row) -> Any:
+    ranges = _items(row, "scalar_data_ranges")
+    return (ranges[0] if ranges and isinstance(ranges[0], list | tuple) else ranges) or _DEFAULT_SCALAR_RANGE
 
 
 def _launch(row: Row) -> tuple[dict[str, Any], str | None]:
@@ -47,7 +57,9 @@ def _launch(row: Row) -> tuple[dict[str, Any], str | None]:
     if operator.name in _TILE_THE_LOGICAL_SHAPE:
         inputs = _tensors(row, "input_ori_shapes", "input_dtypes", "input_ori_formats") or stored
         outputs = _tensors(row, "output_ori_shapes", "output_dtypes", "output_ori_formats") or outputs
-    case = launch_case(operator, inputs, outputs[0] if outputs else None, _attrs(row))
+    case = launch_case(operator, inputs, outputs, _attrs(row))
+    if mismatch := output_mismatch(case, outputs):
+        raise BadInput(mismatch)
     if not stored or inputs[0].shape == stored[0].shape:
         return case, None
     return case, f"x is stored as {stored[0].format} {words.shape(stored[0].shape)}; the case has its logical shape."
@@ -65,7 +77,9 @@ def _tensors(row: Row, shapes: str, dtypes: str, formats: str) -> list[Tensor]:
     if listed and all(isinstance(size, int) for size in listed):  # ((8, 64)), without the comma that makes it a tuple
         listed = [listed]
     described = zip(listed, _each(_items(row, dtypes), ""), _each(_items(row, formats), "ND"), strict=False)
-    return [Tensor(parse.shape(shape), dtype, layout) for shape, dtype, layout in described if shape is not None]
+    return [
+        _ABSENT if shape is None else Tensor(parse.shape(shape), dtype, layout) for shape, dtype, layout in described
+    ]
 
 
 def _each(items: list[Any], missing: str) -> Iterator[str]:

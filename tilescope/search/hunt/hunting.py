@@ -270,4 +270,4 @@ def _faults(case: Case, cheaply: bool) -> tuple[str, list[Finding]]:
 
 def _warnings(case: Case) -> tuple[str, list[Finding]]:
     made = plan(case)
-    return made.mode, [found for found in waste_findings(made.schedule, made.stats) if found.severity == "warning"]
+    return made.mode, [found for found in waste_findings(made) if found.severity == "warning"]

@@ -7,12 +7,13 @@ from typing import Any
 from tilescope.base import words
 from tilescope.host.planning import plan
 from tilescope.search.comparing import Change, changed_fields, first_parting
-from tilescope.search.measures import MEASURES
+from tilescope.search.measures import MEASURES, TIME
 from tilescope.search.sweep.points import Point
 from tilescope.search.sweep.spans import Span
 
 A_FIFTH = 0.2 - 1e-9
 _FIELDS_NAMED = 3
+_NOTICEABLE = 0.02  # of the time
 
 
 def growth(before: Point, after: Point) -> float:
@@ -70,15 +71,36 @@ class Cliff:
 
     @cached_property
     def severity(self) -> tuple[float, ...]:
-        """Faults, then refusals, then by how much more the busiest core must do, then by the worst figure."""
+        """Faults, then refusals, then by time; where that is equal, by what the busiest core must do."""
         return self.kind == "fault", self.kind == "refusal", *_harm(self.better, self.worse)
 
     @property
     def place(self) -> str:
         step = f"{self.variable} {self.span.show(self.before.values[self.variable])} → {self.span.show(self.value)}"
         others = [f" at {name} = {self.span.show(v)}" for name, v in self.after.values.items() if name != self.variable]
-        below = self.worse is self.before and self.kind == "mode"
-        return step + "".join(others) + " (the first is worse)" * below
+        remarks = ["the first is worse"] if self.worse is self.before and self.kind == "mode" else []
+        remarks += [f"the second is {self.time_change}"] if self.is_faster else []
+        return step + "".join(others) + (f" ({': '.join(remarks)})" if remarks else "")
+
+    @property
+    def time_ratio(self) -> float | None:
+        """The estimated time after the step over that before it. A kernel with a fault has no time worth telling."""
+        before, after = self.before, self.after
+        if not (before.figures and after.figures) or before.faults or after.faults:
+            return None
+        return after.figures[TIME] / before.figures[TIME]
+
+    @property
+    def is_faster(self) -> bool:
+        return (self.time_ratio or 1) < 1 - _NOTICEABLE
+
+    @property
+    def time_change(self) -> str | None:
+        if (ratio := self.time_ratio) is None:
+            return None
+        if self.is_faster:
+            return f"faster, by {words.percent(min(1 - ratio, 0.99))} of the time"
+        return f"slower, taking {ratio:,.2f} times as long" if ratio > 1 + _NOTICEABLE else "about as fast"
 
     @property
     def changes(self) -> list[str]:
@@ -109,7 +131,7 @@ class Cliff:
         return words.listed(short + more) if fields else "The tiling data is the same on both sides."
 
     def to_dict(self) -> dict[str, Any]:
-        told = {name: getattr(self, name) for name in ("variable", "value", "kind", "changes", "cause")}
+        told = {name: getattr(self, name) for name in ("variable", "value", "kind", "changes", "cause", "time_change")}
         return {"cliff": told | {"before": self.before.to_dict(), "after": self.after.to_dict()}} | self.worse.to_dict()
 
 
@@ -120,8 +142,10 @@ def _jump(change: Change) -> float:
     return float(abs(change.b - change.a) / (abs(change.a) + abs(change.b) or 1))
 
 
-def _harm(before: Point, after: Point) -> tuple[float, float]:
+def _harm(before: Point, after: Point) -> tuple[float, float, float]:
     if not (before.figures and after.figures):
-        return 1, 0
+        return 1, 1, 0
+    grown, slower = growth(before, after), after.figures[TIME] / before.figures[TIME]
     burden = max(more / max(1, less) for less, more in zip(before.busiest, after.busiest, strict=True))
-    return round(burden / growth(before, after), 2), max(worsening(name, before, after) for name in MEASURES)
+    worst_figure = max(worsening(name, before, after) for name in MEASURES)
+    return round(min(slower, max(1, slower / grown)), 2), round(burden / grown, 2), worst_figure

@@ -9,13 +9,13 @@ import pytest
 import tilescope
 from tilescope.cli import main
 from tilescope.formats.tables import to_csv, to_jsonl
-from tilescope.search.surveying import survey
+from tilescope.search.survey.surveying import survey
 
 FILE = b"""id,op,dtype,x,format,output_size,soc,edit
 =fine,prelu,float32,"2,3,10"
 again,PReLU,fp32,2x3x10
 huge,abs,,2^40
-one core,prelu,float16,"1,64,14,14",,,910B4
+one core,prelu,float32,"1,6976",,,910B4
 refused,prelu,int8,"2,3"
 typo,abs,,lots
 halved,upsample_nearest,,"1,3,32,32",NCHW,"16,16"

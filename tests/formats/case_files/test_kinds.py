@@ -266,8 +266,8 @@ def test_saved_or_typed_sheets_read_like_clean_ones(rows):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (sheet(PLAIN).encode("utf-16"), "not UTF-8"),
-        ("op,x,id\nabs,4,形状\n".encode("gbk"), r"not UTF-8 text \(see line 2\)"),
+        (b"PK\x03\x04 cut short", "no workbook"),
+        (b"\x81\x20\x8d\x90\xff", "not text"),
         (b"a,b\n1,2\n", "no known kind"),
         (b" \n", "empty"),
         (b"op,x\n", "no cases"),

@@ -1,0 +1,46 @@
+"""The least time that the model allows for a case's bytes, whatever the tiling."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tilescope.base.arithmetic import Array
+from tilescope.cost.rates import launch_ns, rates_of
+from tilescope.schedule.events import Kind, totals
+from tilescope.schedule.protocol import Schedule
+
+_TILES = 2.0 ** np.arange(0, 24, 0.25)[:, None]  # on each core; more overlap better, and each pays the latency
+
+
+class Ideal(NamedTuple):
+    """A kernel that moves each byte once, shared out evenly. Times are nanoseconds, for 1 core, 2 cores and so on."""
+
+    launch: Array
+    alone: Array  # what each core would take if it had the memory to itself
+    memory: float  # what the memory needs for all the bytes
+
+    def microseconds(self, extra: Array | float = 0) -> Array:
+        """If each core has `extra` nanoseconds more to do."""
+        return np.asarray((self.launch + np.hypot(self.alone + extra, self.memory)) / 1000)
+
+
+def ideal_for(schedule: Schedule) -> Ideal:
+    rates, cores = rates_of(schedule.case.chip), np.arange(1, schedule.case.cores + 1)
+    loaded, stored = _needed_bytes(schedule, Kind.LOAD), _needed_bytes(schedule, Kind.STORE)
+    # The largest tensor is moved in every tile. A smaller one may stay in UB, and so pays the latency only once.
+    load, store = (
+        pipe.latency_ns * np.count_nonzero(n_bytes == n_bytes.max(initial=1))
+        + n_bytes.sum() / (pipe.bytes_per_ns * cores * _TILES)
+        for pipe, n_bytes in ((rates.load, loaded), (rates.store, stored))
+    )
+    alone = (_TILES * np.maximum(load, store) + np.minimum(load, store)).min(axis=0)
+    return Ideal(launch_ns(cores), alone, float(loaded.sum() + stored.sum()) / rates.memory_bytes_per_ns)
+
+
+def _needed_bytes(schedule: Schedule, kind: Kind) -> Array:
+    """Of each tensor: all, or as much as the kernel touches. ZerosLike reads none of x, and no workspace counts."""
+    events = schedule.summary
+    mine = events.of(kind)
+    moved = totals(events.tensor[mine], (events.transfers * events.call_bytes)[mine], len(schedule.tensors))
+    whole = [0 if tensor.role == "workspace" else tensor.n_bytes for tensor in schedule.tensors.values()]
+    return np.asarray(np.minimum(moved, np.array(whole, float)))

@@ -1,0 +1,62 @@
+"""What a column or key that is no parameter may be: another name for one, a slip for one, or an aside."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from tilescope.base import words
+from tilescope.formats import links
+from tilescope.model.declaration import Operator
+from tilescope.model.registry import find_operator, is_built_in, operators
+
+SHARED = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes", "soc")
+CASE_KEYS = (*SHARED, "dtypes", "outputs", "values")
+_OTHER_NAMES = {
+    "id": "name case case_name testcase testcase_name layer layer_name 编号 序号 名称 用例 用例名 用例名称 层 层名",
+    "op": "operator op_type op_name operator_name operator_type 算子 算子名 算子名称 算子类型",
+    "dtype": "data_type datatype input_dtype 数据类型",
+    "soc": "chip soc_version 芯片 芯片型号",
+    "cores": "core_num core_count num_cores n_cores vector_cores 核数",
+    "ub_bytes": "ub ub_size ub大小",
+    "repeats": "count calls times launches 次数 调用次数",
+    # These stand for an operator's shapes in order, whatever it calls them.
+    "shape_1": "shape shape1 input input1 input_1 input_shape x_shape x x1 形状 输入 输入形状 输入shape",
+    "shape_2": "shape2 input2 input_2 other_shape x2 形状2 输入2",
+}
+_MEANINGS = {other: name for name, others in _OTHER_NAMES.items() for other in (name, *others.split())}
+
+
+def meaning(column: str) -> str:
+    return _MEANINGS.get(column, column)
+
+
+def is_other_name(column: str) -> bool:
+    return column in _MEANINGS
+
+
+def own_parameters(operator: Operator) -> dict[str, str]:
+    """By the column that each would have. A column y is an aside, unless the operator declares its outputs."""
+    own = [name for name in links.parameter_names(operator) if name not in SHARED and (operator.outputs or name != "y")]
+    return {column_name(name) if ":" in name else name.lower(): name.lower() for name in own}
+
+
+@cache
+def usual_parameters() -> frozenset[str]:
+    """Those of every case and of the built-in operators. A row that fills one in vain has made a mistake."""
+    built_in = [find_operator(name) for name in operators() if is_built_in(name)]
+    return frozenset({*SHARED, "edit"}.union(*map(own_parameters, built_in)))
+
+
+def column_name(cell: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", cell.lower()))
+
+
+def slip_for(name: str, wanted: Iterable[str]) -> str | None:
+    """`dtpye` is a slip for `dtype`. `score` is none for `cores`: people seldom miss the first letter."""
+    alike = [one for one in wanted if one[0] == name[:1]]
+    return next(iter(difflib.get_close_matches(name[:60], alike, n=1, cutoff=0.79)), None)
+
+
+def ignoring(names: Sequence[str]) -> str | None:
+    return f"Ignored: {words.listed(map(words.quoted, names))}." if names else None

@@ -1,0 +1,131 @@
+"""Whether a change does the same work. No operator says so, so it is tried on values."""
+
+import copy
+import math
+from collections import UserDict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from tilescope.base.arithmetic import Array, Shape
+from tilescope.base.dtypes import is_float
+from tilescope.base.errors import Rejected
+from tilescope.engine.evaluation import evaluate_quietly
+from tilescope.model.case import Case
+from tilescope.search.advice.changes import Change
+from tilescope.search.advice.reshaping import main_shape
+from tilescope.values.definition import expected_outputs
+from tilescope.values.inputs import Inputs
+
+_MOST_ELEMENTS = 2**20
+_KEPT_SIZES = 4  # an axis this short may mean something, as 2 does for complex numbers
+
+
+def does_same_work(change: Change, case: Case) -> bool:
+    """False also where it cannot be told.
+
+    A miniature shows most: padding 5 to 16 plainly changes a mean, where 4,095 to 4,096 would hardly do so.
+    """
+    if change.reshaping is None and change.attribute is None:
+        return True
+    for sample in _samples(case, change):
+        try:
+            return _agree(change, sample)
+        except Rejected:
+            continue
+    return False
+
+
+def _samples(case: Case, change: Change) -> Iterator[Case]:
+    # With no definition, nothing says that an attribute which is idle in a miniature is idle in the case.
+    if not case.values and (change.reshaping or case.operator.definition):
+        yield from filter(_is_small, _miniature(case))
+    yield from filter(_is_small, [case])
+
+
+def _is_small(case: Case) -> bool:
+    try:
+        return max(case.sizes.values()) <= _MOST_ELEMENTS
+    except Rejected:
+        return False
+
+
+def _miniature(case: Case) -> Iterator[Case]:
+    """Sizes that are equal stay so, and the others stay different. None is a whole number of blocks."""
+    shaped = {attr.name: case.attrs[attr.name] for attr in case.operator.attrs if attr.kind == "shape"}
+    sizes = sorted({size for shape in (case.inputs | case.outputs | shaped).values() for size in shape or ()})
+    small = {size: 5 + 2 * rank for rank, size in enumerate(size for size in sizes if size > _KEPT_SIZES)}
+
+    def shrunk(shapes: Mapping[str, Shape]) -> dict[str, Shape]:
+        return {name: tuple(small.get(size, size) for size in shape) for name, shape in shapes.items() if shape}
+
+    inputs, attrs = case.stated_inputs | shrunk(case.inputs), case.attrs | shrunk(shaped)
+    yield case.replace(inputs=inputs, attrs=attrs, outputs=case.outputs | shrunk(case.outputs))
+
+
+def _agree(change: Change, case: Case) -> bool:
+    changed, main, reshaping = change.apply(case), main_shape(case), change.reshaping
+    if max(changed.sizes.values()) > 32 * _MOST_ELEMENTS:
+        return False
+    for inputs in _trials(case):
+        if change.attribute and case.operator.definition and change.attribute in _attributes_read(case, inputs):
+            return False
+        moved = {name: reshaping.values(values, main) for name, values in inputs.items()} if reshaping else inputs
+        before, after = _outputs(case, inputs), _outputs(changed, moved)
+        for name in before:
+            pair = reshaping.comparable(before[name], after[name], main) if reshaping else (before[name], after[name])
+            if not _alike(*pair):
+                return False
+    return True
+
+
+def _trials(case: Case) -> Iterator[dict[str, Array]]:
+    """Values of both signs, then of each alone: a zero in the padding wins a maximum only over negative ones."""
+    mixed = Inputs(case).whole()
+    yield mixed
+    fixed = {*case.values, *(item.name for item in case.operator.inputs if item.within)}
+    signed = [name for name, values in mixed.items() if values.dtype.kind not in "ub" and name not in fixed]
+    yield mixed | {name: np.asarray(np.abs(mixed[name])) for name in signed}
+    yield mixed | {name: np.asarray(-np.abs(mixed[name])) for name in signed}
+
+
+def _outputs(case: Case, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    """By the definition or, with none, by a kernel that has no error here."""
+    if case.operator.definition:
+        return expected_outputs(case, inputs)
+    result = evaluate_quietly(case, "findings")
+    if result.plan is None or result.report is None or result.report.of("error"):
+        raise Rejected("The kernel cannot be trusted on this case.")
+    return result.plan.kernel.run(inputs)
+
+
+class _Watched(UserDict[str, Any]):
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        super().__init__(values)
+        self.read: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        self.read.add(name)
+        return super().__getitem__(name)
+
+
+def _attributes_read(case: Case, inputs: Mapping[str, Array]) -> set[str]:
+    """One that the definition reads may matter, even if two of its values happen to give the same here."""
+    watched, attrs = copy.copy(case), _Watched(case.attrs)
+    vars(watched)["attrs"] = attrs
+    expected_outputs(watched, inputs)
+    return attrs.read
+
+
+def _alike(before: Array, after: Array) -> bool:
+    """A sum may be taken in another order, so floats may differ by a few roundings of a typical value."""
+    if before.shape != after.shape:
+        return False
+    if not is_float(before.dtype):
+        return bool(np.array_equal(before, after))
+    with np.errstate(all="ignore"):
+        ours, theirs = before.astype(np.float64), after.astype(np.float64)
+    typical = float(np.median(np.abs(finite))) if (finite := ours[np.isfinite(ours)]).size else math.inf
+    share = 2**-6 if before.dtype.itemsize == 2 else 2**-14
+    return bool(finite.size) and bool(np.allclose(theirs, ours, share, share * typical, equal_nan=True))

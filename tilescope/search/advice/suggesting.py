@@ -1,0 +1,140 @@
+"""Suggestions: of the changes tried, those that do the same work, have no error, and save a tenth or more."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tilescope.base import limits, progress, words
+from tilescope.base.errors import Rejected
+from tilescope.cost import Estimate, duration, estimate
+from tilescope.engine.evaluation import evaluate, evaluate_quietly
+from tilescope.formats.records import case_keys
+from tilescope.host.planning import Plan, plan
+from tilescope.model.case import Case
+from tilescope.search.advice.changes import DROP_EDITS, Change, changes_for
+from tilescope.search.advice.sameness import does_same_work
+
+WORTH_SUGGESTING = 0.9  # of the plan's time, at most
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    change: str
+    case: Case
+    microseconds: float
+    saving: float  # as a share of the plan's time
+    asks: str  # what the user must do for it
+    verdict: str  # of the changed case: it has no error, and this says how far that was checked
+
+    def __str__(self) -> str:
+        return f"{self.change}: about {duration(self.microseconds)}, {words.percent(min(self.saving, 0.99))} less"
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | case_keys(self.case)
+
+
+@dataclass(frozen=True)
+class Advice:
+    time: Estimate
+    suggestions: list[Suggestion]  # the fastest first
+    tried: int = 0
+    untried: int = 0  # for lack of time
+
+    @property
+    def summary(self) -> str:
+        """What came of the search, and why if that is nothing."""
+        more = f" There was no time to try {self.untried:,} more." if self.untried else ""
+        if self.suggestions:
+            return f"{words.count(len(self.suggestions), 'change')} would save a tenth or more.{more}"
+        if self.time.floor > WORTH_SUGGESTING * self.time.microseconds:
+            return "No suggestion: so near its floor, no change can save a tenth."
+        return f"No suggestion: no change that was tried does the same work with no error and saves a tenth.{more}"
+
+
+class _Timed(NamedTuple):
+    change: Change
+    case: Case
+    microseconds: float
+
+
+def suggest(plan: Plan | Case | Mapping[str, Any]) -> list[Suggestion]:
+    """Changes that do the same work in at most nine tenths of the estimated time, the fastest first."""
+    return advise(plan).suggestions
+
+
+def advise(
+    given: Plan | Case | Mapping[str, Any],
+    seconds: float = limits.ADVICE_SECONDS,
+    simulate_up_to: int = limits.ADVISED_ELEMENTS,
+) -> Advice:
+    """No change is begun after `seconds`, which matters only for kernels that must be run to be timed."""
+    made = given if isinstance(given, Plan) else plan(given)
+    own = estimate(made)
+    if own.floor > WORTH_SUGGESTING * own.microseconds:
+        return Advice(own, [])
+    candidates = list(_candidates(made, own))
+    timed, seen, deadline = [], {_identity(made)}, time.monotonic() + seconds
+    tried = 0
+    for change, case in candidates:
+        if time.monotonic() > deadline:
+            break
+        with progress.step("Trying changes", tried / len(candidates)):
+            microseconds = _time_of(case, seen)
+        tried += 1
+        if microseconds <= WORTH_SUGGESTING * own.microseconds:
+            timed.append(_Timed(change, case, microseconds))
+    with progress.step("Checking the changes that save time", 1):
+        suggestions, unjudged = _sound(made, own, timed, simulate_up_to, deadline + seconds)
+    return Advice(own, suggestions, tried - unjudged, len(candidates) - tried + unjudged)
+
+
+def _candidates(made: Plan, own: Estimate) -> Iterator[tuple[Change, Case]]:
+    if made.edit:
+        yield DROP_EDITS, made.case
+    floors = own.ideal.microseconds()
+    for change in changes_for(made.case, promising=int(floors.argmin()) + 1):
+        with suppress(Rejected):
+            case = change.apply(made.case)
+            if floors[: case.cores].min() <= WORTH_SUGGESTING * own.microseconds:
+                yield change, case
+
+
+def _identity(made: Plan) -> str:
+    """Plans that are equal in this take the same time."""
+    case = made.case
+    return repr((made.to_dict(), case.inputs, case.attrs, min(case.cores, made.block_dim)))
+
+
+def _time_of(case: Case, seen: set[str]) -> float:
+    """Infinite for a case that has no plan, or one that was timed already."""
+    made = evaluate(case, depth="plan").plan
+    if made is None or _identity(made) in seen:
+        return float("inf")
+    seen.add(_identity(made))
+    return float("inf") if evaluate(made, depth="figures").problem else estimate(made).microseconds
+
+
+def _sound(
+    made: Plan, own: Estimate, timed: list[_Timed], simulate_up_to: int, deadline: float
+) -> tuple[list[Suggestion], int]:
+    """The best of each kind that stands up, and how many there was no time to judge."""
+    best: dict[object, Suggestion] = {}
+    unjudged, to_beat = 0, own.microseconds
+    # The other changes start from the plan without its edits, so they must beat that too.
+    for change, case, microseconds in sorted(timed, key=lambda one: (one.change is not DROP_EDITS, one.microseconds)):
+        if change.rivalry in best or microseconds > WORTH_SUGGESTING * to_beat:
+            continue
+        if time.monotonic() > deadline:
+            unjudged += 1
+        elif does_same_work(change, made.case):
+            report = evaluate_quietly(case, "findings", simulate_up_to).report
+            if report and not report.of("error"):
+                also = " Your edits are dropped too." if made.edit and change is not DROP_EDITS else ""
+                saving = 1 - microseconds / own.microseconds
+                best[change.rivalry] = Suggestion(
+                    change.words, case, microseconds, saving, change.asks + also, report.verdict
+                )
+                to_beat = microseconds if change is DROP_EDITS else to_beat
+    return sorted(best.values(), key=lambda one: one.microseconds), unjudged

@@ -1,0 +1,127 @@
+"""The lines of a survey."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from tilescope.base import parse, words
+from tilescope.checks import Finding, Report
+from tilescope.formats.records import Entry, case_keys
+from tilescope.model.case import Case
+from tilescope.schedule.stats import Stats
+from tilescope.search.advice.suggesting import Suggestion
+
+Status = Literal["error", "rejected", "warning", "unchecked", "ok"]  # the worst first
+
+
+@dataclass(frozen=True)
+class Row:
+    """One distinct case, and every row of the file that gives it."""
+
+    entries: Sequence[Entry]
+    case: Case | None = None
+    edit: Mapping[str, Any] | None = None
+    problem: str | None = None  # why there is no plan, or no report
+    excused: bool = False  # the problem is our tiling's, and the launch ran other code
+    mode: str | None = None
+    block_dim: int | None = None
+    stats: Stats | None = None
+    report: Report | None = None
+    estimated_us: float | None = None
+    floor_us: float | None = None  # None for a launch that was measured on another number of cores
+    suggestions: Sequence[Suggestion] | None = None  # None if none were looked for
+
+    @property
+    def status(self) -> Status:
+        if self.report is None:
+            return "rejected" if self.mode is None and not self.excused else "unchecked"
+        if self.report.of("error"):
+            return "error"
+        return "warning" if self.report.of("warning") else "unchecked" if self.report.unchecked else "ok"
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Errors, then warnings."""
+        return [*self.report.of("error"), *self.report.of("warning")] if self.report else []
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(entry.note for entry in self.entries if entry.note))
+
+    @property
+    def ids(self) -> list[str]:
+        return distinct(entry.id for entry in self.entries)
+
+    @property
+    def launches(self) -> int:
+        return sum(entry.repeats for entry in self.entries)
+
+    @property
+    def lost_us(self) -> float | None:
+        """The time above the floor, over all launches."""
+        return (self.estimated_us - self.floor_us) * self.launches if self.estimated_us and self.floor_us else None
+
+    @property
+    def saved_us(self) -> float | None:
+        """By the best suggestion, over all launches."""
+        if not (self.suggestions and self.estimated_us):
+            return None
+        return (self.estimated_us - self.suggestions[0].microseconds) * self.launches
+
+    def to_dict(self) -> dict[str, Any]:
+        """A line of the table."""
+        blocks = sorted({entry.measured_blocks for entry in self.entries if entry.measured_blocks})
+        times = [entry.measured_us for entry in self.entries if entry.measured_us]
+        edits = [f"✎ {name}={parse.as_text(value)}" for name, value in (self.edit or {}).items()]
+        return {
+            "status": self.status,
+            "id": str(self.entries[0].id),
+            "case": self.case and " ".join([str(self.case), *edits]),
+            "findings": ", ".join(words.spoken(found.name) for found in self.findings) or self.problem,
+            "mode": self.mode,
+            "cores used": self.stats and self.stats.cores_used,
+            "blocks": self.block_dim,
+            "measured blocks": ", ".join(map(str, blocks)) or None,
+            "cores": self.case and self.case.cores,
+            "rows": len(self.entries),
+            "verdict": self.report and self.report.verdict,
+            "estimated µs": _rounded(self.estimated_us),
+            "measured µs": _rounded(sum(times) / len(times) if times else None),
+            "note": " ".join(self.notes) or None,
+            "chip": self.case and self.case.chip.name,
+            "what-if": self.case and self.case.what_if,
+            "launches": self.launches,
+            "floor µs": _rounded(self.floor_us),
+            "lost µs": _rounded(self.lost_us),
+            "suggestion": self.suggestions[0].change if self.suggestions else None,
+            "saved µs": _rounded(self.saved_us),
+            "ids": ", ".join(self.ids),
+        }
+
+
+def _rounded(microseconds: float | None) -> float | None:
+    return None if microseconds is None else round(microseconds, 1)
+
+
+class Skipped(NamedTuple):
+    why: str
+    ids: list[Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"why": self.why, "rows": len(self.ids), "ids": ", ".join(distinct(self.ids))}
+
+
+class Unreached(NamedTuple):
+    mode: str
+    case: Case  # one that would reach it
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"operator": self.case.operator.label, "mode": self.mode, "a case that reaches it": str(self.case)}
+
+
+def distinct(ids: Iterable[Any]) -> list[str]:
+    return list(dict.fromkeys(map(str, ids)))
+
+
+def case_record(name: Any, case: Case, edit: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    return {"id": name} | case_keys(case, edit)
