@@ -172,6 +172,16 @@ def test_an_output_that_the_framework_fills_need_not_be_written(tmp_path):
     assert (run.output.tolist(), run.faults) == ([2.5, 2.5], [])
 
 
+def test_a_kernel_that_decides_its_outputs_length_has_an_argument_for_it(tmp_path):
+    prototype = PROTOTYPE + 'Output("y").OutputShapeDependOnCompute();'
+    kernel = "((float*)y)[0] = 5; ((uint64_t*)shapes)[0] = 1; ((uint64_t*)shapes)[1] = 1;"
+    load_probe(tmp_path, prototype=prototype, parameters="GM_ADDR x, GM_ADDR y, GM_ADDR shapes", kernel=kernel)
+    run = tilescope.run(tilescope.plan(case()))
+    assert run.outputs["computed_shapes"].tolist() == [1, 1] + [0] * 7
+    assert not errors(run)
+    assert "unwritten_output" in run.report.unchecked
+
+
 def test_tiling_classes_are_tried_in_the_order_of_their_priority(tmp_path):
     steps = ("GetShapeAttrsInfo", "GetPlatformInfo", "DoOpTiling", "DoLibApiTiling", "GetWorkspaceSize", "PostTiling")
     before = f"""template <int Most> struct Way : Ops::NN::Optiling::TilingBaseClass {{

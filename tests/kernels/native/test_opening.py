@@ -122,6 +122,22 @@ def test_files_that_clash_in_one_unit_are_compiled_apart_and_only_inference_is_d
     assert tilescope.plan(case()).tiling == {"total": 8}
 
 
+def test_code_is_borrowed_from_the_operators_beside_it(tmp_path):
+    other = {
+        "other/op_host/shared.h": "int Doubled(int); int ForAnotherChip();",
+        "other/op_host/shared.cpp": "int Doubled(int n) { return 2 * n; }",
+        "other/op_kernel/value.h": "constexpr float kValue = 3;",
+    }
+    write(tmp_path, other)
+    body = f"total = total == 1 ? ForAnotherChip() : Doubled(total) / 2; {BODY}"
+    head = '#include "../other/value.h"\n#include "../inc/platform.h"\n'
+    before = '}\n#include "other/op_host/shared.h"\nnamespace optiling {'
+    load_probe(tmp_path / "probe", before=before, body=body, head=head, kernel="((float*)y)[0] = kValue;")
+    assert tilescope.run(tilescope.plan(case([2]))).output[0] == 3
+    with pytest.raises(OperatorError, match=r"undefined .*ForAnotherChip"):
+        tilescope.plan(case([1]))
+
+
 def test_include_folders_and_defines_come_from_flags_or_from_beside_the_folder(tmp_path, capsys):
     write(tmp_path, {"shared/sizes.h": "constexpr int kExtra = 100;"})
     tiling = '#include "sizes.h"\nstruct Data { uint32_t total; };'

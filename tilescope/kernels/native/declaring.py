@@ -1,6 +1,7 @@
 """Makes an Operator of a C++ operator's host."""
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 
 from tilescope.base import words
@@ -9,10 +10,11 @@ from tilescope.base.chips import find_chip
 from tilescope.base.errors import BadInput, OperatorError
 from tilescope.kernels.native.codes import system_workspace
 from tilescope.kernels.native.companion import Companion
+from tilescope.kernels.native.diagnosis import Lacking
 from tilescope.kernels.native.first_cases import FirstCases
 from tilescope.kernels.native.guesses import is_index
 from tilescope.kernels.native.host import FORMAT, Host, broadcast_or_first
-from tilescope.kernels.native.prototype import Attribute
+from tilescope.kernels.native.prototype import COMPUTED_SHAPES, Attribute
 from tilescope.kernels.native.recorder import NativeRecorder
 from tilescope.model.case import Case
 from tilescope.model.declaration import Attr, AttrKind, Operator
@@ -46,6 +48,7 @@ def declare(name: str, host: Host, companion: Companion) -> Operator:
             )
     columns = [
         {member: column.dtypes[item.name] for item in prototype.parameters for member in item.members}
+        | ({COMPUTED_SHAPES: "uint64"} if prototype.computed_shapes else {})
         for column in prototype.columns
     ]
     attrs = list(map(_attr, host.attr_names, prototype.attrs))
@@ -85,6 +88,7 @@ def _attr(name: str, attr: Attribute) -> Attr:
 
 
 def _inputs(host: Host, companion: Companion, examples: FirstCases) -> Iterator[Input]:
+    indices = {item.name for item in host.prototype.inputs if is_index(item, host.prototype)}
     for position, item in enumerate(host.prototype.inputs):
         for number, name in enumerate(item.members):
             optional = item.optional or number > 0
@@ -92,7 +96,7 @@ def _inputs(host: Host, companion: Companion, examples: FirstCases) -> Iterator[
                 name,
                 item.comment or (f"Tensor {number} of the list {item.name}." if item.is_list else ""),
                 follows=None if optional or position == 0 else partial(_followed, examples, name),
-                within=companion.within.get(name, _any_axis if position and is_index(item) else None),
+                within=companion.within.get(name, partial(_any_axis, indices) if item.name in indices else None),
                 optional=optional,
                 on_host=item.values_read,
             )
@@ -113,9 +117,10 @@ def _followed(examples: FirstCases, name: str, shapes: Mapping[str, Shape]) -> S
     return example[name]
 
 
-def _any_axis(case: Case) -> range:
-    """Indices that are in bounds whichever axis of the first input they run along."""
-    return range(max(1, min(next(iter(case.inputs.values())), default=1)))
+def _any_axis(indices: Collection[str], case: Case) -> range:
+    """Indices that are in bounds along any axis of the first input that is no index."""
+    indexed = next((shape for name, shape in case.inputs.items() if name not in indices), ())
+    return range(max(1, min(indexed, default=1)))
 
 
 def _outputs(host: Host, companion: Companion, examples: FirstCases) -> Iterator[Output]:
@@ -125,16 +130,21 @@ def _outputs(host: Host, companion: Companion, examples: FirstCases) -> Iterator
             shape = companion.output_shapes.get(name, inferred)
             initial = next(iter(item.first_values), None)
             yield Output(name, item.comment, shape, optional=number > 0, initial=initial)
+    if count := host.prototype.computed_shapes:
+        yield Output(COMPUTED_SHAPES, "The shapes that the kernel reports.", lambda case: (9 * count,), initial=0)
 
 
 def _output_shape(host: Host, examples: FirstCases, name: str, case: Case) -> Shape | None:
     if name not in host.output_names(case):
         return None
     shape = host.inferred(case)[name]
+    is_computed = any(item.shape_computed and name in item.members for item in host.prototype.outputs)
+    if shape and min(shape) < 0 and is_computed and case.inputs:
+        shape = tuple(math.prod(next(iter(case.inputs.values()))) if size < 0 else size for size in shape)
     if shape is None and not examples.state_output(name):
         shape = broadcast_or_first(case)
     if shape is None or min(shape, default=0) < 0:
         dropped = host.build(case.chip.family).dropped
-        cause = f" {str(dropped).partition(' If CANN')[0]}" if dropped else ""
+        cause = f" {str(dropped).splitlines()[0].partition(' If CANN')[0]}" if isinstance(dropped, Lacking) else ""
         raise BadInput(f"{name}: the operator does not infer this output's shape, so state it.{cause}", name)
     return shape

@@ -80,6 +80,8 @@ def _lacked(output: str, first: re.Match[str], file: str, written: str) -> str |
     if unknown := next(filter(None, (pattern.search(first[0]) for pattern in _UNKNOWN)), None):
         owner, name = unknown.groupdict().get("owner"), unknown["name"]
         whole = f"{re.sub(r'<.*|^(const |class |struct )+', '', owner)}::{name}" if owner else name
+        if "undefined " in first[0] and whole.startswith("ops::"):  # where operators put their own functions
+            return None
         if "::" in whole:
             return whole if _VENDOR_SCOPE.match(whole) or whole.startswith("tilescope::") else None
         return name if _VENDOR_NAME.fullmatch(name) and not _is_misspelt(name, file) else None

@@ -24,8 +24,13 @@ _ONE_NUMBER = re.compile(r"alpha|beta|scalar|value|lr|start|stop|end|limit|delta
 _INDEX = re.compile(r"ind(ex|ices)|idx|(^|_)ids?$|labels?$|targets?$", re.I)
 
 
-def is_index(item: Parameter) -> bool:
-    return bool(_INDEX.search(item.name)) and all("INT" in dtype for dtype in item.types)
+def is_index(item: Parameter, prototype: Prototype) -> bool:
+    """Whole numbers that are named so, or that come with data which may be of other types, as counts and offsets do."""
+
+    def is_whole(tensor: Parameter) -> bool:
+        return {column.dtypes[tensor.name] for column in prototype.columns} <= {"int32", "int64", "uint32", "uint64"}
+
+    return is_whole(item) and (bool(_INDEX.search(item.name)) or not all(map(is_whole, prototype.inputs)))
 
 
 def guesses(prototype: Prototype, attr_names: list[str], valued: Collection[str]) -> Iterator[dict[str, Any]]:

@@ -2,14 +2,18 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tilescope.base import words
 from tilescope.base.arithmetic import Shape
 from tilescope.base.chips import find_chip
 from tilescope.base.errors import BadInput, OperatorError, Rejected
+from tilescope.kernels.native.diagnosis import Lacking, refuse_unsupported
+from tilescope.kernels.native.includes import Includes
 from tilescope.kernels.native.folders import Folder
 from tilescope.kernels.native.host_build import Options, build_host
 from tilescope.kernels.native.host_program import HostProgram, Reply
@@ -39,11 +43,11 @@ class Build:
 
     def __init__(self, folder: Folder, family: str, options: Options) -> None:
         built = build_host(folder, family, options)
-        self.sources, self.dropped = built.sources, built.dropped
+        self.sources, self.dropped, self.is_whole = built.sources, built.dropped, built.is_whole
         self.program = HostProgram(built.program, folder.path)
         reply = self.program.ask("The OpDef", "describe")
         if reply.death:
-            raise OperatorError(str(reply.death))
+            raise self.cause_of(OperatorError(str(reply.death)))
         operators = {item["name"]: item for item in reply.answer["operators"]}
         self.described: dict[str, Any] = operators.get(folder.op_type, {})
         if not self.described:
@@ -52,6 +56,10 @@ class Build:
             raise OperatorError(f"{folder.op_type} has no tiling: no IMPL_OP_OPTILING or SetTiling gives it one.")
         self.keys = Keys(reply.answer["keys"])
         self._announced: list[dict[str, Any]] = reply.answer["structs"]
+
+    def cause_of(self, death: Rejected) -> Rejected:
+        """With part of the host left out, a crash cannot be put down to the operator."""
+        return (death if self.is_whole or self.dropped is None else self.dropped).with_traceback(None)
 
     def structs(self, owner: str) -> list[Described]:
         """Those registered for this name. Under "-" are all that macros declare, and under "" those stored whole."""
@@ -71,7 +79,8 @@ class Host:
         self.build = lru_cache(maxsize=None)(self._build)
         self._layout = lru_cache(maxsize=64)(_layout)
         self.prototype = Prototype(self.build("A2").described)
-        self.chip = find_chip(next(iter(self.prototype.chips), "910B2"))
+        chips = [find_chip(name) for name in self.prototype.chips or ["910B2"]]
+        self.chip = next((chip for chip in chips if self._can_run(chip.family)), chips[0])
         self.fields = FieldsByKey(self.build(self.chip.family).tiling_structs())
         tensors = {name.lower() for item in self.prototype.parameters for name in item.members}
         self.attr_names = [
@@ -79,6 +88,16 @@ class Host:
         ]
         taken = tensors | {name.lower() for name in self.attr_names}
         self.chooses_format = len(self.prototype.formats) > 1 and FORMAT not in taken
+
+    def _can_run(self, family: str) -> bool:
+        """An operator may be classic on one chip and not on another."""
+        searched = [*self.options.include_folders, *self.folder.include_folders("op_kernel", family)]
+        try:
+            refuse_unsupported(Includes([self.folder.entry(family).file], searched).reached, self.folder.path)
+            self.build(family)
+        except Lacking:
+            return False
+        return True
 
     def _build(self, family: str) -> Build:
         files = tuple(self.folder.host_sources(family)), self.folder.entry(family).file
@@ -98,7 +117,7 @@ class Host:
             name = list(case.inputs)[reply.missing[0]]
             raise ValuesNeeded(f"{subject} reads the values of {name}, so the case must state them.", name)
         if reply.death:
-            raise reply.death.with_traceback(None)
+            raise self.build(case.chip.family).cause_of(reply.death)
         if reply.answer["failed"]:
             raise Rejected(f"{subject} refuses this case{_reason(reply)}")
         return reply
@@ -106,7 +125,12 @@ class Host:
     def inferred(self, case: Case) -> dict[str, Shape | None]:
         """The shape of each output that exists, or None where the operator does not say."""
         names = self.output_names(case)
-        shapes = self._ask("infer", "Shape inference", case, dict.fromkeys(names)).answer["shapes"]
+        try:
+            shapes = self._ask("infer", "Shape inference", case, dict.fromkeys(names)).answer["shapes"]
+        except OperatorError as error:
+            if error is not self.build(case.chip.family).dropped:
+                raise
+            shapes = [None] * len(names)
         followed = {item.name: case.inputs.get(item.shape_of) for item in self.prototype.outputs}
         return {
             name: followed.get(name) if shape is None else tuple(shape)
@@ -136,6 +160,13 @@ class Host:
             stored = [{"offset": 0, "struct": known[0]}]
         return Tiled(reply, data, self._layout(json.dumps(stored), len(data)))
 
+    def _guessed_output(self, case: Case) -> str | None:
+        unstated = [name for name in self.output_names(case) if name not in case.outputs | case.inputs]
+        with suppress(Rejected):  # the shapes came from Python beside the folder
+            inferred = self.inferred(case) if unstated else {}
+            return next((name for name in unstated if inferred[name] is None), None)
+        return None
+
     def tiling(self, case: Case, why: Why) -> Tiling:
         reply, data, layout = self.tiled(case)
         key, blocks, build = reply.answer["key"], reply.answer["blocks"], self.build(case.chip.family)
@@ -148,6 +179,9 @@ class Host:
             why.note(said.source or "Printed", said.text, _LEVELS.get(said.kind, ""))
         for assumed in dict.fromkeys(reply.assumed):
             why.note("What did Tilescope assume?", assumed, "CANN's own figure may differ, and so may the plan")
+        if (name := self._guessed_output(case)) is not None:
+            guess = f"{name} has the shape {words.shape(case.output_shapes[name])}"
+            why.note("What did Tilescope assume?", guess, "the operator does not infer it; state it if it has another")
         if meaning := build.keys.meaning(key):
             why.note(f"What does key {key} mean?", meaning)
         self.fields.learn(key, layout.fields)

@@ -14,6 +14,7 @@ from tilescope.kernels.native.diagnosis import refuse_unsupported
 from tilescope.kernels.native.folders import Folder, find_folders, single_file_refusal
 from tilescope.kernels.native.host import Host
 from tilescope.kernels.native.host_build import Options
+from tilescope.kernels.native.includes import Includes
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import Listed, name_key
 
@@ -60,8 +61,8 @@ class NativeEntry:
             (*self._options.defines, *companion.defines),
         )
         searched = [*options.include_folders, *folder.include_folders("op_kernel", "A2")]
-        self._watch(text.follow_includes(own, searched)[0])
-        refuse_unsupported(text.follow_includes([folder.entry("A2").file], searched)[0], folder.path)
+        self._watch(Includes(own, searched).reached)
+        refuse_unsupported(Includes([folder.entry("A2").file], searched).reached, folder.path)
         return declare(self.listed.name, Host(folder, options), companion)
 
     def _watch(self, paths: Iterable[Path]) -> None:

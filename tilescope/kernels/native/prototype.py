@@ -11,6 +11,7 @@ from tilescope.base.lazy import lazy
 from tilescope.kernels.native.codes import CHIP_OF_SOC, DTYPES
 from tilescope.kernels.native.diagnosis import Lacking
 
+COMPUTED_SHAPES = "computed_shapes"  # an output that Tilescope adds: see Prototype.computed_shapes
 _PLAIN_FORMATS = ("ND", "NCHW", "NHWC", "NCDHW", "NDHWC", "NCL", "HWCN")
 
 
@@ -28,6 +29,7 @@ class Parameter:
     any_format: bool
     values_read: bool
     scalar: bool
+    shape_computed: bool  # the output is only as long as the kernel says
     type_of: str
     format_of: str
     shape_of: str
@@ -73,6 +75,11 @@ class Prototype:
     @property
     def parameters(self) -> list[Parameter]:
         return [*self.inputs, *self.outputs]
+
+    @property
+    def computed_shapes(self) -> int:
+        """For these outputs the kernel has one more argument, to which it writes a rank and 8 sizes each."""
+        return sum(item.shape_computed for item in self.outputs)
 
     @property
     def chips(self) -> list[str]:

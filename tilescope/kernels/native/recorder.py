@@ -19,7 +19,7 @@ from tilescope.kernels.native.kernel_worker import launch_in_worker, worker_for
 from tilescope.kernels.native.keys import NO_KEY, UndeclaredKey
 from tilescope.kernels.native.launching import Argument, Launch, Outcome
 from tilescope.kernels.native.process import Died, Worker
-from tilescope.kernels.native.prototype import Prototype
+from tilescope.kernels.native.prototype import COMPUTED_SHAPES, Prototype
 from tilescope.kernels.native.wrapping import wrapped_sizes
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
@@ -64,7 +64,11 @@ class NativeRecorder:
         names = _declared(job)
         made = [(job.tensors[names[arguments[position].tensor]], array) for position, array in outcome.outputs.items()]
         outputs = {item.name: array.view(numpy_dtype(item.dtype)).reshape(item.shape) for item, array in made}
-        return Recorded(outputs, _with_faults(outcome.recording, [*reply.faults, *wrapped_sizes(host, job)]))
+        recording = outcome.recording
+        if host.prototype.computed_shapes:
+            why = "The kernel itself decides how much of its output there is."
+            recording = replace(recording, unchecked={**recording.unchecked, "unwritten_output": why})
+        return Recorded(outputs, _with_faults(recording, [*reply.faults, *wrapped_sizes(host, job)]))
 
 
 def _without_values(worker: Worker, kernel: BuiltKernel, launch: Launch) -> Outcome:
@@ -104,6 +108,9 @@ def _arguments(prototype: Prototype, job: Job, inputs: Mapping[str, Array] | Non
                 yield Argument(
                     item.name, declared.index(name), tensor.n_bytes, data, is_output, alias, item.is_list, tensor.shape
                 )
+    if prototype.computed_shapes:
+        name = COMPUTED_SHAPES
+        yield Argument(name, declared.index(name), job.tensors[name].n_bytes, contents.get(name), output=True)
     yield Argument(WORKSPACE, len(declared), job.tensors[WORKSPACE].n_bytes)
 
 

@@ -83,6 +83,9 @@ void __ubsan_handle_sub_overflow(const CheckedPlace* place) { Overflowed(place, 
 void __ubsan_handle_mul_overflow(const CheckedPlace* place) { Overflowed(place, "multiplication"); }
 void __ubsan_handle_negate_overflow(const CheckedPlace* place) { Overflowed(place, "negation"); }
 
+// The linker puts this in the place of any function that could not be built.
+void tilescope_missing() { std::abort(); }
+
 // On x86 the division would trap, and on ARM it would give 0.
 void __ubsan_handle_divrem_overflow(const CheckedPlace* place) {
     tilescope::host::Say("divided", tilescope::host::Place{place->file, static_cast<int>(place->line)});

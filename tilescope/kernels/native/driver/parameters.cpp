@@ -50,6 +50,11 @@ OpParamDef& OpParamDef::Scalar() {
     return *this;
 }
 
+OpParamDef& OpParamDef::OutputShapeDependOnCompute() {
+    shapeComputed = true;
+    return *this;
+}
+
 OpParamDef& OpParamDef::Comment(const char* text) {
     comment = text;
     return *this;

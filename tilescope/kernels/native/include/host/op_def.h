@@ -45,6 +45,7 @@ class OpParamDef {
     bool anyFormat = false;
     bool valuesRead = false;
     bool scalar = false;
+    bool shapeComputed = false;
     std::string followed;
     FollowType follows = FollowType::ALL;
     std::vector<double> firstValues;
@@ -58,6 +59,7 @@ class OpParamDef {
     OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL);
     OpParamDef& ValueDepend(Option given, DependScope scope = DependScope::ALL);
     OpParamDef& Scalar();
+    OpParamDef& OutputShapeDependOnCompute();
     OpParamDef& Comment(const char* text);
     OpParamDef& InitValue(uint64_t value);
     OpParamDef& InitValue(const ScalarVar& value);
@@ -67,7 +69,6 @@ class OpParamDef {
     OpParamDef& DataTypeForBinQuery(const std::vector<ge::DataType>& /*types*/) { return *this; }
     TILESCOPE_IGNORED(OpParamDef, AutoContiguous)
     TILESCOPE_IGNORED(OpParamDef, IgnoreContiguous)
-    TILESCOPE_IGNORED(OpParamDef, OutputShapeDependOnCompute)
     TILESCOPE_IGNORED(OpParamDef, ScalarList)
     TILESCOPE_IGNORED(OpParamDef, To)
     TILESCOPE_IGNORED(OpParamDef, Version)
