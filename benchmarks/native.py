@@ -44,14 +44,17 @@ def _measure(part: str, folder: Path) -> list[float]:
         tilescope.figures.per_core(plan), tilescope.figures.per_tile(plan), tilescope.check(plan)
 
     if part == "picture":
-        first = _seconds(lambda: (tilescope.load_operators(folder), picture()))
+        first = _seconds(lambda: tilescope.load_operators(folder)) + _seconds(picture)
         header = next(folder.glob("op_kernel/*.h"))
         header.write_text(header.read_text() + "constexpr int SAVED = 1;\n")  # so that both sides are built again
         return [first, _seconds(picture)]
     tilescope.load_operators(folder)
     if part == "small":
         sizes = iter(range(1000, 2000))  # a new case each time, so that no tiling is remembered
-        return [_median(lambda: tilescope.check(tilescope.plan(_case(folder.name, next(sizes)))))]
+        checked = partial(_median, lambda: tilescope.check(tilescope.plan(_case(folder.name, next(sizes)))))
+        with_definition = checked()
+        folder.with_suffix(".tilescope.py").unlink()
+        return [checked(), with_definition]
     x, y = np.random.default_rng(0).random((2, 2**22), np.float32)
     run = _median(lambda: tilescope.run(tilescope.plan(_case(folder.name, x.size)), data={"x": x, "y": y}).output)
     return [run, _median(partial(np.add, x, y))]
@@ -71,13 +74,14 @@ def report() -> list[str]:
 
         cold, _ = fresh("picture", "cold")
         first, saved = fresh("picture", "warm")
-        [small] = fresh("small", "small")
+        small, probed = fresh("small", "small")
         large, plain = fresh("large", "large")
     rows = [
         ("First picture, with an empty cache", f"{cold:.1f} s", ""),
         ("First picture, once the runtime is built", f"{first:.1f} s", "3 s"),
         ("Picture after a save that changes host and kernel", f"{saved:.1f} s", "2 s"),
         ("Plan, run and check about 1,000 elements", f"{1000 * small:.1f} ms", "10 ms"),
+        ("The same with a definition, which takes 16 runs", f"{1000 * probed:.1f} ms", "10 ms"),
         ("Run 2^22 float32 elements", f"{1000 * large:.0f} ms, {large / plain:.0f} times NumPy", "5 times"),
     ]
     return table(("A C++ Add", "Result", "Target"), rows)

@@ -13,6 +13,12 @@ def _forget_cpp_operators(request, monkeypatch):
         monkeypatch.setattr(registry, "_own", dict(registry._own))
 
 
+def pytest_sessionstart(session):
+    """Builds are kept between runs, but not among the user's own."""
+    if cache := getattr(session.config, "cache", None):
+        os.environ.setdefault("TILESCOPE_CACHE", str(cache.mkdir("tilescope")))
+
+
 def pytest_runtest_setup(item):
     """A test of C++ skips without a compiler, but in CI it fails."""
     if item.get_closest_marker("cpp") and os.environ.get("CI") != "true":

@@ -1,5 +1,8 @@
 """The OpDef and the tiling, run against the stand-ins."""
 
+import shlex
+import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +11,7 @@ from cpp_operators import BODY, PROTOTYPE, case, errors, load_probe
 
 import tilescope
 from tilescope.kernels.native import process
+from tilescope.kernels.native.toolchain import INCLUDE, compiler
 
 pytestmark = pytest.mark.cpp
 FLOAT = ".DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});"
@@ -193,3 +197,22 @@ def test_tiling_classes_are_tried_in_the_order_of_their_priority(tmp_path):
     body = BODY + "return Ops::Math::OpTiling::TilingRegistry::GetInstance().DoTilingImpl(context);"
     load_probe(tmp_path, before=before, body=body)
     assert [tilescope.plan(case([total])).tiling_key for total in (10, 11)] == [10, 100]
+
+
+@pytest.mark.parametrize("name", ["g++", "clang++"])
+def test_the_stand_ins_and_the_driver_are_free_of_warnings(name):
+    if not shutil.which(name):
+        pytest.skip(f"There is no {name}.")
+    files = [INCLUDE / "host/host.h", *sorted(INCLUDE.parent.glob("driver/*.cpp"))]
+    command = [name, "-std=c++17", "-Wall", "-Wextra", "-fsyntax-only", f"-I{INCLUDE}", "-xc++", "-"]
+    unit = "".join(f'#include "{file}"\n' for file in files)
+    assert subprocess.run(command, input=unit, capture_output=True, text=True).stderr == ""
+
+
+def test_the_host_is_clean_under_the_address_and_undefined_behaviour_sanitizers(tmp_path, monkeypatch):
+    checks = "-fsanitize=address,undefined -fno-sanitize-recover=all"
+    monkeypatch.setenv("CXX", f"{shlex.join(compiler().command)} {checks}")
+    monkeypatch.setattr("tilescope.base.limits.TILING_MEMORY_BYTES", 0)  # the sanitizer reserves terabytes
+    test_the_opdef_gives_the_controls_and_the_tiling_reads_them(tmp_path / "attributes")
+    test_the_helpers_give_the_documented_values(tmp_path / "helpers")
+    test_logs_and_prints_are_decisions_and_an_error_is_the_refusal(tmp_path / "logs")

@@ -12,6 +12,7 @@ from tilescope.cli import main
 from tilescope.kernels.native import toolchain
 from tilescope.kernels.native.diagnosis import Lacking
 from tilescope.kernels.native.folders import Folder
+from tilescope.kernels.native.includes import Includes
 from tilescope.model import registry
 
 pytestmark = pytest.mark.cpp
@@ -126,16 +127,22 @@ def test_code_is_borrowed_from_the_operators_beside_it(tmp_path):
     other = {
         "other/op_host/shared.h": "int Doubled(int); int ForAnotherChip();",
         "other/op_host/shared.cpp": "int Doubled(int n) { return 2 * n; }",
-        "other/op_kernel/value.h": "constexpr float kValue = 3;",
     }
     write(tmp_path, other)
     body = f"total = total == 1 ? ForAnotherChip() : Doubled(total) / 2; {BODY}"
-    head = '#include "../other/value.h"\n#include "../inc/platform.h"\n'
     before = '}\n#include "other/op_host/shared.h"\nnamespace optiling {'
-    load_probe(tmp_path / "probe", before=before, body=body, head=head, kernel="((float*)y)[0] = kValue;")
-    assert tilescope.run(tilescope.plan(case([2]))).output[0] == 3
+    load_probe(tmp_path / "probe", before=before, body=body)
+    assert tilescope.plan(case([2])).tiling == {"total": 2}
     with pytest.raises(OperatorError, match=r"undefined .*ForAnotherChip"):
         tilescope.plan(case([1]))
+
+
+def test_a_kernel_includes_its_neighbours_headers_as_they_are_installed(tmp_path):
+    kernel = '#include "../other/value.h"\n#include "../inc/platform.h"\nstatic_assert(kValue == 3);'
+    write(tmp_path, {"group/other/op_kernel/value.h": "constexpr int kValue = 3;", "probe/op_kernel/probe.cpp": kernel})
+    source = tmp_path / "probe/op_kernel/probe.cpp"
+    built = toolchain.build("", source, [*Includes([source], [tmp_path]).flags(), "-std=c++17", "-c"], "probe.o")
+    assert tmp_path / "group/other/op_kernel/value.h" in built.sources
 
 
 def test_include_folders_and_defines_come_from_flags_or_from_beside_the_folder(tmp_path, capsys):

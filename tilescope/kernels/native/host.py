@@ -13,10 +13,10 @@ from tilescope.base.arithmetic import Shape
 from tilescope.base.chips import find_chip
 from tilescope.base.errors import BadInput, OperatorError, Rejected
 from tilescope.kernels.native.diagnosis import Lacking, refuse_unsupported
-from tilescope.kernels.native.includes import Includes
 from tilescope.kernels.native.folders import Folder
 from tilescope.kernels.native.host_build import Options, build_host
 from tilescope.kernels.native.host_program import HostProgram, Reply
+from tilescope.kernels.native.includes import Includes
 from tilescope.kernels.native.keys import Keys
 from tilescope.kernels.native.prototype import Column, Parameter, Prototype
 from tilescope.kernels.native.requests import request

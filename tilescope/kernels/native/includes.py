@@ -26,7 +26,9 @@ class Includes:
         self.reached, self._absent = text.follow_includes(files, folders, replaced)
         while moved := {name: path for name in self._absent - self._moved.keys() if (path := self._installed(name))}:
             self._moved |= moved
-            self.reached, self._absent = text.follow_includes(dict.fromkeys([*self.reached, *moved.values()]), folders, replaced)
+            self.reached, self._absent = text.follow_includes(
+                dict.fromkeys([*self.reached, *moved.values()]), folders, replaced
+            )
 
     def _installed(self, name: str) -> Path | None:
         """Kernels are built side by side without op_kernel/, so ../other/x.h means other/op_kernel/x.h."""
@@ -37,8 +39,9 @@ class Includes:
         return next((path for pattern in patterns for top in self._folders for path in top.glob(pattern)), None)
 
     def flags(self) -> list[str]:
-        first = _stubs(dict.fromkeys(filter(self._replaced.fullmatch, self._absent), ""))
-        last = _stubs(dict.fromkeys(self._absent, "") | {k: f'#include "{path}"\n' for k, path in self._moved.items()})
+        moved = {name: f'#include "{path}"\n' for name, path in self._moved.items()}
+        first = _stubs(dict.fromkeys(filter(self._replaced.fullmatch, self._absent), "") | moved)
+        last = _stubs(dict.fromkeys(self._absent, ""))  # after the system's, which must not be hidden
         return [*(f"-I{folder}" for folder in (first, *self._folders)), "-idirafter", str(last)]
 
     def explained(self, error: toolchain.CompileError, folder: Path, side: str) -> OperatorError:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tilescope.base import progress
 from tilescope.base.errors import OperatorError
-from tilescope.kernels.native import text, toolchain
+from tilescope.kernels.native import toolchain
 from tilescope.kernels.native.companion import Companion, companion_paths, read_companion
 from tilescope.kernels.native.declaring import GROUP, RANK, declare
 from tilescope.kernels.native.diagnosis import refuse_unsupported

@@ -63,7 +63,7 @@ Json DescribeParameter(const ops::OpParamDef& item) {
                    {"any_format", item.anyFormat},
                    {"values_read", item.valuesRead},
                    {"scalar", item.scalar},
-{"shape_computed", item.shapeComputed},
+                   {"shape_computed", item.shapeComputed},
                    {"type_of", followed(ops::FollowType::DTYPE)},
                    {"format_of", followed(ops::FollowType::FORMAT)},
                    {"shape_of", followed(ops::FollowType::SHAPE)},
