@@ -10,6 +10,8 @@ from tilescope.schedule.events import Events
 from tilescope.schedule.places import Place, at_first, at_tile
 from tilescope.schedule.protocol import Schedule
 
+_A2_UB_BYTES, _A2_HELD_BACK = 196_608, 256
+
 
 def ub_findings(schedule: Schedule) -> Iterator[Finding]:
     yield from _overflow(schedule)
@@ -30,6 +32,8 @@ def _overflow(schedule: Schedule) -> Iterator[Finding]:
             message += (
                 " The kernel uses that part." if touched else " No copy or result reaches that part in this case."
             )
+    if schedule.case.chip.family in ("A2", "A3") and budget == _A2_UB_BYTES - _A2_HELD_BACK and used <= _A2_UB_BYTES:
+        message += f" The chip has {_A2_UB_BYTES:,} B, but CANN holds back the last {_A2_HELD_BACK}."
     advice = "Shorten the tile, or make the host's budget count every buffer, both halves of a double one included."
     yield Finding("ub_overflow", "error", message, advice, used - budget, "bytes", **place)
 

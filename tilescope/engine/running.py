@@ -12,8 +12,9 @@ from tilescope.checks import Finding, Report, check
 from tilescope.host.planning import Plan
 from tilescope.host.planning import plan as make_plan
 from tilescope.model.case import Case
-from tilescope.values.definition import differences, expected_outputs
+from tilescope.values.definition import expected_outputs
 from tilescope.values.inputs import KINDS, Inputs, default_kind, read_data
+from tilescope.values.tolerance import differences
 
 
 class Run:
@@ -46,7 +47,9 @@ class Run:
     def differences(self) -> dict[str, Array]:
         """True where an output is not as expected. This is about these inputs; `faults` is about the plan."""
         expected, case = self.expected_outputs, self.plan.case
-        return {name: differences(case, name, output, expected[name]) for name, output in self.outputs.items()}
+        return {
+            name: differences(case, name, output, expected[name], self.inputs) for name, output in self.outputs.items()
+        }
 
     @property
     def output(self) -> Array:

@@ -1,39 +1,166 @@
-"""Holds a kernel of any kind against its operator's definition."""
+"""Holds a kernel of any kind against its operator's definition, on inputs that cannot hide a fault."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array, ranges_where
-from tilescope.model.diagnostics import Finding
+from tilescope.base import progress
+from tilescope.base.arithmetic import Array, ceil_div, ranges_where
+from tilescope.base.dtypes import is_float, numpy_dtype
+from tilescope.model.diagnostics import Finding, Report
+from tilescope.model.registry import ships
+from tilescope.schedule.intervals import complement, union
 from tilescope.schedule.places import at_ranges
 from tilescope.schedule.protocol import Schedule
-from tilescope.values.definition import differences, expected_outputs
-from tilescope.values.inputs import probes
+from tilescope.values.coincidence import Coincidence
+from tilescope.values.definition import expected_outputs
+from tilescope.values.inputs import Inputs
+from tilescope.values.probes import PROBES, spiked
+from tilescope.values.tolerance import differences, tolerance_of
 
 Tensors = Mapping[str, Array]
 ADVICE = "Mend the other errors first, then step through this tile and compare its sources with the definition's."
 NO_DEFINITION = "The operator has no definition to hold its output against."
+FIRST_PROBE = next(iter(PROBES))
+_ARITHMETIC_ELEMENTS = 32  # a case smaller than this is probed in several rounds
+_AIMED_CHANCE, _TOLERATED_CHANCE = 2**-16, 2**-10  # that one misplaced element gives the right value in every round
+_MOST_ROUNDS, _MOST_ELEMENTS = 40, 2**29  # in all rounds together
+_SPIKED_LOADS = 3
 
 
-def probe(
-    schedule: Schedule, run: Callable[[Tensors], Tensors], rounds: Iterable[Tensors] | None = None
-) -> Finding | None:
-    """The first difference on these rounds of inputs, or on made ones."""
-    case = schedule.case
-    if case.operator.definition is None:
+class _Round(NamedTuple):
+    inputs: Tensors
+    told: str  # what kind of values they are
+    made: Inputs | None = None  # None for values that say nothing of coincidence
+    sparse: bool = False  # nearly all terms are 0, so usual results are no measure of their size
+
+
+def _made(inputs: Inputs, known: Tensors | None = None) -> _Round:
+    return _Round(known or inputs.whole(), PROBES.get(inputs.kind, "special values"), inputs)
+
+
+class Prober:
+    """`traced` says that every element's source is known to be right, so that only the arithmetic is left to try."""
+
+    def __init__(self, schedule: Schedule, run: Callable[[Tensors], Tensors], traced: bool = False) -> None:
+        self._schedule, self._case, self._run, self._traced = schedule, schedule.case, run, traced
+        self._inexact: Finding | None = None
+        self._outputs = {
+            name: Coincidence(schedule.tensors[name], tolerance_of(self._case, name))
+            for name in self._case.output_shapes
+        }
+
+    def on_data(self, inputs: Tensors) -> Report:
+        return self._report(self._judge(_Round(inputs, "the given data")))
+
+    def on_probes(self, first: Tensors | None = None) -> Report:
+        """`first` holds the first probe's inputs, if they are made already."""
+        for number, one in enumerate(self._rounds(first)):
+            with progress.step("Comparing with the definition", number / (number + len(PROBES))):
+                if wrong := self._judge(one):
+                    return self._report(wrong)
+        report = self._report(None)
+        if not self._traced and self._doubtful(_TOLERATED_CHANCE):
+            why = (
+                "The output takes so few values that a misplaced element could have given the right one in every probe."
+            )
+            report.unchecked["wrong_output"] = why
+        return report
+
+    def _report(self, wrong: Finding | None) -> Report:
+        found = wrong or self._inexact
+        return Report([found] if found else [], {})
+
+    def _rounds(self, first: Tensors | None) -> Iterator[_Round]:
+        size = max(1, *self._case.sizes.values())
+        if not self._case.inputs:
+            yield _made(Inputs(self._case), first)
+            return
+        if self._traced and ships(self._case.operator):  # the recorded cases vouch for its arithmetic too
+            yield from (
+                _made(Inputs(self._case, "wide", seed)) for seed in range(min(16, ceil_div(_ARITHMETIC_ELEMENTS, size)))
+            )
+            return
+        for seed in range(min(4, ceil_div(_ARITHMETIC_ELEMENTS, size))):
+            for kind in PROBES:
+                yield _made(Inputs(self._case, kind, seed), first if (kind, seed) == (FIRST_PROBE, 0) else None)
+        if self._traced:
+            return
+        yield from self._spiked()
+        if any(output.is_constant for output in self._outputs.values()):
+            yield _made(Inputs(self._case, "edges"))  # an output such as isnan's is constant on ordinary values
+        for seed in range(len(PROBES), min(_MOST_ROUNDS, _MOST_ELEMENTS // size)):
+            if not (doubtful := self._doubtful(_AIMED_CHANCE)):
+                return
+            yield _made(doubtful.next_round(seed))
+
+    def _doubtful(self, chance: float) -> Coincidence | None:
+        return next((output for output in self._outputs.values() if output.chance > chance), None)
+
+    def _spiked(self) -> Iterator[_Round]:
+        """One element that a long sum or a maximum drops, or takes twice, shows only if it stands out."""
+        case = self._case
+        free = [item.name for item in case.operator.inputs if item.name in case.inputs and not item.within]
+        name = max((name for name in free if name not in case.values), key=case.sizes.__getitem__, default=None)
+        if name is None or case.sizes[name] < _ARITHMETIC_ELEMENTS:
+            return
+        reduces = case.sizes[name] > min(case.sizes[output] for output in case.output_shapes)
+        rounds = any(tolerance_of(case, output).stated for output in case.output_shapes)
+        for upwards in (True, False) if reduces else (True,) if rounds else ():
+            spikes = _telling_elements(self._schedule, name)
+            values = spiked(case.sizes[name], numpy_dtype(case.dtype_of(name)), spikes, upwards)
+            inputs = Inputs(case, FIRST_PROBE, given={name: values.reshape(case.inputs[name])}).whole()
+            yield _Round(inputs, f"values that stand out at the ends of loads of {name}", sparse=reduces and upwards)
+
+    def _judge(self, one: _Round) -> Finding | None:
+        case = self._case
+        expected = expected_outputs(
+            case, one.inputs
+        )  # first, so that its temporaries are gone before the outputs exist
+        for name, output in self._run(one.inputs).items():
+            tolerance, want = tolerance_of(case, name), expected[name]
+            differs = differences(case, name, output, want, one.inputs, one.sparse)
+            if tolerance.stated and is_float(want.dtype) and differs.any():
+                # An approximation owes nothing where the definition itself has no finite value.
+                if not (inside := differs & np.isfinite(want)).any():
+                    self._note(name, differs, f"differ where the definition is not finite, on {one.told}")
+                differs = inside
+            if differs.any():
+                return self._finding("wrong_output", name, differs, f"differ from the definition, on {one.told}")
+            if tolerance.relative and not tolerance.stated and not self._inexact:
+                self._note(name, (output != want) & ~np.isnan(want), "differ from the definition by rounding alone")
+            if one.made and not self._traced:
+                self._outputs[name].add(one.made, want)
         return None
-    for inputs in (one.whole() for one in probes(case)) if rounds is None else rounds:
-        expected = expected_outputs(case, inputs)  # first, so that its temporaries are gone before the outputs exist
-        for name, output in run(inputs).items():
-            differs = differences(case, name, output, expected[name]).reshape(-1)
-            if amount := int(np.count_nonzero(differs)):
-                of = "output elements" if len(expected) == 1 else f"elements of {name}"
-                message = f"{amount:,} of the {differs.size:,} {of} differ from the definition."
-                place = at_ranges(schedule, name, ranges_where(differs))
-                return Finding("wrong_output", "error", message, ADVICE, amount, "elements", **place)
-    return None
+
+    def _note(self, name: str, where: Array, text: str) -> None:
+        if not self._inexact and where.any():
+            advice = "If that is meant, state a tolerance, or the inputs' domain. A tolerance of 0 asks for equal bits."
+            self._inexact = replace(
+                self._finding("inexact_output", name, where, text), severity="warning", advice=advice
+            )
+
+    def _finding(self, fault: str, name: str, where: Array, text: str) -> Finding:
+        amount = int(np.count_nonzero(where))
+        of = "output elements" if len(self._outputs) == 1 else f"elements of {name}"
+        place = at_ranges(self._schedule, name, ranges_where(where.reshape(-1)))
+        return Finding(
+            fault, "error", f"{amount:,} of the {where.size:,} {of} {text}.", ADVICE, amount, "elements", **place
+        )
+
+
+def _telling_elements(schedule: Schedule, tensor: str) -> Array:
+    """Both sides of the ends of a few loads and, last, elements that no load reaches."""
+    events, size = schedule.evidence, schedule.tensors[tensor].size
+    events = events.take((events.tensor == schedule.names.index(tensor)) & ~events.is_write)
+    one_of_each_length = np.unique(events.elements, return_index=True)[1][:_SPIKED_LOADS]
+    first_of_cores = np.unique(events.core, return_index=True)[1]
+    loads = np.r_[one_of_each_length, first_of_cores[:2], first_of_cores[-1:]]
+    unread = complement(union(np.clip(events.low, 0, size), np.clip(events.high, 0, size)), size)[:_SPIKED_LOADS]
+    edges = [events.start[loads], events.stop[loads] - 1, events.stop[loads], np.array([0, size - 1]), unread[:, 0]]
+    return np.asarray(np.clip(np.concatenate(edges), 0, size - 1), np.int64)
 
 
 def from_gap(known: Sequence[Finding]) -> Finding | None:

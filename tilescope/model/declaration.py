@@ -129,6 +129,7 @@ class Operator:
     axes: Callable[[AnyCase], Sequence[str]] | None = None
     sources: Callable[[AnyCase, Array], Mapping[str, Array]] | None = None
     tolerance: Mapping[str, float] = field(default_factory=dict)
+    absolute_tolerance: Mapping[str, float] = field(default_factory=dict)
     title: str = ""
     summary: str = ""
     group: str = "Your own"
@@ -148,7 +149,8 @@ class Operator:
         for name, function in (functions | {"kernel": getattr(self.kernel, "record", self.kernel)}).items():
             if not callable(function):
                 raise TypeError(f"{name} must be a function")
-        for name, kind in (("name", str), ("title", str), ("summary", str), ("rank", int), ("tolerance", Mapping)):
+        kinds: dict[str, Any] = {"name": str, "title": str, "summary": str, "rank": int}
+        for name, kind in (kinds | dict.fromkeys(("tolerance", "absolute_tolerance"), Mapping)).items():
             if not isinstance(getattr(self, name), kind):
                 raise TypeError(f"{name} must be of type {kind.__name__}")
         _require_list("inputs", self.inputs, Input)
@@ -167,6 +169,8 @@ class Operator:
         vars(self).update(
             dtypes=tuple(map(dtype_name, self.dtypes)),
             output_dtype=output_dtype,
+            tolerance=_by_dtype(self.tolerance),
+            absolute_tolerance=_by_dtype(self.absolute_tolerance),
             results=tuple(self.outputs) or (Output("y", "", self.output_shape, output_dtype),),
         )
         self._check_names()
@@ -204,6 +208,10 @@ class Operator:
 
     def fields_of(self, key: int) -> Sequence[Field]:
         return self.fields.get(key, ()) if isinstance(self.fields, Mapping) else self.fields
+
+
+def _by_dtype(tolerances: Mapping[str, float]) -> dict[str, float]:
+    return {dtype_name(dtype): float(tolerance) for dtype, tolerance in tolerances.items()}
 
 
 def _require_list(name: str, items: object, kind: type) -> None:

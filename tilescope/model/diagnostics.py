@@ -56,7 +56,7 @@ class Report:
 
     @property
     def faults(self) -> list[str]:
-        return sorted({finding.name for finding in self.findings if finding.name in FAULTS})
+        return sorted({finding.name for finding in self.of("error") if finding.name in FAULTS})
 
     def of(self, severity: Severity) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == severity]

@@ -28,7 +28,7 @@ class Input:
     help: str = ""
     follows: Callable[[Mapping[str, Shape]], Shape] | None = None
     dtype: str | Sequence[str] | None = None  # its own, or those that a case may choose from; by default the case's
-    within: Callable[[AnyCase], range] | None = None  # the values of an index
+    within: Callable[[AnyCase], range | tuple[float, float]] | None = None  # an index's values, or a domain's ends
     optional: bool = False
     on_host: bool = False  # the tiling reads its values, so the case states them
 

@@ -6,31 +6,29 @@ A made value depends only on its index, so stepping can make just the part of a 
 import io
 import math
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tilescope.base import limits, parse, progress, words
-from tilescope.base.arithmetic import Array, ceil_div, unravel
+from tilescope.base.arithmetic import Array, unravel
 from tilescope.base.blame import blaming
 from tilescope.base.dtypes import float_edges, is_bfloat16, is_float, numpy_dtype, poison
 from tilescope.base.errors import BadInput
 from tilescope.model.case import Case
 from tilescope.model.tensors import Tensor
+from tilescope.values.probes import PROBES, probe_values
 from tilescope.values.waves import waves
 
 KINDS = ("random", "ramp", "special", "pattern", "waves")
 _AT_ONCE = 2**15
-_PROBED_FOR_ARITHMETIC = 32  # elements in all; a small case is probed in several rounds
-_PROBED_FOR_PLACES = 2**22
-_MOST_PROBES = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """A case's input tensors: those `given`, and the rest made in one of the KINDS."""
+    """A case's input tensors: those `given`, and the rest made in one of the KINDS or PROBES."""
 
     case: Case
     kind: str = "random"
@@ -46,7 +44,7 @@ class Inputs:
             return np.asarray(_read_tensor(name, list(self.case.values[name]), self.case).reshape(-1)[elements])
         salt = zlib.crc32(f"{name} {self.seed}".encode())
         if (within := _range_of(self.case, name)) is not None:
-            return _indices(elements, _hashed(elements, salt), within).astype(dtype)
+            return _within(elements, _hashed(elements, salt), within).astype(dtype)
         if self.kind == "pattern":
             return _fitted(_pattern(self.case, name, elements) * (1 if is_float(dtype) else 100), dtype)
         if self.kind == "waves":
@@ -57,7 +55,10 @@ class Inputs:
             # Each input steps through the list at its own pace, so that every pair of values meets.
             values, pace = _special(dtype), list(self.case.inputs).index(name)
             return np.asarray(values[(elements + pace * (elements // len(values) + 1)) % len(values)])
-        return (_probe if self.kind == "probe" else _random)(_hashed(elements, salt), dtype)
+        bits = _hashed(elements, salt)
+        if self.kind == "edges":
+            return np.asarray(_special(dtype)[(bits >> 8) % len(_special(dtype))])
+        return probe_values(self.kind, bits, dtype) if self.kind in PROBES else _random(bits, dtype)
 
     def whole(self) -> dict[str, Array]:
         return {name: self.given[name] if name in self.given else self._made(name) for name in self.case.inputs}
@@ -69,13 +70,6 @@ class Inputs:
             progress.report("Making inputs", start / flat.size)
             flat[start : start + _AT_ONCE] = self.at(name, np.arange(start, min(start + _AT_ONCE, flat.size)))
         return tensor
-
-
-def probes(case: Case) -> Iterator[Inputs]:
-    """The inputs on which a plan is judged. Where sources are declared, only the arithmetic is left to try."""
-    wanted = _PROBED_FOR_ARITHMETIC if case.operator.sources else _PROBED_FOR_PLACES
-    for seed in range(min(_MOST_PROBES, ceil_div(wanted, max(1, *case.sizes.values())))):
-        yield Inputs(case, "probe", seed)
 
 
 def past_size(tensors: Mapping[str, Tensor], elements: int) -> str | None:
@@ -95,18 +89,21 @@ def before_launch(case: Case, output: str, inputs: Mapping[str, Array]) -> Array
     return np.full(case.output_shapes[output], poison(dtype) if initial is None else initial, dtype)
 
 
-def _range_of(case: Case, name: str) -> range | None:
+def _range_of(case: Case, name: str) -> range | tuple[float, float] | None:
     within = next(item.within for item in case.operator.inputs if item.name == name)
     if within is None:
         return None
     with blaming(within):
-        if not isinstance(values := within(case), range):
-            raise TypeError("within(case) gives a range")
-    return values or range(1)
+        if isinstance(values := within(case), range):
+            return values or range(1)
+        low, high = values
+        return float(low), float(high)
 
 
-def _indices(elements: Array, bits: Array, within: range) -> Array:
-    """Any of the range, but its two ends first, since those are where an index goes wrong."""
+def _within(elements: Array, bits: Array, within: range | tuple[float, float]) -> Array:
+    """Any value between two bounds, or of a range: then its two ends first, since there an index goes wrong."""
+    if not isinstance(within, range):
+        return np.asarray(within[0] + (within[1] - within[0]) * (0.5 + (bits >> 40) * 2.0**-24))
     nth = np.where(elements < 2, (1 - elements) * (len(within) - 1), (bits >> 8) % len(within))
     return np.asarray(within.start + nth * within.step)
 
@@ -135,14 +132,6 @@ def _random(bits: Array, dtype: np.dtype[Any]) -> Array:
     if is_float(dtype):
         return np.asarray((bits >> 40).astype(np.float32) * np.float32(2**-21), dtype)  # from -4 to 4
     return bits < 0 if dtype.kind == "b" else (bits >> 50).astype(dtype)
-
-
-def _probe(bits: Array, dtype: np.dtype[Any]) -> Array:
-    """Values of every size, so that no scale or threshold in the arithmetic goes untried."""
-    if is_float(dtype):
-        return np.asarray(np.ldexp((bits >> 40).astype(np.float32), ((bits >> 35) & 15).astype(np.int32) - 27), dtype)
-    width = 8 * dtype.itemsize
-    return bits < 0 if dtype.kind == "b" else (bits >> (64 - width + ((bits >> 20) & (width // 2 - 1)))).astype(dtype)
 
 
 def _ramp(elements: Array, size: int, dtype: np.dtype[Any]) -> Array:

@@ -9,9 +9,12 @@ from tilescope.base.errors import Rejected
 from tilescope.checks import Report
 from tilescope.engine.running import Run
 from tilescope.host.planning import Plan
+from tilescope.values.tolerance import tolerance_of
 
 _NO_FIGURE = "n/a"
-_VALUES_AT_FAULT = "The plan is sound: on these values the kernel's arithmetic itself departs from the definition."
+_VALUES_AT_FAULT = (
+    "The plan is sound on the probe values: on these, the kernel's arithmetic itself departs from the definition."
+)
 
 
 def summary(plan: Plan) -> str:
@@ -86,15 +89,30 @@ def output_verdict(run: Run, report: Report) -> tuple[bool, str]:
         return False, "The output is unchecked, as the operator has no definition."
     differing = sum(int(np.count_nonzero(differs)) for differs in run.differences.values())
     total = sum(differs.size for differs in run.differences.values())
-    plan_is_wrong = "wrong_output" in report.faults
+    wrong = next((finding for finding in report.of("error") if finding.name == "wrong_output"), None)
     if differing:
-        cause = "The findings say why." if plan_is_wrong else _VALUES_AT_FAULT
         differ = "differs" if differing == 1 else "differ"
+        cause = _why_it_differs(report)
         return False, f"{differing:,} of {words.count(total, 'element')} {differ} from the definition. {cause}"
-    if plan_is_wrong:
-        return False, "These values happen to match the definition, but the plan is wrong for others."
+    if wrong:
+        return False, f"These values happen to match the definition, but the plan is wrong for others: {wrong.message}"
     if not total:
         return True, "The output is empty, as the definition's is."
-    within = ", within its tolerance" if run.plan.case.dtype in run.plan.case.operator.tolerance else ""
+    tolerances = [tolerance_of(run.plan.case, name) for name in run.differences]
+    inexact = (run.outputs[name] != run.expected_outputs[name] for name in run.differences)
+    within = ", within its tolerance" if any(one.stated for one in tolerances) else ""
+    if not within and any(one.relative for one in tolerances) and any(map(np.any, inexact)):
+        within = ", but for rounding"
     where = "its one element" if total == 1 else f"all {total:,} elements"
-    return True, f"The output equals the definition in {where}{within}."
+    equal = f"The output equals the definition in {where}{within}."
+    if report.of("error"):
+        return False, f"{equal} But the plan has errors that these values cannot show: {report.verdict}."
+    return True, equal
+
+
+def _why_it_differs(report: Report) -> str:
+    if report.of("error"):
+        return "The findings say why."
+    if "wrong_output" in report.unchecked:
+        return f"The verdict does not cover this. {report.unchecked['wrong_output']}"
+    return _VALUES_AT_FAULT

@@ -1,19 +1,24 @@
 """Faults in what reaches the output. They are the plan's, so they are judged on addresses and probes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from tilescope.base import words
 from tilescope.base.arithmetic import Array, runs_of
 from tilescope.base.blame import blaming
+from tilescope.kernels.nests.access import Access
 from tilescope.kernels.nests.schedule import NestSchedule
-from tilescope.kernels.nests.simulator import past_limit, simulate
+from tilescope.kernels.nests.simulator import layout, past_limit, simulate
 from tilescope.kernels.nests.simulator.batches import Group, all_groups, groups_of
+from tilescope.kernels.nests.simulator.feed import Feed
 from tilescope.kernels.nests.simulator.trace import Traced, trace
-from tilescope.kernels.probing import ADVICE, NO_DEFINITION, from_gap, probe
+from tilescope.kernels.probing import ADVICE, NO_DEFINITION, Prober, from_gap
 from tilescope.model.diagnostics import MOST_MARKS, VALUE_FAULTS, Finding, Report
+from tilescope.model.registry import ships
 from tilescope.schedule.places import at_ranges
 from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, UNFILLED
 
@@ -64,10 +69,33 @@ def check_values(schedule: NestSchedule, elements: int, known: Sequence[Finding]
         gathers = any(not operand.is_plain for access in schedule.census.accesses for operand in access.operands)
         names = [*VALUE_FAULTS, "buffer_overrun"] if gathers else VALUE_FAULTS
         unchecked = dict.fromkeys(names, f"{too_large} Only a few tiles were traced.") | unchecked
-    return Report(list(_findings(schedule, not too_large, known)), unchecked)
+    findings, gap = list(_traced_faults(schedule, not too_large, known)), from_gap(known)
+    misplaced = next((finding for finding in findings if finding.name == "wrong_output"), None)
+    traced = _sources_cover(schedule)
+    if not too_large and schedule.case.operator.definition and (gap or not (misplaced and traced)):
+        probed = Prober(schedule, partial(simulate, schedule), traced).on_probes()
+        if probed.faults or not misplaced:  # a probe counts every wrong element, and tracing only those it can judge
+            findings = [finding for finding in findings if finding is not misplaced] + probed.findings
+        unchecked |= probed.unchecked
+    if gap and not any(finding.name == "wrong_output" for finding in findings):
+        findings.append(gap)
+    return Report(findings, unchecked)
 
 
-def _findings(schedule: NestSchedule, whole: bool, known: Sequence[Finding]) -> Iterator[Finding]:
+def _sources_cover(schedule: NestSchedule) -> bool:
+    """Whether tracing has held every operand against declared sources."""
+    case, accesses = schedule.case, schedule.census.accesses
+    if not case.operator.sources or len(case.output_shapes) > 1:
+        return False
+    if ships(case.operator) or not math.prod(case.output_shape):
+        return True
+    with blaming(case.operator.sources):
+        declared = dict(case.operator.sources(case, np.zeros((1, 1), np.int64)))
+    operands = [operand for access in accesses for operand in access.operands]
+    return all(not operand.is_whole and accesses[operand.load].tensor in declared for operand in operands)
+
+
+def _traced_faults(schedule: NestSchedule, whole: bool, known: Sequence[Finding]) -> Iterator[Finding]:
     """With `whole` false only a few telling tiles are traced, and no tensor is made."""
     unfilled, outside, wrong = _Tally(), _Tally(), _Tally()
     for traced in trace(all_groups(schedule) if whole else _sampled_groups(schedule)):
@@ -87,13 +115,7 @@ def _findings(schedule: NestSchedule, whole: bool, known: Sequence[Finding]) -> 
         schedule, "uninitialised_read", counted(unfilled, "came from UB that no load filled"), advice
     )
 
-    gap = from_gap(known)
-    if wrong.first and not (whole and gap):
-        yield from wrong.finding(schedule, "wrong_output", counted(wrong, "took the wrong data"), ADVICE)
-    elif whole and (probed := probe(schedule, lambda inputs: simulate(schedule, inputs))):
-        yield probed
-    elif gap:
-        yield gap
+    yield from wrong.finding(schedule, "wrong_output", counted(wrong, "took the wrong data"), ADVICE)
 
 
 def _sampled_groups(schedule: NestSchedule) -> Iterator[Group]:
@@ -118,6 +140,9 @@ def _inspect(schedule: NestSchedule, traced: Traced, unfilled: _Tally, outside: 
     spoiled = np.zeros((1, 1), np.int64) if group.spoiled is None else group.spoiled[None]
     never, beyond, bad = spoiled == UNFILLED, spoiled == LOST, spoiled != 0
     detail = ""
+    if never.any():
+        detail = f"The first such tile computes {group.store.computed:,} places, which is not all that it stores."
+        detail += _rows_apart(schedule, group.store)
     for feed, source in zip(group.feeds, traced.sources, strict=True):
         missing = (source < 0) | (source >= schedule.sizes[feed.tensor])
         if missing.any():
@@ -126,12 +151,27 @@ def _inspect(schedule: NestSchedule, traced: Traced, unfilled: _Tally, outside: 
                 causes = [cause.any(axis=1, keepdims=True) for cause in causes]
             never, beyond, bad = never | causes[0], beyond | causes[1], bad | causes[2]
             if causes[0].any() and feed.width:
-                detail = (
-                    f"The first such tile loads {feed.loaded:,} of {feed.tensor} but reads as far as position "
-                    f"{feed.reach - 1:,}."
-                )
+                detail = _why_unfilled(schedule, group.store, feed)
         if feed.tensor in expected and source.shape[1] in (1, at.shape[1]):
             bad = bad | (source != expected[feed.tensor])
     unfilled.add(traced, never, detail)
     outside.add(traced, beyond)
     wrong.add(traced, bad & inside)
+
+
+def _why_unfilled(schedule: NestSchedule, store: Access, feed: Feed) -> str:
+    apart = _rows_apart(schedule, feed.load) or _rows_apart(schedule, store)
+    if apart and store.compute is None and not store.operands[0].table:
+        return f"The first such tile stores its rows otherwise than they lie in UB.{apart}"
+    return (
+        f"The first such tile loads {feed.loaded:,} of {feed.tensor} but reads as far as position {feed.reach - 1:,}."
+    )
+
+
+def _rows_apart(schedule: NestSchedule, access: Access) -> str:
+    _, length, pitch = access.ub_rows(schedule.block_elements(access))
+    return (
+        f" Its {access.kind} has rows of {length:,} that lie {pitch:,} apart."
+        if layout.is_padded(schedule, access)
+        else ""
+    )

@@ -1,6 +1,6 @@
 """One launch of a kernel that must be run to be known."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -9,12 +9,12 @@ from tilescope.base import limits
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Rejected
 from tilescope.base.lazy import lazy
-from tilescope.kernels.probing import NO_DEFINITION, Tensors, from_gap, probe
+from tilescope.kernels.probing import FIRST_PROBE, NO_DEFINITION, Prober, Tensors, from_gap
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.kernels.recorded.schedule import RecordedSchedule
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
-from tilescope.values.inputs import before_launch, past_size, probes
+from tilescope.values.inputs import Inputs, before_launch, past_size
 
 _KEPT_ELEMENTS = 2**22  # a plan may be cached, so larger tensors are made again
 
@@ -48,7 +48,9 @@ class RecordedKernel:
     def schedule(self) -> RecordedSchedule:
         if self._refusal:  # every reader would otherwise run the kernel again, only to be refused
             raise self._refusal
-        inputs = None if self.past_limit(limits.SIMULATED_ELEMENTS) else next(self._rounds())
+        inputs = None
+        if not self.past_limit(limits.SIMULATED_ELEMENTS):
+            inputs = self._job.data or Inputs(self._job.case, FIRST_PROBE).whole()
         try:
             outputs, recording = self._recorder.record(self._job, inputs)
         except Rejected as refusal:
@@ -67,21 +69,19 @@ class RecordedKernel:
         return self._recorder.record(self._job, inputs).outputs
 
     def check_values(self, elements: int, known: Sequence[Finding]) -> Report:
-        schedule, gap = self.schedule, from_gap(known)
+        schedule, job = self.schedule, self._job
         why_not = self.past_limit(elements) or schedule.unchecked.get("wrong_output")
-        why_not = why_not if self._job.case.operator.definition else NO_DEFINITION
-        wrong = (None if why_not else probe(schedule, self.run, self._rounds())) or gap
-        unchecked = {"wrong_output": why_not} if why_not else {}
+        if why_not := why_not if job.case.operator.definition else NO_DEFINITION:
+            report = Report([], {"wrong_output": why_not})
+        elif job.data:
+            report = Prober(schedule, self.run).on_data(job.data)
+        else:
+            report = Prober(schedule, self.run).on_probes(self._kept[0] if self._kept else None)
+        if (gap := from_gap(known)) and not report.faults:
+            report.findings.append(gap)
         if no_values := self.past_limit(limits.SIMULATED_ELEMENTS):
-            unchecked["uninitialised_read"] = no_values
-        return Report([wrong] if wrong else [], unchecked)
-
-    def _rounds(self) -> Iterator[Tensors]:
-        if self._job.data:
-            yield self._job.data
-            return
-        for number, inputs in enumerate(probes(self._job.case)):
-            yield self._kept[0] if self._kept and number == 0 else inputs.whole()
+            report.unchecked["uninitialised_read"] = no_values
+        return report
 
 
 class Unlaunched(NamedTuple):

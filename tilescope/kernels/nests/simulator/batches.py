@@ -1,7 +1,9 @@
 """Sorts tiles into groups of one form, which then run together as [tiles, length] arrays."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from tilescope.base.blame import MISTAKES, blamed, blaming, place_of
 from tilescope.base.dtypes import poison
 from tilescope.kernels.nests.access import Access, Operand, pick
 from tilescope.kernels.nests.schedule import NestSchedule
-from tilescope.kernels.nests.simulator import residency
+from tilescope.kernels.nests.simulator import layout, residency
 from tilescope.kernels.nests.simulator.feed import Feed, not_fitting
 from tilescope.schedule.steps import LOST, UNFILLED
 
@@ -29,15 +31,8 @@ class Group:
         self._all_tiles = schedule.order.total
         self.width = int(store.elements)
         self._dtype, self._body = schedule.dtypes[store.tensor], schedule.program.tile
-        self.spoiled = self._spoiled(not_fitting(schedule, store))
-
-    def _spoiled(self, lost: Array | None) -> Array | None:
-        """For each stored element 0, or why it is no result of the computation."""
-        computed = self.width if self.store.computed is None else int(self.store.computed)
-        if lost is None and computed >= self.width:
-            return None
-        causes = np.where(np.arange(self.width) >= computed, UNFILLED, 0)
-        return causes if lost is None else np.where(lost, LOST, causes)
+        plain = [feed.load for feed, operand in zip(feeds, store.operands, strict=True) if operand.is_plain]
+        self.spoiled = _spoiled(layout.not_computed(schedule, store, plain), not_fitting(schedule, store))
 
     def parts(self, task: str) -> Iterator[slice]:
         loaded = [
@@ -60,6 +55,12 @@ class Group:
         except MISTAKES as error:
             raise blamed(error, place_of(self._body)) from error
         return rows if self.spoiled is None else np.where(self.spoiled, poison(self._dtype), rows)
+
+
+def _spoiled(not_computed: Array | None, lost: Array | None) -> Array | None:
+    """For each stored element 0, or why it is no result of the computation."""
+    causes = None if not_computed is None else np.where(not_computed, UNFILLED, 0)
+    return causes if lost is None else np.where(lost, LOST, 0 if causes is None else causes)
 
 
 def all_groups(schedule: NestSchedule) -> Iterator[Group]:
@@ -90,13 +91,40 @@ def _groups(schedule: NestSchedule, wanted: Array, earlier: Sequence[int]) -> It
         loads = [_held(schedule, tiles, accesses[:index], operand) for operand in store.operands]
         form = [*store.sizes, store.computed, *(size for load in loads for size in load.sizes)]
         form += [key for operand in store.operands for key in operand.keys]
-        for chosen in _alike(rows, form, in_order=not schedule.coverage(store.tensor).exactly_once):
+        laid_out = store.compute is None and _copies_across_rows(schedule, loads[0], store)
+        form += [store.operands[0].start] if laid_out else []
+        for chosen in _alike(rows, form, _ordered_runs(schedule, store)):
             single = store.rows(int(chosen[0]))
+            operands = store.operands
+            if laid_out:
+                start = int(pick(operands[0].start, int(chosen[0])))
+                table = partial(layout.copied, schedule, loads[0].rows(int(chosen[0])), single, start)
+                operands = (replace(operands[0], start=0, table=table),)
             feeds = [
                 _feed(schedule, load, operand, chosen, int(single.elements))
-                for load, operand in zip(loads, store.operands, strict=True)
+                for load, operand in zip(loads, operands, strict=True)
             ]
             yield Group(schedule, _each(tiles, chosen), single, _each(store.offset, chosen), feeds)
+
+
+def _copies_across_rows(schedule: NestSchedule, load: Access, store: Access) -> bool:
+    """Whether a copy's elements are any but the next ones loaded, because one side has padding between its rows."""
+    (operand,) = store.operands
+    if load.kind == "scalar" or operand.table or operand.is_whole:
+        return False
+    if layout.is_padded(schedule, store):
+        return True
+    if not layout.is_padded(schedule, load):
+        return False
+    length = np.maximum(load.sizes[-1], 1)
+    return bool(np.any(operand.start % length + store.elements > length))
+
+
+def _ordered_runs(schedule: NestSchedule, store: Access) -> float:
+    """Into how many runs tiles may be cut to keep their order. It decides the output only where stores overlap."""
+    coverage = schedule.coverage(store.tensor)
+    is_faulty = len(coverage.gaps) or len(coverage.overlaps) or coverage.least_unwritten
+    return 0 if coverage.exactly_once else _MOST_ORDERED_RUNS if is_faulty else math.inf
 
 
 def _each(values: Any, chosen: Array) -> Array:
@@ -122,14 +150,14 @@ def _held(schedule: NestSchedule, tiles: Array, before: Sequence[Access], operan
     return load if held.min() >= 0 else replace(load, sizes=(load.sizes[0] * (held >= 0), *load.sizes[1:]))
 
 
-def _alike(rows: Array, form: Sequence[Any], in_order: bool) -> list[Array]:
-    """`rows` in groups that agree on every value of `form`; in program order, where stores may overlap."""
+def _alike(rows: Array, form: Sequence[Any], most_runs: float) -> list[Array]:
+    """`rows` in groups that agree on every value of `form`; in program order, up to `most_runs`."""
     columns = [values[rows] for values in form if isinstance(values, np.ndarray) and (values != values[0]).any()]
     if not columns:
         return [rows]
-    if in_order:
+    if most_runs:
         changes = np.flatnonzero(np.any([np.diff(column) != 0 for column in columns], axis=0))
-        if len(changes) < _MOST_ORDERED_RUNS:
+        if len(changes) < most_runs:
             return np.split(rows, changes + 1)
     return [rows[group] for group in equal_rows(columns)]
 

@@ -1,0 +1,56 @@
+"""The values on which a plan is judged. No one kind shows every fault, so there are several."""
+
+from typing import Any
+
+import numpy as np
+
+from tilescope.base.arithmetic import Array
+from tilescope.base.dtypes import is_float
+
+PROBES = {
+    "positive": "positive values near 1",  # inside nearly every domain, so it comes first
+    "mixed": "values near 1 of either sign",
+    "negative": "values that are all negative",  # far enough below 0 for one zero of padding to outweigh a long row
+    "wide": "values of every size",  # so that no scale or threshold in the arithmetic goes untried
+}
+
+
+def probe_values(kind: str, bits: Array, dtype: np.dtype[Any]) -> Array:
+    """From 64 random bits for each element. Only the wide kind has zeros, which some kernels may not divide by."""
+    if dtype.kind == "b":
+        return bits < 0
+    return np.asarray(_floats(kind, bits) if is_float(dtype) else _integers(kind, bits, dtype)).astype(dtype)
+
+
+def _floats(kind: str, bits: Array) -> Array:
+    signed = (bits >> 40).astype(np.float32)  # from -2^23 to 2^23
+    if kind == "wide":
+        return np.asarray(np.ldexp(signed, ((bits >> 35) & 15).astype(np.int32) - 27))  # up to 2^11
+    share = np.abs(signed) * np.float32(2**-23)
+    if kind == "negative":
+        return np.asarray(-8 - 4 * share)
+    near_one = 0.25 + 1.75 * share
+    return np.asarray(near_one if kind == "positive" else np.copysign(near_one, signed))
+
+
+def _integers(kind: str, bits: Array, dtype: np.dtype[Any]) -> Array:
+    width = 8 * dtype.itemsize
+    if kind == "wide":
+        return np.asarray(bits >> (64 - width + ((bits >> 20) & (width // 2 - 1))))
+    small = 1 + ((bits >> 20) & 0xFFFFFF) % 127
+    return np.asarray(
+        small if kind == "positive" else -small if kind == "negative" else np.where(bits < 0, -small, small)
+    )
+
+
+def spiked(size: int, dtype: np.dtype[Any], spikes: Array, upwards: bool) -> Array:
+    """A level tensor in which a few elements stand out, the later ones the most."""
+    if is_float(dtype):
+        level, heights = 0, np.linspace(8, 12, len(spikes))
+    elif dtype.kind == "b":
+        level, heights, spikes = int(not upwards), np.ones(1), spikes[-1:]
+    else:
+        level, heights = 1 if upwards else 125, np.linspace(20, 120, len(spikes))
+    values = np.full(size, level, dtype)
+    values[spikes] = level + heights if upwards else level - heights
+    return values

@@ -1,0 +1,99 @@
+"""Where an output differs from the definition by more than rounding.
+
+An element may be off by the relative tolerance times the size of its terms, and not only of itself: a difference of
+large numbers can be no more exact than they are. That size is found by moving the inputs by the tolerance and seeing
+how far the definition moves.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from tilescope.base.arithmetic import Array
+from tilescope.base.dtypes import float_edges, is_float
+from tilescope.model.case import Case
+from tilescope.model.registry import ships
+from tilescope.values.definition import expected_outputs
+from tilescope.values.inputs import Inputs
+
+# A few units in the last place, and more in float32, in which long sums are carried.
+ROUNDING = {"float64": 2**-45, "float32": 2**-18, "float16": 2**-9, "bfloat16": 2**-6}
+_AT_ONCE = 2**16
+_DRAWS, _DRAWS_IF_LARGE, _LARGE = 8, 3, 2**22
+
+
+class Tolerance(NamedTuple):
+    relative: float
+    absolute: float
+    stated: bool  # by the operator; otherwise it is only the usual rounding
+
+
+def tolerance_of(case: Case, output: str) -> Tolerance:
+    operator, dtype = case.operator, case.dtype_of(output)
+    relative, absolute = (
+        stated.get(dtype, stated.get(case.dtype) if dtype in ROUNDING else None)
+        for stated in (operator.tolerance, operator.absolute_tolerance)
+    )
+    if relative is None and absolute is None:
+        return Tolerance(0 if ships(operator) else ROUNDING.get(dtype, 0), 0, False)
+    return Tolerance((relative or 0) if dtype in ROUNDING else 0, absolute or 0, True)
+
+
+def differences(
+    case: Case,
+    name: str,
+    output: Array,
+    expected: Array,
+    inputs: Mapping[str, Array] | None = None,
+    sparse: bool = False,
+) -> Array:
+    """True where the two differ. NaN equals NaN and -0 equals +0. Without the inputs, the terms are not known."""
+    relative, absolute, _ = tolerance_of(case, name)
+    with np.errstate(all="ignore"):
+        differs = np.asarray(output != expected).reshape(-1)
+        if not (is_float(output.dtype) or absolute):
+            return differs.reshape(output.shape)
+        got, want = output.reshape(-1), expected.reshape(-1)
+        absolute = max(absolute, float_edges(output.dtype)[0]) if relative else absolute
+
+        def excuse(absolute: float, moved: Array | None = None, weight: float = 0) -> bool:
+            for start in range(0, differs.size, _AT_ONCE):
+                if differs[part := slice(start, start + _AT_ONCE)].any():
+                    ours, theirs = got[part].astype(np.float64), want[part].astype(np.float64)
+                    terms = 0 if moved is None else weight * np.nan_to_num(np.abs(moved[part] - theirs), posinf=0)
+                    differs[part] &= ~np.isclose(ours, theirs, relative, absolute + terms, equal_nan=True)
+            return not differs.any()
+
+        if not excuse(absolute) and relative:
+            absolute += 0 if sparse else _floor(case, name, want, relative)
+            if not excuse(absolute) and inputs is not None:
+                any(excuse(absolute, *moved) for moved in _moved(case, name, inputs, relative))
+        return differs.reshape(output.shape)
+
+
+def _floor(case: Case, name: str, expected: Array, relative: float) -> float:
+    """Terms that are no inputs, like the 1 in 1 + tanh(x), are taken to be as large as a usual result, up to 1."""
+    usual = [expected]
+    if case.operator.definition:
+        usual.append(expected_outputs(case, Inputs(case, "positive").whole())[name].reshape(-1))
+    samples = [np.abs(values[:: max(1, len(values) // _AT_ONCE)].astype(np.float64)) for values in usual]
+    size = min(1.0, max(float(np.mean(np.nan_to_num(sample, posinf=0))) for sample in samples))
+    return max(relative * size, min(2**-24, size * 2**-10))
+
+
+def _moved(case: Case, name: str, inputs: Mapping[str, Array], relative: float) -> Iterator[tuple[Array, float]]:
+    """The definition on moved inputs, and the weight of its change. First all move up, and then each way at random."""
+    floats = {one: values for one, values in inputs.items() if is_float(values.dtype) and one not in case.values}
+    if not floats:
+        return
+    step = max(relative, *(ROUNDING[values.dtype.name] for values in floats.values()))  # so that the dtype shows it
+    random = np.random.default_rng(0)
+    for draw in range(_DRAWS if max(case.sizes.values()) <= _LARGE else _DRAWS_IF_LARGE):
+        moved = dict(inputs)
+        for one, values in floats.items():
+            wide = values if values.itemsize >= 4 else values.astype(np.float32)
+            signs = 2 * random.integers(0, 2, values.shape, np.int8) - 1 if draw else np.int8(1)
+            moved[one] = np.asarray(wide + np.abs(wide) * wide.dtype.type(step) * signs).astype(values.dtype)
+        # Random moves partly cancel, so they count double.
+        yield expected_outputs(case, moved)[name].reshape(-1), (2 if draw else 1) * relative / step
