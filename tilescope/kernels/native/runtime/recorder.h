@@ -79,6 +79,7 @@ struct Recorder {
     std::unordered_map<SiteKey, int, SiteHash> site_numbers;
     std::map<BufferKey, int> buffers;
     std::vector<Fault> faults;
+    std::map<int, int> overrun_sites;  // by buffer
     std::map<int64_t, std::string> printed;
     int64_t printed_bytes = 0;
     int64_t calls = 0;
