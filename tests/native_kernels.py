@@ -1,11 +1,12 @@
 """Builds many small kernels as one library, and launches any of them by name."""
 
+import os
 from dataclasses import dataclass
 
 import numpy as np
 
 from tilescope.kernels.native import toolchain
-from tilescope.kernels.native.kernel_build import KernelSource, build_kernel
+from tilescope.kernels.native.kernel_build import RUNTIME_FLAGS, KernelSource, build_kernel, build_runtime
 from tilescope.kernels.native.launching import Argument, Launch, launch
 
 # `x` and `y` are the input and the output, `w` the workspace and `n` the tiling's one number.
@@ -36,6 +37,12 @@ template <typename T> void Out(GM_ADDR y, const LocalTensor<T>& tensor, uint32_t
 """
 
 
+def _runtime():
+    sanitizers = os.environ.get("TILESCOPE_TEST_SANITIZERS")
+    checks = ("-O0", "-g1", f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all") if sanitizers else ()
+    return build_runtime((*RUNTIME_FLAGS, *checks))
+
+
 @dataclass
 class Result:
     y: np.ndarray
@@ -51,7 +58,7 @@ class Result:
 
 
 class Snippets:
-    def __init__(self, bodies, runtime=None):
+    def __init__(self, bodies):
         self.names = list(bodies)
         functions = "".join(
             f"void Snippet{number}(GM_ADDR x, GM_ADDR y, GM_ADDR w, int64_t n) {{\n{body}\n}}\n"
@@ -67,7 +74,7 @@ extern "C" __global__ __aicore__ void snippets(GM_ADDR x, GM_ADDR y, GM_ADDR wor
 }}
 """
         folder = toolchain.folder_of({"snippets.cpp": self.text})
-        self.kernel = build_kernel(KernelSource(folder, folder / "snippets.cpp", "snippets"), runtime)
+        self.kernel = build_kernel(KernelSource(folder, folder / "snippets.cpp", "snippets"), _runtime())
 
     def run(self, name, x=(), y=0, dtype=np.float32, n=0, workspace=0, block_dim=1, **options):
         """`y` is the output's number of elements. Without values, `x` is the input's."""

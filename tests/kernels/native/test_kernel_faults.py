@@ -123,13 +123,15 @@ OTHERS = {
     "odd type": "struct Pair { float a, b; }; Add(a.ReinterpretCast<Pair>(), a.ReinterpretCast<Pair>(), a.ReinterpretCast<Pair>(), 1);",
 }
 CASES = [(name, number) for name, bodies in FAULTY.items() for number in range(len(bodies))]
-BODIES = {key: START + body for key, body in ({case: FAULTY[case[0]][case[1]] for case in CASES} | SOUND | OTHERS).items()}
+BODIES = {
+    key: START + body for key, body in ({case: FAULTY[case[0]][case[1]] for case in CASES} | SOUND | OTHERS).items()
+}
 BODIES["one element"] = "Gm<float>(y).SetValue(GetBlockIdx(), GetBlockIdx());"
 
 
 @pytest.fixture(scope="module")
-def snippets(runtime):
-    return Snippets(BODIES, runtime)
+def snippets():
+    return Snippets(BODIES)
 
 
 @pytest.mark.parametrize(("name", "number"), CASES)

@@ -94,7 +94,10 @@ CALLS = {
         GatherMask(d, a, m.ReinterpretCast<uint32_t>(), true, 200, {1, 1, 0, 0}, kept); d(kept) = -2;""",
         [*A[:200][(A > B)[:200]], -2],
     ),
-    "ReduceSum": ("ReduceSum(d[1], a, b, 100); ReduceSum(d[2], a, b, 10, 3, 8);", [-1, A[:100].sum(), ROWS[:3, :10].sum(), -1]),
+    "ReduceSum": (
+        "ReduceSum(d[1], a, b, 100); ReduceSum(d[2], a, b, 10, 3, 8);",
+        [-1, A[:100].sum(), ROWS[:3, :10].sum(), -1],
+    ),
     "ReduceMax": ("ReduceMax(d, a, b, 200, true);", [A[:200].max(), *index_bits([A[:200].argmax()]), -1]),
     "ReduceMin": ("ReduceMin(d, a, b, 30, 2, 8);", [ROWS[:2, :30].min(), -1]),
     "WholeReduceSum": ("WholeReduceSum(d, a, 50, 4, 2, 1, 8);", pairs(ROWS[:, :50].sum(1), [-1] * 4)),
@@ -107,8 +110,14 @@ CALLS = {
     "BlockReduceMax": ("BlockReduceMax(d, a, 1, 12, 1, 1, 8);", [A[:8].max(), A[8:12].max(), -1]),
     "PairReduceSum": ("PairReduceSum(d, a, 4, 64, 1, 1, 8);", A.reshape(-1, 2).sum(1)),
     "GetAccVal": ("ReduceSum(b, a, b, 64); d(0) = GetAccVal<float>();", [A[:64].sum()]),
-    "Sum": ("Sum(d, a, {3, 16, 10}); Mean(d[8], a, m, {3, 16, 8});", [*GRID[:, :10].sum(1), *[-1] * 5, *GRID[:, :8].mean(1)]),
-    "along rows": ("uint32_t s[] = {3, 10}; ReduceMax<float, Pattern::Reduce::AR>(d, a, m, s, true);", GRID[:, :10].max(1)),
+    "Sum": (
+        "Sum(d, a, {3, 16, 10}); Mean(d[8], a, m, {3, 16, 8});",
+        [*GRID[:, :10].sum(1), *[-1] * 5, *GRID[:, :8].mean(1)],
+    ),
+    "along rows": (
+        "uint32_t s[] = {3, 10}; ReduceMax<float, Pattern::Reduce::AR>(d, a, m, s, true);",
+        GRID[:, :10].max(1),
+    ),
     "along columns": ("uint32_t s[] = {3, 16}; ReduceSum<float, Pattern::Reduce::RA>(d, a, s, true);", GRID.sum(0)),
     "ReduceProd": ("uint32_t s[] = {2, 16}; ReduceProd<float, Pattern::Reduce::RA>(d, a, s, true);", GRID[:2].prod(0)),
     "CumSum": ("CumSum(d, d[48], a, {3, 16});", [*GRID.cumsum(1).ravel(), *GRID[2].cumsum()]),
@@ -120,14 +129,23 @@ CALLS = {
         "ArithProgression(i.ReinterpretCast<int32_t>(), 396, -4, 100); Gather(d, a, i, 8, 100);",
         [*A[101:1:-1], -1],
     ),
-    "Scatter": ("ArithProgression(i.ReinterpretCast<int32_t>(), 0, 8, 3); Scatter(d, a, i, 4, 3);", pairs([-1] * 3, A[:3])),
+    "Scatter": (
+        "ArithProgression(i.ReinterpretCast<int32_t>(), 0, 8, 3); Scatter(d, a, i, 4, 3);",
+        pairs([-1] * 3, A[:3]),
+    ),
     "Gatherb": (
         "ArithProgression(i.ReinterpretCast<int32_t>(), 224, -32, 8); Gatherb(d, a, i, 1, {1, 8});",
         A[:64].reshape(8, 8)[::-1].ravel(),
     ),
     "Brcb": ("Brcb(d, a, 2, {1, 8});", np.repeat(A[:16], 8)),
-    "Broadcast a column": ("uint32_t to[] = {3, 5}, of[] = {3, 1}; BroadCast<float, 2, 1>(d, a, to, of);", np.repeat(A[:3], 5)),
-    "Broadcast a row": ("uint32_t to[] = {3, 8}, of[] = {1, 8}; Broadcast<float, 2, 0>(d, a, to, of, m);", np.tile(A[:8], 3)),
+    "Broadcast a column": (
+        "uint32_t to[] = {3, 5}, of[] = {3, 1}; BroadCast<float, 2, 1>(d, a, to, of);",
+        np.repeat(A[:3], 5),
+    ),
+    "Broadcast a row": (
+        "uint32_t to[] = {3, 8}, of[] = {1, 8}; Broadcast<float, 2, 0>(d, a, to, of, m);",
+        np.tile(A[:8], 3),
+    ),
     "Transpose": (
         """auto h = Ub<half>(256); Cast(h, a, RoundMode::CAST_NONE, 256); Transpose(h, h);
         Cast(d, h, RoundMode::CAST_NONE, 256);""",
@@ -164,8 +182,8 @@ Out(y, d, {len(expected)});"""
 
 
 @pytest.fixture(scope="module")
-def snippets(runtime):
-    return Snippets(BODIES, runtime)
+def snippets():
+    return Snippets(BODIES)
 
 
 @pytest.mark.parametrize("name", CALLS)

@@ -161,7 +161,10 @@ STEP = 2.0**-10  # between halves near 1
 CASTS = {  # the values, and what each of MODES makes of them
     ("float", "int32_t"): (
         [0.5, 1.5, -2.5, 2.7, 3e9, -3e9],
-        [[*row, 2**31 - 1, -(2**31)] for row in ([0, 2, -2, 3], [0, 1, -3, 2], [1, 2, -2, 3], [1, 2, -3, 3], [0, 1, -2, 2])],
+        [
+            [*row, 2**31 - 1, -(2**31)]
+            for row in ([0, 2, -2, 3], [0, 1, -3, 2], [1, 2, -2, 3], [1, 2, -3, 3], [0, 1, -2, 2])
+        ],
     ),
     ("float", "float"): ([0.5, -2.5], [[0, -2], [0, -3], [1, -2], [1, -3], [0, -2]]),
     ("float", "half"): (
@@ -200,7 +203,10 @@ Cast(d, a, static_cast<RoundMode>(n % 8), n / 8); Out(y, d, n / 8);"""
 
 BODIES = {
     **{call: around("float", one_of(f"{up} {call}, {end});" for up, end, _ in FORMS.values())) for call in BASIC},
-    **{call: around("float", one_of(f"{call}{end});" for end in ("", ", t", ", 100", ", t, 100"))) for call in HIGH_LEVEL},
+    **{
+        call: around("float", one_of(f"{call}{end});" for end in ("", ", t", ", 100", ", t, 100")))
+        for call in HIGH_LEVEL
+    },
     **{name: around(element, statements) for name, (element, statements, _) in EXACT_CALLS.items()},
     **{pair: cast(*pair) for pair in (*CASTS, ("half", "float"))},
     "Swish": around("float", "Swish(d, a, 128, 2.0f);"),
@@ -215,8 +221,8 @@ for (float value : {float(h * h), float(-h), ToFloat(ToBfloat16(257.0f)), float(
 
 
 @pytest.fixture(scope="module")
-def snippets(runtime):
-    return Snippets(BODIES, runtime)
+def snippets():
+    return Snippets(BODIES)
 
 
 def values(snippets, name, x, count=N, dtype=np.float32, n=0):
@@ -257,7 +263,9 @@ def test_swish_takes_its_beta_last(snippets):
 def test_cast_rounds_by_its_mode(snippets, pair):
     given, by_mode = CASTS[pair]
     for mode, expected in enumerate(by_mode, 1):
-        made = values(snippets, pair, np.array(given, TYPES[pair[0]]), len(given), TYPES[pair[1]], 8 * len(given) + mode)
+        made = values(
+            snippets, pair, np.array(given, TYPES[pair[0]]), len(given), TYPES[pair[1]], 8 * len(given) + mode
+        )
         assert made.astype(float).tolist() == expected, MODES[mode - 1]
 
 

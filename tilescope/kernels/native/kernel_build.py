@@ -154,6 +154,8 @@ def _empty_headers(names: Iterable[str]) -> Path:
 
 def _explained(error: CompileError, folder: Path, absent: set[str]) -> OperatorError:
     explained = explain(error, folder)
+    if named := re.search(r"error: static.assert.*(Tilescope lacks [\w' ]+)", str(error)):
+        return Lacking(re.sub(r"^Tilescope lacks [^,]+", named[1], str(explained)).partition(" If CANN")[0])
     unknown = [name for name in absent if not (_VENDOR_HEADER.fullmatch(name) or _REPLACED.fullmatch(name))]
     unknown = sorted(name for name in unknown if not Path("/usr/include", name).exists())
     advice = f"\nNot found, and so read as empty: {words.listed(unknown)}. --include adds a folder." if unknown else ""
