@@ -63,6 +63,23 @@ def test_an_entry_may_have_a_name_of_the_c_library_and_a_key_that_nothing_matche
     assert [(fault.name, recording.sites[fault.site].line) for fault in recording.faults] == [("undeclared_key", 5)]
 
 
+def test_a_launcher_beside_the_entry_is_passed_over_and_lines_stay():
+    launcher = (
+        "void probe(GM_ADDR, GM_ADDR, GM_ADDR, GM_ADDR); void Go(GM_ADDR p) { probe<<<8,\n p, p>>>(p, p, p, p); }"
+    )
+    recording = run(build("Trap();", before=launcher)).recording
+    assert recording.sites[recording.faults[0].site][:2] == ("op_kernel/probe.cpp", 6)
+
+
+def test_a_use_of_half_that_no_class_serves_is_never_the_users_error():
+    try:
+        kernel = build("half value = 1.5f; *(half*)y = x == nullptr ? value : 0;")
+    except Lacking as gap:  # with a compiler that has no half of its own
+        assert "op_kernel/probe.cpp:5" in str(gap)
+    else:
+        assert run(kernel).outputs[1].view(np.float16)[0] == 1.5
+
+
 def test_a_dynamic_list_is_a_table_and_an_output_may_be_made_in_place():
     body = """ListTensorDesc list(x); uint64_t sizes[8]; TensorDesc<int32_t> second; second.SetShapeAddr(sizes);
     list.GetDesc(second, 1); auto* out = (int32_t*)y;

@@ -42,7 +42,8 @@ FAULTY = {
         "a.SetValue(-1, 0); // !",
         "a(64) = 0; // !",
         "TBuf<> unused;\nDuplicate(unused.Get<float>(), 0, 8); // !",
-        "Duplicate(d.ReinterpretCast<uint32_t>(), 1 << 30, 8);\nGather(a, a, d.ReinterpretCast<uint32_t>(), 0, 8); // !",
+        "Duplicate(d.ReinterpretCast<uint32_t>(), 1 << 30, 8);\n"
+        "Gather(a, a, d.ReinterpretCast<uint32_t>(), 0, 8); // !",
     ],
     "misaligned_ub": ["Abs(d, a[1], 8); // !", "Duplicate(d[4], 0, 8); // !"],
     "queue_misuse": [
@@ -60,6 +61,7 @@ FAULTY = {
         "auto p = in.AllocTensor<float>(); DataCopy(p, g, 8); in.EnQue(p); p = in.DeQue<float>();\n"
         "DataCopy(z, p, 8); // !",
         "SetFlag<HardEvent::MTE2_V>(0); DataCopy(d, g, 8); WaitFlag<HardEvent::MTE2_V>(0);\nAbs(a, d, 8); // !",
+        "DataCopy(spare, a, 8);\nDataCopy(d, spare, 8); // !",
         "DataCopy(d, g, 8); PipeBarrier<PIPE_MTE2>();\nAbs(a, d, 8); // !",
     ],
     "truncated_copy": ["DataCopy(z, a, 63); // !", "DataCopy(z[60], a, 4); // !"],
@@ -95,9 +97,12 @@ SOUND = {
     "Duplicate(zero, 0, 16); And(bits, bits, zero, 16); Out(y, d, 8);",
     "a word of partly unset bits": "Abs(d, a, 3); Compare(m, d, a, CMPMODE::EQ, 64); z.SetValue(0, m.GetValue(0) & 7);",
     "a store that a later one mends": "Out(y, d, 64); Out(y, a, 64);",
+    "an integer less itself": "auto i = d.ReinterpretCast<int32_t>(); Sub(i, i, i, 8); Out(y, d, 8);",
+    "a TBuf taken twice": "TBuf<> b; GetTPipePtr()->InitBuffer(b, 32); b.AllocTensor<half>(); b.AllocTensor<half>();",
     "a write through a pointer": "((float*)d.GetPhyAddr())[0] = 1; d(1) = 2; Out(y, d, 2);",
     "the scalar pipe's waits": "DataCopy(d, g, 8); Adds(d, d, d.GetValue(0), 8); z.SetValue(0, d.GetValue(1));",
-    "flags": "DataCopy(d, g, 8); SetFlag<HardEvent::MTE2_MTE3>(1); WaitFlag<HardEvent::MTE2_MTE3>(1); DataCopy(z, d, 8);",
+    "flags": "DataCopy(d, g, 8); SetFlag<HardEvent::MTE2_MTE3>(1);"
+    "WaitFlag<HardEvent::MTE2_MTE3>(1); DataCopy(z, d, 8);",
     "a bound queue": """TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> both; GetTPipePtr()->InitBuffer(both, 1, 32);
         for (int i = 0; i < 2; ++i) { auto p = both.AllocTensor<float>(); DataCopy(p, g, 8); both.EnQue(p);
         p = both.DeQue<float>(); DataCopy(z[8 * i], p, 8); both.FreeTensor(p); }""",
@@ -109,18 +114,19 @@ SOUND = {
 }
 OTHERS = {
     "short load": "DataCopy(a, g, 63); // !\nOut(y, a, 63);",
-    "rows": "DataCopyPad(d[8], g[3], {2, 12, 4, 1, 0}, {true, 1, 2, 0}); SetAtomicAdd<float>(); DataCopy(spare, a, 16);",
+    "rows": "DataCopyPad(d[8], g[3], {2, 12, 4, 1, 0}, {true, 1, 2, 0});SetAtomicAdd<float>(); DataCopy(spare, a, 16);",
     "pointers": "for (int i = 0; i < n; ++i) { ((float*)y)[i] = ((float*)x)[i + 1]; }",
     "barrier": """spare.SetValue(GetBlockIdx(), GetBlockIdx());
         if (GetBlockIdx() < n) { SyncAll(); } // !
         z.SetValue(GetBlockIdx(), spare.GetValue(GetBlockNum() - 1 - GetBlockIdx()));""",
     "print": """printf("block %d: %5.2f %s %u%%\\n", GetBlockIdx(), half(1.5), "\\"text\\"", uint8_t(200));
         AscendC::printf("alone\\n"); DumpTensor(a[62], 7, 3); DumpTensor(g, 8, 2);""",
-    "tiles": "for (int64_t at = GetBlockIdx() * n; at < (GetBlockIdx() + 1) * n; at += n / 2) { DataCopy(z[at], a, 8); }",
+    "tiles": "for (int64_t at = GetBlockIdx() * n; at < (GetBlockIdx() + 1) * n; at += n / 2)"
+    "{ DataCopy(z[at], a, 8); }",
     "busy": "for (int64_t at = 0; at < n; ++at) { DataCopyPad(z[at], a, DataCopyExtParams{1, 4, 0, 0, 0}); }",
     "reads a value": "z.SetValue(0, a.GetValue(0));",
     "polls": "while (Gm<int32_t>(w).GetValue(0) != 1) {}",
-    "odd type": "struct Pair { float a, b; }; Add(a.ReinterpretCast<Pair>(), a.ReinterpretCast<Pair>(), a.ReinterpretCast<Pair>(), 1);",
+    "odd type": "struct Pair { float a, b; }; auto p = a.ReinterpretCast<Pair>(); Add(p, p, p, 1);",
 }
 CASES = [(name, number) for name, bodies in FAULTY.items() for number in range(len(bodies))]
 BODIES = {

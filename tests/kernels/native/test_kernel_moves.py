@@ -87,6 +87,28 @@ CALLS = {
         np.maximum(A, B)[:64],
     ),
     "Where": ("for (int i = 0; i < 4; ++i) m(i) = i % 2; Where(d, a, 7, m, 4);", [7, A[1], 7, A[3], -1]),
+    "Select by bytes": (
+        "auto flags = i.ReinterpretCast<uint16_t>(); Duplicate(flags, 256, 32);"
+        "Select(d, a, 7.0f, i.ReinterpretCast<uint8_t>(), m, {2, 8, 32});",
+        pairs(A[:16:2], [7] * 8),
+    ),
+    "Interleave": ("Interleave(d, d[8], a, b, 8);", pairs(A[:8], B[:8])),
+    "DeInterleave": ("DeInterleave(d, d[8], a, 16);", [*A[:16:2], *A[1:16:2]]),
+    "SinCos": ("SinCos(d, d[8], a, m, 8);", [*np.sin(A[:8]), *np.cos(A[:8])]),
+    "AscendQuant": (
+        "auto q = m.ReinterpretCast<int8_t>(); AscendQuant(q, a, 0.5f, -100.0f, 8); Cast(d, q, {}, 8);",
+        np.rint(A[:8] / 2 - 100).clip(-128, 127),
+    ),
+    "scalar atomics": (
+        "WriteGmByPassDCache((int*)w, 5); d(0) = AtomicAdd((int*)w, 2); d(1) = ReadGmByPassDCache((int*)w);",
+        [5, 7],
+    ),
+    "a user's tag": ("a.SetUserTag(3); d(0) = a[8].GetUserTag();", [3]),
+    "RepeatReduceSum": ("RepeatReduceSum(d, a, 4, 64, 0, 1, 1, 8);", ROWS.sum(1)),
+    "GetReduceMaxMinCount": (
+        "WholeReduceMax(b, a, 64, 4, 1, 1, 8); float top, at; GetReduceMaxMinCount(top, at); d(0) = top; d(1) = at;",
+        [A.max(), *index_bits([A.argmax()])],
+    ),
     "GatherMask, odd": ("GatherMask(d, a, 2, false, 0, {1, 4, 8, 0}, kept); d(128) = kept;", [*A[1::2], 128]),
     "GatherMask, counted": ("GatherMask(d, a, 5, true, 12, {1, 2, 8, 0}, kept);", [*ROWS[:2, 2:12:4].ravel(), -1]),
     "GatherMask by bits": (

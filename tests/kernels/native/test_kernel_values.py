@@ -82,6 +82,7 @@ UNARY = {
     **{name: np.vectorize(getattr(math, name.lower())) for name in ("Erf", "Erfc", "Lgamma")},
     "Digamma": np.vectorize(digamma),
     "Round": np.rint,
+    "FasterGeluV2": lambda a: a * (np.sign(a) * (0.5 - 0.1444 * (abs(0.7071 * a).clip(0, 1.769) - 1.769) ** 2) + 0.5),
     "Frac": lambda a: a - np.trunc(a),
     "Sigmoid": logistic,
     "Silu": lambda a: a * logistic(a),
@@ -153,6 +154,17 @@ EXACT_CALLS = {  # the element type, the statements, and what they make of a and
         lambda a, b: np.where(LANES < 90, a + 1, b),
     ),
     "Copy": ("float", "Copy(d, a, 64, 2, {1, 1, 8, 0});", lambda a, b: np.tile(a[:64], 2)),
+    "Copy counts each repeat": (
+        "float",
+        "SetMaskCount(); Copy(d, a, 12, 3, {1, 1, 2, 0});",
+        lambda a, b: np.where((LANES < 48) & (LANES % 16 < 12), a[LANES % 16], b),
+    ),
+    "Duplicate a tensor": ("float", "Duplicate(d, a, 128);", lambda a, b: a[LANES * 0]),
+    "a precision": (
+        "float",
+        "static constexpr DivConfig exact{DivAlgo::PRECISION_0ULP_FTZ_TRUE}; Div<float, exact>(d, a, b, 128);",
+        np.divide,
+    ),
     "CreateVecIndex": ("int32_t", "CreateVecIndex(d, -5, 128);", lambda a, b: LANES - 5),
     "ArithProgression": ("float", "ArithProgression(d, 1.5f, 0.25f, 128);", lambda a, b: 1.5 + LANES / 4),
 }

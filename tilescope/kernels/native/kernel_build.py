@@ -1,15 +1,15 @@
 """Builds the runtime and the stand-in headers once, and then each kernel entry as a shared library."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tilescope.base import words
 from tilescope.base.errors import OperatorError
 from tilescope.kernels.native import text, toolchain
-from tilescope.kernels.native.diagnosis import Lacking, explain
+from tilescope.kernels.native.diagnosis import Lacking
+from tilescope.kernels.native.includes import Includes
 from tilescope.kernels.native.toolchain import INCLUDE, CompileError
 
 CPP_TYPES = {
@@ -54,7 +54,8 @@ _HOOKED = (
 )
 # Headers that the operator repositories share. The stand-ins hold what they do, so a repository's own is not read.
 _REPLACED = re.compile(r"(\w+/)*(kernel_operator\w*|kernel_tiling|template_argument)\.h|op_kernel/platform_util\.h")
-_VENDOR_HEADER = re.compile(r"(adv_api|basic_api|lib|ascendc|graph|register|utils|c_api)/.*|kernel_\w+\.h|\w+")
+_ABOUT_SHORT_FLOATS = re.compile(r"error: .*ShortFloat")
+_STAND_IN = INCLUDE / "kernel" / "stand_in.h"
 
 
 @dataclass(frozen=True)
@@ -87,57 +88,71 @@ def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:
 def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKernel:
     """Raises Lacking for a gap of Tilescope's, and any other OperatorError for the kernel's own mistakes."""
     runtime = runtime or build_runtime()
-    reached, absent = text.follow_includes([source.file], source.include_folders, _REPLACED)
-    task = f"Compiling the kernel of {source.folder.name}"
+    includes = Includes([source.file], source.include_folders, _REPLACED)
     hooks = "-Wl," + ",".join(f"--wrap={name}" for name in _HOOKED)
     try:
-        compiled = _compile(task, source, reached, absent)
-        library = toolchain.build(task, compiled, ["-shared", runtime, hooks, "-Wl,-z,defs"], "kernel.so").path
+        compiled = _compile_somehow(source, includes)
+        library = toolchain.build(_task(source), compiled, ["-shared", runtime, hooks, "-Wl,-z,defs"], "kernel.so").path
     except CompileError as error:
-        raise _explained(error, source.folder, absent) from None
+        raise _explained(error, source, includes) from None
     entry = str(source.file), _line_of_entry(source)
-    return BuiltKernel(str(library), str(runtime), str(source.folder), tuple(map(str, reached)), entry)
+    return BuiltKernel(str(library), str(runtime), str(source.folder), tuple(map(str, includes.reached)), entry)
 
 
-def _compile(task: str, source: KernelSource, reached: list[Path], absent: set[str]) -> Path:
-    flags = [*_KERNEL_FLAGS, _CHECKS, *(_CLANG_FLAGS if toolchain.compiler().is_clang else _GCC_FLAGS)]
-    flags += toolchain.precompiled(_ONCE, INCLUDE / "kernel" / "stand_in.h", flags)
-    flags += [f"-I{_empty_headers(filter(_REPLACED.fullmatch, absent))}"]
-    flags += [f"-I{folder}" for folder in source.include_folders]
-    flags += ["-idirafter", str(_empty_headers(absent)), "-c"]
+def _task(source: KernelSource) -> str:
+    return f"Compiling the kernel of {source.folder.name}"
 
-    def compile_as(entry: str) -> Path:
-        unit = toolchain.folder_of({"kernel.cpp": _unit(source, entry)}) / "kernel.cpp"
-        return toolchain.build(task, unit, flags, "kernel.o", reached).path
 
+def _compile_somehow(source: KernelSource, includes: Includes) -> Path:
+    """A few sound kernels need a second try. If that fails too, the first errors are the ones to show."""
     try:
-        return compile_as(source.entry)
+        return _compile(source, includes)
     except CompileError as error:
         # On the device there is no C library, so an entry may be called sqrt or floor.
-        if not re.search(rf"error: (conflicting|.*redeclared|redefinition).*\b{source.entry}\b", str(error)):
-            raise
-        return compile_as(f"{source.entry}_kernel")
+        clashes = re.search(rf"error: (conflicting|.*redeclared|redefinition).*\b{source.entry}\b", str(error))
+        if clashes:
+            renamed = replace(source, defines=(*source.defines, f"{source.entry}={source.entry}_kernel"))
+            return _compile(renamed, includes)
+        if _ABOUT_SHORT_FLOATS.search(str(error)):
+            with suppress(CompileError):
+                return _compile(source, includes, builtin_half=True)
+        raise
 
 
-def _unit(source: KernelSource, entry: str) -> str:
+def _compile(source: KernelSource, includes: Includes, builtin_half: bool = False) -> Path:
+    flags = [*_KERNEL_FLAGS, _CHECKS, *(_CLANG_FLAGS if toolchain.compiler().is_clang else _GCC_FLAGS)]
+    if builtin_half:
+        flags += ["-DTILESCOPE_BUILTIN_HALF", "-include", str(_STAND_IN)]
+    else:
+        flags += toolchain.precompiled(_ONCE, _STAND_IN, flags)
+    flags += ["-iquote", str(source.file.parent), *includes.flags(), "-c"]
+    unit = toolchain.folder_of({"kernel.cpp": _unit(source)}) / "kernel.cpp"
+    return toolchain.build(_task(source), unit, flags, "kernel.o", includes.reached).path
+
+
+def _unit(source: KernelSource) -> str:
     core, architecture, named = ARCHITECTURES[source.family]
     defines = {"__CCE_AICORE__": str(core), "__NPU_ARCH__": str(architecture), named: "1", "__DAV_VEC__": "1"}
     defines["TILING_KEY_VAR"] = f"{source.key}UL"
     for define in source.defines:
         name, equals, value = define.partition("=")
         defines[name] = value if equals else "1"
-    if entry != source.entry:
-        defines[source.entry] = entry
     arguments = f"<{', '.join(source.template_arguments)}>" if source.template_arguments else ""
     lines = [
         *(f"#define {name} {value}" for name, value in defines.items()),
         source.prelude,
-        f'#include "{source.file}"',
+        _entry_file(source.file),
         'extern "C" __attribute__((visibility("default"))) void tilescope_entry(uint8_t** arguments, int64_t count) {',
-        f"    tilescope::CallEntry({entry}{arguments}, arguments, count);",
+        f"    tilescope::CallEntry({source.entry}{arguments}, arguments, count);",
         "}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _entry_file(file: Path) -> str:
+    """A launcher beside the entry is never called, but its <<<...>>> is no C++, so such a file is pasted without."""
+    plain, launches = re.subn(r"<<<[^;]*?>>>", lambda found: "\n" * found[0].count("\n"), text.code_of(file))
+    return f'#line 1 "{file}"\n{plain}' if launches else f'#include "{file}"'
 
 
 def _line_of_entry(source: KernelSource) -> int:
@@ -146,17 +161,13 @@ def _line_of_entry(source: KernelSource) -> int:
     return text.line_at(code, found.end()) if found else 1
 
 
-def _empty_headers(names: Iterable[str]) -> Path:
-    inside = {name for name in names if ".." not in name and not name.startswith("/")}
-    folders = {str(parent) for name in inside for parent in Path(name).parents}
-    return toolchain.folder_of(dict.fromkeys(inside - folders, ""))
-
-
-def _explained(error: CompileError, folder: Path, absent: set[str]) -> OperatorError:
-    explained = explain(error, folder)
-    if named := re.search(r"error: static.assert.*(Tilescope lacks [\w' ]+)", str(error)):
+def _explained(error: CompileError, source: KernelSource, includes: Includes) -> OperatorError:
+    explained = includes.explained(error, source.folder, "kernel")
+    first = re.search(r"^(.*?):(\d+):\d+: error: (.*)", str(error), re.MULTILINE)
+    if first and (named := re.search(r"static.assert.*(Tilescope lacks [\w' ]+)", first[3])):
         return Lacking(re.sub(r"^Tilescope lacks [^,]+", named[1], str(explained)).partition(" If CANN")[0])
-    unknown = [name for name in absent if not (_VENDOR_HEADER.fullmatch(name) or _REPLACED.fullmatch(name))]
-    unknown = sorted(name for name in unknown if not Path("/usr/include", name).exists())
-    advice = f"\nNot found, and so read as empty: {words.listed(unknown)}. --include adds a folder." if unknown else ""
-    return (Lacking if isinstance(explained, Lacking) else OperatorError)(f"{explained}{advice}")
+    if first and not isinstance(explained, Lacking) and (own := re.search(r"ShortFloat|Field<", first[3])):
+        kind = "half or bfloat16_t" if own[0] == "ShortFloat" else "a field of a parameter struct"
+        place = text.place_in(source.folder, first[1], int(first[2]))
+        return Lacking(f"Tilescope lacks the use of {kind} that {place} makes. A cast should serve. {explained}")
+    return explained if isinstance(explained, Lacking) else OperatorError(str(explained))

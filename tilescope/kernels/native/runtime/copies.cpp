@@ -144,9 +144,7 @@ void StoreAtomically(Tensor& tensor, int64_t start, Cells from, int64_t bytes, c
         shadow[at] |= from.shadow[at];
     }
     const Operand& element = core->atomic_element;
-    const Op extreme = core->atomic == Atomic::kMax ? Op::kMax : Op::kMin;
-    Apply(core->atomic == Atomic::kAdd ? Op::kAdd : extreme, bytes / element.size,
-          {element.type, tensor.address + start},
+    Apply(OpOf(core->atomic), bytes / element.size, {element.type, tensor.address + start},
           {{{element.type, tensor.address + start}, {element.type, from.data}, {}}});
     tensor.MarkStored(start, bytes, shadow.data(), cause);
 }
@@ -183,6 +181,9 @@ void Load(const Call& call, const Operand& dst, Global src, const Transfer& tran
     const Spot spot = Locate(site, src, ((shape.bursts - 1) * shape.gm_stride) + shape.length);
     if (moves) {
         NoteCopy(site, Kind::kLoad, spot, dst.place, shape);
+    }
+    if (moves && WithValues() && spot.tensor != nullptr && spot.tensor->stored_to) {
+        OrderAfterStores(site, spot.tensor->stored_as);
     }
     bool takes_unset = false;
     for (int64_t burst = 0; moves && WithValues() && burst < shape.bursts; ++burst) {

@@ -23,6 +23,7 @@ struct Slot {
     bool in_use = false;
     Pipe freed_for = Pipe::kOther;
     Clock freed{};
+    int32_t tag = 0;
     int unset_source = -1;  // the site at which its unset bytes, if it has any, were first read
 };
 
@@ -85,6 +86,7 @@ struct Core {
     std::array<uint8_t, kBlock> compare_register{};
     std::array<uint8_t, kBlock> compare_shadow{};
     uint64_t reduce_register = 0;
+    int64_t reduce_index = 0;
     std::array<int64_t, 4> merged{};
     float dequant_scale = 1;
 };
@@ -109,6 +111,9 @@ void Issue(Pipe pipe);  // after its row is added
 Clock Snapshot(Pipe pipe);
 void Join(Pipe pipe, const Clock& clock);
 void Order(int site, Use use, int64_t at, int64_t bytes);
+
+// The load just noted must not overtake this block's own earlier store of the same bytes of GM.
+void OrderAfterStores(int site, int64_t stored_as);
 
 // blocks.cpp
 void RunBlocks();

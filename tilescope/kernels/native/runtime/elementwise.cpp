@@ -42,6 +42,9 @@ uint64_t UnsetResult(Op op, const Inputs& inputs, int64_t lane) {
         const uint64_t flip = op == Op::kOr ? UINT64_MAX : 0;
         return (unset_a & unset_b) | (unset_a & (b.Bits(lane) ^ flip)) | (unset_b & (a.Bits(lane) ^ flip));
     }
+    if ((op == Op::kSub || op == Op::kXor) && IsInteger(a.values.type) && a.values.data == b.values.data) {
+        return 0;  // a way to make zeros
+    }
     if (op == Op::kXor || op == Op::kNot) {
         return unset_a | unset_b;
     }
@@ -80,8 +83,6 @@ Input InputOf(VectorCall& vector, const Operand& source, int64_t offset, int64_t
     const Cells cells = vector.Read(source, offset, count * source.size);
     return {{source.type, cells.data}, vector.read_unset ? cells.shadow : nullptr, source.size};
 }
-
-int64_t SizeIfTensor(const Operand& operand) { return IsTensor(operand) ? operand.size : 0; }
 
 // Without values nothing is read, so the sources' bounds are checked as wholes.
 void CheckExtent(int site, const Sweep& sweep, int operand, const Operand& source) {
@@ -125,7 +126,7 @@ void Compute(const Call& call, Op op, const Lanes& lanes, const Operand& target,
     }
     // A third source has no strides of its own: it is the destination, or the call has a count.
     const std::array<int, 3> strided_as{1, 2, 0};
-    const Sweep sweep(vector.site, lanes, {dst.size, SizeIfTensor(sources[0]), SizeIfTensor(sources[1])});
+    const Sweep sweep(vector.site, lanes, {dst.size, StridedSize(sources[0]), StridedSize(sources[1])});
     vector.Run(dst, sweep.Extent(0), {&source0, &source1, &source2}, [&] {
         sweep.ForEach([&](int64_t lane, int64_t count) {
             Inputs inputs;
@@ -167,7 +168,8 @@ void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Oper
 
 void CopyLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src) {
     VectorCall vector(call);
-    const Sweep sweep(vector.site, lanes, {dst.size, SizeIfTensor(src), 0});
+    const Sweep sweep(vector.site, lanes, {dst.size, StridedSize(src), 0},
+                      IsTensor(src) ? Masking::kCountsEachRepeat : Masking::kUsual);
     vector.Run(dst, sweep.Extent(0), {&src}, [&] {
         sweep.ForEach([&](int64_t lane, int64_t count) {
             const int64_t bytes = count * dst.size;

@@ -41,6 +41,12 @@ W Gelu(W x) {
     return x * Logistic(W(1.5957691216057308) * (x + (W(0.044715) * x * x * x)));
 }
 
+template <typename W>
+W PiecewiseGelu(W x) {
+    const W short_of_knee = std::min(std::abs(W(0.7071) * x), W(1.769)) - W(1.769);
+    return x * (std::copysign(W(0.5) - (W(0.1444) * short_of_knee * short_of_knee), x) + W(0.5));
+}
+
 double Digamma(double x) {
     if (x <= 0) {
         const double at_pole = x == 0 ? -1 / x : NAN;
@@ -148,6 +154,7 @@ void ApplyToFloats(Op op, Chunk<W>& chunk) {
         TILESCOPE_FORMULA(kSwish, (a * Logistic(a * b)));
         TILESCOPE_FORMULA(kGelu, Gelu(a));
         TILESCOPE_FORMULA(kFasterGelu, (a * Logistic(W(1.702) * a)));
+        TILESCOPE_FORMULA(kFasterGeluV2, PiecewiseGelu(a));
         TILESCOPE_FORMULA(kSwiGlu, (a * b * Logistic(b * c)));
         TILESCOPE_FORMULA(kGeGlu, (a * Gelu(b)));
         TILESCOPE_FORMULA(kReGlu, (a * Larger<W>(b, 0)));

@@ -142,7 +142,9 @@ void JudgeLimit() {
         }
     }
     run.ending = Ending::kFault;
-    Report("hang", site, "The kernel does not end: it goes round a loop here, and moves no new data.");
+    Report(
+        "hang", site,
+        "The kernel shows no sign of ending: it goes round a loop here, and has long moved no new part of a tensor.");
 }
 
 int FindImage(dl_phdr_info* library, size_t /*size*/, void* /*unused*/) {

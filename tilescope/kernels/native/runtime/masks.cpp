@@ -14,8 +14,6 @@ namespace {
 
 constexpr int64_t kSelectScratchBytes = 8192;
 
-bool BitAt(const uint8_t* bits, int64_t index) { return ((bits[index >> 3] >> (index & 7)) & 1) != 0; }
-
 void SetBit(uint8_t* bits, int64_t index, bool value) {
     bits[index >> 3] = (bits[index >> 3] & ~(1U << (index & 7))) | (static_cast<unsigned>(value) << (index & 7));
 }
@@ -121,20 +119,14 @@ void CheckSelect(const Call& call, int site, int mode, const Operand& dst) {
     }
 }
 
-int64_t StridedSize(const Operand& operand) { return IsTensor(operand) ? operand.size : 0; }
-
-bool PatternKeeps(uint64_t pattern, int64_t lane) {
-    return pattern <= 2 ? lane % 2 == static_cast<int64_t>(pattern) - 1
-                        : pattern == 7 || lane % 4 == static_cast<int64_t>(pattern) - 3;
-}
-
 }  // namespace
 
 void CompareLanes(const Call& call, Relation relation, const Lanes& lanes, const Operand& bits, const Operand& first,
                   const Operand& second) {
     VectorCall vector(call);
     vector.NeedNumbers(first);
-    Sweep sweep(vector.site, lanes, {0, first.size, StridedSize(second)}, IsTensor(bits) && !Is950() && !Is310B());
+    Sweep sweep(vector.site, lanes, {0, first.size, StridedSize(second)},
+                IsTensor(bits) && !Is950() && !Is310B() ? Masking::kIgnored : Masking::kUsual);
     if (lanes.by_count && !Is950()) {
         sweep.end -= sweep.end % sweep.per_repeat;  // only whole repeats are compared
     }
@@ -220,49 +212,6 @@ void ReadCompareRegister(const Call& call, const Operand& dst) {
 void WriteCompareRegister(const Call& call, const Operand& src) {
     VectorCall vector(call);
     vector.Run({}, 0, {}, [&] { Move(SideOf(vector, {}, 0, 0).cells, vector.Read(src, 0, 16), 16); });
-}
-
-uint64_t KeepLanes(const Call& call, const Operand& dst, const Operand& src, const Sieve& sieve) {
-    VectorCall vector(call);
-    const int site = vector.site;
-    const bool is_given = IsTensor(sieve.pattern);
-    if (is_given && !WithValues()) {
-        Stop(Ending::kNeedsValues);
-    }
-    const int64_t lanes = sieve.counts ? Fit(site, "mask", sieve.lanes) : kRepeatBytes / src.size;
-    const int64_t repeats = Fit(site, "repeatTimes", sieve.repeats);
-    const int64_t block_stride = Fit(site, "src0BlockStride", sieve.source.block) * kBlock;
-    const int64_t repeat_stride = repeats > 1 ? Fit(site, "src0RepeatStride", sieve.source.repeat) * kBlock : 0;
-    const int64_t pattern_stride =
-        repeats > 1 && is_given ? Fit(site, "src1RepeatStride", sieve.pattern_stride) * kBlock : 0;
-    int64_t kept = 0;
-    for (int64_t lane = 0; !WithValues() && lane < 4; ++lane) {
-        kept += PatternKeeps(sieve.pattern.bits, lane) ? repeats * ((lanes + 3 - lane) / 4) : 0;
-    }
-    vector.Run(dst, kept * dst.size, {}, [&] {
-        CheckAligned(site, dst.place, kBlock);
-        CheckAligned(site, src.place, kBlock);
-        for (int64_t repeat = 0; repeat < repeats; ++repeat) {
-            const Cells bits =
-                is_given ? vector.Read(sieve.pattern, repeat * pattern_stride, CeilDiv(lanes, 8)) : Cells{};
-            for (int64_t lane = 0; lane < lanes; ++lane) {
-                if (!(is_given ? BitAt(bits.data, lane) : PatternKeeps(sieve.pattern.bits, lane))) {
-                    continue;
-                }
-                const int64_t byte = lane * src.size;
-                const Cells from = vector.Read(
-                    src, (repeat * repeat_stride) + (byte / kBlock * block_stride) + (byte % kBlock), src.size);
-                recorder.rows.back().length = recorder.rows.back().pitch = (kept + 1) * dst.size;  // known only now
-                const Cells into = vector.Write(dst, kept++ * dst.size, dst.size);
-                Move(into, from, dst.size);
-                if (is_given && BitAt(bits.shadow, lane)) {
-                    MarkAll(into, dst.size, true);
-                }
-            }
-        }
-    });
-    core->counter_mode = false;
-    return kept;
 }
 
 }  // namespace tilescope

@@ -21,6 +21,11 @@ struct Array {
 
 constexpr bool IsInteger(Type type) { return type < Type::kHalf; }
 
+constexpr Op OpOf(Atomic atomic) {
+    const Op extreme = atomic == Atomic::kMax ? Op::kMax : Op::kMin;
+    return atomic == Atomic::kAdd ? Op::kAdd : extreme;
+}
+
 // Calls `work` with a value of the C++ type.
 template <typename Work>
 void WithType(Type type, Work work) {

@@ -31,11 +31,11 @@ uint32_t Latest(const uint32_t* times, int64_t count) {
     return latest;
 }
 
-void ReportRace(int site, UseTraits mine, UseTraits theirs, uint32_t time) {
+void ReportRace(int site, const char* memory, UseTraits mine, UseTraits theirs, uint32_t time) {
     const auto other = static_cast<int>(recorder.rows[time - 1].site);
     Fault& fault =
-        Report("missing_sync", site, OperationAt(site), mine.writes ? " writes" : " reads", " bytes of UB that ",
-               OperationAt(other), " at {other} may still be ", theirs.writes ? "writing" : "reading",
+        Report("missing_sync", site, OperationAt(site), mine.writes ? " writes" : " reads", " bytes of ", memory,
+               " that ", OperationAt(other), " at {other} may still be ", theirs.writes ? "writing" : "reading",
                ". Nothing makes the ", kPipeNames[Number(mine.pipe)], " pipe wait for ",
                kPipeNames[Number(theirs.pipe)], ": that takes a queue between them, or SetFlag and WaitFlag of ",
                kPipeNames[Number(theirs.pipe)], "_", kPipeNames[Number(mine.pipe)], ".");
@@ -78,11 +78,31 @@ void Order(int site, Use use, int64_t at, int64_t bytes) {
         if (latest > known[pipe] && mine.pipe == Pipe::kScalar) {
             Join(Pipe::kScalar, core->clocks[pipe]);
         } else if (latest > known[pipe]) {
-            ReportRace(site, mine, theirs, latest);
+            ReportRace(site, "UB", mine, theirs, latest);
         }
     }
     if (mine.pipe != Pipe::kScalar) {
         std::fill_n(core->ub.times[static_cast<int>(use)] + first, count, known[Number(mine.pipe)]);
+    }
+}
+
+void OrderAfterStores(int site, int64_t stored_as) {
+    constexpr int64_t kRowsLookedBack = 256;
+    const Row& load = recorder.rows.back();
+    const int64_t settled = core->clocks[Number(Pipe::kLoad)][Number(Pipe::kStore)];
+    const int64_t last = core->clocks[Number(Pipe::kStore)][Number(Pipe::kStore)];
+    for (int64_t time = last; time > std::max(settled, last - kRowsLookedBack); --time) {
+        const Row& store = recorder.rows[time - 1];
+        if (store.kind != Kind::kStore || store.core != core->block || store.tensor != stored_as) {
+            continue;
+        }
+        // Only where the load starts: an overlap of rounded tails does no harm.
+        const int64_t into = load.offset - store.offset;
+        const int64_t burst = store.stride > 0 ? std::min(into / store.stride, store.bursts - 1) : 0;
+        if (into >= 0 && into - (burst * store.stride) < store.length) {
+            ReportRace(site, "GM", {Pipe::kLoad, false}, {Pipe::kStore, true}, time);
+            return;
+        }
     }
 }
 

@@ -79,7 +79,7 @@ Place Allocate(const Call& call, int queue) {
         part = (part + 1) % owner->halves;
     }
     Slot& slot = core->slots[owner->first_slot + part];
-    if (slot.in_use) {
+    if (slot.in_use && owner->depth > 0) {  // a TBuf has depth 0, and is often taken without being given back
         Report("queue_misuse", site, "AllocTensor finds no free buffer: the queue has ", owner->halves,
                ", and FreeTensor has given none back.");
         DrainPipes();  // so that one mistake is one finding
@@ -131,6 +131,12 @@ void Release(const Call& call, int queue, const Place& place) {
         slot->freed_for = owner->route.from;
         slot->freed = Snapshot(owner->route.to);
     }
+}
+
+int32_t& TagOf(const Place& place) {
+    static int32_t of_no_buffer = 0;
+    Slot* slot = SlotOf(place);
+    return slot == nullptr ? of_no_buffer : slot->tag;
 }
 
 int QueuedCount(int queue) {

@@ -132,25 +132,30 @@ void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes
                     totals[start / layout.group_lanes] = total;
                 }
             });
-            Total<W> sum;
+            Total<W> overall;
             for (size_t index = 0; index < totals.size(); ++index) {
                 if (totals[index].index >= 0) {
                     PutResult(vector.Write(dst, layout.Offset(index), layout.result_bytes), totals[index], result, dst);
-                    sum.Add(Fold::kSum, totals[index].value, 0, false);
+                    overall.Add(fold, totals[index].value,
+                                (static_cast<int64_t>(index) * layout.group_lanes) + totals[index].index, false);
                 }
             }
-            Narrow({dst.type, &core->reduce_register}, 0, 1, &sum.value);
+            Narrow({dst.type, &core->reduce_register}, 0, 1, &overall.value);
+            core->reduce_index = overall.index;
         });
     });
 }
 
-void ReadReduceRegister(const Call& call, int64_t size, void* value) {
+void ReadReduceRegister(const Call& call, int64_t size, void* value, void* index) {
     Enter(call);
     if (!WithValues()) {
         Stop(Ending::kNeedsValues);
     }
     Join(Pipe::kScalar, Snapshot(Pipe::kVector));
     std::memcpy(value, &core->reduce_register, size);
+    if (index != nullptr) {
+        std::memcpy(index, &core->reduce_index, size);
+    }
 }
 
 void ReduceAxis(const Call& call, Fold fold, bool along_rows, Matrix shape, const Operand& dst, const Operand& src) {

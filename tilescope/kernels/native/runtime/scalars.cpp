@@ -5,6 +5,7 @@
 
 #include "core.h"
 #include "gm.h"
+#include "numbers.h"
 #include "recorder.h"
 #include "scalars.h"
 
@@ -59,6 +60,14 @@ int64_t CheckedOffset(int site, const Operand& tensor, uint32_t index, const cha
 
 bool InsideTensor(Spot spot, int64_t bytes) { return spot.offset >= 0 && spot.offset + bytes <= spot.tensor->bytes; }
 
+void CheckSetInGm(int site, Spot spot, int64_t bytes) {
+    const Tensor& tensor = *spot.tensor;
+    const auto unset = tensor.unset.upper_bound(spot.offset);
+    if (unset != tensor.unset.end() && unset->second.start <= spot.offset && unset->first >= spot.offset + bytes) {
+        ReportUnsetRead(site, "GM", unset->second.source);
+    }
+}
+
 // The element, or null if it is outside its tensor.
 const uint8_t* ReadGm(int site, Spot spot, int64_t bytes) {
     const Tensor& tensor = *spot.tensor;
@@ -71,10 +80,7 @@ const uint8_t* ReadGm(int site, Spot spot, int64_t bytes) {
     if (!InsideTensor(spot, bytes)) {
         return nullptr;
     }
-    const auto unset = tensor.unset.upper_bound(spot.offset);
-    if (unset != tensor.unset.end() && unset->second.start <= spot.offset && unset->first >= spot.offset + bytes) {
-        ReportUnsetRead(site, "GM", unset->second.source);
-    }
+    CheckSetInGm(site, spot, bytes);
     return (WithValues() ? tensor.address : tensor.data) + spot.offset;
 }
 
@@ -133,6 +139,22 @@ void WriteGlobal(const Call& call, Global to, int64_t size, const void* value) {
     WriteGm(site, spot, size);
     if (WithValues() && InsideTensor(spot, size)) {
         std::memcpy(spot.tensor->address + spot.offset, value, size);
+    }
+}
+
+void CombineGlobal(const Call& call, Atomic atomic, void* address, const Operand& value, void* earlier) {
+    const int site = Enter(call);
+    const Spot spot = LocateStore(site, {static_cast<uint8_t*>(address)});
+    const int64_t row = AddRow({0, Kind::kScalarStore, site, spot.tensor->stored_as, spot.offset, 1, value.size});
+    recorder.rows[row].flags = kAtomicFlag;
+    if (!WithValues()) {
+        Stop(Ending::kNeedsValues);
+    }
+    CopyOrZero(earlier, InsideTensor(spot, value.size) ? static_cast<uint8_t*>(address) : nullptr, value.size);
+    if (InsideTensor(spot, value.size)) {
+        CheckSetInGm(site, spot, value.size);
+        uint64_t bits = value.bits;
+        Apply(OpOf(atomic), 1, {value.type, address}, {{{value.type, address}, {value.type, &bits}, {}}});
     }
 }
 

@@ -31,7 +31,8 @@ void LoadMask(int site, Mask mask, int64_t most_lanes) {
 void SetCounterMode(bool counts) { core->counter_mode = counts; }
 void SetLaneMask(const Call& call, Mask mask) { LoadMask(Enter(call), mask, 128); }
 
-Sweep::Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, bool ignores_mask) : sizes_(sizes) {
+Sweep::Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, Masking masking) : sizes_(sizes) {
+    const bool ignores_mask = masking == Masking::kIgnored;
     const int64_t widest = std::clamp<int64_t>(*std::max_element(sizes.begin(), sizes.end()), 1, kBlock);
     per_repeat = kRepeatBytes / widest;
     if (lanes.by_count && (lanes.sets_mask || Is950() || Is310B())) {
@@ -43,9 +44,16 @@ Sweep::Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, bool ig
     if (lanes.sets_mask && (core->counter_mode || !ignores_mask)) {
         LoadMask(site, lanes.mask, per_repeat);
     }
-    end = core->counter_mode
-              ? static_cast<uint32_t>(core->mask[0])
-              : per_repeat * std::max<int64_t>(lanes.by_count ? 1 : Fit(site, "repeatTime", lanes.times), 0);
+    const int64_t counted = static_cast<uint32_t>(core->mask[0]);
+    if (!core->counter_mode) {
+        end = per_repeat * (lanes.by_count ? 1 : std::max<int64_t>(Fit(site, "repeatTime", lanes.times), 0));
+    } else if (masking == Masking::kCountsEachRepeat && !lanes.by_count && counted > 0) {
+        per_repeat = std::min(counted, core->ub.capacity);
+        end = per_repeat * Fit(site, "repeatTime", lanes.times);
+        is_dense_ = per_repeat * widest % kBlock == 0;
+    } else {
+        end = counted;
+    }
     bool skips_blocks = false;
     for (size_t operand = 0; operand < sizes.size(); ++operand) {
         const int64_t blocks = CeilDiv(per_repeat * sizes[operand], kBlock);
@@ -61,12 +69,15 @@ Sweep::Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, bool ig
 }
 
 void Sweep::FindStretches(int64_t longest, bool takes_all) {
+    if (takes_all && longest == per_repeat) {
+        stretches_.push_back({0, per_repeat});
+        return;
+    }
     for (int64_t lane = 0; lane < per_repeat; ++lane) {
         if (!takes_all && ((core->mask[lane / 64] >> (lane % 64)) & 1U) == 0) {
             continue;
         }
-        if (!stretches_.empty() && stretches_.back().first + stretches_.back().count == lane &&
-            (lane & (longest - 1)) != 0) {
+        if (!stretches_.empty() && stretches_.back().first + stretches_.back().count == lane && lane % longest != 0) {
             ++stretches_.back().count;
         } else {
             stretches_.push_back({lane, 1});

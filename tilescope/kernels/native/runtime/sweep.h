@@ -11,11 +11,14 @@
 
 namespace tilescope {
 
+// Compare ignores the mask on some chips. In counter mode, Copy's mask counts the lanes of each repeat, not of all.
+enum class Masking : uint8_t { kUsual, kIgnored, kCountsEachRepeat };
+
 // Lanes are numbered through all the repeats. Operand 0 is the destination.
 class Sweep {
   public:
     // `sizes` are those of the operands' elements, and 0 for any that is not stepped through by strides.
-    Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, bool ignores_mask = false);
+    Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, Masking masking = Masking::kUsual);
 
     // Bytes from an operand's start to a lane, and to the end of its farthest lane.
     int64_t Offset(int operand, int64_t lane) const;

@@ -59,14 +59,14 @@ void CheckInsideBuffer(int site, const Place& place, int64_t offset, int64_t byt
         return;
     }
     const Slot* slot = SlotOf(place);
+    // A buffer that is too short is overrun by call after call, and that is one fault.
+    const int first_site = recorder.overrun_sites.try_emplace(slot == nullptr ? -1 : slot->buffer, site).first->second;
     if (slot == nullptr) {
-        Report("buffer_overrun", site, OperationAt(site), " ", verb,
+        Report("buffer_overrun", first_site, OperationAt(site), " ", verb,
                " a tensor that has no buffer: InitBuffer was not called for it, or it was never assigned.");
         return;
     }
     const int64_t start = place.at + offset - slot->at;
-    // A buffer that is too short is overrun by call after call, and that is one fault.
-    const int first_site = recorder.overrun_sites.try_emplace(slot->buffer, site).first->second;
     Report("buffer_overrun", first_site, OperationAt(site), " ", verb, " bytes ", start, " to ", start + bytes,
            " of a buffer of ", slot->bytes, " B.");
 }

@@ -22,6 +22,10 @@ inline void Move(Cells to, Cells from, int64_t bytes) {
     std::memmove(to.shadow, from.shadow, bytes);
 }
 
+inline bool BitAt(const uint8_t* bits, int64_t index) { return ((bits[index >> 3] >> (index & 7)) & 1) != 0; }
+
+inline int64_t StridedSize(const Operand& operand) { return IsTensor(operand) ? operand.size : 0; }
+
 inline void MarkAll(Cells cells, int64_t bytes, bool unset) { std::memset(cells.shadow, unset ? kUnset : 0, bytes); }
 
 class VectorCall {

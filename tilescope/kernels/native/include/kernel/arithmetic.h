@@ -115,7 +115,7 @@ template <typename T, RoundMode mode>
 void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, TILESCOPE_SITE) {
     tilescope::Convert(TILESCOPE_CALL, static_cast<tilescope::Rounding>(mode), tilescope::Count(count), dst, src);
 }
-inline void SetDeqScale(half scale) { tilescope::SetDequantScale(scale); }
+inline void SetDeqScale(half scale) { tilescope::SetDequantScale(static_cast<float>(scale)); }
 
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, tilescope::Same<T> value, int64_t count, TILESCOPE_SITE) {

@@ -148,6 +148,29 @@ void SetAtomicMin() {
     SetAtomicType<T>();
     tilescope::SetAtomic(tilescope::Atomic::kMin);
 }
+#define TILESCOPE_SCALAR_ATOMIC(Name, atomic)                                                                  \
+    template <typename T>                                                                                      \
+    T Name(T* address, tilescope::Same<T> value, TILESCOPE_SITE) {                                             \
+        T earlier;                                                                                             \
+        CombineGlobal(TILESCOPE_CALL, tilescope::Atomic::atomic, address, tilescope::Scalar(value), &earlier); \
+        return earlier;                                                                                        \
+    }
+TILESCOPE_SCALAR_ATOMIC(AtomicAdd, kAdd)
+TILESCOPE_SCALAR_ATOMIC(AtomicMax, kMax)
+TILESCOPE_SCALAR_ATOMIC(AtomicMin, kMin)
+#undef TILESCOPE_SCALAR_ATOMIC
+
+template <typename T>
+T ReadGmByPassDCache(T* address, TILESCOPE_SITE) {
+    T value;
+    tilescope::ReadGlobal(TILESCOPE_CALL, {reinterpret_cast<uint8_t*>(address)}, sizeof(T), &value);
+    return value;
+}
+template <typename T>
+void WriteGmByPassDCache(T* address, tilescope::Same<T> value, TILESCOPE_SITE) {
+    tilescope::WriteGlobal(TILESCOPE_CALL, {reinterpret_cast<uint8_t*>(address)}, sizeof(T), &value);
+}
+
 inline void SetAtomicNone() { tilescope::SetAtomic(tilescope::Atomic::kNone); }
 inline void DisableDmaAtomic() { SetAtomicNone(); }
 

@@ -48,6 +48,7 @@ TILESCOPE_UNARY(Digamma, kDigamma)
 TILESCOPE_UNARY(Erf, kErf)
 TILESCOPE_UNARY(Erfc, kErfc)
 TILESCOPE_UNARY(FasterGelu, kFasterGelu)
+TILESCOPE_UNARY(FasterGeluV2, kFasterGeluV2)
 TILESCOPE_UNARY(Floor, kFloor)
 TILESCOPE_UNARY(Frac, kFrac)
 TILESCOPE_UNARY(Gelu, kGelu)
@@ -137,6 +138,30 @@ void Clamp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Low& low,
            TILESCOPE_SITE) {
     tilescope::Compute(TILESCOPE_CALL, tilescope::Op::kClamp, tilescope::Count(count), dst, src,
                        tilescope::TensorOrScalar<T>(low), tilescope::TensorOrScalar<T>(high));
+}
+
+template <typename T>
+void SinCos(const LocalTensor<T>& sines, const LocalTensor<T>& cosines, const LocalTensor<T>& src, int64_t count,
+            TILESCOPE_SITE) {
+    Sin(sines, src, count, site);
+    Cos(cosines, src, count, site);
+}
+template <typename T>
+void SinCos(const LocalTensor<T>& sines, const LocalTensor<T>& cosines, const LocalTensor<T>& src,
+            const LocalTensor<uint8_t>& /*shared*/, int64_t count, TILESCOPE_SITE) {
+    SinCos(sines, cosines, src, count, site);
+}
+
+template <typename T, bool isReuseSource = false>
+void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, float scale, float offset, int64_t count,
+                 TILESCOPE_SITE) {
+    tilescope::Compute(TILESCOPE_CALL, tilescope::Op::kMulAdd, tilescope::Count(count), dst, src,
+                       tilescope::Scalar(scale), tilescope::Scalar(offset));
+}
+template <typename T, bool isReuseSource = false>
+void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*shared*/,
+                 float scale, float offset, int64_t count, TILESCOPE_SITE) {
+    AscendQuant(dst, src, scale, offset, count, site);
 }
 
 template <typename T, bool isReuseSource = false>

@@ -26,6 +26,7 @@
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)
+#define bfloat16_t bfloat16_t  // kernels ask #ifndef before they declare their own
 #define __bf16 bfloat16_t
 #define __fp16 half
 #define GM_ADDR uint8_t*

@@ -41,10 +41,10 @@ template <typename T>
 constexpr Type TypeOf() {
     if constexpr (std::is_integral_v<T>) {
         return static_cast<Type>((2 * __builtin_ctz(sizeof(T))) + (std::is_signed_v<T> ? 1 : 0));
-    } else if constexpr (std::is_floating_point_v<T>) {
-        return sizeof(T) == sizeof(float) ? Type::kFloat : Type::kDouble;
     } else if constexpr (std::is_same_v<T, half>) {
         return Type::kHalf;
+    } else if constexpr (std::is_floating_point_v<T>) {
+        return sizeof(T) == sizeof(float) ? Type::kFloat : Type::kDouble;
     } else {
         return std::is_same_v<T, bfloat16_t> ? Type::kBrain : Type::kOther;
     }

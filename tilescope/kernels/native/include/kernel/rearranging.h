@@ -68,6 +68,27 @@ TILESCOPE_BROADCAST(Broadcast)
 TILESCOPE_BROADCAST(BroadCast)
 #undef TILESCOPE_BROADCAST
 
+template <typename T>
+void Interleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src0,
+                const LocalTensor<T>& src1, int64_t count, TILESCOPE_SITE) {
+    tilescope::Deal(TILESCOPE_CALL, true, count, {dst0, dst1}, {src0, src1});
+}
+template <typename T>
+void DeInterleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src0,
+                  const LocalTensor<T>& src1, int64_t count, TILESCOPE_SITE) {
+    tilescope::Deal(TILESCOPE_CALL, false, count, {dst0, dst1}, {src0, src1});
+}
+template <typename T>
+void DeInterleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src, int64_t count,
+                  TILESCOPE_SITE) {
+    DeInterleave(dst0, dst1, src, src[count / 2], count / 2, site);
+}
+template <typename T>
+void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, TILESCOPE_SITE) {
+    const uint32_t one = 1;
+    tilescope::BroadcastTo(TILESCOPE_CALL, 1, &count, &one, dst, src);
+}
+
 enum class TransposeType : uint8_t {
     TRANSPOSE_TYPE_NONE,
     TRANSPOSE_ND2ND_B16,

@@ -102,6 +102,26 @@ T GetReduceRepeatSumSpr(TILESCOPE_SITE) {
     return GetAccVal<T>(site);
 }
 
+template <typename T>
+void GetReduceMaxMinCount(T& value, T& index, TILESCOPE_SITE) {
+    tilescope::ReadReduceRegister(TILESCOPE_CALL, sizeof(T), &value, &index);
+}
+template <typename T>
+void GetReduceMaxMinCount(T& value, TILESCOPE_SITE) {
+    value = GetAccVal<T>(site);
+}
+template <typename T, typename... Index>
+void GetReduceRepeatMaxMinSpr(T& value, Index&... index) {
+    GetReduceMaxMinCount(value, index...);
+}
+
+template <typename T, bool isSetMask = true>
+void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeatTime, int64_t mask,
+                     int64_t /*dstBlkStride*/, int64_t srcBlkStride, int64_t dstRepStride, int64_t srcRepStride,
+                     TILESCOPE_SITE) {
+    WholeReduceSum<T, isSetMask>(dst, src, mask, repeatTime, dstRepStride, srcBlkStride, srcRepStride, {}, site);
+}
+
 namespace Pattern::Reduce {
 struct AR {};
 struct RA {};

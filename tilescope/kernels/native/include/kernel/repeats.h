@@ -70,6 +70,12 @@ inline void ResetMask(TILESCOPE_SITE) { SetVectorMask<uint8_t>(UINT64_MAX, UINT6
 
 }  // namespace AscendC
 
+inline void set_mask_count() { AscendC::SetMaskCount(); }
+inline void set_mask_norm() { AscendC::SetMaskNorm(); }
+inline void set_vector_mask(uint64_t high, uint64_t low, TILESCOPE_SITE) {
+    AscendC::SetVectorMask<uint8_t>(high, low, site);
+}
+
 namespace tilescope {
 
 inline Lanes Repeats(bool sets_mask, Mask mask, int64_t times, const AscendC::UnaryRepeatParams& params) {

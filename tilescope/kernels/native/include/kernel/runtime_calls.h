@@ -52,6 +52,7 @@ Place Allocate(const Call& call, int queue);
 void Enqueue(const Call& call, int queue, const Place& place, Route route);
 Place Dequeue(const Call& call, int queue);
 void Release(const Call& call, int queue, const Place& place);
+int32_t& TagOf(const Place& place);
 int QueuedCount(int queue);
 int IdleCount(int queue);
 
@@ -84,6 +85,7 @@ void Load(const Call& call, const Operand& dst, Global src, const Transfer& tran
 void Store(const Call& call, Global dst, const Operand& src, const Transfer& transfer);
 void MoveBlocks(const Call& call, const Operand& dst, const Operand& src, const Transfer& transfer);
 void FillGlobal(const Call& call, Global dst, const Operand& value, int64_t count);
+void CombineGlobal(const Call& call, Atomic atomic, void* address, const Operand& value, void* earlier);
 void SetAtomic(Atomic atomic);
 void SetAtomicElement(const Operand& element);
 void SetFiller(const Operand& value);
@@ -96,7 +98,8 @@ enum class Op : uint8_t {
     kScaleAdd, kScaleAddRelu, kClamp, kSign, kPower, kFmod, kLogicalAnd, kLogicalOr, kLogicalXor, kLogicalNot,  // on any number
     kExp, kLn, kLog2, kLog10, kSqrt, kRsqrt, kReciprocal, kSin, kCos, kTan, kAsin, kAcos, kAtan, kSinh, kCosh, kTanh,
     kAsinh, kAcosh, kAtanh, kErf, kErfc, kLgamma, kDigamma, kFloor, kCeil, kRint, kTrunc, kFrac, kHypot, kExpSub,
-    kIsNan, kIsInf, kIsFinite, kSigmoid, kSilu, kSwish, kGelu, kFasterGelu, kSwiGlu, kGeGlu, kReGlu  // on floats
+    kIsNan, kIsInf, kIsFinite, kSigmoid, kSilu, kSwish, kGelu, kFasterGelu, kFasterGeluV2,
+    kSwiGlu, kGeGlu, kReGlu  // on floats
 };
 // clang-format on
 enum class Rounding : uint8_t { kNone, kEven, kFloor, kCeil, kAway, kTrunc, kOdd };
@@ -142,7 +145,7 @@ struct Matrix {
 };
 void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes& lanes, const Operand& dst,
             const Operand& src);
-void ReadReduceRegister(const Call& call, int64_t size, void* value);
+void ReadReduceRegister(const Call& call, int64_t size, void* value, void* index = nullptr);
 void ReduceAxis(const Call& call, Fold fold, bool along_rows, Matrix shape, const Operand& dst, const Operand& src);
 void RunningSums(const Call& call, bool along_rows, Matrix shape, const Operand& dst, const Operand& last_row,
                  const Operand& src);
@@ -156,6 +159,7 @@ void ScatterLanes(const Call& call, const Lanes& lanes, const Operand& dst, cons
                   uint32_t base);
 void FillBlocks(const Call& call, Asked repeats, Strides strides, const Operand& dst, const Operand& src,
                 const Operand& offsets = {});
+void Deal(const Call& call, bool merges, int64_t count, const Operand (&targets)[2], const Operand (&sources)[2]);
 void BroadcastTo(const Call& call, int rank, const uint32_t* dst_shape, const uint32_t* src_shape, const Operand& dst,
                  const Operand& src);
 void TransposeMatrices(const Call& call, int64_t count, Matrix shape, const Operand& dst, const Operand& src);

@@ -31,6 +31,10 @@ constexpr uint32_t B16_DATA_NUM_PER_BLOCK = 16;
 constexpr uint32_t B32_DATA_NUM_PER_BLOCK = 8;
 constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
 constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+constexpr uint32_t ONE_BLK_FLOAT_NUM = 8;
+constexpr uint32_t ONE_BLK_HALF_NUM = 16;
+constexpr uint32_t ONE_REPEAT_FLOAT_SIZE = 64;
+constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128;
 constexpr uint64_t FULL_MASK = UINT64_MAX;
 
 inline int64_t GetBlockIdx() { return tilescope::BlockIndex(); }
@@ -113,6 +117,8 @@ template <typename T>
 using PrimT = T;
 template <typename T, typename U>
 struct IsSameType : std::is_same<T, U> {};
+template <bool condition, typename T, typename U>
+struct Conditional : std::conditional<condition, T, U> {};
 template <typename T, typename... Allowed>
 constexpr bool SupportType() {
     return (std::is_same_v<T, Allowed> || ...);

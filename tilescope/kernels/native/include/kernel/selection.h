@@ -87,6 +87,29 @@ void Where(const LocalTensor<T>& dst, const First& src0, const Second& src1, con
                              tilescope::TensorOrScalar<T>(src1));
 }
 
+struct SelectWithBytesMaskShapeInfo {
+    uint32_t firstAxis = 0;
+    uint32_t srcLastAxis = 0;
+    uint32_t maskLastAxis = 0;
+};
+
+// Here it is a byte of 0 that takes the first source.
+#define TILESCOPE_SELECT_ROWS(Name, First, Second, first_row, second_row)                                         \
+    template <typename T, typename U, bool isReuseMask = true>                                                    \
+    void Name(const LocalTensor<T>& dst, const First& src0, const Second& src1, const LocalTensor<U>& mask,       \
+              const LocalTensor<uint8_t>& /*shared*/, const SelectWithBytesMaskShapeInfo& info, TILESCOPE_SITE) { \
+        for (uint32_t row = 0; row < info.firstAxis; ++row) {                                                     \
+            const uint32_t at = row * info.srcLastAxis;                                                           \
+            tilescope::SelectByBytes(TILESCOPE_CALL, info.srcLastAxis, dst[at], mask[row * info.maskLastAxis],    \
+                                     second_row, first_row);                                                      \
+        }                                                                                                         \
+    }
+TILESCOPE_SELECT_ROWS(Select, LocalTensor<T>, tilescope::Same<T>, src0[at], tilescope::Scalar(src1))
+TILESCOPE_SELECT_ROWS(Select, tilescope::Same<T>, LocalTensor<T>, tilescope::Scalar(src0), src1[at])
+TILESCOPE_SELECT_ROWS(SelectWithBytesMask, LocalTensor<T>, tilescope::Same<T>, src0[at], tilescope::Scalar(src1))
+TILESCOPE_SELECT_ROWS(SelectWithBytesMask, tilescope::Same<T>, LocalTensor<T>, tilescope::Scalar(src0), src1[at])
+#undef TILESCOPE_SELECT_ROWS
+
 struct GatherMaskParams {
     tilescope::Field<uint8_t> src0BlockStride{1};
     tilescope::Field<uint16_t> repeatTimes;

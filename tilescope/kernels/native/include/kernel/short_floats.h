@@ -79,7 +79,11 @@ struct ShortFloat {
 
 }  // namespace tilescope
 
+#ifdef TILESCOPE_BUILTIN_HALF  // a second try, for the few expressions that no class can serve: `chosen ? value : 0`
+using half = _Float16;
+#else
 using half = tilescope::ShortFloat<tilescope::HalfFormat>;
+#endif
 using bfloat16_t = tilescope::ShortFloat<tilescope::BrainFormat>;
 using float16_t = half;
 using float32_t = float;

@@ -16,6 +16,7 @@
 #include "copies.h"
 #include "formulas.h"
 #include "language.h"
+#include "precision.h"
 #include "printing.h"
 #include "rearranging.h"
 #include "reductions.h"

@@ -102,6 +102,7 @@ void DataCacheCleanAndInvalid(const LocalTensor<T>& /*tensor*/) {}
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t>& /*tensor*/, T /*offset*/) {}
 inline void ICachePreLoad(int64_t /*length*/) {}
+inline void Barrier() {}  // only for the compiler
 inline void InitSocState() {}
 inline void SetNextTaskStart() {}
 inline void WaitPreTaskEnd() {}

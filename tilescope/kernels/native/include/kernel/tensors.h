@@ -106,6 +106,8 @@ class LocalTensor : public tilescope::Operand {
     uint32_t GetLength() const { return place.bytes; }
     void SetSize(uint32_t count) { place.bytes = count * sizeof(T); }
     void SetBufferLen(uint32_t bytes) { place.bytes = bytes; }
+    void SetUserTag(TTagType tag) const { tilescope::TagOf(place) = tag; }
+    TTagType GetUserTag() const { return tilescope::TagOf(place); }
     void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
     ShapeInfo GetShapeInfo() const { return shape_; }
 
