@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tilescope.authoring import Buffer, Input, Operator, Program, Rejected, Tiling, ceil_div
+from tilescope.authoring import Buffer, Field, Input, Operator, Program, Rejected, Tiling, ceil_div
 
 TILE = 1024
 
@@ -40,6 +40,7 @@ OPERATORS = [
     doubling("search_sound"),
     doubling("search_lost_tail", tiles=lambda total, tile: total // tile),
     doubling("search_late_slip", shift=lambda index: 8 * (index >= 100)),
+    doubling("search_narrow", fields=[Field("total", ctype="int32")]),
     doubling("search_crash", fail_above=5000),
     Operator(
         name="search_product",

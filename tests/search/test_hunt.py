@@ -8,7 +8,7 @@ import tilescope
 from tilescope.base import progress
 from tilescope.cli import main
 from tilescope.model import registry
-from tilescope.search.hunt import hunting
+from tilescope.search.hunt import hunter
 
 OPS = str(Path(__file__).with_name("searched_operators.py"))
 
@@ -51,8 +51,8 @@ def test_a_seed_decides_everything():
 
 
 def test_keeps_within_its_bounds(monkeypatch):
-    tried, examine = [], hunting._examine
-    monkeypatch.setattr(hunting, "_examine", lambda case, limit: tried.append(case) or examine(case, limit))
+    tried, examine = [], hunter.examine
+    monkeypatch.setattr(hunter, "examine", lambda case, limit: tried.append(case) or examine(case, limit))
     bounds = {"max_elements": "2^12", "max_axis": 50, "dtype": "half", "attrs": {"Format": "nhwc"}}
     assert not hunt("UpsampleNearest", soc="910b3", tries=30, **bounds).faults
     assert {(case.dtype, case.cores, case.attrs["format"]) for case in tried} == {("float16", 40, "NHWC")}
@@ -66,7 +66,7 @@ def test_stops_when_the_bounds_are_exhausted():
 
 def test_stops_when_the_time_is_up(monkeypatch):
     clock = iter(range(10**6))
-    monkeypatch.setattr(hunting, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
+    monkeypatch.setattr(hunter, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     found = tilescope.hunt("search_lost_tail", seconds=6)
     assert found.timed_out and found.tries < 6 and "time ran out" in found.summary
     assert not all(find.minimal for find in found.finds)
@@ -124,3 +124,19 @@ def test_json_records_load_as_cases(capsys, tmp_path):
 def test_a_wrong_call_names_its_cause(arguments, cause, capsys):
     assert main(["hunt", *arguments.split()]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_starts_from_a_given_case(capsys):
+    start = {"inputs": {"x": [3, 700]}, "cores": 2}
+    found = hunt("search_lost_tail", start=[start], tries=1)
+    assert found.faults[0].worst_case == tilescope.Case("search_lost_tail", **start)
+    assert main(["hunt", "search_lost_tail", "3,700", "--ops", OPS, "--tries", "1"]) == 1
+    assert "searched_operators.py:" in capsys.readouterr().out
+    with pytest.raises(tilescope.Rejected, match="cannot start from a case of round"):
+        hunt("search_sound", start=[{"op": "round", "inputs": {"x": [1]}}])
+
+
+def test_reaches_past_32_bits_unless_it_is_bounded():
+    (fault,) = hunt("search_narrow", tries=25).faults
+    assert (fault.name, fault.case.inputs["x"], fault.minimal) == ("integer_overflow", (2**31,), True)
+    assert not hunt("search_narrow", tries=25, max_elements=2**22).faults

@@ -19,3 +19,15 @@ class TooLarge(Rejected):
 
 class OperatorError(Rejected):
     """A mistake in an operator's own code. The message gives the file and line."""
+
+
+class Lacking(OperatorError):
+    """The operator may well be right: it uses something that Tilescope does not have."""
+
+
+class HostDied(Rejected):
+    """A tiling or a shape inference in C++ that crashes or does not end."""
+
+    def __init__(self, message: str, fault: str = "crash", source: str | None = None) -> None:
+        super().__init__(message)
+        self.fault, self.source = fault, source

@@ -6,6 +6,7 @@ from tilescope.base import limits
 from tilescope.checks.addresses import address_findings, unchecked_addresses
 from tilescope.checks.copy_rules import copy_rule_findings
 from tilescope.checks.fields import field_findings
+from tilescope.checks.made_up import marked
 from tilescope.checks.ub import ub_findings
 from tilescope.checks.waste import waste_findings
 from tilescope.host.planning import Plan
@@ -17,7 +18,7 @@ __all__ = ["FAULTS", "Finding", "Report", "check"]
 def check(plan: Plan, *, simulate_up_to: int = limits.SIMULATED_ELEMENTS) -> Report:
     """Every finding of a plan. Values are checked in full only if no tensor has over `simulate_up_to` elements."""
     schedule = plan.schedule
-    findings = [*field_findings(plan), *schedule.faults, *ub_findings(schedule), *address_findings(schedule)]
+    findings = [*field_findings(plan), *marked(plan, _of_schedule(plan), _of_schedule)]
     values = plan.kernel.check_values(min(simulate_up_to, limits.SIMULATED_ELEMENTS), findings)
     findings += [*values.findings, *copy_rule_findings(schedule), *waste_findings(plan)]
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.name == "wrong_output"))
@@ -27,3 +28,7 @@ def check(plan: Plan, *, simulate_up_to: int = limits.SIMULATED_ELEMENTS) -> Rep
     unchecked = values.unchecked | unchecked_addresses(schedule)
     found = {finding.name for finding in findings if finding.severity == "error"}
     return Report(findings, {name: why for name, why in unchecked.items() if name not in found})
+
+
+def _of_schedule(plan: Plan) -> list[Finding]:
+    return [*plan.schedule.faults, *ub_findings(plan.schedule), *address_findings(plan.schedule)]

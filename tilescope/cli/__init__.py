@@ -46,5 +46,5 @@ def _dispatch(argv: list[str]) -> int:
     if rest[0] not in known.parsers:
         parser.parse_args(rest)  # prints the help, or the list of commands, and exits
     args = known.parsers[rest[0]].parse_intermixed_args(rest[1:])
-    args.ops, args.loaded = early.ops, loaded
+    args.ops, args.include, args.define, args.loaded = early.ops, early.include, early.define, loaded
     return int(args.handler(args))

@@ -44,11 +44,15 @@ def add_case(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shapes", nargs="*", metavar="shape", help="one for each input, such as 8,64,56,56")
     parser.add_argument("--dtype", help="such as float16 or fp16")
     parser.add_argument("--attr", action="append", default=[], metavar="NAME=VALUE", help="an attribute")
+    add_stated(parser)
+    parser.add_argument("--edit", action="append", default=[], metavar="FIELD=VALUE", help="overwrite a tiling field")
+    add_platform(parser)
+
+
+def add_stated(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--shape", action="append", default=[], metavar="NAME=SHAPE", help="of an input or an output")
     parser.add_argument("--tensor-dtype", action="append", default=[], metavar="NAME=DTYPE", help="of one tensor")
     parser.add_argument("--values", action="append", default=[], metavar="NAME=VALUES", help="of a small input")
-    parser.add_argument("--edit", action="append", default=[], metavar="FIELD=VALUE", help="overwrite a tiling field")
-    add_platform(parser)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from tilescope.base import limits, progress
-from tilescope.base.errors import OperatorError, Rejected, TooLarge
-from tilescope.checks import Finding, Report, check
+from tilescope.base.errors import HostDied, Lacking, OperatorError, Rejected, TooLarge
+from tilescope.checks import Finding, Report
 from tilescope.engine.running import Run, run
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case
@@ -33,10 +33,12 @@ class Evaluation:
     def breakdown(self) -> Finding | None:
         """The problem as a finding, if it is the operator's own and not a refusal or a limit."""
         problem = self.problem
-        if problem is None or self.too_large or not (self.plan or isinstance(problem, OperatorError)):
+        advice = "Mend the operator, or make its tiling refuse this case."
+        if isinstance(problem, HostDied):
+            return Finding(problem.fault, "error", str(problem), advice, 1, "launches", source=problem.source)
+        if isinstance(problem, TooLarge | Lacking | None) or not (self.plan or isinstance(problem, OperatorError)):
             return None
         message = str(problem) if isinstance(problem, OperatorError) else f"The kernel cannot run this plan: {problem}"
-        advice = "Mend the operator, or make its tiling refuse this case."
         return Finding(OPERATOR_ERROR, "error", message, advice, 1, "launches")
 
 
@@ -46,6 +48,7 @@ def evaluate(
     depth: Depth = "findings",
     budget: int = limits.SIMULATED_ELEMENTS,
     data: Mapping[str, Any] | None = None,
+    expect: Mapping[str, Any] | None = None,
 ) -> Evaluation:
     """Never raises Rejected. Values are checked if no tensor has over `budget` elements."""
     result = Evaluation()
@@ -55,9 +58,9 @@ def evaluate(
         if depth == "figures":
             _ = result.plan.stats
         elif depth == "findings":
-            result.run = run(result.plan, data)
+            result.run = run(result.plan, data, expect=expect)
             result.plan = result.run.plan
-            result.report = result.run.report = check(result.plan, simulate_up_to=budget)
+            result.report = result.run.report = result.run.checked(budget)
     except Rejected as problem:
         result.run, result.problem = None, problem
     return result

@@ -9,6 +9,7 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.errors import BadInput, TooLarge
 from tilescope.base.lazy import lazy
 from tilescope.checks import Finding, Report, check
+from tilescope.engine.golden import held_against, read_expected
 from tilescope.host.planning import Plan
 from tilescope.host.planning import plan as make_plan
 from tilescope.model.case import Case
@@ -20,11 +21,12 @@ from tilescope.values.tolerance import differences
 class Run:
     """Each part is worked out when it is first asked for. `output`, `expected` and `differs` are the first output's."""
 
-    def __init__(self, plan: Plan, values: Inputs) -> None:
-        self.plan, self._values = plan, values
+    def __init__(self, plan: Plan, values: Inputs, golden: Mapping[str, Array] | None = None) -> None:
+        self.plan, self._values, self._golden = plan, values, golden
         self.skipped = plan.kernel.past_limit(limits.SIMULATED_ELEMENTS)  # why there is no output, or None
         if values.given and plan.is_recorded and not self.skipped:
-            self.plan = replace(plan, data={name: tensor.copy() for name, tensor in self.inputs.items()})
+            data = {name: tensor.copy() for name, tensor in self.inputs.items()}
+            self.plan = replace(plan, data=data, given=list(values.given))
             self.inputs = dict(self.plan.data)
 
     @lazy
@@ -65,7 +67,13 @@ class Run:
 
     @lazy
     def report(self) -> Report:
-        return check(self.plan)
+        return self.checked(limits.SIMULATED_ELEMENTS)
+
+    def checked(self, simulate_up_to: int) -> Report:
+        report = check(self.plan, simulate_up_to=simulate_up_to)
+        if not self._golden or self.skipped:
+            return report
+        return held_against(report, self.plan, self.outputs, self._golden)
 
     @property
     def findings(self) -> list[Finding]:
@@ -84,15 +92,20 @@ def run(
     plan: Plan | Case | Mapping[str, Any],
     data: Mapping[str, Any] | None = None,
     *,
+    expect: Mapping[str, Any] | None = None,
     values: str | None = None,
     seed: int = 0,
 ) -> Run:
-    """Run a plan on `data`. An input that is not in it is made: `values` names one of the KINDS."""
+    """Run a plan on `data`. An input that is not in it is made: `values` names one of the KINDS.
+
+    An output that differs from the array of its name in `expect` is a wrong_output.
+    """
     plan = plan if isinstance(plan, Plan) else make_plan(plan)
     if values not in (None, *KINDS):
         raise BadInput(f"values is {words.listed(KINDS, 'or')}, not {words.quoted(values)}.", "values")
     given = {} if data is None else read_data(plan.case, data)
-    made = Run(plan, Inputs(plan.case, values or default_kind(plan.case), seed, given))
+    golden = read_expected(plan.case, expect, given) if expect else None
+    made = Run(plan, Inputs(plan.case, values or default_kind(plan.case), seed, given), golden)
     if given and not made.skipped:
         _ = made.output  # now, before the caller changes its arrays
     return made

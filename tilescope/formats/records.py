@@ -10,7 +10,7 @@ from tilescope.base import limits, parse
 from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import is_float
 from tilescope.base.errors import Rejected
-from tilescope.engine.evaluation import Evaluation, evaluate
+from tilescope.engine.evaluation import Depth, Evaluation, evaluate
 from tilescope.engine.running import Run
 from tilescope.host.planning import Plan
 from tilescope.model.case import Case
@@ -24,6 +24,7 @@ class Entry:
     case: Case | Mapping[str, Any] | None = None
     edit: Any = None
     data: Any = None
+    expect: Any = None  # the right values of some outputs
     skipped: str | None = None  # not ours to attempt
     rejected: str | None = None  # ours, but unreadable
     note: str | None = None  # how the case differs from what the row says
@@ -62,7 +63,8 @@ def attempt(entry: Entry, *, run_kernel: bool = False, with_transfers: bool = Fa
     record |= {"note": entry.note} if entry.note else {}
     if entry.skipped or entry.rejected:
         return Outcome(record | ({"skipped": entry.skipped} if entry.skipped else {"rejected": entry.rejected}))
-    result = evaluate(entry.case or {}, entry.edit, "findings" if run_kernel else "plan", data=entry.data)
+    depth: Depth = "findings" if run_kernel else "plan"
+    result = evaluate(entry.case or {}, entry.edit, depth, data=entry.data, expect=entry.expect)
     if result.case:
         record |= case_keys(result.case, result.plan.edit if result.plan and result.plan.edit else entry.edit)
     if excuse := entry.excuse_for(result):

@@ -39,6 +39,7 @@ class Plan:
     edit: dict[str, Any] = field(default_factory=dict)
     overflows: Sequence[Overflow] = field(default=(), repr=False)
     data: Mapping[str, Array] = field(default_factory=dict, repr=False)  # that a recorded kernel is shown running on
+    given: Sequence[str] = field(default=(), repr=False)  # the inputs in `data` that are the user's own
 
     @property
     def decisions(self) -> list[Decision]:

@@ -36,6 +36,7 @@ class Finding:
     source: str | None = None  # "path:line", from the operator's folder
     marked: str | None = field(default=None, repr=False, compare=False)
     takes_turns: bool = field(default=False, repr=False, compare=False)  # the launch has more blocks than cores
+    made_up: tuple[str, ...] = field(default=(), repr=False, compare=False)  # inputs on whose made values it rests
 
     @property
     def where(self) -> str:
@@ -46,7 +47,8 @@ class Finding:
         return ", ".join([*parts, self.source] if self.source else parts)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("marks", "marked", "takes_turns")}
+        inner = ("marks", "marked", "takes_turns", "made_up")
+        return {name: value for name, value in vars(self).items() if name not in inner}
 
 
 @dataclass(frozen=True)

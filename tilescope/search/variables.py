@@ -12,7 +12,8 @@ from tilescope.base.errors import BadInput, Rejected
 from tilescope.host.planning import plan
 from tilescope.model.case import Case
 
-Place = tuple[str, int]  # an input or a shape attribute, and one of its axes
+Place = tuple[str, int]  # a key of `numbers_of`, and a position in its numbers
+_VALUES = "values:"
 _SYNONYMS = {"ub": "ub_bytes", "core": "cores"}
 _INDEXED = re.compile(r"(\w+?)[\[(.:](-?\d{1,3})[\])]?")
 
@@ -26,6 +27,7 @@ class Variable:
     followers: tuple[str, ...] = ()  # inputs whose shapes are then worked out again
     linked: tuple[str, ...] = ()  # the names of the other sizes that move
     axis: str = ""  # the operator's name for it, such as C
+    least: int | None = None  # a size is never made smaller
 
     @property
     def label(self) -> str:
@@ -34,7 +36,7 @@ class Variable:
     def value_in(self, case: Case) -> Any:
         if self.places:
             name, axis = self.places[0]
-            return shapes_of(case)[name][axis]
+            return (case.inputs.get(name) or numbers_of(case)[name])[axis]
         return case.attrs[self.name] if self.name in case.attrs else getattr(case, self.name)
 
 
@@ -43,22 +45,40 @@ def shapes_of(case: Case) -> dict[str, Shape]:
     return case.inputs | {attr.name: case.attrs[attr.name] for attr in case.operator.attrs if attr.kind == "shape"}
 
 
+def numbers_of(case: Case) -> dict[str, tuple[int, ...]]:
+    """All that may be a size: the shapes, stated outputs included, and the integers in attributes and stated values."""
+    numbers = shapes_of(case) | case.outputs
+    for attr in case.operator.attrs:
+        if attr.kind in ("int", "ints"):
+            numbers[attr.name] = (case.attrs[attr.name],) if attr.kind == "int" else case.attrs[attr.name]
+    whole = {name: values for name, values in case.values.items() if all(type(value) is int for value in values)}
+    return numbers | {_VALUES + name: values for name, values in whole.items()}
+
+
 def with_shapes(case: Case, shapes: Mapping[str, Any], **changes: Any) -> Case:
     """`shapes` may name inputs and attributes alike."""
-    inputs = {name: shapes.get(name, shape) for name, shape in case.inputs.items()}
+    inputs = {name: shapes.get(name, shape) for name, shape in case.stated_inputs.items()}
     attrs = {name: shapes.get(name, value) for name, value in case.attrs.items()}
     return case.replace(inputs=inputs, attrs=attrs, **changes)
 
 
 def assign(case: Case, values: Mapping[Variable, Any]) -> Case:
-    named: dict[str, Any] = {name: list(shape) for name, shape in shapes_of(case).items()}
+    known = numbers_of(case)
+    named: dict[str, Any] = {name: list(known[name]) for size in values for name, _ in size.places}
     changes: dict[str, Any] = {}
     for variable, value in values.items():
         for name, axis in variable.places:
-            named[name][axis] = value
+            named[name][axis] = value if variable.least is None else max(value, variable.least)
         named |= dict.fromkeys(variable.followers)
         if not variable.places:
             (named if variable.name in case.attrs else changes)[variable.name] = value
+    for attr in case.operator.attrs:
+        if attr.kind == "int" and isinstance(named.get(attr.name), list):
+            named[attr.name] = named[attr.name][0]
+    if named.keys() & case.outputs.keys():
+        changes["outputs"] = {name: named.get(name, shape) for name, shape in case.outputs.items()}
+    if any(name.startswith(_VALUES) for name in named):
+        changes["values"] = {name: named.get(_VALUES + name, held) for name, held in case.values.items()}
     return with_shapes(case, named, **changes)
 
 

@@ -41,7 +41,7 @@ class Inputs:
             return np.asarray(self.given[name].reshape(-1)[elements])
         dtype = numpy_dtype(self.case.dtype_of(name))
         if name in self.case.values:
-            return np.asarray(_read_tensor(name, list(self.case.values[name]), self.case).reshape(-1)[elements])
+            return np.asarray(read_tensor(name, list(self.case.values[name]), self.case).reshape(-1)[elements])
         salt = zlib.crc32(f"{name} {self.seed}".encode())
         if (within := _range_of(self.case, name)) is not None:
             return _within(elements, _hashed(elements, salt), within).astype(dtype)
@@ -174,11 +174,11 @@ def read_data(case: Case, data: object) -> dict[str, Array]:
         raise BadInput(
             f"data has {words.quoted(unknown[0])}, but the inputs of {case.operator.label} are {has}.", "data"
         )
-    return {name: _read_tensor(name, values, case) for name, values in data.items()}
+    return {name: read_tensor(name, values, case) for name, values in data.items()}
 
 
-def _read_tensor(name: str, values: Any, case: Case) -> Array:
-    shape, dtype = case.inputs[name], numpy_dtype(case.dtype_of(name))
+def read_tensor(name: str, values: Any, case: Case) -> Array:
+    shape, dtype = case.shape_of(name), numpy_dtype(case.dtype_of(name))
     try:
         array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
         if array.dtype == object:

@@ -1,60 +1,117 @@
-"""`tilescope hunt`: searches an operator's shapes for faults and waste."""
+"""`tilescope hunt`: searches the cases of one operator, or of all that --ops loads, for faults and waste."""
 
 import argparse
-import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
 
-from tilescope.base import parse
-from tilescope.cli.arguments import FAILED, OK, Commands, add_json, add_platform, platform_of, print_json
+from tilescope.base.errors import BadInput
+from tilescope.cli import arguments, hunt_lines
+from tilescope.cli.arguments import FAILED, OK, WRONG_CALL, Commands, print_json
 from tilescope.cli.progress import progress_line
 from tilescope.host.edits import split_assignments
-from tilescope.model.case import Case
 from tilescope.search.hunt import hunting
-from tilescope.search.hunt.hunting import Find
+from tilescope.search.hunt.finds import Hunt
+from tilescope.search.hunt.many import Row, hunt_each
 
 
 def register(commands: Commands) -> None:
     parser = commands.add("hunt", "Search shapes for faults and waste, and shrink each to a minimal case.", hunt)
-    parser.add_argument("op", help="an operator")
+    parser.add_argument("op", nargs="?", help="an operator, or a link to start from; by default all that --ops loads")
+    parser.add_argument("shapes", nargs="*", metavar="shape", help="a sound case to start from: one for each input")
     parser.add_argument("--dtype", help="by default, all that the operator takes")
     parser.add_argument("--attr", action="append", default=[], metavar="NAME=VALUE", help="hold an attribute fixed")
-    add_platform(parser)
-    parser.add_argument("--max-elements", default=hunting.MAX_ELEMENTS, help="in any tensor (%(default)s)")
+    arguments.add_stated(parser)
+    arguments.add_platform(parser)
+    parser.add_argument("--max-elements", help="in any tensor (2^22, and a few past 2^32 for your own operators)")
     parser.add_argument("--max-axis", help="the longest that an axis may be")
-    parser.add_argument("--seed", default=0, help="the same seed tries the same cases (%(default)s)")
-    parser.add_argument("--tries", default=hunting.TRIES, help="how many cases to try (%(default)s)")
-    parser.add_argument("--seconds", default=hunting.SECONDS, help="stop after this long (%(default)s)")
-    add_json(parser)
+    parser.add_argument("--seed", help="the same seed tries the same cases (0)")
+    parser.add_argument("--tries", help=f"how many cases to try, for each operator ({hunting.TRIES})")
+    parser.add_argument("--seconds", help=f"stop after this long, for each operator ({hunting.SECONDS})")
+    arguments.add_json(parser)
+    parser.set_defaults(edit=[])
 
 
 def hunt(args: argparse.Namespace) -> int:
-    options = {name: getattr(args, name) for name in ("dtype", "max_elements", "max_axis", "seed", "tries", "seconds")}
-    with progress_line():
-        found = hunting.hunt(args.op, attrs=split_assignments(args.attr), **platform_of(args), **options)
+    names = ("dtype", "max_elements", "max_axis", "seed", "tries", "seconds")
+    options = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    options |= arguments.platform_of(args) | {"attrs": split_assignments(args.attr)}
+    if args.op:
+        return _hunt_one(args, options)
+    if not args.loaded or _states_a_case(args):
+        raise BadInput("Name an operator, such as prelu, or give --ops FOLDER to check all of your own.")
+    return _hunt_all(args, options)
+
+
+def _states_a_case(args: argparse.Namespace) -> bool:
+    return bool(args.shapes or args.shape or args.tensor_dtype or args.values)
+
+
+def _hunt_one(args: argparse.Namespace, options: dict[str, Any]) -> int:
+    latest: list[Hunt] = []
+    try:
+        with progress_line():
+            start, edit = arguments.case_of(args) if _states_a_case(args) or "=" in args.op else (None, {})
+            if edit:
+                raise BadInput("A hunt tiles each case anew, so it cannot keep this link's edit. Leave that out.")
+            options |= {"start": [start]} if start else {}
+            found = hunting.hunt(start.op if start else args.op, **options, so_far=lambda one: _keep(latest, one))
+    except KeyboardInterrupt:
+        for one in latest:
+            print("Stopped. This is what it had found by then.", file=sys.stderr)
+            _print(one, args)
+        raise
+    _print(found, args)
+    return FAILED if found.faults else WRONG_CALL if found.doubts else OK
+
+
+def _keep(latest: list[Hunt], found: Hunt) -> None:
+    latest[:] = [found]
+
+
+def _print(found: Hunt, args: argparse.Namespace) -> None:
     print(found.summary, found.platform, sep="\n", file=sys.stderr if args.json else sys.stdout)
     for find in found.finds:
         if args.json:
             print_json(find.to_dict())
         else:
-            _print(find, args.ops)
-    return FAILED if found.faults else OK
+            print(*hunt_lines.find_lines(find, _flags(args)), sep="\n")
 
 
-def _print(find: Find, ops: list[str]) -> None:
-    print(f"\n{'FAULT' if find.is_fault else 'waste'} {find.name}, in {find.count:,} of the cases")
-    print(f"  {'minimal' if find.minimal else 'smallest so far'}: {find.case} ({find.mode or 'no plan'})")
-    print(f"    {find.finding.message}")
-    if find.is_fault:
-        print(f"    {_run_command(find.case, ops)}")
-    else:
-        print(f"  worst: {find.worst_case}\n    {find.worst_finding.message}")
+def _hunt_all(args: argparse.Namespace, options: dict[str, Any]) -> int:
+    names = list(dict.fromkeys(args.loaded))
+    rows: list[Row] = []
+    try:
+        with closing(hunt_each(names, options)) as coming:
+            for _ in names:
+                with progress_line():
+                    rows.append(next(coming))
+                if args.json:
+                    for record in _records(rows[-1]):
+                        print_json(record)
+                else:
+                    print(*hunt_lines.row_lines(rows[-1], _flags(args)), sep="\n", flush=True)
+    finally:
+        if rows and not args.json:
+            print("", *hunt_lines.table_lines(rows), "", sep="\n")
+        if rows:
+            print(hunt_lines.total(rows, len(names)), file=sys.stderr if args.json else sys.stdout)
+    statuses = {row.status for row in rows}
+    if "faults" in statuses:
+        return FAILED
+    return WRONG_CALL if "does not build" in statuses or "no fault found" not in statuses else OK
 
 
-def _run_command(case: Case, ops: list[str]) -> str:
-    options = [("--dtype", case.dtype)]
-    for attr in case.operator.attrs:
-        if (value := case.attrs[attr.name]) != attr.default:
-            options.append(("--attr", f"{attr.name}={parse.as_text(value)}"))
-    options += [("--cores", str(case.cores)), ("--ub", str(case.ub_bytes)), *(("--ops", path) for path in ops)]
-    shapes = map(parse.as_text, case.inputs.values())
-    return shlex.join(["tilescope", "run", case.op, *shapes, *(word for option in options for word in option)])
+def _records(row: Row) -> Iterator[dict[str, Any]]:
+    """The operator's own record has `skipped`, so that --cases passes over it."""
+    said = row.hunt.summary if row.hunt else str(row.problem)
+    counts = {"tries": row.hunt.tries if row.hunt else 0, "unchecked": list(row.hunt.limits) if row.hunt else [said]}
+    yield {"id": row.op, "operator": row.op, "status": row.status, **counts, "case": None, "skipped": said}
+    for find in row.hunt.finds if row.hunt else ():
+        yield {"operator": row.op} | find.to_dict()
+
+
+def _flags(args: argparse.Namespace) -> list[str]:
+    given = {"--ops": args.ops, "--include": args.include, "--define": args.define}
+    return [word for flag, values in given.items() for value in values for word in (flag, value)]

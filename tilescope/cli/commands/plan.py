@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from tilescope.base.errors import BadInput, OperatorError
-from tilescope.cli import arguments, printing
+from tilescope.cli import arguments, printing, tensor_files
 from tilescope.cli.progress import progress_line
 from tilescope.formats.records import Entry, attempt
 from tilescope.search.advice.suggesting import advise
@@ -21,6 +21,7 @@ def register(commands: arguments.Commands) -> None:
         arguments.add_json(parser)
         if name == "run":
             parser.add_argument("--transfers", action="store_true", help="list every transfer")
+            tensor_files.add_options(parser)
 
 
 def handle(args: argparse.Namespace, run_kernel: bool) -> int:
@@ -46,10 +47,12 @@ def handle(args: argparse.Namespace, run_kernel: bool) -> int:
 def _entries(args: argparse.Namespace) -> Iterable[Entry]:
     if args.cases is None:
         case, edit = arguments.case_of(args)
-        return [Entry(case=case, edit=edit)]
+        return [tensor_files.with_files(Entry(case=case, edit=edit), args)]
     from tilescope.formats.case_files import read_entries
 
     if args.op or args.dtype or args.attr or args.edit or args.shape or args.tensor_dtype or args.values:
         raise BadInput("With --cases, the file gives each operator, dtype, attribute and edit. Leave those out.")
+    if tensor_files.are_named(args):
+        raise BadInput("--data and --expect are for one case. With --cases, a record holds its own data.")
     with progress_line():
         return read_entries(arguments.content_named(args.cases), arguments.platform_of(args))

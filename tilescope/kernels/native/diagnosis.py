@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from tilescope.base.errors import Lacking as Lacking
 from tilescope.base.errors import OperatorError
 from tilescope.kernels.native import text
 from tilescope.kernels.native.toolchain import INCLUDE, CompileError
@@ -39,10 +40,6 @@ _VENDOR_NAME = re.compile(
     r"(?:OPS?|ASC(?:ENDC)?|PIPE|EVENT|KERNEL|REGISTER|IMPL|TILING|GET_TILING|C?_?DT|FORMAT|ONE|DEFAULT_(?:BLK|REPEAT))_\w+"
     r"|__\w+|asc_\w+|(?:[gs]et|wait|pipe|copy)_\w+|\w+_t|[A-Z]\w*[a-z]\w*"
 )
-
-
-class Lacking(OperatorError):
-    """The operator may well be right: it uses something that Tilescope does not have."""
 
 
 def refuse_unsupported(files: Iterable[Path], folder: Path) -> None:

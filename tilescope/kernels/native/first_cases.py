@@ -7,17 +7,15 @@ from contextvars import ContextVar
 from itertools import islice
 from typing import Any
 
-from tilescope.base.errors import OperatorError, Rejected
+from tilescope.base.errors import HostDied, OperatorError, Rejected
 from tilescope.base.lazy import lazy
 from tilescope.kernels.native.guesses import guesses
 from tilescope.kernels.native.host import Host, ValuesNeeded, broadcast_or_first
-from tilescope.kernels.native.host_program import HostDied
 from tilescope.kernels.native.own_tests import samples
 from tilescope.kernels.native.readings import Example, readings
 from tilescope.model.case import Case
-from tilescope.model.declaration import Why
+from tilescope.model.declaration import GUESS, Why
 
-GUESS = "A guess: the operator's files give no case"
 _MOST_EXAMPLES = 6
 _MOST_SAMPLES = 40
 _PICTURED_ELEMENTS = 2**16

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tilescope.base import limits
-from tilescope.base.errors import Rejected
+from tilescope.base.errors import HostDied
 from tilescope.kernels.native import text, toolchain
 from tilescope.kernels.native.process import Died, Worker, cause_of_exit
 
@@ -34,14 +34,6 @@ class Line(NamedTuple):
     @property
     def source(self) -> str:
         return f"{self.file}:{self.line}" if self.file else ""
-
-
-class HostDied(Rejected):
-    """A tiling or a shape inference that crashes or does not end."""
-
-    def __init__(self, message: str, fault: str = "crash", source: str | None = None) -> None:
-        super().__init__(message)
-        self.fault, self.source = fault, source
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tilescope.base import limits
+from tilescope.base import effort, limits
 from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import numpy_dtype
 from tilescope.base.errors import TooLarge
@@ -52,11 +52,16 @@ class NativeRecorder:
             return _not_run(job, inputs, reply.faults if is_told else [*reply.faults, fault])
         arguments = list(_arguments(host.prototype, job, inputs))
         launch = Launch(arguments, layout.written(data, job.tiling), job.block_dim, case.cores, case.ub_bytes, family)
+        launch = replace(launch, cpu_seconds=effort.kernel_seconds())
         try:
             if inputs is None:
                 outcome = _without_values(worker, kernel, replace(launch, values=False))
             else:
                 outcome = launch_in_worker(worker, kernel, launch)
+        except TooLarge:
+            if faults := [*reply.faults, *wrapped_sizes(host, job)]:  # which the tiling has, whatever the kernel does
+                return _not_run(job, inputs, faults)
+            raise
         except Died as died:
             file, line = kernel.entry
             fault = Line(died.fault, text.relative(self.folder, file), line, f"The kernel {died.cause}.")

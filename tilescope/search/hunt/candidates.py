@@ -1,103 +1,119 @@
-"""The cases that a hunt tries: an operator's examples, resized at random and then pushed up against a threshold."""
+"""The cases that a hunt tries: its starting cases, resized at random and then pushed up against a threshold."""
 
+import itertools
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from tilescope.base.arithmetic import BLOCK_BYTES
-from tilescope.base.errors import OperatorError, Rejected
+from tilescope.base.arithmetic import BLOCK_BYTES, round_up
+from tilescope.base.errors import HostDied, OperatorError, Rejected
 from tilescope.host.planning import plan
-from tilescope.model.case import Case, examples
-from tilescope.model.declaration import Attr, Operator
-from tilescope.search.variables import Variable, assign, shapes_of, sizes
+from tilescope.model.case import Case
+from tilescope.model.registry import ships
+from tilescope.search.hunt import choices
+from tilescope.search.hunt.bounds import Bounds, elements_of
+from tilescope.search.hunt.examining import is_run
+from tilescope.search.hunt.starts import Start
+from tilescope.search.variables import Variable, assign
 
+Draw = tuple[Case, Start]
+WIDTHS = (2**31, 2**32)  # the first sizes that an int32 and a uint32 cannot hold
 _MOST_MISSES = 2000  # draws in a row that give nothing new, before the bounds count as exhausted
-
-
-@dataclass(frozen=True)
-class Bounds:
-    """Where a hunt may look."""
-
-    platform: Mapping[str, Any]
-    dtypes: Sequence[str]
-    attrs: dict[str, Any]  # held fixed
-    max_elements: int  # in any tensor
-    max_axis: int
-
-    def free_sizes(self, case: Case) -> list[Variable]:
-        return [size for size in sizes(case) if not any(name in self.attrs for name, _ in size.places)]
-
-    def hold(self, case: Case) -> bool:
-        axes = [size for name, shape in shapes_of(case).items() if name not in self.attrs for size in shape]
-        return max(axes, default=1) <= self.max_axis and elements_of(case) <= self.max_elements
-
-
-def elements_of(case: Case) -> int:
-    """Of the largest tensor."""
-    try:
-        return max(case.sizes.values())
-    except Rejected:
-        return max(map(math.prod, shapes_of(case).values()), default=1)
+# A kernel that is run costs what it moves, so most of its cases are small. These are the most elements of each.
+_RUN_ELEMENTS = (2**7, 2**9, 2**11, 2**11, 2**13, 2**13, 2**15, 2**16, 2**16, 2**18, 2**20, 2**22)
+_FIRST_HUGE, _HUGE_EVERY, _HUGE_RUN_EVERY = 10, 15, 150  # draws
 
 
 class Candidates:
-    def __init__(self, operator: Operator, bounds: Bounds, seed: int) -> None:
-        self._bounds, self._random = bounds, random.Random(seed)
-        starts = [
-            case.replace(**bounds.platform, attrs=case.attrs | bounds.attrs) for case in examples(operator).values()
-        ]
-        self._starts = [(case, bounds.free_sizes(case)) for case in starts]
-        self._attrs = [attr for attr in operator.attrs if attr.kind != "shape" and attr.name not in bounds.attrs]
-        self._by_branch: dict[object, tuple[Case, list[Variable]]] = {}
+    def __init__(self, starts: Sequence[Start], bounds: Bounds, seed: int) -> None:
+        self.starts, self._bounds, self._random = starts, bounds, random.Random(seed)
+        operator = starts[0].case.operator
+        self._is_run = is_run(operator)
+        self._invents = self._is_run or not ships(operator)  # recorded cases have covered the others' attributes
+        self._attrs = {start: choices.free_attrs(start) for start in starts}
+        self._by_branch: dict[object, Draw] = {}
+        self._affordable = self._most = min(bounds.usual_elements, _RUN_ELEMENTS[-1] if self._is_run else 2**62)
         self.refusal: Rejected | None = None  # the latest, to explain a hunt that could try nothing
+        self.refused: dict[str, Rejected] = {}  # the first for each dtype
 
-    def __iter__(self) -> Iterator[Case]:
+    def __iter__(self) -> Iterator[Draw]:
         seen: set[str] = set()
         misses = 0
-        for case, free in self._draws():
+        for case, start in self._draws():
             misses += 1
             if misses > _MOST_MISSES:
                 return
             if str(case) not in seen and self._bounds.hold(case) and (branch := self._branch(case)):
                 seen.add(str(case))
                 misses = 0
-                self._by_branch[branch[0]] = case, free
-                yield case
+                if elements_of(case) <= self._bounds.usual_elements:
+                    self._by_branch[branch[0]] = case, start
+                yield case, start
 
-    def _draws(self) -> Iterator[tuple[Case, list[Variable]]]:
-        for case, free in self._starts:
-            dtype = case.dtype if case.dtype in self._bounds.dtypes else self._bounds.dtypes[0]
-            yield self._fitted(case.replace(dtype=dtype), free), free
-        while True:
+    def stay_under(self, elements: int) -> None:
+        """A case of this size has cost too much."""
+        self._affordable = min(self._affordable, max(elements // 2, _RUN_ELEMENTS[0]))
+
+    def _draws(self) -> Iterator[Draw]:
+        for start in self.starts:
+            case = start.case
+            if case.dtype not in self._bounds.dtypes:
+                case = self._retyped(case, self._bounds.dtypes[0])
+            yield case if start.given and self._bounds.hold(case) else self._fitted(case, start.free), start
+        starts = [(start.case, start) for start in self.starts]
+        for number in itertools.count():
             # Each way through the tiling gets an equal share of the tries, however rarely chance takes it.
             reached = list(self._by_branch.values())
-            case, free = self._random.choice(reached if reached and self._random.random() < 0.6 else self._starts)
-            case = self._fitted(self._mutated(case, free), free)
-            yield case, free
-            if free and self._random.random() < 0.5:
-                yield from ((side, free) for side in self._across_threshold(case, self._random.choice(free)))
+            case, start = self._random.choice(reached if reached and self._random.random() < 0.6 else starts)
+            if self._is_run:
+                self._most = min(self._affordable, self._random.choice(_RUN_ELEMENTS[: 4 + number // 2]))
+            case = self._fitted(self._mutated(case, start), start.free)
+            yield case, start
+            if start.free and self._random.random() < 0.5:
+                sides = self._across_threshold(case, self._random.choice(start.free))
+                yield from ((side, start) for side in sides if not self._is_run or elements_of(side) <= self._most)
+            if number == _FIRST_HUGE:
+                yield from self._huge(*starts[0])
+            elif number > _FIRST_HUGE and number % (_HUGE_RUN_EVERY if self._is_run else _HUGE_EVERY) == 0:
+                yield from self._huge(case, start)
 
-    def _mutated(self, case: Case, free: list[Variable]) -> Case:
+    def _huge(self, case: Case, start: Start) -> Iterator[Draw]:
+        """Just past each 32-bit width, by a multiple of one axis, so that what divided it still does."""
+        if self._bounds.max_elements <= WIDTHS[0] or not self._invents or not start.free:
+            return
+        case = case if case.dtype in self._bounds.dtypes else self._retyped(case, self._bounds.dtypes[0])
+        for width in WIDTHS:
+            for size in self._random.sample(start.free, len(start.free)):
+                length = round_up(length_past(case, size, width), max(1, size.value_in(case)))
+                huge = assign(case, {size: length})
+                if elements_of(huge) > width and self._bounds.hold(huge) and self._branch(huge):
+                    yield huge, start
+                    break
+
+    def _mutated(self, case: Case, start: Start) -> Case:
         draw = self._random
         share = draw.choice((0.3, 0.6, 1.0))
-        values = {size: self._size(case, size) for size in free if draw.random() < share}
-        attrs = {attr.name: draw.choice(self._values(attr, case)) for attr in self._attrs if draw.random() < 0.3}
+        values = {size: self._size(case, size) for size in start.free if draw.random() < share}
+        attrs = {}
+        for attr in self._attrs[start]:
+            if draw.random() < 0.3:
+                known = choices.known_values(attr, case, self.starts if start.is_declared or start.alike else [start])
+                made_up = choices.made_up_values(attr, start) if self._invents else []
+                attrs[attr.name] = draw.choice(made_up if made_up and draw.random() < 0.5 else known)
         keeps_dtype = case.dtype in self._bounds.dtypes and draw.random() < 0.6
-        dtype = case.dtype if keeps_dtype else draw.choice(self._bounds.dtypes)
-        return assign(case.replace(dtype=dtype, attrs=case.attrs | attrs), values)
+        if not keeps_dtype:
+            case = self._retyped(case, draw.choice(self._bounds.dtypes))
+        return assign(case.replace(attrs=case.attrs | attrs) if attrs else case, values)
 
-    def _values(self, attr: Attr, case: Case) -> list[Any]:
-        """What examples of the same ranks use, as nothing declares which numbers make sense, and any unused choice."""
-        used = [(_ranks(start), start.attrs[attr.name]) for start, _ in self._starts]
-        choices: Sequence[object] = (False, True) if attr.kind == "bool" else attr.choices
-        unused = [choice for choice in choices if all(choice != value for _, value in used)]
-        return [value for ranks, value in used if ranks == _ranks(case)] + unused * 2
+    def _retyped(self, case: Case, dtype: str) -> Case:
+        with suppress(Rejected):
+            return choices.retyped(case, dtype, choices.drawn_dtypes(case, dtype, self._random))
+        return case
 
     def _size(self, case: Case, size: Variable) -> int:
         """Tiny, anywhere, or beside a number that tilings care about."""
-        draw, most = self._random, min(self._bounds.max_axis, self._bounds.max_elements)
+        draw, most = self._random, min(self._bounds.max_axis, self._most)
         anywhere = round(2 ** draw.uniform(0, math.log2(most)))
         if (kind := draw.random()) < 0.5:
             return draw.choice((1, draw.randint(1, 8), anywhere, anywhere, draw.randint(1, most)))
@@ -110,8 +126,8 @@ class Candidates:
 
     def _fitted(self, case: Case, free: list[Variable]) -> Case:
         case = assign(case, {size: max(1, min(size.value_in(case), self._bounds.max_axis)) for size in free})
-        while (excess := elements_of(case) // (self._bounds.max_elements + 1)) and (
-            long := [size for size in free if size.value_in(case) > 1]
+        while (excess := elements_of(case) // (self._most + 1)) and (
+            long := [size for size in free if size.value_in(case) > (size.least or 1)]
         ):
             size = self._random.choice(long)
             case = assign(case, {size: max(1, size.value_in(case) // (excess + 1))})
@@ -120,29 +136,42 @@ class Candidates:
     def _across_threshold(self, case: Case, size: Variable) -> list[Case]:
         """Two neighbours along one axis between which the tiling changes its mind, if there are any."""
         low, high = sorted((size.value_in(case), self._size(case, size)))
+        if self._is_run:
+            high = max(low, min(high, length_past(case, size, self._most) - 1))
         branch = self._branch(assign(case, {size: low}))
         if branch == self._branch(assign(case, {size: high})):
             return []
         while high - low > 1:
             middle = (low + high) // 2
             low, high = (middle, high) if self._branch(assign(case, {size: middle})) == branch else (low, middle)
-        return [assign(case, {size: value}) for value in (low, high)]
+        sides = [assign(case, {size: value}) for value in (low, high)]
+        return [side for side in sides if elements_of(side) <= self._bounds.usual_elements]
 
     def _branch(self, case: Case) -> tuple[object, int] | None:
         """The way that the tiling takes, and its block count. None for a refusal; a crash is worth a try."""
         try:
             made = plan(case)
-        except OperatorError:
+            if self._invents and min(case.sizes.values()) < 1:
+                return None
+        except (OperatorError, HostDied):
             return "crash", 0
         except Rejected as refusal:
             self.refusal = refusal
+            self.refused.setdefault(case.dtype, refusal)
             return None
         answers = tuple(decision.answer for decision in made.decisions if decision.answer in ("yes", "no"))
         return (made.tiling_key, made.mode, answers), made.block_dim
 
 
-def _ranks(case: Case) -> list[int]:
-    return [len(shape) for shape in shapes_of(case).values()]
+def length_past(case: Case, size: Variable, elements: int) -> int:
+    """The least length at which a tensor that has this size as an axis has more than so many elements."""
+    shapes = case.inputs | case.outputs
+    lengths = [elements + 1]
+    for name in {name for name, _ in size.places} & shapes.keys():
+        others = [length for axis, length in enumerate(shapes[name]) if (name, axis) not in size.places]
+        power = len(shapes[name]) - len(others)
+        lengths.append(int((elements // max(1, math.prod(others))) ** (1 / power)) + 1)
+    return min(lengths)
 
 
 def _tiling_numbers(case: Case) -> list[int]:

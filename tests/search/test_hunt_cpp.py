@@ -1,0 +1,130 @@
+"""Hunts in C++ operators, whose OpDefs say nothing of how their shapes relate."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+import tilescope
+from tests.cpp_operators import change, load_probe, probe, starter
+from tilescope.cli import main
+from tilescope.search.hunt import hunter
+
+pytestmark = pytest.mark.cpp
+FLOAT = ".ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});"
+SMALL = {"seconds": 3600, "max_elements": 2**10, "tries": 40}
+POINTERS = "GET_TILING_DATA_WITH_STRUCT(Data, data, tiling); auto in = (__gm__ float*)x, out = (__gm__ float*)y;\n"
+
+
+@pytest.fixture
+def tried(monkeypatch):
+    cases, examine = [], hunter.examine
+    monkeypatch.setattr(hunter, "examine", lambda case, budget: cases.append(case) or examine(case, budget))
+    return cases
+
+
+def test_equal_shapes_stay_equal_and_a_scalar_stays_one(tmp_path, tried):
+    prototype = f'Input("x"){FLOAT} Input("w"){FLOAT} Input("k"){FLOAT} Output("y"){FLOAT}'
+    kernel = POINTERS + "for (uint32_t i = 0; i < data.total; ++i) out[i] = in[i] + ((__gm__ float*)w)[i];"
+    load_probe(tmp_path, prototype=prototype, parameters="GM_ADDR x, GM_ADDR w, GM_ADDR k, GM_ADDR y", kernel=kernel)
+    found = tilescope.hunt("probe", start=[{"inputs": {"x": [4, 4], "w": [4, 4], "k": [1]}}], **SMALL)
+    assert not found.faults and "Not checked in every case: wrong output" in found.summary
+    assert all(case.inputs["w"] == case.inputs["x"] and case.inputs["k"] == (1,) for case in tried)
+    assert any(len(set(case.inputs["x"])) == 2 for case in tried)
+
+
+def test_a_stated_output_and_its_attribute_move_together(tmp_path, tried):
+    prototype = f'Input("x"){FLOAT} Output("y"){FLOAT} Attr("depth").AttrType(REQUIRED).Int();'
+    body = "context->GetTilingData<Data>()->total = total * *context->GetAttrs()->GetInt(0); context->SetBlockDim(1);"
+    kernel = POINTERS + "for (uint32_t i = 0; i < data.total; ++i) out[i] = 1;"
+    load_probe(tmp_path, prototype=prototype, body=body, kernel=kernel)
+    start = {"inputs": {"x": [6]}, "attrs": {"depth": 5}, "outputs": {"y": [6, 5]}}
+    assert not tilescope.hunt("probe", start=[start], **SMALL).faults
+    assert all(case.outputs["y"] == (*case.inputs["x"], case.attrs["depth"]) for case in tried)
+    assert len({case.attrs["depth"] for case in tried}) > 3
+
+    tried.clear()
+    unexplained = {"inputs": {"x": [3, 2]}, "attrs": {"depth": 5}, "outputs": {"y": [3, 10]}}
+    assert not tilescope.hunt("probe", start=[unexplained], **SMALL).faults
+    assert {case.inputs["x"][1] for case in tried} == {2} and len(tried) > 3
+
+
+def test_a_fault_from_a_made_up_attribute_says_so(tmp_path):
+    prototype = f'Input("x"){FLOAT} Output("y"){FLOAT} Attr("step").AttrType(OPTIONAL).Int(1);'
+    body = "context->GetTilingData<Data>()->total = total + (*context->GetAttrs()->GetInt(0) > 4); context->SetBlockDim(1);"  # noqa: E501
+    load_probe(
+        tmp_path,
+        prototype=prototype,
+        body=body,
+        kernel=POINTERS + "for (uint32_t i = 0; i < data.total; ++i) out[i] = 1;",
+    )
+    (fault,) = tilescope.hunt("probe", start=[{"inputs": {"x": [9]}}], **SMALL).faults
+    assert fault.name == "write_out_of_bounds" and fault.case.inputs["x"] == (1,)
+    assert f"made-up attribute, step={fault.case.attrs['step']}" in fault.to_dict()["finding"]["message"]
+    assert not tilescope.hunt("probe", start=[{"inputs": {"x": [9]}}], attrs={"step": 1}, **SMALL).faults
+
+
+def test_a_fault_from_made_up_indices_says_so_in_a_run(tmp_path):
+    whole = FLOAT.replace("DT_FLOAT", "DT_INT32")
+    kernel = POINTERS + "for (int i = 0; i < 4; ++i) out[i] = in[((__gm__ int32_t*)at)[i] & 255];\nout[4] = 0;"
+    prototype = f'Input("x"){FLOAT} Input("at"){whole} Output("y"){FLOAT}'
+    load_probe(tmp_path, prototype=prototype, parameters="GM_ADDR x, GM_ADDR at, GM_ADDR y", kernel=kernel)
+    case = {"op": "probe", "inputs": {"x": [4], "at": [4]}}
+
+    def said(**data):
+        return {one.name: "made-up values of at" in one.message for one in tilescope.run(case, data).report.of("error")}
+
+    assert said() == said(x=[1, 2, 3, 4]) == {"read_out_of_bounds": True, "write_out_of_bounds": False}
+    assert said(at=[0, 1, 2, 9]) == {"read_out_of_bounds": False, "write_out_of_bounds": False}
+
+
+def test_finds_a_32_bit_size_by_default(tmp_path):
+    folder = starter(tmp_path)
+    change(folder / "op_host/add_custom.cpp", "const uint64_t total =", "const uint32_t total =")
+    tilescope.load_operators(folder)
+    found = tilescope.hunt("add_custom", start=[{"inputs": {"x": [8, 64]}}], dtype="float32", tries=25, seconds=3600)
+    (fault,) = found.faults
+    assert fault.name == "integer_overflow" and fault.minimal and 2**32 <= fault.case.sizes["x"] <= 2**32 + 64
+
+
+def test_a_folder_has_a_row_for_each_operator(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    short = POINTERS + "for (uint32_t i = 0; i < data.total / 8 * 8; ++i) out[i] = in[i];"
+    prototype = f'Input("x"){FLOAT} Output("y"){FLOAT}'
+    probe(tmp_path / "all/cube", op_type="Cube", kernel="MatmulType<> a;")
+    probe(tmp_path / "all/sound", op_type="Sound", prototype=prototype)
+    call = ["hunt", "--ops", "all", "--tries", "15", "--max-elements", "1000", "--seconds", "3600"]
+    assert main(call) == 0
+    assert "2 operators: 0 with faults, 1 with none found and 1 not checked." in capsys.readouterr().out
+
+    probe(tmp_path / "all/slip", op_type="Slip", body="int x = ;")
+    assert main(call) == 2
+    assert re.search(r"^slip +does not build", capsys.readouterr().out, re.M)
+
+    probe(tmp_path / "all/tail", op_type="Tail", prototype=prototype, kernel=short)
+    assert main(call) == 1
+    text = capsys.readouterr().out
+    assert re.search(r"^all/tail/op_kernel/probe.cpp:\d+: error: unwritten_output: ", text, re.M)
+    assert re.search(r"^tail +faults +15 +unwritten_output +float32 x=\[1,", text, re.M)
+    assert re.search(r"^cube +unsupported +0 +Tilescope lacks the Cube API", text, re.M)
+    assert main(shlex.split(next(line for line in text.splitlines() if "tilescope run" in line))[1:]) == 1
+    capsys.readouterr()
+
+    assert main([*call, "--json"]) == 1
+    (tmp_path / "finds.jsonl").write_text(lines := capsys.readouterr().out)
+    statuses = {
+        record["operator"]: record["status"] for record in map(json.loads, lines.splitlines()) if "status" in record
+    }
+    assert statuses == {"cube": "unsupported", "slip": "does not build", "sound": "no fault found", "tail": "faults"}
+    assert main(["run", "--cases", "finds.jsonl", "--ops", "all"]) == 1
+    assert "rejected" not in capsys.readouterr().out
+
+
+def test_a_tiling_that_crashes_is_a_fault(tmp_path):
+    load_probe(
+        tmp_path, body="context->GetTilingData<Data>()->total = total; context->SetBlockDim(8 / (total / 8) + 1);"
+    )
+    found = tilescope.hunt("probe", start=[{"inputs": {"x": [64]}}], dtype="float32", **SMALL)
+    crash = next(find for find in found.faults if find.name == "crash")
+    assert (crash.case.inputs["x"], crash.finding.source) == ((1,), "op_host/probe.cpp:5")

@@ -1,0 +1,102 @@
+"""Hunts as text for people, and for editors that jump to `file:line:`."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tilescope.base import parse, words
+from tilescope.formats.links import link
+from tilescope.model.case import Case
+from tilescope.model.declaration import Operator
+from tilescope.search.hunt.finds import Find
+from tilescope.search.hunt.many import Row
+from tilescope.search.hunt.tally import first_error
+
+_HEADINGS = ("Operator", "Result", "Cases", "Fault", "Minimal case")
+
+
+def find_lines(find: Find, flags: Sequence[str]) -> Iterator[str]:
+    yield f"\n{'FAULT' if find.is_fault else find.kind} {find.name}, in {find.count:,} of the cases"
+    yield f"  {'minimal' if find.minimal else 'smallest so far'}: {find.case} ({find.mode or 'no plan'})"
+    yield f"    {find.message}"
+    if find.kind == "waste":
+        yield f"  worst: {find.worst_case}\n    {find.worst_finding.message}"
+        return
+    yield f"    {run_command(find.case, flags)}"
+    if find.finding.source:
+        yield compiler_line(find)
+
+
+def compiler_line(find: Find) -> str:
+    operator, source = find.case.operator, find.finding.source
+    place = _from_here(operator, source) if source else operator.name
+    return words.printable(
+        f"{place}: {'error' if find.is_fault else 'warning'}: {find.name}: {find.message} [{find.case}]"
+    )
+
+
+def _from_here(operator: Operator, source: str) -> str:
+    """A source is told from its operator's folder, and an editor needs it from the working one."""
+    folder = getattr(operator.kernel, "folder", None) or Path(operator.place.rpartition(", line ")[0]).parent
+    path = Path(folder, source)
+    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
+
+
+def run_command(case: Case, flags: Sequence[str]) -> str:
+    declared = [item.name for item in case.operator.inputs][: len(case.inputs)]
+    has_dropped_input = case.stated_inputs != case.inputs or declared != list(case.inputs)
+    if case.dtypes or case.outputs or case.values or has_dropped_input:
+        return shlex.join(["tilescope", "run", link(case), *flags])
+    options = ["--dtype", case.dtype]
+    for attr in case.operator.attrs:
+        if (value := case.attrs[attr.name]) != attr.default:
+            options += ["--attr", f"{attr.name}={parse.as_text(value)}"]
+    options += ["--soc", case.soc] if case.soc else []
+    options += ["--cores", str(case.cores), "--ub", str(case.ub_bytes), *flags]
+    return shlex.join(["tilescope", "run", case.op, *map(parse.as_text, case.inputs.values()), *options])
+
+
+def row_lines(row: Row, flags: Sequence[str]) -> Iterator[str]:
+    """Printed as soon as the operator is done."""
+    if row.hunt is None:
+        head, *said = str(row.problem).split("\n")
+        yield f"{row.op}: not checked: {head}"
+        yield from (f"    {line}" for line in said if row.status == "does not build")
+        return
+    yield f"{row.op}: {row.hunt.summary}"
+    for find in (*row.hunt.faults, *row.hunt.doubts):
+        yield compiler_line(find)
+        yield f"    {run_command(find.case, flags)}"
+
+
+def table_lines(rows: Sequence[Row]) -> Iterator[str]:
+    cells = [_HEADINGS, *(line for row in rows for line in _cells(row))]
+    widths = [max(len(line[column]) for line in cells) for column in range(len(_HEADINGS) - 1)]
+    for line in cells:
+        yield words.printable("  ".join(map(str.ljust, line, [*widths, 0])).rstrip())
+
+
+def _cells(row: Row) -> Iterator[tuple[str, ...]]:
+    if row.problem:
+        yield row.op, row.status, "0", "", first_error(row.problem)
+    if row.hunt is None:
+        return
+    status = f"{row.status}, partly checked" if row.status == "no fault found" and row.hunt.caveats else row.status
+    head = row.op, status, f"{row.hunt.tries:,}"
+    if not row.hunt.faults:
+        yield *head, "", ""
+    for number, find in enumerate(row.hunt.faults):
+        notes = [note for note, holds in (("made up", find.is_assumed), ("not minimal", not find.minimal)) if holds]
+        case = str(find.case).removeprefix(find.case.operator.label).strip()
+        yield *(("", "", "") if number else head), find.name, case + (f" ({', '.join(notes)})" if notes else "")
+
+
+def total(rows: Sequence[Row], n_operators: int) -> str:
+    counts = Counter(row.status for row in rows)
+    faulty, quiet = counts["faults"], counts["no fault found"]
+    parts = [f"{faulty:,} with faults", f"{quiet:,} with none found"]
+    if unchecked := n_operators - faulty - quiet:
+        parts.append(f"{unchecked:,} not checked")
+    return f"{words.count(n_operators, 'operator')}: {words.listed(parts)}."

@@ -1,0 +1,61 @@
+"""What one try of a hunt shows."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from tilescope.base import effort, limits
+from tilescope.base.errors import Lacking, OperatorError, Rejected
+from tilescope.checks import Report
+from tilescope.checks.fields import field_findings
+from tilescope.engine.evaluation import Evaluation, evaluate_quietly
+from tilescope.model.case import Case
+from tilescope.model.declaration import Operator
+from tilescope.model.registry import is_compiled
+from tilescope.search.hunt.bounds import elements_of
+
+_KERNEL_SECONDS = 2
+
+
+class Examined(NamedTuple):
+    mode: str
+    report: Report
+    not_run: Rejected | None = None  # a limit or a gap of Tilescope's, which says nothing about the operator
+    events: int = 0
+
+
+def is_run(operator: Operator) -> bool:
+    """Whether its kernel is recorded, so that a case costs what it moves."""
+    return hasattr(operator.kernel, "record")
+
+
+def examine(case: Case, budget: int) -> Examined:
+    """A kernel that cannot run its own plan is a finding; a refusal raises."""
+    with effort.at_most(_KERNEL_SECONDS):
+        result = evaluate_quietly(case, "findings", budget)
+    mode, problem = result.plan.mode if result.plan else "", result.problem
+    if result.plan and result.report:
+        events = len(result.plan.schedule.summary.kind) if result.plan.is_recorded else 0
+        return Examined(mode, _causes(case, result.report), None, events)
+    if result.plan and result.too_large and result.plan.overflows:
+        return Examined(mode, Report(list(field_findings(result.plan)), {}))
+    if _says_nothing(case, result):
+        return Examined(mode, Report([], {}), problem)
+    if breakdown := result.breakdown:
+        return Examined(mode, Report([breakdown], {}))
+    raise problem or Rejected("The case was not checked.")
+
+
+def _says_nothing(case: Case, result: Evaluation) -> bool:
+    """C++ that our compiler and headers refuse may well build with CANN's."""
+    is_unbuilt = is_compiled(case.op) and isinstance(result.problem, OperatorError)
+    return result.too_large or is_unbuilt or isinstance(result.problem, Lacking)
+
+
+def _causes(case: Case, report: Report) -> Report:
+    """Without the errors that only follow from another, each of which would be shrunk at length."""
+    names = {finding.name for finding in report.of("error")}
+    if "integer_overflow" in names and elements_of(case) > limits.SIMULATED_ELEMENTS:
+        return replace(report, findings=[one for one in report.findings if one.name == "integer_overflow"])
+    if "unwritten_output" in names and is_compiled(case.op):
+        return replace(report, findings=[one for one in report.findings if one.name != "wrong_output"])
+    return report

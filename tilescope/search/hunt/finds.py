@@ -1,0 +1,113 @@
+"""What a hunt has found, and what it could not check."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tilescope.base import words
+from tilescope.checks import Finding
+from tilescope.formats.links import link
+from tilescope.formats.records import case_keys
+from tilescope.model.case import Case
+
+
+@dataclass(frozen=True)
+class Find:
+    """One kind of fault or waste. Each of its two cases comes with its own finding."""
+
+    case: Case  # the smallest
+    finding: Finding
+    mode: str
+    worst_case: Case  # of the cases tried, the one with the largest amount
+    worst_finding: Finding
+    count: int = 1  # of the cases tried
+    minimal: bool = False  # False if time ran out while it was shrinking
+    seconds: float = field(default=0, compare=False)  # from the start of the hunt until it was minimal
+    rests_on: tuple[str, ...] = ()  # a sentence for each thing in `case` that the hunt made up
+    is_doubt: bool = False  # it comes from a guessed case that may well be illegal
+
+    @property
+    def name(self) -> str:
+        return self.finding.name
+
+    @property
+    def is_fault(self) -> bool:
+        return self.finding.severity == "error" and not self.is_doubt
+
+    @property
+    def kind(self) -> str:
+        return "doubt" if self.is_doubt else "fault" if self.is_fault else "waste"
+
+    @property
+    def is_assumed(self) -> bool:
+        return bool(self.rests_on or self.finding.made_up)
+
+    @property
+    def message(self) -> str:
+        return " ".join([self.finding.message, *self.rests_on])
+
+    def to_dict(self) -> dict[str, Any]:
+        worst = case_keys(self.worst_case) | {"finding": self.worst_finding.to_dict()}
+        return {
+            "id": self.name,
+            **case_keys(self.case),
+            "kind": self.kind,
+            "mode": self.mode,
+            "finding": self.finding.to_dict() | {"message": self.message},
+            "made_up": self.is_assumed,
+            "minimal": self.minimal,
+            "count": self.count,
+            "link": link(self.case),
+            "worst": worst | {"link": link(self.worst_case)},
+        }
+
+
+@dataclass(frozen=True)
+class Hunt:
+    faults: list[Find]  # faults, broken copy rules and crashes, one for each name and mode, or name and line
+    waste: list[Find]  # one for each name, the commonest first
+    modes: dict[str, int]  # how many tries each took
+    tries: int
+    partly_checked: int  # tries in which some fault could not be ruled out
+    timed_out: bool
+    platform: str  # the chip and budget, in a sentence
+    doubts: Sequence[Find] = ()
+    caveats: Sequence[str] = ()  # what was not checked, in sentences
+    largest: int = 0  # elements in a tensor of any case that was run
+
+    @property
+    def finds(self) -> list[Find]:
+        return [*self.faults, *self.doubts, *self.waste]
+
+    @property
+    def summary(self) -> str:
+        found = f"{words.count(len(self.faults), 'kind')} of fault" if self.faults else "no fault"
+        if self.doubts:
+            found = f"{found if self.faults else 'no sure fault'}, {words.count(len(self.doubts), 'doubt')}"
+        waste = f"{words.count(len(self.waste), 'kind')} of waste" if self.waste else "no waste"
+        text = f"{words.count(self.tries, 'case')} in {words.count(len(self.modes), 'mode')}: {found}, and {waste}."
+        return " ".join([text, *self.limits])
+
+    @property
+    def limits(self) -> Iterator[str]:
+        yield from self.caveats
+        if self.timed_out:
+            yield "The time ran out."
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "kind": find.kind,
+                "finding": find.name,
+                "mode": find.mode,
+                "smallest case": str(find.case),
+                "what happens": find.message,
+                "minimal": find.minimal,
+                "cases": find.count,
+                "worst case": str(find.worst_case),
+                "at worst": find.worst_finding.message,
+                "link": link(find.case),
+                "line": find.finding.source,
+            }
+            for find in self.finds
+        ]
