@@ -12,7 +12,7 @@ from tilescope.base.dtypes import numpy_dtype
 from tilescope.base.errors import Rejected
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding
-from tilescope.values.inputs import probes
+from tilescope.values.inputs import Inputs
 
 _MOST_ELEMENTS = 2**22
 # A declared range vouches for each index, but does not say whether two may be equal.
@@ -64,7 +64,7 @@ def _made_up_integers(plan: Plan) -> list[str]:
 
 def _tame_inputs(plan: Plan, names: Sequence[str]) -> Iterator[dict[str, Array]]:
     case = plan.case
-    others = dict(plan.data) or next(probes(case)).whole()
+    others = dict(plan.data) or Inputs(case, "positive").whole()
     for step in (0, 1):
         counting = {name: step * np.arange(case.sizes[name]).reshape(case.inputs[name]) for name in names}
         yield others | {name: np.asarray(array, numpy_dtype(case.dtype_of(name))) for name, array in counting.items()}
