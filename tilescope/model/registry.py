@@ -76,9 +76,10 @@ class _Opening(Mapping[str, Operator]):
 
 def listing() -> list[Listed]:
     """Every operator in the picker's order, with nothing compiled."""
+    unshadowed = [operator for key, operator in _built_ins().items() if key not in _own]
     listed = [
         Listed(entry.name, entry.label, entry.group, entry.rank) if isinstance(entry, Operator) else entry.listed
-        for entry in (_built_ins() | _own).values()
+        for entry in (*unshadowed, *_own.values())
     ]
     return sorted(listed, key=lambda item: item.rank)
 

@@ -64,6 +64,7 @@ def test_of_many_none_is_compiled_until_used_and_a_broken_one_stops_no_other(tmp
 
 def test_it_takes_the_place_of_a_built_in(tmp_path):
     load_probe(tmp_path, op_type="Round")
+    assert [item.group for item in registry.listing() if item.name == "round"] == ["Your own, in C++"]
     assert tilescope.plan(case(op="ROUND")).tiling == {"total": 8}
 
 

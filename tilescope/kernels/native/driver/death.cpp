@@ -22,7 +22,7 @@ void SayDeath(int signal) {
         std::printf(",%zu", reinterpret_cast<size_t>(frames[frame]));
     }
     std::printf("]}]\n");
-    std::fflush(stdout);
+    static_cast<void>(std::fflush(stdout));
     _exit(1);
 }
 
@@ -74,7 +74,7 @@ void WatchForDeath(int cpuSeconds) {
 }  // namespace tilescope::host
 
 // Operators are compiled with -fsanitize=signed-integer-overflow,integer-divide-by-zero, which calls these.
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 extern "C" {
 using tilescope::host::CheckedPlace;
 
@@ -89,8 +89,8 @@ void tilescope_missing() { std::abort(); }
 // On x86 the division would trap, and on ARM it would give 0.
 void __ubsan_handle_divrem_overflow(const CheckedPlace* place) {
     tilescope::host::Say("divided", tilescope::host::Place{place->file, static_cast<int>(place->line)});
-    std::fflush(stdout);
+    static_cast<void>(std::fflush(stdout));
     _exit(1);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

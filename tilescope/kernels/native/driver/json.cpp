@@ -7,7 +7,7 @@ namespace tilescope::host {
 
 Json::Json(double value) {
     char digits[32];
-    std::snprintf(digits, sizeof digits, "%.17g", value);
+    static_cast<void>(std::snprintf(digits, sizeof digits, "%.17g", value));
     if (std::isfinite(value)) {
         text = digits;
     } else if (std::isnan(value)) {
@@ -21,7 +21,7 @@ Json::Json(const std::string& value) : text("\"") {
     for (const char letter : value) {
         if (letter == '"' || letter == '\\' || static_cast<unsigned char>(letter) < ' ') {
             char escape[8];
-            std::snprintf(escape, sizeof escape, "\\u%04x", static_cast<unsigned>(letter));
+            static_cast<void>(std::snprintf(escape, sizeof escape, "\\u%04x", static_cast<unsigned>(letter)));
             text += escape;
         } else {
             text += letter;

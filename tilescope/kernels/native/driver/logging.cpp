@@ -12,7 +12,7 @@ namespace {
 template <typename T>
 std::string Printed(const std::string& format, T value) {
     char text[512];
-    std::snprintf(text, sizeof text, format.c_str(), value);
+    static_cast<void>(std::snprintf(text, sizeof text, format.c_str(), value));
     return text;
 }
 

@@ -82,13 +82,13 @@ void Serve(int cpuSeconds) {
         if (child == 0) {
             WatchForDeath(cpuSeconds);
             Say("answer", Answer(line, description));
-            std::fflush(stdout);
+            static_cast<void>(std::fflush(stdout));
             _exit(0);
         }
         int status = -1;
         waitpid(child, &status, 0);
         Say("end", status);
-        std::fflush(stdout);
+        static_cast<void>(std::fflush(stdout));
     }
 }
 

@@ -4,6 +4,7 @@ namespace Ops::Base {
 
 const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
     static const gert::Shape one{1};
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): operators expect a reference
     return shape.IsScalar() ? one : shape;
 }
 

@@ -22,6 +22,7 @@ class ContinuousVector {
 template <typename T>
 class TypedContinuousVector : public ContinuousVector {
   public:
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the API has both
     const T* GetData() const { return static_cast<const T*>(ContinuousVector::GetData()); }
 };
 

@@ -38,10 +38,10 @@
 #define OP_TILING_CHECK OP_CHECK_IF
 #define OPS_CHECK OP_CHECK_IF
 #define OPS_ERR_IF OP_CHECK_IF
-#define OP_LOGE_IF(condition, result, op, ...) OP_CHECK_IF(condition, OP_LOGE(op, __VA_ARGS__), return result)
+#define OP_LOGE_IF(condition, result, op, ...) OP_CHECK_IF(condition, OP_LOGE(op, __VA_ARGS__), return (result))
 
 #define OPS_CHECK_NULL_WITH_CONTEXT_RET(context, pointer, result) \
-    OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), return result)
+    OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), return (result))
 #define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
     OPS_CHECK_NULL_WITH_CONTEXT_RET(context, pointer, ::ge::GRAPH_FAILED)
 #define OPS_CHECK_NULL_WITH_CONTEXT OP_CHECK_NULL_WITH_CONTEXT

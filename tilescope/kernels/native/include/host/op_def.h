@@ -12,11 +12,13 @@ using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&
 }
 
 // A call that only steers the vendor's build.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define TILESCOPE_IGNORED(Class, Name)            \
     template <typename... Arguments>              \
     Class& Name(const Arguments&... /*unused*/) { \
         return *this;                             \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace ops {
 

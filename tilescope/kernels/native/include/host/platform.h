@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-enum class NpuArch : uint32_t {
+enum class NpuArch : uint32_t {  // NOLINT(performance-enum-size): tiling structs may hold one
     DAV_1001 = 1001,
     DAV_2002 = 2002,
     DAV_2102 = 2102,
@@ -46,7 +46,7 @@ namespace platform_ascendc {
 
 enum class CoreMemType : uint8_t { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
 enum class ReservedSize : uint8_t { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
-enum class SocVersion : int32_t {
+enum class SocVersion : int32_t {  // NOLINT(cert-int09-c): one chip has two names
     ASCEND910,
     ASCEND910B,
     ASCEND310P,

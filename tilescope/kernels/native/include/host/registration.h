@@ -58,6 +58,7 @@ class OpImplRegisterV2 {
 #define TILESCOPE_NUMBERED(name, number) TILESCOPE_PASTE(name, number)
 #define TILESCOPE_UNIQUE(name) TILESCOPE_NUMBERED(name, __COUNTER__)
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it begins a declaration
 #define IMPL_OP(op) \
     [[maybe_unused]] static auto& TILESCOPE_UNIQUE(tilescopeImplementation) = ::gert::OpImplRegisterV2::Of(#op)
 #define IMPL_OP_OPTILING IMPL_OP

@@ -28,9 +28,9 @@
 #define ASCENDC_TPL_OUTPUT(index) (2000 + (index))
 
 #define TILESCOPE_C_DTYPE(name, code, bits) C_##name = (code),
-enum C_DataType : int { TILESCOPE_HOST_DTYPES(TILESCOPE_C_DTYPE) };
+enum C_DataType : unsigned char { TILESCOPE_HOST_DTYPES(TILESCOPE_C_DTYPE) };
 #undef TILESCOPE_C_DTYPE
 
 #define TILESCOPE_C_FORMAT(name, code) C_##name = (code),
-enum C_Format : int { TILESCOPE_HOST_FORMATS(TILESCOPE_C_FORMAT) };
+enum C_Format : unsigned char { TILESCOPE_HOST_FORMATS(TILESCOPE_C_FORMAT) };
 #undef TILESCOPE_C_FORMAT

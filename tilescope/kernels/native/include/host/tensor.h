@@ -32,7 +32,7 @@ class CompileTimeTensorDesc {
     StorageFormat format_;
 };
 
-enum TensorPlacement : int32_t { kOnDeviceHbm, kOnHost, kFollowing, kOnDeviceP2p, kTensorPlacementEnd };
+enum TensorPlacement : uint8_t { kOnDeviceHbm, kOnHost, kFollowing, kOnDeviceP2p, kTensorPlacementEnd };
 
 class Tensor : public CompileTimeTensorDesc {
   public:

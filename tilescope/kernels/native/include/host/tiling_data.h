@@ -45,7 +45,7 @@ class TilingData {
 
   private:
     size_t size_ = 0;
-    alignas(64) unsigned char bytes_[kCapacity] = {};
+    alignas(16) unsigned char bytes_[kCapacity] = {};
 };
 
 }  // namespace gert

@@ -28,15 +28,17 @@ constexpr int32_t kDataTypeSizeBitOffset = 1000;
 
 #define TILESCOPE_ENUMERATOR(name, code, ...) name = (code),
 #define TILESCOPE_FORMAT_ENUMERATOR(name, code) name = (code),
+// NOLINTBEGIN(performance-enum-size): tiling structs may hold these
 enum DataType : int32_t { TILESCOPE_HOST_DTYPES(TILESCOPE_ENUMERATOR) };
 enum Format : int32_t { TILESCOPE_HOST_FORMATS(TILESCOPE_FORMAT_ENUMERATOR) };
+// NOLINTEND(performance-enum-size)
 #undef TILESCOPE_ENUMERATOR
 #undef TILESCOPE_FORMAT_ENUMERATOR
 
 // Bytes; or, for a type that is no whole number of them, 1000 plus its bits. It is -1 for a type with no size.
 int GetSizeByDataType(DataType type);
 int64_t GetSizeInBytes(int64_t elements, DataType type);
-inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xFF; }
+inline int32_t GetPrimaryFormat(int32_t format) { return format % 256; }
 const char* GetFormatName(Format format);
 
 class AscendString {
