@@ -61,18 +61,18 @@ _WATCH_INPUTS = """window.usable = (async () => {
 def opened_app(root: Path = _ROOT, browser: Any = None) -> Iterator[tuple[Any, int]]:
     """The browser tests' driver on a fresh server and an empty cache, and the server's process id."""
     if browser is None:
-        with _driver().chromium() as launched, opened_app(root, launched) as opened:
+        with driver().chromium() as launched, opened_app(root, launched) as opened:
             yield opened
         return
     with (
         tempfile.TemporaryDirectory() as folder,
-        _driver().serving(Path(folder), root=root) as url,
+        driver().serving(Path(folder), root=root) as url,
         browser.new_context(viewport={"width": 1440, "height": 900}) as context,
     ):
-        yield _driver().App(context.new_page(), url), int((Path(folder) / "server.pid").read_text())
+        yield driver().App(context.new_page(), url), int((Path(folder) / "server.pid").read_text())
 
 
-def _driver() -> Any:
+def driver() -> Any:
     sys.path.insert(0, str(_ROOT / "tests" / "browser"))
     return importlib.import_module("driver")
 
@@ -132,7 +132,7 @@ def speeds(every: int = 2) -> list[str]:
     main = [operator for operator in tilescope.operators().values() if operator.group == "Main"]
     cases = [case for operator in main for case in examples(operator).values() if tilescope.plan(case).block_dim > 8]
     typed, dragged = [], []
-    with _release() as release, _driver().chromium() as browser:
+    with _release() as release, driver().chromium() as browser:
         with opened_app(release, browser) as (old, _), opened_app(_ROOT, browser) as (new, _):
             for link in map(tilescope.link, cases[::every]):
                 typed.append((_typed_seconds(old, link), _typed_seconds(new, link)))

@@ -1,52 +1,40 @@
 """Cases: a user's own file, with the worst case first and the modes that it never reaches."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
 import streamlit as st
 
 import tilescope
-from pages.parts import binder, case_form, downloads, frame
+from pages.explore_tabs import suggestions
+from pages.parts import binder, case_form, downloads, frame, survey_table
 from pages.parts.results import remembered
 from tilescope.base import limits, words
 from tilescope.base.chips import CHIPS
-from tilescope.cost import CAVEAT
+from tilescope.cost import duration
 from tilescope.formats import links
 from tilescope.formats.tables import to_jsonl
 from tilescope.lessons.glossary import term
 from tilescope.model.case import examples
+from tilescope.search.survey.fitting import Fit
+from tilescope.search.survey.result import Survey
 from tilescope.search.survey.rows import Row, case_record
-from tilescope.search.survey.surveying import OTHER_CODE, Survey, survey
+from tilescope.search.survey.surveying import OTHER_CODE, survey
 
 _KINDS = """
 | File | What it looks like |
 |---|---|
 | JSON Lines | `{"op": "round", "inputs": {"x": [65537]}}` on each line |
-| Plain CSV | columns such as `id`, `op`, `dtype`, `x` and `cores` |
+| A CSV or .xlsx sheet | columns such as `name`, `op`, `dtype`, `shape`, `shape2` and `count` |
 | TTK test CSV | `ttk_kernel_*.csv`, or its form with `api_name` |
 | ATK JSON | `atk_*.json` |
 | Profile | `op_summary_*.csv` or `kernel_details.csv`, recorded with shapes |
 """
-_SIGNS = {"error": "✖", "rejected": "⊘", "warning": "▲", "unchecked": "○", "ok": "✓"}
-_COLUMNS = {
-    "status": st.column_config.Column(help="Unchecked: nothing was found, but not all could be checked.", width=95),
-    "id": st.column_config.Column(width=85),
-    "rows": st.column_config.Column(help="How many rows of the file give this case."),
-    "case": st.column_config.Column(width=340),
-    "findings": st.column_config.Column(help="Errors and warnings. Choose a row to read them in full.", width=150),
-    "mode": st.column_config.Column(width=170),
-    "blocks": st.column_config.Column(help=term("block_dim")),
-    "measured blocks": st.column_config.Column(help=OTHER_CODE),
-    "estimated µs": st.column_config.NumberColumn(help=f"Of one launch. {CAVEAT}", format="%.1f"),
-    "measured µs": st.column_config.NumberColumn(help="The mean of the profile's launches.", format="%.1f"),
-}
+_MOST_ID_CHARACTERS = 200  # in the heading; more go in a box of their own
 
 
 def show() -> None:
     settings = binder.Section("cases.")
-    settings.warn_of_unknown([*links.PLATFORM, "values"])
+    settings.warn_of_unknown([*links.PLATFORM, "values", *survey_table.NAMES])
     with st.sidebar:
-        _upload()
+        _upload(settings)
         platform = _platform(settings)
         sizes = {"": f"up to {limits.SURVEYED_ELEMENTS:,} elements", "all": "in large cases too (slow)"}
         thorough = settings.choice("values", "Check values", sizes, help="Addresses are checked at any size.")
@@ -60,10 +48,13 @@ def show() -> None:
         asked = (content, repr(platform), most)
         found = remembered("cases", asked, lambda: survey(content, platform, simulate_up_to=most), keep=1)
     st.session_state["cases.turn"] = hash(asked)
-    st.markdown(frame.plain(found.summary))
+    st.markdown(frame.plain(f"{found.summary} {found.savings or ''}"))
+    if found.fit and found.rows:
+        _offer_chips(found.fit, settings)
     if found.rows:
-        _show_rows(found)
-        _show_unreached(found)
+        shown = survey_table.filtered(found, settings)
+        _show_rows(shown, len(found.rows), settings)
+        _show_unreached(shown)
     if found.skipped:
         st.subheader("Skipped rows", anchor=False)
         lines = [group.to_dict() for group in found.skipped]
@@ -71,11 +62,27 @@ def show() -> None:
         downloads.table("Skipped rows as CSV", "skipped", lambda: lines)
 
 
-def _upload() -> None:
+def _offer_chips(fit: Fit, settings: binder.Section) -> None:
+    names = {chip.name: chip.name for chip in fit.chips}
+    chosen = settings["soc"] if settings["soc"] in names else None
+    label = f"Launches use up to {fit.blocks} blocks, which fits these chips. Choose one to rank them by time lost."
+    binder.picker(
+        "cases.fit",
+        label,
+        names,
+        chosen,
+        lambda name: settings.change(soc=name, cores=None, ub_bytes=None),
+        widget=st.radio,
+        horizontal=True,
+    )
+
+
+def _upload(settings: binder.Section) -> None:
     """The file is kept apart from the widget, which forgets it on another page."""
 
     def keep() -> None:
-        st.session_state.pop("cases.file", None)
+        if st.session_state.pop("cases.file", None):  # a link's filters hold for the first file
+            settings.change(**dict.fromkeys(survey_table.NAMES))
         if file := st.session_state["cases.upload"]:
             st.session_state["cases.file"] = (file.name, file.getvalue())
 
@@ -103,66 +110,74 @@ def _invite() -> None:
 
     st.subheader("Check a whole file of cases", anchor=False)
     st.markdown(
-        "Upload your tests or a profile in the sidebar. Tilescope plans and checks each distinct case, puts the worst "
-        f"first, and says which modes the file never reaches. It reads UTF-8 files of up to {limits.FILE_ROWS:,} rows."
+        "Upload a model's shapes, your tests or a profile in the sidebar. Tilescope checks each distinct case, "
+        "puts the worst first, suggests changes that save time, and says which modes the file never reaches. "
+        f"It reads up to {limits.FILE_ROWS:,} rows."
     )
     st.markdown(_KINDS)
     st.button("Try an example file", type="primary", on_click=use_example)
 
 
-def _pick(name: str, lines: Sequence[Mapping[str, Any]], **options: Any) -> int:
-    """A table in which one line is always chosen. A new survey starts again at the first."""
-    event = st.dataframe(
-        lines,
-        key=f"cases.{name}.{st.session_state['cases.turn']}",
-        on_select="rerun",
-        selection_mode="single-row-required",
-        row_height=28,
-        placeholder="",
-        **options,
-    )
-    return int(next(iter(event.selection.rows), 0))
-
-
-def _show_rows(found: Survey) -> None:
-    table = found.table()
-    signed = [line | {"status": f"{_SIGNS[line['status']]} {line['status']}"} for line in table]
-    chosen = _pick("rows", signed, column_config=_COLUMNS)
-    if found.measured:
+def _show_rows(shown: Survey, of: int, settings: binder.Section) -> None:
+    if not shown.rows:
+        st.info("No case passes these filters.")
+        return
+    chosen = survey_table.show(shown, settings)
+    if shown.measured:
         st.caption(OTHER_CODE)
     with st.container(border=True):
-        _show_row(found.rows[chosen])
-    with st.container(horizontal=True):
-        downloads.table("Table as CSV", "cases", lambda: table)
-        downloads.cases("Cases as JSON Lines", "cases", found.records)
+        _show_row(chosen)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        downloads.table("Table as CSV", "cases", shown.table)
+        downloads.cases("Cases as JSON Lines", "cases", shown.records)
+        if len(shown.rows) < of:
+            st.caption(f"Both hold the {len(shown.rows):,} of {of:,} cases that pass the filters.")
 
 
 def _show_row(row: Row) -> None:
-    line = row.to_dict()
+    line, names = row.to_dict(), ", ".join(row.ids).strip() or "no id"
+    is_long = len(names) > _MOST_ID_CHARACTERS
     with st.container(horizontal=True, vertical_alignment="center"):
-        if row.case and st.button("Open in Explore", type="primary"):
-            case_form.open_in_explore(row.case, row.edit)
-        st.markdown(f"**{frame.plain(line['id'].strip() or 'no id')}** · {frame.plain(line['case'] or 'unreadable')}")
+        if row.case:
+            case_form.explore_button("Open in Explore", row.case, row.edit, type="primary")
+        title = words.count(len(row.ids), "id") if is_long else frame.plain(names)
+        st.markdown(f"**{title}** · {frame.plain(line['case'] or 'unreadable')}")
+    if is_long:
+        st.code(names, language=None, wrap_lines=True, height=90)
     if row.problem:
-        st.error(frame.plain(row.problem))
-    asides = [*row.notes, row.case.what_if if row.case else None]
+        (st.error if row.status == "rejected" else st.info)(frame.plain(row.problem))
+    used = row.stats and f"{row.stats.cores_used} of {line['cores']} cores on {line['chip']}; {row.mode}."
+    floor = row.floor_us and f"About {duration(row.estimated_us or 0)} a launch; the floor is {duration(row.floor_us)}."
+    asides = [used, floor, *row.notes, line["what-if"]]
     if row.report:
-        told = [f"{_SIGNS[found.severity]} {frame.plain(found.message)}" for found in row.findings]
+        told = [f"{survey_table.SIGNS[found.severity]} {frame.plain(found.message)}" for found in row.findings]
         st.markdown("  \n".join(told) or f"No warnings; {frame.plain(row.report.verdict)}.")
         asides += dict.fromkeys(row.report.unchecked.values())
     if any(asides):
         st.caption(frame.plain(" ".join(filter(None, asides))))
+    if row.case and row.suggestions:
+        suggestions.listing(row.case, row.edit, row.suggestions)
+    elif row.has_room:
+        tried = "No change that was tried saves a tenth of its time."
+        st.caption("Explore's Findings tab tries changes to this case." if row.suggestions is None else tried)
 
 
 def _show_unreached(found: Survey) -> None:
-    if not any(row.case for row in found.rows):
+    if not (found.unreached or any(row.case for row in found.rows)):
         return
     st.subheader("Modes never reached", anchor=False, help=term("tiling key"))
     if not found.unreached:
         st.markdown("None: the file reaches every mode of its operators.")
         return
     st.markdown(f"The file's operators have {words.count(len(found.unreached), 'mode')} that none of its rows takes.")
-    chosen = _pick("unreached", [missing.to_dict() for missing in found.unreached])
+    event = st.dataframe(
+        [missing.to_dict() for missing in found.unreached],
+        key=f"cases.unreached.{st.session_state['cases.turn']}.{len(found.unreached)}",
+        on_select="rerun",
+        selection_mode="single-row-required",
+        row_height=28,
+    )
+    chosen = int(next(iter(event.selection.rows), 0))
     with st.container(horizontal=True):
         if st.button("Explore the chosen mode"):
             case_form.open_in_explore(found.unreached[chosen].case)

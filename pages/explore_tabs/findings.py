@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.explore_tabs import focus
+from pages.explore_tabs import focus, suggestions
 from pages.parts.frame import plain
 from tilescope import Plan
 from tilescope.base import words
@@ -33,3 +33,4 @@ def show(plan: Plan, report: Report) -> None:
                 st.button(
                     "Step", key=f"step-{index}", on_click=partial(choose, tab="Step"), help="Go through its tile."
                 )
+    suggestions.show(plan)

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.explore_tabs import values
+from pages.explore_tabs import runs, values
 from pages.explore_tabs.focus import Focus
 from pages.parts.frame import plain
 from tilescope.checks import Report
@@ -61,6 +61,7 @@ class Headline:
     def _report_button(self) -> None:
         seen = self._seen
         inputs = values.current(seen.plan.case)
-        download = partial(report_html, seen.plan, inputs=inputs, grid=seen.grid, finding=seen.finding)
+        html = partial(report_html, seen.plan, inputs=inputs, grid=seen.grid, finding=seen.finding)
+        download = partial(runs.in_turn, seen.plan, html)
         about = "What is on the screen, as one HTML file that opens offline."
         st.download_button("Report", download, "tilescope-report.html", "text/html", help=about, on_click="ignore")

@@ -1,15 +1,18 @@
 """The Output tab: the inputs, what the simulated kernel made of them, and how that compares with the definition."""
 
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from pages.explore_tabs import runs, values
 from pages.explore_tabs.focus import Focus, view
 from pages.parts import frame
 from pages.parts.chart import chart
-from tilescope import Run
+from tilescope import Plan
 from tilescope.base import limits
 from tilescope.figures.tensors import run_pictures
-from tilescope.values.inputs import to_npy
+from tilescope.values.inputs import Inputs, to_npy
 from tilescope.views import describe
 
 
@@ -28,19 +31,26 @@ def show(seen: Focus) -> None:
             name = view.choice("output", "Output shown", labels, widget=st.radio, horizontal=True)
         inputs = values.choose(case)
     with verdict, frame.working():
-        run = runs.run_on(plan, inputs)
-        drawn = run_pictures(run, seen.grid_of(name), seen.finding)
-        _verdict(run, name)
+        drawn = _drawn(seen, inputs, name)
     with pictures:
         for tensor, picture in drawn.items():
             chart(picture, f"picture-{tensor}")
 
 
-def _verdict(run: Run, name: str) -> None:
-    case = run.plan.case
-    matches, verdict = describe.output_verdict(run, run.report if run.plan.data else runs.report_of(run.plan))
+def _drawn(seen: Focus, inputs: Inputs, name: str) -> dict[str, Any]:
+    """The pictures, having shown the verdict. Neither holds on to the run."""
+    plan, case = seen.plan, seen.plan.case
+    with runs.running(plan, inputs) as run:
+        drawn = run_pictures(run, seen.grid_of(name), seen.finding)
+        matches, verdict = describe.output_verdict(run, run.report if run.plan.data else runs.report_of(run.plan))
     with st.container(horizontal=True, vertical_alignment="center"):
         (st.success if matches else st.error if case.operator.definition else st.info)(frame.plain(verdict))
         about = "bfloat16 is saved as float32, with the same values." if case.dtype_of(name) == "bfloat16" else None
-        label = frame.plain(f"Download {name}.npy")
-        st.download_button(label, lambda: to_npy(run.outputs[name]), f"{name}.npy", help=about, on_click="ignore")
+        label, content = frame.plain(f"Download {name}.npy"), partial(_npy, plan, inputs, name)
+        st.download_button(label, content, f"{name}.npy", help=about, on_click="ignore")
+    return drawn
+
+
+def _npy(plan: Plan, inputs: Inputs, name: str) -> bytes:
+    with runs.running(plan, inputs) as run:
+        return to_npy(run.outputs[name])

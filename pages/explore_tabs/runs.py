@@ -1,15 +1,19 @@
 """Runs kept between reruns. They are found by their operator and link, hold nothing of a session, and are few."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
 
 import streamlit as st
 
 import tilescope
 from tilescope import Plan, Run
+from tilescope.base import limits, turns
 from tilescope.checks import Report
 from tilescope.values.inputs import Inputs
 
-_MOST_REPORTS = 16
+_T = TypeVar("_T")
+_MOST_REPORTS = 64
 _reports: dict[Hashable, Report] = {}
 
 
@@ -26,14 +30,28 @@ def report_of(plan: Plan) -> Report:
     return report
 
 
-@st.cache_resource(max_entries=2, ttl=300, show_spinner=False)
-def _with_tensors(operator: int, link: str, kind: str, seed: int, _plan: Plan) -> Run:
+@contextmanager
+def running(plan: Plan, inputs: Inputs) -> Iterator[Run]:
+    """A run, once it is this tab's turn. Keep none of its tensors after the block.
+
+    Uploaded values are the user's own, so a run on them is never shared.
+    """
+    link = tilescope.link(plan.case, plan.edit)
+    subject = None if inputs.given else (plan.case.operator, link, inputs.kind, inputs.seed)
+    with turns.turn(plan.elements_made(), subject) as shelf:
+        if inputs.given:
+            yield Run(plan, inputs)
+        elif plan.elements_made() <= limits.UNQUEUED_ELEMENTS:
+            yield _small_run(id(plan.case.operator), link, inputs.kind, inputs.seed, plan)
+        else:
+            yield shelf.setdefault("run", Run(plan, inputs))
+
+
+@st.cache_resource(max_entries=8, ttl=300, show_spinner=False)
+def _small_run(operator: int, link: str, kind: str, seed: int, _plan: Plan) -> Run:
     return tilescope.run(_plan, values=kind, seed=seed)
 
 
-def run_on(plan: Plan, inputs: Inputs) -> Run:
-    """Uploaded values are the user's own, so a run on them is never shared."""
-    if inputs.given:
-        return Run(plan, inputs)
-    link = tilescope.link(plan.case, plan.edit)
-    return _with_tensors(id(plan.case.operator), link, inputs.kind, inputs.seed, plan)
+def in_turn(plan: Plan, work: Callable[[], _T]) -> _T:
+    with turns.turn(plan.elements_made()):
+        return work()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tilescope.base import limits
+from tilescope.base import limits, turns
 from tilescope.checks.addresses import address_findings, unchecked_addresses
 from tilescope.checks.copy_rules import copy_rule_findings
 from tilescope.checks.fields import field_findings
@@ -19,12 +19,14 @@ def check(plan: Plan, *, simulate_up_to: int = limits.SIMULATED_ELEMENTS) -> Rep
     """Every finding of a plan. Values are checked in full only if no tensor has over `simulate_up_to` elements."""
     schedule = plan.schedule
     findings = [*field_findings(plan), *marked(plan, _of_schedule(plan), _of_schedule)]
-    values = plan.kernel.check_values(min(simulate_up_to, limits.SIMULATED_ELEMENTS), findings)
+    most = min(simulate_up_to, limits.SIMULATED_ELEMENTS)
+    with turns.turn(plan.elements_made(most)):
+        values = plan.kernel.check_values(most, findings)
     findings += [*values.findings, *copy_rule_findings(schedule), *waste_findings(plan)]
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.name == "wrong_output"))
     if schedule.takes_turns or schedule.source:
-        turns = schedule.takes_turns
-        findings = [replace(one, takes_turns=turns, source=one.source or schedule.source) for one in findings]
+        queued = schedule.takes_turns
+        findings = [replace(one, takes_turns=queued, source=one.source or schedule.source) for one in findings]
     unchecked = values.unchecked | unchecked_addresses(schedule)
     found = {finding.name for finding in findings if finding.severity == "error"}
     return Report(findings, {name: why for name, why in unchecked.items() if name not in found})

@@ -29,10 +29,14 @@ REFETCH_FACTOR = 1.5
 
 def waste_findings(plan: Plan) -> list[Finding]:
     found = list(_patterns(plan.schedule, plan.stats))
+    cores = plan.stats.cores_used
+    if plan.is_recorded and plan.schedule.estimated:  # the blocks that were not run would seem idle
+        found = [finding for finding in found if finding.name not in ("idle_cores", "imbalance")]
+        cores = min(plan.block_dim, plan.case.cores)
     if all(finding.severity == "note" for finding in found):
         return found
     time = estimate(plan)
-    return [_weighed(finding, time, plan.stats.cores_used) for finding in found]
+    return [_weighed(finding, time, cores) for finding in found]
 
 
 def _weighed(finding: Finding, time: Estimate, cores: int) -> Finding:

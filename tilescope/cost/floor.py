@@ -6,8 +6,9 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.cost.rates import launch_ns, rates_of
+from tilescope.cost.work import stand_ins
+from tilescope.host.planning import Plan
 from tilescope.schedule.events import Kind, totals
-from tilescope.schedule.protocol import Schedule
 
 _TILES = 2.0 ** np.arange(0, 24, 0.25)[:, None]  # on each core; more overlap better, and each pays the latency
 
@@ -24,9 +25,9 @@ class Ideal(NamedTuple):
         return np.asarray((self.launch + np.hypot(self.alone + extra, self.memory)) / 1000)
 
 
-def ideal_for(schedule: Schedule) -> Ideal:
-    rates, cores = rates_of(schedule.case.chip), np.arange(1, schedule.case.cores + 1)
-    loaded, stored = _needed_bytes(schedule, Kind.LOAD), _needed_bytes(schedule, Kind.STORE)
+def ideal_for(plan: Plan) -> Ideal:
+    rates, cores = rates_of(plan.case.chip), np.arange(1, plan.case.cores + 1)
+    loaded, stored = _needed_bytes(plan, Kind.LOAD), _needed_bytes(plan, Kind.STORE)
     # The largest tensor is moved in every tile. A smaller one may stay in UB, and so pays the latency only once.
     load, store = (
         pipe.latency_ns * np.count_nonzero(n_bytes == n_bytes.max(initial=1))
@@ -37,10 +38,11 @@ def ideal_for(schedule: Schedule) -> Ideal:
     return Ideal(launch_ns(cores), alone, float(loaded.sum() + stored.sum()) / rates.memory_bytes_per_ns)
 
 
-def _needed_bytes(schedule: Schedule, kind: Kind) -> Array:
+def _needed_bytes(plan: Plan, kind: Kind) -> Array:
     """Of each tensor: all, or as much as the kernel touches. ZerosLike reads none of x, and no workspace counts."""
-    events = schedule.summary
-    mine = events.of(kind)
-    moved = totals(events.tensor[mine], (events.transfers * events.call_bytes)[mine], len(schedule.tensors))
+    schedule, events = plan.schedule, plan.schedule.summary
+    mine, blocks = events.of(kind), np.bincount(stand_ins(plan), minlength=schedule.block_dim).astype(float)
+    each = blocks[events.core] * events.transfers * events.call_bytes
+    moved = totals(events.tensor[mine], each[mine], len(schedule.tensors))
     whole = [0 if tensor.role == "workspace" else tensor.n_bytes for tensor in schedule.tensors.values()]
     return np.asarray(np.minimum(moved, np.array(whole, float)))

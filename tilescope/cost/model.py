@@ -8,9 +8,8 @@ from tilescope.base.arithmetic import Array, ceil_div
 from tilescope.base.lazy import lazy
 from tilescope.cost.floor import Ideal, ideal_for
 from tilescope.cost.rates import launch_ns, rates_of
-from tilescope.cost.work import is_double_buffered, work_of
+from tilescope.cost.work import is_double_buffered, stand_ins, work_of
 from tilescope.host.planning import Plan
-from tilescope.schedule.protocol import Schedule
 
 CAVEAT = "An estimate for comparing plans, not a prediction of a profile."
 LIMITS = {
@@ -34,12 +33,12 @@ class Estimate:
     finishes: Array = field(repr=False)
     busy: dict[str, Array] = field(repr=False)  # for the lanes load, vector and store
     slowdown: Array = field(repr=False)  # of a core's transfers, from sharing the memory
-    _schedule: Schedule = field(repr=False)
+    _plan: Plan = field(repr=False)
     _alone_ns: float = field(repr=False)  # the mean used core's time, if it had the memory to itself
 
     @lazy
     def ideal(self) -> Ideal:
-        return ideal_for(self._schedule)
+        return ideal_for(self._plan)
 
     @property
     def floor(self) -> float:
@@ -87,14 +86,16 @@ def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
     double = is_double_buffered(schedule) if double_buffered is None else double_buffered
     work, tiles = work_of(schedule, schedule.summary, len(groups.core)), groups.tiles
 
+    like = stand_ins(plan)
+
     def total(of_groups: Array) -> Array:
-        return np.bincount(groups.core, of_groups, blocks).astype(float)
+        return np.bincount(groups.core, of_groups, blocks).astype(float)[like]
 
     def pipelined(pace: Array, all_lanes: Array) -> Array:
         """Tiles follow each other at `pace`; what they overlap shows once, as the pipeline fills and drains."""
         once = np.zeros(blocks)
         np.maximum.at(once, groups.core, (all_lanes - pace) / tiles)
-        return np.asarray(total(pace) + once)
+        return np.asarray(total(pace) + once[like])
 
     # Even with one buffer for each tensor, a store overlaps the next load.
     copying, copies = np.maximum(work.load, work.store), work.load + work.store
@@ -128,7 +129,7 @@ def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
     busy = {"load": load * slowdown / 1000, "vector": vector / 1000, "store": store * slowdown / 1000}
     starts = (finishes - running) / 1000
     ends, mean_alone = finishes / 1000, float(alone.sum()) / max(1, min(cores, int(np.count_nonzero(alone))))
-    return Estimate(float(ends[last]), limit, double, starts, ends, busy, slowdown, schedule, mean_alone)
+    return Estimate(float(ends[last]), limit, double, starts, ends, busy, slowdown, plan, mean_alone)
 
 
 def _fair_share(n_bytes: Array) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tilescope.base.arithmetic import BLOCK_BYTES, Array
 from tilescope.cost.rates import VECTOR_BYTES, rates_of
+from tilescope.host.planning import Plan
 from tilescope.schedule.events import Events, Kind
 from tilescope.schedule.protocol import Schedule
 
@@ -48,3 +49,10 @@ def is_double_buffered(schedule: Schedule) -> bool:
     copies = events.is_copy & (events.buffer >= 0)
     traffic = np.bincount(events.buffer[copies], (events.times * events.elements)[copies])
     return bool(len(traffic)) and schedule.buffers[int(traffic.argmax())].depth > 1
+
+
+def stand_ins(plan: Plan) -> Array:
+    """For each block, the one whose work it is taken to have: itself, unless a recording ran only a few of them."""
+    schedule, blocks = plan.schedule, np.arange(plan.schedule.block_dim)
+    ran = np.unique(schedule.groups.core) if plan.is_recorded and schedule.estimated else []
+    return np.asarray(ran)[np.maximum(np.searchsorted(ran, blocks, "right") - 1, 0)] if len(ran) else blocks

@@ -65,6 +65,10 @@ class Plan:
     def schedule(self) -> Schedule:
         return self.kernel.schedule
 
+    def elements_made(self, limit: int = limits.SIMULATED_ELEMENTS) -> int:
+        """What a run on values holds in all. Past the limit there is no such run."""
+        return 0 if self.kernel.past_limit(limit) else sum(self.case.sizes.values())
+
     @property
     def is_recorded(self) -> bool:
         return is_recorded(self.case.operator)

@@ -9,8 +9,9 @@ from tilescope.cli import arguments, console
 from tilescope.cli.progress import progress_line
 from tilescope.cost import duration
 from tilescope.model.registry import find_operator
+from tilescope.search.survey.result import Survey
 from tilescope.search.survey.rows import Row, Status, case_record, distinct
-from tilescope.search.survey.surveying import OTHER_CODE, Survey, survey
+from tilescope.search.survey.surveying import OTHER_CODE, survey
 
 _AS_KEY = str.maketrans(" -µ", "__u")
 _IDS_SHOWN = 12  # --csv and --json have them all

@@ -8,7 +8,7 @@ from functools import cache
 from tilescope.base import words
 from tilescope.formats import links
 from tilescope.model.declaration import Operator
-from tilescope.model.registry import find_operator, is_built_in, operators
+from tilescope.model.registry import python_operators, ships
 
 SHARED = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes", "soc")
 CASE_KEYS = (*SHARED, "dtypes", "outputs", "values")
@@ -44,7 +44,7 @@ def own_parameters(operator: Operator) -> dict[str, str]:
 @cache
 def usual_parameters() -> frozenset[str]:
     """Those of every case and of the built-in operators. A row that fills one in vain has made a mistake."""
-    built_in = [find_operator(name) for name in operators() if is_built_in(name)]
+    built_in = filter(ships, python_operators())
     return frozenset({*SHARED, "edit"}.union(*map(own_parameters, built_in)))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from tilescope.base import limits
+from tilescope.base import limits, turns
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Rejected
 from tilescope.base.lazy import lazy
@@ -48,9 +48,12 @@ class RecordedKernel:
     def schedule(self) -> RecordedSchedule:
         if self._refusal:  # every reader would otherwise run the kernel again, only to be refused
             raise self._refusal
-        inputs = None
-        if not self.past_limit(limits.SIMULATED_ELEMENTS):
-            inputs = self._job.data or Inputs(self._job.case, FIRST_PROBE).whole()
+        if self.past_limit(limits.SIMULATED_ELEMENTS):
+            return self._first_run(None)
+        with turns.turn(sum(self._job.case.sizes.values())):
+            return self._first_run(self._job.data or Inputs(self._job.case, FIRST_PROBE).whole())
+
+    def _first_run(self, inputs: Tensors | None) -> RecordedSchedule:
         try:
             outputs, recording = self._recorder.record(self._job, inputs)
         except Rejected as refusal:

@@ -9,7 +9,7 @@ from tilescope.checks import Finding, Report
 from tilescope.formats.records import Entry, case_keys
 from tilescope.model.case import Case
 from tilescope.schedule.stats import Stats
-from tilescope.search.advice.suggesting import Suggestion
+from tilescope.search.advice.suggesting import WORTH_SUGGESTING, Suggestion
 
 Status = Literal["error", "rejected", "warning", "unchecked", "ok"]  # the worst first
 
@@ -30,6 +30,7 @@ class Row:
     estimated_us: float | None = None
     floor_us: float | None = None  # None for a launch that was measured on another number of cores
     suggestions: Sequence[Suggestion] | None = None  # None if none were looked for
+    number: int = 0  # among the distinct cases, from 1, in the file's order
 
     @property
     def status(self) -> Status:
@@ -60,6 +61,11 @@ class Row:
     def lost_us(self) -> float | None:
         """The time above the floor, over all launches."""
         return (self.estimated_us - self.floor_us) * self.launches if self.estimated_us and self.floor_us else None
+
+    @property
+    def has_room(self) -> bool:
+        """Whether it is far enough above its floor for a suggestion to be possible."""
+        return bool(self.floor_us and self.estimated_us and self.floor_us <= WORTH_SUGGESTING * self.estimated_us)
 
     @property
     def saved_us(self) -> float | None:

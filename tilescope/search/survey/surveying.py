@@ -2,23 +2,24 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, get_args
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from tilescope.base import limits, progress, words
+from tilescope.base import limits, progress
 from tilescope.base.errors import Rejected
 from tilescope.checks import Report
-from tilescope.cost import duration, estimate
+from tilescope.cost import estimate
 from tilescope.engine.evaluation import evaluate
 from tilescope.formats.case_files import read_entries
 from tilescope.formats.records import Entry
 from tilescope.formats.text import content_of
 from tilescope.host.planning import plan
 from tilescope.model.case import Case, examples
-from tilescope.search.advice.suggesting import WORTH_SUGGESTING, advise
+from tilescope.search.advice.suggesting import advise
 from tilescope.search.survey.fitting import Fit, fit_of
-from tilescope.search.survey.rows import Row, Skipped, Status, Unreached, case_record
+from tilescope.search.survey.result import Survey
+from tilescope.search.survey.rows import Row, Skipped, Status, Unreached
 
 OTHER_CODE = (
     "The profile's chip may run other code than the tiling that Tilescope has, "
@@ -27,83 +28,6 @@ OTHER_CODE = (
 _OTHER_CORES = "The launch was measured on a chip with another number of cores. Choose its chip to see what it wastes."
 _RANKS: dict[Status, int] = {"error": 0, "rejected": 1, "warning": 2, "unchecked": 3, "ok": 3}
 _ADVISED_ROWS = 30
-_SLIPS_NAMED = 3
-
-
-@dataclass(frozen=True)
-class Survey:
-    rows: list[Row]  # the worst first
-    skipped: list[Skipped]
-    unreached: list[Unreached]  # of the operators that the file has
-    slips: dict[str, str] = field(default_factory=dict)  # skipped rows' operators, and what each may have meant
-    fit: Fit | None = None  # for a profile
-
-    @property
-    def failed(self) -> bool:
-        return any(row.status in ("error", "rejected") for row in self.rows)
-
-    @property
-    def measured(self) -> bool:
-        return any(entry.measured_blocks for row in self.rows for entry in row.entries)
-
-    @property
-    def summary(self) -> str:
-        skipped = sum(len(group.ids) for group in self.skipped)
-        total = skipped + sum(len(row.entries) for row in self.rows)
-        statuses = [row.status for row in self.rows]
-        phrases = ("with errors", "rejected", "with warnings", "not fully checked", "ok")
-        counts = [(statuses.count(status), phrase) for status, phrase in zip(get_args(Status), phrases, strict=True)]
-        detail = ", ".join(f"{count:,} {phrase}" for count, phrase in counts if count)
-        cases = words.count(len(self.rows), "distinct case") + (f" ({detail})" if detail else "")
-        slips = [f" {words.quoted(name)} may be a slip for {meant}." for name, meant in self.slips.items()]
-        return f"{words.count(total, 'row')}: {cases}, and {skipped:,} skipped." + "".join(slips[:_SLIPS_NAMED])
-
-    @property
-    def savings(self) -> str | None:
-        """What the suggestions come to, if there was anything to time."""
-        timed = [row for row in self.rows if row.lost_us is not None]
-        whole = sum((row.estimated_us or 0) * row.launches for row in timed)
-        if not whole:
-            return None
-        saved = [row.saved_us for row in timed if row.saved_us]
-        left = sum(row.suggestions is None and _has_room(row) for row in timed)
-        rest = f" Changes were not tried for {words.count(left, 'case')} that lose less." if left else ""
-        if not saved:
-            return f"No change that was tried saves a tenth of a case's time.{rest}"
-        return (
-            f"Suggestions for {words.count(len(saved), 'case')} would save {duration(sum(saved))} "
-            f"of an estimated {duration(whole)}.{rest}"
-        )
-
-    def only(
-        self, statuses: Collection[str] = (), ops: Collection[str] = (), findings: Collection[str] = ()
-    ) -> "Survey":
-        """The rows that have one of these statuses, operators and findings. What is left empty lets all pass."""
-
-        def passes(row: Row) -> bool:
-            names = {found.name for found in row.findings}
-            return (
-                (not statuses or row.status in statuses)
-                and (not ops or (row.case is not None and row.case.op in ops))
-                and (not findings or not names.isdisjoint(findings))
-            )
-
-        unreached = [missing for missing in self.unreached if not ops or missing.case.op in ops]
-        return replace(self, rows=[*filter(passes, self.rows)], unreached=unreached)
-
-    def table(self) -> list[dict[str, Any]]:
-        """A line for each distinct case, without the columns that none of them fills."""
-        lines = [row.to_dict() for row in self.rows]
-        filled = {name for line in lines for name, value in line.items() if value is not None}
-        return [{name: value for name, value in line.items() if name in filled} for line in lines]
-
-    def records(self) -> list[dict[str, Any]]:
-        """The distinct cases, which load again as JSON Lines."""
-        return [
-            case_record(row.entries[0].id, row.case, row.edit) | ({"ids": row.ids} if len(row.ids) > 1 else {})
-            for row in self.rows
-            if row.case
-        ]
 
 
 def survey(
@@ -123,7 +47,7 @@ def survey(
     rows = []
     for done, row in enumerate(folded):
         with progress.step(f"Checking case {done + 1:,} of {len(folded):,}", done / len(folded)):
-            examined = _examined(row, simulate_up_to)
+            examined = _examined(replace(row, number=done + 1), simulate_up_to)
         rows.append(examined if platform or not _ran_on_other_cores(row, fit) else _unranked(examined))
     rows = sorted(_advised(rows, simulate_up_to), key=_rank)
     by_count = sorted(map(Skipped._make, skipped.items()), key=lambda group: -len(group.ids))
@@ -186,14 +110,10 @@ def _unranked(row: Row) -> Row:
     return replace(row, report=Report(findings, row.report.unchecked), floor_us=None)
 
 
-def _has_room(row: Row) -> bool:
-    return bool(row.floor_us and row.estimated_us and row.floor_us <= WORTH_SUGGESTING * row.estimated_us)
-
-
 def _advised(rows: Sequence[Row], simulate_up_to: int) -> list[Row]:
     """With suggestions for the cases that lose most, as far as time allows."""
     advised, deadline = list(rows), time.monotonic() + 2 * limits.ADVICE_SECONDS
-    places = [place for place, row in enumerate(rows) if _has_room(row)]
+    places = [place for place, row in enumerate(rows) if row.has_room]
     places = sorted(places, key=lambda place: -(rows[place].lost_us or 0))[:_ADVISED_ROWS]
     for done, place in enumerate(places):
         if (row := rows[place]).case and time.monotonic() < deadline:

@@ -1,0 +1,81 @@
+"""Work on large tensors takes turns, so that many browser tabs need no more memory than a few.
+
+There are two queues, and so a case of middling size never waits for a huge one. Small cases wait for nothing.
+"""
+
+import threading
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from tilescope.base import limits, progress, words
+
+_TELL_EVERY_SECONDS = 0.25
+_has_turn = ContextVar("has_turn", default=False)
+
+
+class _Queue:
+    """First come, first served. What the last turn left on the shelf is there for the next, if it has that subject."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._tickets: list[object] = []
+        self._subject: Hashable = None
+        self._shelf: dict[Any, Any] = {}
+        self._clearing: threading.Timer | None = None
+
+    @contextmanager
+    def turn(self, subject: Hashable) -> Iterator[dict[Any, Any]]:
+        ticket = object()
+        with self._changed:
+            self._tickets.append(ticket)
+        try:
+            while ahead := self._ahead_of(ticket):
+                # The listener may raise, which gives up the place.
+                progress.report(f"Waiting for {words.count(ahead, 'large case')} ahead of this one", 0)
+            if subject is None or subject != self._subject:
+                self._subject, self._shelf = subject, {}
+            try:
+                yield self._shelf
+            finally:
+                self._clear_later()
+        finally:
+            with self._changed:
+                self._tickets.remove(ticket)
+                self._changed.notify_all()
+
+    def _ahead_of(self, ticket: object) -> int:
+        with self._changed:
+            self._changed.wait_for(lambda: self._tickets[0] is ticket, _TELL_EVERY_SECONDS)
+            return self._tickets.index(ticket)
+
+    def _clear_later(self) -> None:
+        if self._clearing:
+            self._clearing.cancel()
+        self._clearing = threading.Timer(limits.KEPT_SECONDS, self._clear) if self._shelf else None
+        if self._clearing:
+            self._clearing.daemon = True
+            self._clearing.start()
+
+    def _clear(self) -> None:
+        with self._changed:
+            if not self._tickets:
+                self._shelf = {}
+
+
+_MIDDLING, _HUGE = _Queue(), _Queue()
+
+
+@contextmanager
+def turn(elements: int, subject: Hashable = None) -> Iterator[dict[Any, Any]]:
+    """For work on so many elements in all. Tensors must not outlive the turn, except on the shelf that it gives."""
+    if elements <= limits.UNQUEUED_ELEMENTS or _has_turn.get():
+        yield {}
+        return
+    with (_HUGE if elements > limits.MIDDLING_ELEMENTS else _MIDDLING).turn(subject) as shelf:
+        token = _has_turn.set(True)
+        try:
+            yield shelf
+        finally:
+            _has_turn.reset(token)

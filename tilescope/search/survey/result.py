@@ -1,0 +1,103 @@
+"""A survey: its lines, and what can be said of them together."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any, get_args
+
+from tilescope.base import words
+from tilescope.cost import duration
+from tilescope.search.survey.fitting import Fit
+from tilescope.search.survey.rows import Row, Skipped, Status, Unreached, case_record
+
+_SLIPS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Survey:
+    rows: list[Row]  # the worst first
+    skipped: list[Skipped]
+    unreached: list[Unreached]  # of the operators that the file has
+    slips: dict[str, str] = field(default_factory=dict)  # skipped rows' operators, and what each may have meant
+    fit: Fit | None = None  # for a profile
+
+    @property
+    def failed(self) -> bool:
+        return any(row.status in ("error", "rejected") for row in self.rows)
+
+    @property
+    def measured(self) -> bool:
+        return any(entry.measured_blocks for row in self.rows for entry in row.entries)
+
+    @property
+    def summary(self) -> str:
+        skipped = sum(len(group.ids) for group in self.skipped)
+        total = skipped + sum(len(row.entries) for row in self.rows)
+        statuses = [row.status for row in self.rows]
+        phrases = ("with errors", "rejected", "with warnings", "not fully checked", "ok")
+        counts = [(statuses.count(status), phrase) for status, phrase in zip(get_args(Status), phrases, strict=True)]
+        detail = ", ".join(f"{count:,} {phrase}" for count, phrase in counts if count)
+        cases = words.count(len(self.rows), "distinct case") + (f" ({detail})" if detail else "")
+        slips = [f" {words.quoted(name)} may be a slip for {meant}." for name, meant in self.slips.items()]
+        return f"{words.count(total, 'row')}: {cases}, and {skipped:,} skipped." + "".join(slips[:_SLIPS_NAMED])
+
+    @property
+    def savings(self) -> str | None:
+        """What the suggestions come to, if there was anything to time."""
+        timed = [row for row in self.rows if row.lost_us is not None]
+        whole = sum((row.estimated_us or 0) * row.launches for row in timed)
+        if not whole:
+            return None
+        saved = [row.saved_us for row in timed if row.saved_us]
+        left = sum(row.suggestions is None and row.has_room for row in timed)
+        rest = f" Changes were not tried for {words.count(left, 'case')} that lose less." if left else ""
+        if not saved:
+            return f"No change that was tried saves a tenth of a case's time.{rest}"
+        return (
+            f"Suggestions for {words.count(len(saved), 'case')} would save {duration(sum(saved))} "
+            f"of an estimated {duration(whole)}.{rest}"
+        )
+
+    def only(
+        self, statuses: Collection[str] = (), ops: Collection[str] = (), findings: Collection[str] = ()
+    ) -> "Survey":
+        """The rows that have one of these statuses, operators and findings. What is left empty lets all pass."""
+
+        def passes(row: Row) -> bool:
+            names = {found.name for found in row.findings}
+            return (
+                (not statuses or row.status in statuses)
+                and (not ops or (row.case is not None and row.case.op in ops))
+                and (not findings or not names.isdisjoint(findings))
+            )
+
+        unreached = [missing for missing in self.unreached if not ops or missing.case.op in ops]
+        return replace(self, rows=[*filter(passes, self.rows)], unreached=unreached)
+
+    def ordered(self, column: str, descending: bool = False) -> "Survey":
+        """By a column of the table. Rows that leave it blank come last."""
+        values = [row.to_dict()[column] for row in self.rows]
+        values = [*map(get_args(Status).index, values)] if column == "status" else values
+        filled = [place for place, value in enumerate(values) if value is not None]
+        filled.sort(key=lambda place: _naturally(values[place]), reverse=descending)
+        blank = [row for row, value in zip(self.rows, values, strict=True) if value is None]
+        return replace(self, rows=[*(self.rows[place] for place in filled), *blank])
+
+    def table(self) -> list[dict[str, Any]]:
+        """A line for each distinct case, without the columns that none of them fills."""
+        lines = [row.to_dict() for row in self.rows]
+        filled = {name for line in lines for name, value in line.items() if value is not None}
+        return [{name: value for name, value in line.items() if name in filled} for line in lines]
+
+    def records(self) -> list[dict[str, Any]]:
+        """The distinct cases, which load again as JSON Lines."""
+        return [
+            case_record(row.entries[0].id, row.case, row.edit) | ({"ids": row.ids} if len(row.ids) > 1 else {})
+            for row in self.rows
+            if row.case
+        ]
+
+
+def _naturally(value: Any) -> Any:
+    """So that layer2 comes before layer10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), value.casefold()) if isinstance(value, str) else value
