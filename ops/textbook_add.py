@@ -52,8 +52,8 @@ def tiling(case: Case, why: Why) -> Tiling:
         raise Rejected(
             f"UB is too small for one tile. Give at least {len(TENSORS) * depth * BLOCK_BYTES} B.", "ub_bytes"
         )
-    reason = "as given" if case.attrs["tile"] else f"{case.ub_bytes:,} B / (3 tensors × {depth}), in whole blocks"
-    why.note("How many elements go in a tile?", tile, reason)
+    working = f"{case.ub_bytes:,} B / {len(TENSORS) * depth} buffers / {case.itemsize} B an element, in whole blocks"
+    why.note("How many elements go in a tile?", tile, "as given" if case.attrs["tile"] else working)
 
     small, big = each * block, (each + 1) * block
     fields = {

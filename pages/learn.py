@@ -1,125 +1,137 @@
 """Learn: short lessons with live controls. What they say is in tilescope/lessons/, so this page names none."""
 
-from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
-from pages.parts import binder, case_form, frame, lesson_views
-from tilescope.base.errors import BadInput
-from tilescope.lessons import course, glossary
-from tilescope.lessons.facts import Facts
-from tilescope.lessons.lesson import Lesson, Setting, fill
+from pages.parts import binder, case_form, frame, lesson_quiz, lesson_views
+from pages.parts.lesson_progress import progress
+from pages.parts.lesson_quiz import CONTROLS, QUIZ
+from pages.parts.lesson_views import VIEW
+from pages.parts.lesson_words import filled, language, plainly, say
+from tilescope.base.errors import Rejected
+from tilescope.lessons import GLOSSARY, Course, course, glossary
+from tilescope.lessons.facts import Facts, Setting
+from tilescope.lessons.languages import LANGUAGES
+from tilescope.lessons.lesson import Lesson
 
-_GLOSSARY = "glossary"
-_PAGE, _CONTROLS, _QUIZ = binder.Section(), binder.Section("set."), binder.Section("quiz.")
+_PAGE = binder.Section()
 
 
 def show() -> None:
-    lessons, problems = course()
-    for problem in problems:
-        st.warning(frame.plain(f"A lesson could not be read. {problem}"))
-    names = [*lessons, _GLOSSARY]
-    name = _PAGE.one_of("lesson", names)
-    titles = {each: f"{number}\\. {frame.plain(lessons[each].title)}" for number, each in enumerate(lessons, 1)}
-    with st.sidebar:
-        binder.picker("lesson", "Lessons", titles | {_GLOSSARY: "Glossary"}, name, _go_to, st.radio)
-    if name not in lessons:
+    found = course(language=language())
+    for problem in found.problems:
+        st.warning(f"{say('A lesson could not be read.')} {frame.plain(problem)}")
+    titles = {name: f"{n}\\. {frame.plain(lesson.title)}" for n, (name, lesson) in enumerate(found.lessons.items(), 1)}
+    titles[GLOSSARY] = say("Glossary")
+    name, names = _PAGE.one_of("lesson", titles), [*titles]
+    with st.container(horizontal=True, vertical_alignment="center", key="lesson-heading"):
+        st.subheader(titles[name], anchor=False)
+        _PAGE.choice("lang", "Language / 语言", LANGUAGES, widget=st.segmented_control, label_visibility="collapsed")
+    if name == GLOSSARY:
         _glossary()
-        return
-    st.session_state.setdefault("lesson_progress", {})[name] = _CONTROLS.params, _QUIZ.params
-    st.subheader(titles[name], anchor=False)
-    _lesson(lessons[name], following=names[names.index(name) + 1])
+    else:
+        try:
+            _lesson(found.lessons[name], following=names[names.index(name) + 1])
+        except Rejected as error:
+            st.error(frame.plain(f"{found.lessons[name].file}: {error}"))
+    st.caption(say("The built-in lessons and the glossary are model-written, in both languages."))
+    with st.sidebar:
+        _contents(found, titles, name)
+    progress().keep(name)
+
+
+def _contents(found: Course, titles: dict[str, str], shown: str) -> None:
+    done = [name for name, entry in progress().entries.items() if entry.done and name in found.lessons]
+    parts = {part: [lesson.name for lesson in lessons] for part, lessons in found.parts().items()}
+    for place, (part, names) in enumerate([*parts.items(), ("To look up", [GLOSSARY])]):
+        labels = {name: titles[name] + (" :green[✓]" if name in done else "") for name in names}
+        binder.picker(f"part{place}", f"**{plainly(part)}**", labels, shown, _go_to, st.radio)
+    st.progress(len(done) / len(found.lessons), say(f"{len(done)} of {len(found.lessons)} done, kept in this browser"))
+    st.button(say("Reset progress"), on_click=_reset, icon=":material/restart_alt:")
 
 
 def _go_to(name: str) -> None:
     """A lesson opens as the learner left it."""
-    controls, quiz = st.session_state.get("lesson_progress", {}).get(name, ([], []))
-    _PAGE.replace([("lesson", name)])
-    _CONTROLS.replace(controls)
-    _QUIZ.replace(quiz)
+    entry = progress().entries.get(name)
+    _PAGE.change(lesson=name)
+    VIEW.replace([])
+    CONTROLS.replace(entry.controls.items() if entry else [])
+    QUIZ.replace([("guess", entry.guess)] if entry and entry.guess else [])
+
+
+def _reset() -> None:
+    progress().reset()
+    for section in (VIEW, CONTROLS, QUIZ):
+        section.replace([])
 
 
 def _lesson(lesson: Lesson, following: str) -> None:
-    reading, trying = st.columns([2, 3], gap="large")
-    with reading:
-        st.markdown(_said(lesson.text, lesson.facts(lesson.start)))
-        _question(lesson)
-        buttons = st.container(horizontal=True)
-        buttons.button("Next", on_click=_go_to, args=(following,), icon=":material/arrow_forward:")
-        for entry in map(glossary.find_entry, lesson.terms):
-            st.caption(f"**{entry.name}** ({entry.chinese}): {frame.plain(entry.meaning)}")
+    with st.container(key="lesson"):
+        reading, trying, leaving = st.container(), st.container(), st.container()
     with trying:
         setting = _controls(lesson)
         facts = lesson.facts(setting)
-        st.markdown(_said(lesson.readout, facts))
-        if lesson.solved and facts.is_sound:
-            st.success(f"**Solved.** {_said(lesson.solved, facts)}")
-        for view in lesson.show:
-            lesson_views.show(view, lesson, setting, facts)
-    if buttons.button("Open in Explore"):
-        case_form.open_in_explore(facts.case, facts.plan.edit)
+    with reading:
+        st.markdown(filled(lesson.text, lesson.facts(lesson.start)))
+        lesson_quiz.ask(lesson, setting)
+    with trying:
+        _results(lesson, facts)
+    with leaving, st.container(horizontal=True):
+        st.button(say("Next"), on_click=_go_to, args=(following,), icon=":material/arrow_forward:")
+        case_form.explore_button(say("Open in Explore"), facts.case, facts.plan.edit)
+    for entry in (glossary.find_entry(name, language()) for name in lesson.terms):
+        first, second = (entry.name, entry.chinese) if language() == "en" else (entry.chinese, entry.name)
+        leaving.caption(f"**{first}** ({second}): {frame.plain(entry.meaning)}")
+    left = progress().of(lesson.name)
+    left.controls = {name: value for name, value in setting.items() if value != lesson.start[name]}
+    left.guess = lesson_quiz.guess()
 
 
 def _controls(lesson: Lesson) -> Setting:
-    setting = {}
-    _CONTROLS.warn_of_unknown([control.name for control in lesson.controls])
-    _QUIZ.warn_of_unknown(["guess"])
+    CONTROLS.warn_of_unknown([control.name for control in lesson.controls])
+    setting = {each.name: CONTROLS.one_of(each.name, each.values, each.start) for each in lesson.controls}
     with st.container(horizontal=True):
-        for control in lesson.controls:
-            labels = {value: frame.plain(value) for value in control.values}
-            setting[control.name] = _CONTROLS.choice(
-                control.name, frame.plain(control.label), labels, control.start, widget=st.segmented_control
+        for control in (each for each in lesson.controls if lesson.has_effect(each, setting)):
+            binder.picker(
+                f"set.{control.name}",
+                frame.plain(control.label),
+                {value: frame.plain(value) for value in control.values},
+                setting[control.name],
+                partial(_set, control.name),
+                st.segmented_control,
             )
     return setting
 
 
-def _question(lesson: Lesson) -> None:
-    question, guess = lesson.question, dict(_QUIZ.params).get("guess")
-    facts, choices, key = lesson.facts(question.at), lesson.choices(), f"guess.{lesson.name}"
-    if guess is not None and (choices is None or guess in choices):
-        st.session_state.setdefault(key, guess)
-    with st.form(f"question.{lesson.name}"):
-        st.markdown(f"**Predict.** {_said(question.ask, facts)}")
-        with st.container(horizontal=choices is None, vertical_alignment="bottom"):
-            if choices is None:
-                st.text_input("Your prediction", key=key, max_chars=40, autocomplete="off")
-            else:
-                st.radio("Your prediction", choices, index=None, format_func=frame.plain, key=key)
-            st.form_submit_button("Check and see", type="primary", on_click=_reveal, args=(lesson, key))
-        if guess is None:
-            return
-        try:
-            right = lesson.mark(guess)
-        except BadInput as error:
-            st.info(frame.plain(error))
-            return
-        answer = _said(f"{{{question.answer}}}", facts)
-        verdict = f"**Right: {answer}.**" if right else f"**Not quite: it is {answer}.**"
-        (st.success if right else st.warning)(f"{verdict} {_said(question.explain, facts)}")
+def _set(control: str, value: str) -> None:
+    CONTROLS.change(**{control: value})
+    VIEW.replace([])
 
 
-def _reveal(lesson: Lesson, key: str) -> None:
-    """Keeps the guess, and if it can be marked, turns the controls to what the question asked about."""
-    guess = st.session_state[key] or ""
-    _QUIZ.replace([("guess", guess)])
-    with suppress(BadInput):
-        lesson.mark(guess)
-        _CONTROLS.replace(lesson.question.at.items())
-
-
-def _said(text: str, facts: Facts) -> str:
-    return fill(text, facts, frame.plain).strip()
+def _results(lesson: Lesson, facts: Facts) -> None:
+    st.markdown(filled(lesson.readout_for(facts), facts))
+    if lesson.is_solved(facts):
+        st.success(f"**{say('Solved.')}** {filled(lesson.solved, facts)}")
+        progress().of(lesson.name).done = True
+    elif lesson.goal and facts.is_sound:
+        st.info(f"**{say('Not yet.')}** {filled(lesson.goal.unmet, facts)}")
+    for place, view in enumerate(lesson.show or [""]):
+        lesson_views.show(view, lesson, facts, lesson_quiz.is_answered(lesson))
+        if place == 0 and (code := lesson.code_for(facts)):
+            st.caption(say("In Ascend C, with this setting's numbers. Declarations and waits are left out."))
+            st.code(code, "cpp")
+    if lesson.afterword:
+        st.markdown(filled(lesson.afterword, facts))
 
 
 def _glossary() -> None:
-    st.subheader("Glossary", anchor=False)
     rows = [
         {
-            "Term": f"**{entry.name}**",
-            "Chinese": entry.chinese,
-            "Also called": frame.plain(", ".join(entry.also)),
-            "Meaning": frame.plain(entry.meaning),
+            say("Term"): f"**{entry.name}**" + "".join(f", {frame.plain(other)}" for other in entry.also),
+            say("Chinese"): entry.chinese,
+            say("Meaning"): frame.plain(entry.meaning),
         }
-        for entry in glossary.entries()
+        for entry in glossary.entries(language())
     ]
     st.table(rows, hide_index=True)

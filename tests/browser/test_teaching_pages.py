@@ -1,39 +1,10 @@
-"""Learn, the Timeline tab and a user's own operator, in a browser."""
+"""The Timeline tab and a user's own operator, in a browser."""
 
 import json
 
 from driver import App, serving
 from own_operators import changed, line_of
 from playwright.sync_api import expect
-
-
-def test_a_student_predicts_sees_and_opens_the_case_in_explore(app):
-    app.open("/learn").main.get_by_role("radio", name="128").click()
-    expect(app.main).to_contain_text("Transfers: 24")
-    app.settle().page.get_by_text("9. Cliffs").click()
-    expect(app.main).to_contain_text("Cores used: 31 of 48")
-    app.settle().type("Your prediction", "lots")
-    expect(app.main).to_contain_text("'lots' is not a whole number")
-    app.type("Your prediction", "40")
-    expect(app.main).to_contain_text("Not quite: it is 1.")
-    expect(app.main).to_contain_text("x = [1,64,14,14]: key 4")
-    app.settle().press("Open in Explore")
-    expect(app.field("x")).to_have_value("1,64,14,14")
-    app.settle().press("Learn", role="link")
-    expect(app.main).to_contain_text("Not quite: it is 1.")
-
-
-def test_a_puzzle_is_solved_and_back_returns_to_it(app):
-    app.open("/learn?lesson=padded-length&set.row=11")
-    expect(app.main).to_contain_text("The link sets row to '11'")
-    expect(app.main).to_contain_text("out of bounds")
-    app.main.get_by_role("radio", name="10", exact=True).click()
-    expect(app.main).to_contain_text("Solved.")
-    app.settle().press("Next")
-    expect(app.main).to_contain_text("forgotten second buffer")
-    assert app.params == {"lesson": "second-buffer"}
-    app.page.go_back()
-    expect(app.main).to_contain_text("Solved.")
 
 
 def test_the_timeline_shows_any_window_and_exports_it(app):

@@ -1,7 +1,8 @@
 """Figures that only lessons use."""
 
-from collections.abc import Mapping
-from html import escape
+import re
+from collections.abc import Callable, Mapping
+from html import escape, unescape
 
 import numpy as np
 import plotly.graph_objects as go
@@ -11,28 +12,32 @@ from tilescope.figures import cells, per_core
 from tilescope.figures.style import ACCENT, NEUTRAL, axis, heading, make_figure
 from tilescope.host.planning import Plan
 
-_MOST_DOTS = 1200
+# With more, dots run together on a phone, into lines that look like the ends of tiles.
+_MOST_DOTS_DOWN, _MOST_DOTS_ACROSS = 20, 32
+_PHRASE = re.compile(r"(?:^|(?<=>)|(?<=; ))(?:[^<>;]|;(?! ))+(?=<|; |$)")  # between tags, or items of a note
 
 
 def every_element(plan: Plan, finding: Finding | None, height: int = 270) -> go.Figure:
     """The per-core picture, with a dot on each element where they are few enough to count."""
     figure = per_core(plan, finding=finding, height=height)
     owners = np.asarray(figure.data[0].z, float)
-    if plan.case.sizes[plan.schedule.lead.tensor] <= owners.size <= _MOST_DOTS:
+    has_room = owners.shape[0] <= _MOST_DOTS_DOWN and owners.shape[-1] <= _MOST_DOTS_ACROSS
+    if has_room and plan.case.sizes[plan.schedule.lead.tensor] <= owners.size:
         rows, columns = np.nonzero(~np.isnan(owners))
         figure.add_trace(cells.markers("elements", rows, columns, {"size": 3, "color": "rgba(255,255,255,0.7)"}))
         figure.data = (figure.data[0], figure.data[-1], *figure.data[1:-1])  # under the labels and marks
     return figure.update_layout(dragmode=False)
 
 
-def across(values: Mapping[str, float], chosen: str, control: str, fact: str, height: int = 190) -> go.Figure:
-    """One fact of the plan at each value of a control."""
+def across(values: Mapping[str, float | None], chosen: str, control: str, title: str, height: int = 190) -> go.Figure:
+    """One fact of the plan at each value of a control. None is a question mark."""
+    heights = [value or 0 for value in values.values()]
     bars = {
         "type": "bar",
         "x": [escape(value) for value in values],
-        "y": list(values.values()),
+        "y": heights,
         "marker": {"color": [ACCENT if value == chosen else NEUTRAL for value in values]},
-        "texttemplate": "%{y:,}",
+        "text": ["?" if value is None else f"{value:,}".removesuffix(".0") for value in values.values()],
         "textposition": "outside",
         "cliponaxis": False,
         "hoverinfo": "skip",
@@ -40,7 +45,24 @@ def across(values: Mapping[str, float], chosen: str, control: str, fact: str, he
     return make_figure(
         [bars],
         height,
-        title=heading(escape(fact.replace("_", " ").capitalize())),
-        xaxis=axis(escape(control), type="category"),
-        yaxis=axis(visible=False, range=[0, max(1, *values.values()) * 1.2]),
+        title=heading(escape(title)),
+        xaxis=axis(escape(control), type="category", fixedrange=True),
+        yaxis=axis(visible=False, range=[0, max(1, *heights) * 1.2], fixedrange=True),
     )
+
+
+def reworded(figure: go.Figure, say: Callable[[str], str]) -> go.Figure:
+    """The figure with its titles, legend and labels passed through `say`, a phrase at a time."""
+
+    def reword(text: str) -> str:
+        return _PHRASE.sub(lambda found: escape(say(unescape(found[0]))), text)
+
+    layout = figure.to_dict()["layout"]
+    axes = [part for name, part in layout.items() if name.startswith(("xaxis", "yaxis"))]
+    for label in (layout.get("title", {}), *(part.get("title", {}) for part in axes), *layout.get("annotations", ())):
+        if "text" in label:
+            label["text"] = reword(label["text"])
+    for part in axes:
+        if "ticktext" in part:
+            part["ticktext"] = [*map(reword, part["ticktext"])]
+    return go.Figure({"data": figure.data, "layout": layout}, _validate=False)

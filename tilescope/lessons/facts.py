@@ -3,47 +3,94 @@
 from __future__ import annotations
 
 import difflib
-import itertools
 from collections.abc import Callable, Mapping
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, ceil_div
 from tilescope.base.errors import BadInput
-from tilescope.checks import Report, check
+from tilescope.checks import Finding, Report, check
 from tilescope.cost import estimate
-from tilescope.host.planning import Plan
+from tilescope.host.planning import plan
+from tilescope.lessons.transfers import stop_of
+from tilescope.model.case import Case
 
-_LISTED_TRANSFERS = 9
+Setting: TypeAlias = Mapping[str, str]  # a value for each control
+_C_TYPES = {"float16": "half", "float32": "float", "float64": "double"}
 
 
-class Facts:
-    """Looks a name up in FACTS, then in the case, the tiling data and the controls."""
+class Settings(Protocol):
+    """The lesson, as far as facts about its other settings need it."""
 
-    def __init__(self, plan: Plan, setting: Mapping[str, str]) -> None:
-        self.plan, self.case, self.stats = plan, plan.case, plan.stats
-        shapes = {name: words.shape(self.case.shape_of(name)) for name in self.case.sizes}
-        platform = {"dtype": self.case.dtype, "cores": self.case.cores, "ub_bytes": self.case.ub_bytes}
-        self._given = {**setting, **plan.tiling, **self.case.attrs, **shapes, **platform}
+    def facts(self, setting: Setting) -> Facts: ...
 
-    def __getitem__(self, name: str) -> Any:
-        if name in FACTS:
-            return FACTS[name](self)
-        if name in self._given:
-            return self._given[name]
-        close = difflib.get_close_matches(name, [*FACTS, *self._given], n=1)
-        raise BadInput(f"There is no fact {words.quoted(name)}." + "".join(f" Did you mean {c}?" for c in close))
+    def along_first(self, setting: Setting) -> dict[str, Setting]: ...
+
+
+class _Planned:
+    def __init__(self, case: Case, edit: Mapping[str, Any]) -> None:
+        self.plan = plan(case, edit)
 
     @cached_property
     def report(self) -> Report:
         return check(self.plan)
 
+
+@lru_cache(maxsize=64)
+def _planned(case: Case, edit: tuple[tuple[str, str], ...], operator: int) -> _Planned:
+    """Saving an operator's file makes another operator of the same name, so its identity is part of the key."""
+    return _Planned(case, dict(edit))
+
+
+class Facts:
+    """Looks a name up in FACTS, then in the case, the tiling data and the controls, and last in SPARE_FACTS."""
+
+    def __init__(self, case: Case, edit: Mapping[str, Any], setting: Setting, lesson: Settings) -> None:
+        self._planned = _planned(case, tuple(edit.items()), id(case.operator))
+        self.plan, self.case, self.stats = self._planned.plan, case, self._planned.plan.stats
+        self.setting, self._lesson = setting, lesson
+        shapes = {name: words.shape(case.shape_of(name)) for name in case.sizes}
+        platform = {"dtype": case.dtype, "cores": case.cores, "ub_bytes": case.ub_bytes}
+        self._given = {**setting, **self.plan.tiling, **case.attrs, **shapes, **platform}
+
+    def __contains__(self, name: str) -> bool:
+        return name in FACTS or name in self._given or name in SPARE_FACTS
+
+    def __getitem__(self, name: str) -> Any:
+        if "@" in name:
+            return self._elsewhere(*name.split("@", 1))
+        if name in FACTS:
+            return FACTS[name](self)
+        if name in self._given:
+            return self._given[name]
+        if name in SPARE_FACTS:
+            return SPARE_FACTS[name](self)
+        close = difflib.get_close_matches(name, [*FACTS, *self._given, *SPARE_FACTS], n=1)
+        advice = f"Did you mean {close[0]}?" if close else f"To show the braces themselves, write \\{{{name}}}."
+        raise BadInput(f"There is no fact {words.quoted(name)}. {advice}")
+
+    def _elsewhere(self, name: str, changes: str) -> Any:
+        changed = dict(change.partition("=")[::2] for change in changes.split("&"))
+        if unknown := changed.keys() - self.setting.keys():
+            raise BadInput(f"There is no control {words.quoted(unknown.pop())}.")
+        return self._lesson.facts({**self.setting, **changed})[name]
+
+    @property
+    def report(self) -> Report:
+        return self._planned.report
+
     @property
     def is_sound(self) -> bool:
         return not self.report.of("error")
+
+    @property
+    def marked_error(self) -> Finding | None:
+        """The one to show on the picture: the first that has marks, and a write before a read of an input."""
+        marked = [error for error in self.report.of("error") if len(error.marks)]
+        return min(marked, key=lambda error: error.tensor in self.case.inputs, default=None)
 
     def amount(self, finding: str) -> int:
         return next((found.amount for found in self.report.findings if found.name == finding), 0)
@@ -58,22 +105,18 @@ class Facts:
         events = schedule.events(np.array([schedule.tile_at(core, tiles - 1)]))
         return int(events.elements[schedule.leads(events)].sum())
 
-    def first_transfers(self) -> list[dict[str, Any]]:
-        """How core 0 begins, as the rows of a table."""
-        rows = []
-        for copy in itertools.islice(self.plan.schedule.transfers(0), _LISTED_TRANSFERS):
-            loops = list(zip(copy.sizes, copy.strides or (copy.stride, 1), strict=True))
-            stop = copy.offset + sum((size - 1) * stride for size, stride in loops) + 1
-            rows.append(
-                {
-                    "Tile": copy.tile,
-                    "Core 0 copies": "GM → UB" if copy.kind == "load" else "UB → GM",
-                    "Tensor": copy.tensor,
-                    "Elements in GM": words.span(copy.offset, stop),
-                    "Elements in UB": int(np.prod(copy.sizes)),
-                }
-            )
-        return rows
+    def last_store(self) -> range:
+        """The elements of the last core's last store."""
+        stores = [copy for copy in self.plan.schedule.transfers(self.plan.block_dim - 1) if copy.kind == "store"]
+        return range(stores[-1].offset, stop_of(stores[-1])) if stores else range(0)
+
+    def double_buffering_saves(self) -> float:
+        return 1 - estimate(self.plan, True).microseconds / estimate(self.plan, False).microseconds
+
+    def fastest(self) -> str:
+        """The value of the first control that takes the least time."""
+        settings = self._lesson.along_first(self.setting)
+        return min(settings, key=lambda value: estimate(self._lesson.facts(settings[value]).plan).microseconds)
 
 
 FACTS: dict[str, Callable[[Facts], int | str]] = {
@@ -112,4 +155,16 @@ FACTS: dict[str, Callable[[Facts], int | str]] = {
     "past_the_end": lambda f: f.amount("write_out_of_bounds"),
     "uninitialised": lambda f: f.amount("uninitialised_read"),
     "overflow_bytes": lambda f: f.amount("ub_overflow"),
+}
+# These give way to a control or a field of the same name, since teachers' files may already use it.
+SPARE_FACTS: dict[str, Callable[[Facts], int | float | str]] = {
+    "c_type": lambda f: _C_TYPES.get(f.case.dtype, f"{f.case.dtype}_t"),
+    "last_store_start": lambda f: f.last_store().start,
+    "last_store_elements": lambda f: len(f.last_store()),
+    "last_store_real": lambda f: max(0, min(f.last_store().stop, f["elements"]) - f.last_store().start),
+    "microseconds": lambda f: float(f"{estimate(f.plan).microseconds:.3g}"),
+    "single_time": lambda f: str(estimate(f.plan, False)),
+    "double_time": lambda f: str(estimate(f.plan, True)),
+    "double_saves": lambda f: words.percent(f.double_buffering_saves()),
+    "fastest": lambda f: f.fastest(),
 }

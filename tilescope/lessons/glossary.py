@@ -1,4 +1,4 @@
-"""The words of tiling, with the Chinese terms that many learners know them by. The text is in glossary.toml."""
+"""The words of tiling, with the Chinese terms of CANN's own guide. The text is in glossary.toml."""
 
 import tomllib
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tilescope.base import words
 from tilescope.base.errors import BadInput
+from tilescope.lessons.languages import in_language
 
 
 @dataclass(frozen=True)
@@ -19,14 +20,14 @@ class Entry:
 
 
 @cache
-def entries() -> list[Entry]:
+def entries(language: str = "en") -> list[Entry]:
     table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return [Entry(name, **values) for name, values in table.items()]
+    return [Entry(name, **values) for name, values in in_language(table, language).items()]
 
 
-def find_entry(name: str) -> Entry:
-    for entry in entries():
-        if name.strip().lower() in map(str.lower, (entry.name, *entry.also)):
+def find_entry(name: str, language: str = "en") -> Entry:
+    for entry in entries(language):
+        if name.strip().lower() in map(str.lower, (entry.name, entry.chinese, *entry.also)):
             return entry
     known = words.listed(entry.name for entry in entries())
     raise BadInput(f"The glossary has no term {words.quoted(name)}. It has {known}.")

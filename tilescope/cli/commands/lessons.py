@@ -13,12 +13,14 @@ def register(commands: Commands) -> None:
 
 def check(args: argparse.Namespace) -> int:
     from tilescope.lessons import course
+    from tilescope.lessons.languages import LANGUAGES
 
-    lessons, problems = course(args.folder)
-    for lesson in lessons.values():
+    for lesson in course(args.folder).lessons.values():
         print(f"{lesson.link:<36} {lesson.title}")
-        if problem := lesson.problem():
-            problems.append(f"{lesson.name}: {problem}")
-    for problem in problems:
+    problems = []
+    for language in LANGUAGES:
+        lessons, unreadable = course(args.folder, language)
+        problems += [*unreadable, *filter(None, (lesson.problem() for lesson in lessons.values()))]
+    for problem in dict.fromkeys(problems):
         print(f"tilescope: {problem}", file=sys.stderr)
     return FAILED if problems else OK

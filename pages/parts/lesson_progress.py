@@ -1,0 +1,51 @@
+"""What a student has done, and how they left each lesson. Their browser keeps it; the session holds a copy."""
+
+import json
+from dataclasses import asdict, dataclass, field
+
+import streamlit as st
+
+from pages.parts import frame, scripts
+
+
+@dataclass
+class Entry:
+    done: bool = False
+    controls: dict[str, str] = field(default_factory=dict)
+    guess: str | None = None
+
+
+@dataclass
+class Progress:
+    entries: dict[str, Entry] = field(default_factory=dict)
+    waiting: int = 1  # counts the runs until the browser has sent what it kept, so that each asks again
+    resets: int = 0
+    checks: int = 0  # of predictions
+
+    def of(self, lesson: str) -> Entry:
+        return self.entries.setdefault(lesson, Entry())
+
+    def reset(self) -> None:
+        self.entries.clear()
+        self.resets += 1
+
+    def take(self, stored: str) -> None:
+        """What the browser kept. An entry that is not of our making is passed over."""
+        self.waiting = 0
+        for lesson, kept in json.loads(stored).items():
+            match kept:
+                case {"done": bool(done), "controls": dict(controls), "guess": str() | None as guess}:
+                    texts = {name: str(value) for name, value in controls.items()}
+                    self.entries.setdefault(lesson, Entry(done, texts, guess)).done |= done
+
+    def keep(self, lesson: str) -> None:
+        entry = self.entries.get(lesson)
+        data = {"lesson": lesson, "entry": entry and asdict(entry), "resets": self.resets, "checks": self.checks}
+        with frame.unseen("progress"):
+            scripts.mount("learn", "progress", data | {"waiting": self.waiting}, stored=self.take)
+        self.waiting += bool(self.waiting)
+
+
+def progress() -> Progress:
+    found: Progress = st.session_state.setdefault("lesson_progress", Progress())
+    return found

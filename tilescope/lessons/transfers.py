@@ -1,0 +1,43 @@
+"""Core 0's transfers as a table, which says so when it is not all of them."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+from tilescope.base import words
+from tilescope.host.planning import Plan
+from tilescope.schedule.events import Transfer
+
+_MOST_ROWS = 24
+
+
+class Listing(NamedTuple):
+    caption: str
+    rows: list[dict[str, int | str]]
+
+
+def listing(plan: Plan) -> Listing:
+    total = int(plan.stats.traffic.transfers[0])
+    copies = itertools.islice(plan.schedule.transfers(0), _MOST_ROWS)
+    rows = [_row(number, copy) for number, copy in enumerate(copies, 1)]
+    which = "All" if len(rows) == total else f"The first {len(rows)} of the"
+    return Listing(f"{which} {words.count(total, 'transfer')} of core 0", rows)
+
+
+def stop_of(copy: Transfer) -> int:
+    """Just past the last element that it touches in GM."""
+    loops = zip(copy.sizes, copy.strides or (copy.stride, 1), strict=True)
+    return copy.offset + sum((size - 1) * stride for size, stride in loops) + 1
+
+
+def _row(number: int, copy: Transfer) -> dict[str, int | str]:
+    in_gm = words.span(copy.offset, stop_of(copy))
+    if copy.strides is None and copy.sizes[0] > 1 and copy.stride != copy.sizes[1]:
+        in_gm = f"{copy.sizes[0]:,} runs of {copy.sizes[1]:,}, {copy.stride:,} apart, from {copy.offset:,}"
+    return {
+        "No.": number,
+        "Tile": copy.tile,
+        "Transfer": f"{copy.kind} {copy.tensor}",
+        "Elements in GM": in_gm,
+        "Count in UB": math.prod(copy.sizes),
+    }
