@@ -1,4 +1,4 @@
-"""Prints the tables of docs/timing.md: the cost model against every published timing."""
+"""Prints the cost model against every published timing. docs/timing.md gives the range of each table."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path

@@ -139,3 +139,14 @@ def test_an_infinite_weight_is_the_datas_fault_not_the_plans():
 def test_an_edit_that_cannot_run_is_explained(link, cause):
     with pytest.raises(Rejected, match=cause):
         tilescope.plan(*from_link(link))
+
+
+@pytest.mark.parametrize(
+    ("link", "why"),
+    [
+        ("op=prelu&dtype=f16&x=1,64,14,14", "times its floor"),
+        ("op=round&x=65537", "more cores would take about as long to start"),
+    ],
+)
+def test_idle_cores_that_would_gain_nothing_say_why(link, why):
+    assert why in findings(link, simulate_up_to=0)["idle_cores"].advice

@@ -1,6 +1,7 @@
 """The cost model against published timings, and its timeline and trace against the model."""
 
 import json
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -45,8 +46,12 @@ def test_the_published_lessons_hold():
 
 @pytest.mark.usefixtures("scratch")
 def test_the_manual_shows_what_the_model_gives():
-    for table in timing.tables():
-        assert " ".join(table.split()) in MANUAL
+    add, *others = timing.tables()
+    bypassing = "\n".join(line for line in add.splitlines() if "bypass" in line)
+    fitted = "\n".join(line for line in add.splitlines() if "bypass" not in line)
+    for table in (fitted, bypassing, *others):
+        errors = [int(error) for error in re.findall(r"([+-]\d+)%", table)]
+        assert f"| {min(errors):+}% to {max(errors):+}% |" in MANUAL
 
 
 def test_each_limit_is_named():

@@ -36,6 +36,7 @@ def test_finds_round_idling_a_third_of_its_cores(values, points):
     cliffs = tilescope.sweep(ROUND, {"x": values}, points=points, detail="figures").cliffs
     (cliff,) = [cliff for cliff in cliffs if cliff.value == 65537]
     assert cliff.changes == ["cores used 64 → 43"]
+    assert "faster" in cliff.place and cliff.to_dict()["cliff"]["time_change"].startswith("faster")
     assert cliff.cause == "How many elements does a core take? 1,024 → 1,536"
 
 
@@ -192,3 +193,9 @@ def test_the_command(capsys, tmp_path):
     assert main(["sweep", "textbook_add", "8", "--vary", "x1=8,9"]) == 1
     for wrong in (["--edit", "tileLength=8"], ["--vary", "C"], ["--vary", "q"], ["--points", "1"]):
         assert main(call + wrong) == 2
+
+
+def test_cliffs_rank_by_time():
+    cliffs = tilescope.sweep({"op": "round", "inputs": {"x": [1]}}, {"x": "1..200000"}, points=16).cliffs
+    ratios = [round(cliff.time_ratio, 2) for cliff in cliffs]
+    assert ratios == sorted(ratios, reverse=True) and cliffs[-1].value == 65537

@@ -88,3 +88,27 @@ def test_command(tmp_path, capsys):
     assert main(["cases", str(path), "--csv"]) == 0
     assert capsys.readouterr().out.startswith("status,id,case,mode")
     assert main(["cases", str(tmp_path / "missing.csv")]) == 2
+
+
+def test_cases_rank_by_time_lost_over_all_launches():
+    rows = b"name,op,shape,count\nlarge,abs,2^22,1\nrare,abs,65536,2\noften,abs,32768,100\noften too,abs,32768,\n"
+    found = survey(rows)
+    assert [(row.ids, row.launches) for row in found.rows] == [
+        (["often", "often too"], 101),
+        (["rare"], 2),
+        (["large"], 1),
+    ]
+    assert [bool(row.suggestions) for row in found.rows] == [True, True, False]
+    assert found.savings.startswith("Suggestions for 2 cases would save")
+
+
+def test_filters_and_order(found):
+    assert [row.ids for row in found.only(["error"], ["round"]).rows] == [["gap"]]
+    assert [row.ids for row in found.only(findings=["idle_cores"]).rows] == [["one core"]]
+    assert found.ordered("launches", descending=True).rows[0].ids == ["=fine", "again"]
+    assert [row.status for row in found.ordered("estimated µs").rows[-2:]] == ["rejected"] * 2
+
+
+def test_the_table_keeps_the_chip_and_the_what_if():
+    (line,) = survey(b"op,x\nround,8\n", {"soc": "910B4"}).table()
+    assert line["chip"] == "910B4" and "910B4 does not run it" in line["what-if"]
