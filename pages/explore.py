@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.explore_tabs import findings, focus, headline, maps, output, runs, step, tiling_data, timeline
 from pages.explore_tabs.focus import Focus, view
-from pages.parts import case_form, frame
+from pages.parts import case_form, first_run, frame
 from pages.parts.case_controls import revise
 from tilescope import Plan, Rejected
 from tilescope.base.errors import BadInput
@@ -17,6 +17,7 @@ TABS = ("Output", "Why this plan", "Findings", "Tiling data", "Step", "Timeline"
 def show() -> None:
     with st.sidebar:
         form = case_form.show(live=True)
+        first_run.wait_for_inputs()
     view.warn_of_unknown(focus.NAMES)
     top = st.container(gap="xsmall")
     with top:

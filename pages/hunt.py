@@ -30,11 +30,14 @@ _FIELDS = {
     "seconds": ("Seconds", str(hunting.SECONDS), "The hunt stops after this long.", str(hunting.SECONDS)),
     "seed": ("Seed", "0", "The same seed tries the same cases.", "0"),
 }
+# Streamlit's own Stop would drop what has been found.
+_ONE_STOP = '<style>[data-testid="stStatusWidget"] {display: none}</style>'
 _settings = binder.Section("hunt.")
 
 
 def show() -> None:
     _settings.warn_of_unknown(["op", "dtype", "attrs", "soc", *_FIELDS])
+    st.html(_ONE_STOP)
     _follow_other_pages()
     with st.sidebar:
         options = _controls()

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import jinja2
 import streamlit as st
 
 from pages.explore_tabs import runs, values
@@ -20,6 +21,13 @@ _FIGURE_HELP = {
     "Transfers": ("tile", "Each of its loads and stores is a transfer."),
 }
 _OUTPUT_HELP = "Whether the simulated kernel gives the operator's definition. The Findings tab has the details."
+# One light element: a row of Streamlit's metrics would load a chart library of its own before the inputs could show.
+_FIGURES = jinja2.Template(
+    """<dl class="tilescope-figures">{% for figure in figures %}<div tabindex="0">
+    <dt>{{ figure.name }}</dt><dd class="{{ figure.colour }}">{{ figure.value }}</dd>
+    <dd role="tooltip">{{ figure.about }}</dd></div>{% endfor %}</dl>""",
+    autoescape=True,
+)
 
 
 def invite() -> None:
@@ -33,30 +41,30 @@ class Headline:
     """Drawn at once, with places for the verdict, which takes longer."""
 
     def __init__(self, seen: Focus, report: Report | None) -> None:
-        self._seen, plan = seen, seen.plan
+        self._seen = seen
         with st.container(key="summary"):
             self._sentence = st.empty()
-        with st.container(
-            horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom", key="figures"
-        ):
-            for name, value in describe.key_figures(plan).items():
-                word, more = _FIGURE_HELP[name]
-                st.metric(name, plain(value), help=plain(f"{term(word)} {more}"), width="content")
-            self._verdict = st.empty()
+        with st.container(horizontal=True, vertical_alignment="bottom", key="figures"):
+            self._figures = st.empty()
             self._report_button()
         self.conclude(report)
 
     def conclude(self, report: Report | None) -> None:
         plan = self._seen.plan
-        verdict, output = "checking the output…", "checking…"
+        verdict, word, colour = "checking the output…", "checking…", ""
         if report:
             colour = "red" if report.of("error") else "gray" if report.unchecked else "green"
             tone = "orange" if report.of("warning") and not report.of("error") else colour
             word = describe.output_word(report) if plan.case.operator.definition or report.of("error") else "unchecked"
-            verdict, output = f":{tone}[**{plain(describe.verdict(report))}**].", f":{colour}[{word}]"
+            verdict = f":{tone}[**{plain(describe.verdict(report))}**]."
         what_if = f" :gray[:small[{plain(plan.case.what_if)}]]" if plan.case.what_if else ""
         self._sentence.markdown(f"**{plain(describe.summary(plan))}**; {verdict}{what_if}")
-        self._verdict.metric("Output", output, help=_OUTPUT_HELP, width="content")
+        figures = [
+            {"name": name, "value": value, "about": f"{term(_FIGURE_HELP[name][0])} {_FIGURE_HELP[name][1]}"}
+            for name, value in describe.key_figures(plan).items()
+        ]
+        figures.append({"name": "Output", "value": word, "about": _OUTPUT_HELP, "colour": colour})
+        self._figures.html(_FIGURES.render(figures=figures))
 
     def _report_button(self) -> None:
         seen = self._seen

@@ -22,7 +22,7 @@ _AUTOMATIC_LINK = re.compile(r"(?<=\w)(?=[:@](/|[\w-]+\.))|(?<=www)(?=\.)", re.I
 
 
 def set_up() -> None:
-    st.set_page_config(page_title="Tilescope", page_icon="🧩", layout="wide", initial_sidebar_state=310)
+    st.set_page_config(page_title="Tilescope", page_icon=_STATIC / "icon.svg", layout="wide", initial_sidebar_state=310)
     st.logo(str(_STATIC / "logo.svg"), size="large")
     st.html(_STATIC / "page.css")
     unseen("history").html(f"<script>{(_STATIC / 'history.js').read_text()}</script>", unsafe_allow_javascript=True)

@@ -1,13 +1,17 @@
 """Mounts the scripts of pages/static/, which pages/routes.py serves."""
 
+import json
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-_LOADER = """export default async component =>
-  (await import(new URL("tilescope/%s.js", location.href))).default(component);"""
+# The data travels as bytes, since Streamlit would load pandas to ask whether a dict holds a table.
+_LOADER = """export default async component => {
+  const script = await import(new URL("tilescope/%s.js", location.href));
+  return script.default({...component, data: JSON.parse(new TextDecoder().decode(component.data))});
+};"""
 
 
 def mount(script: str, key: str, data: Mapping[str, Any], **listeners: Callable[[Any], object] | None) -> None:
@@ -21,4 +25,4 @@ def mount(script: str, key: str, data: Mapping[str, Any], **listeners: Callable[
         f"on_{event}_change": partial(hear, event, listener) for event, listener in listeners.items() if listener
     }
     component = st.components.v2.component(f"tilescope_{script}", js=_LOADER % script, isolate_styles=False)
-    component(key=key, data=dict(data), **callbacks)
+    component(key=key, data=json.dumps(dict(data)).encode(), **callbacks)

@@ -120,7 +120,7 @@ def test_a_subtitle_explains_grey_cells_and_sampled_tails():
     pictures = run_pictures(tilescope.run(plan), Grid(plan.case))
     assert ["grey is NaN" in pictures[name].layout.title.text for name in "xy"] == [False, True]
     marked = run_pictures(run := tilescope.run(plan), Grid(plan.case), run.findings[0])
-    assert "● unwritten_output" in marked["y"].layout.title.text
+    assert "● unwritten output" in marked["y"].layout.title.text
     assert "some of" not in figures.per_tile(plan).layout.title.text
     assert "some of the tails" in figures.per_tile(plan_of("op=prelu&x=1024,1024,2^20")).layout.title.text
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tilescope.base import words
 from tilescope.base.arithmetic import Array
 from tilescope.figures.style import FAULT, SELECTED, TAIL, axis, core_colour, heading
 from tilescope.views.grid import Grid
@@ -29,6 +30,7 @@ def cell_axis(title: str, labels: Sequence[str], *, down: bool = False, letters:
             step for step in (1, 2, 4, 5, 8, 10, 16, 20, 32, 64, len(labels)) if len(labels) <= step * most_ticks
         ),
         tickangle=0,
+        ticklabeloverflow="allow",
         automargin=False,
     )
 
@@ -148,4 +150,4 @@ def fault_overlay(name: str, touched: Array, colour: str = FAULT, symbol: str = 
     }
     some = thinned(len(rows), 48)
     marker = {"symbol": symbol, "size": 9, "color": "white", "line": {"color": colour, "width": 1.5}}
-    return [paint, markers(name, rows[some], columns[some], marker, [escape(name)] * len(some))]
+    return [paint, markers(name, rows[some], columns[some], marker, [escape(words.spoken(name))] * len(some))]

@@ -64,7 +64,10 @@ def tile_to_mark(schedule: Schedule, finding: Finding | None, traces: list[Trace
 def legend(traces: list[Trace], tails: Tails) -> list[str]:
     names = {} if tails.complete else {"tail": "some of the tails, one a row"}
     drawn = [trace for trace in traces if trace.get("mode") == "markers" and len(trace["x"])]
-    return [f"{_SYMBOLS[trace['marker']['symbol']]} {names.get(trace['name'], trace['name'])}" for trace in drawn]
+    return [
+        f"{_SYMBOLS[trace['marker']['symbol']]} {names.get(trace['name'], words.spoken(trace['name']))}"
+        for trace in drawn
+    ]
 
 
 def tail_markers(schedule: Schedule, tails: Tails) -> Trace:

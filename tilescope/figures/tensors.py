@@ -89,7 +89,7 @@ def _values(
     legend = "grey is NaN" if np.isnan(z[grid.elements >= 0]).any() else ""
     if finding and finding.marked == grid.tensor and (touched := grid.touched_by(finding.marks)).any():
         traces += cells.fault_overlay(finding.name, touched, FAULT if finding.severity == "error" else TAIL, "circle")
-        legend = f"● {finding.name}"
+        legend = f"● {words.spoken(finding.name)}"
     note = "; ".join(filter(None, [grid.note, note, legend]))
     layout = cells.grid_layout(
         grid, f"{role} {grid.tensor} {words.brief_shape(grid.shape)}", note, _LETTERS, colourbar=True

@@ -1,0 +1,8 @@
+// Tells the page once the sidebar's inputs are on the screen.
+export default async function mount({setTriggerValue}) {
+  const frame = () => new Promise(requestAnimationFrame);
+  while (document.querySelector('[data-testid="stSidebar"] [data-testid="stSkeleton"]')) await frame();
+  await frame();
+  await frame();
+  setTriggerValue("ready", true);
+}
