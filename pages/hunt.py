@@ -15,6 +15,7 @@ from pages.parts.results import remembered
 from tilescope import Case, Finding
 from tilescope.base import words
 from tilescope.base.chips import CHIPS
+from tilescope.formats import links
 from tilescope.formats.drafts import split_items
 from tilescope.host.edits import split_assignments
 from tilescope.search.hunt import hunting
@@ -24,7 +25,7 @@ _FIRST_TRIES = "300"
 _FIELDS = {
     "cores": ("Cores", "", "Vector cores.", "the chip's"),
     "ub_bytes": ("UB budget", "", "Bytes, or KiB.", "the chip's"),
-    "max_elements": ("Most elements", "", "In any one tensor, such as 2^20.", f"{hunting.MAX_ELEMENTS:,}"),
+    "max_elements": ("Most elements", "", "In any one tensor, such as 2^20.", "as usual"),
     "max_axis": ("Longest axis", "", "No axis is made longer than this.", "any"),
     "tries": ("Tries", _FIRST_TRIES, "How many cases to check.", _FIRST_TRIES),
     "seconds": ("Seconds", str(hunting.SECONDS), "The hunt stops after this long.", str(hunting.SECONDS)),
@@ -32,11 +33,12 @@ _FIELDS = {
 }
 # Streamlit's own Stop would drop what has been found.
 _ONE_STOP = '<style>[data-testid="stStatusWidget"] {display: none}</style>'
+_COLOURS = {"fault": "red", "doubt": "violet", "waste": "orange"}
 _settings = binder.Section("hunt.")
 
 
 def show() -> None:
-    _settings.warn_of_unknown(["op", "dtype", "attrs", "soc", *_FIELDS])
+    _settings.warn_of_unknown(["op", "dtype", "attrs", "soc", "start", *_FIELDS])
     st.html(_ONE_STOP)
     _follow_other_pages()
     with st.sidebar:
@@ -85,8 +87,9 @@ def _results(found: Hunt | None, stopped: bool) -> None:
             downloads.table("Finds as CSV", "hunt", found.rows)
             downloads.cases("Cases as JSON Lines", "hunt", lambda: [find.to_dict() for find in found.finds])
     if not found.faults:
-        say = st.info if stopped else st.success
-        say("No fault in the cases tried. That is not a proof: more tries, or another seed, may find one.")
+        say = st.info if stopped or found.doubts or found.caveats else st.success
+        sure = "sure " if found.doubts else ""
+        say(f"No {sure}fault in the cases tried. That is not a proof: more tries, or another seed, may find one.")
     for number, find in enumerate(found.finds):
         _card(find, found.tries, number)
     with st.expander(f"The {words.count(len(found.modes), 'mode')} that the hunt reached"):
@@ -97,7 +100,7 @@ def _follow_other_pages() -> None:
     """Take up the operator that the other pages show, if that has changed and no link says otherwise."""
     shown = case_form.carried_operator()
     if binder.resumed() and shown not in (None, _settings["op"], st.session_state.get("hunt_followed")):
-        _settings.change(op=shown, attrs=None, dtype=None)
+        _settings.change(op=shown, attrs=None, dtype=None, start=None)
     st.session_state["hunt_followed"] = shown
     if not _settings["op"]:
         _settings.change(op=shown or next(iter(tilescope.operators())))
@@ -105,7 +108,7 @@ def _follow_other_pages() -> None:
 
 def _controls() -> dict[str, Any]:
     """The arguments for the hunt."""
-    chosen = _settings.choice("op", "Operator", operator_labels(), clears=["attrs", "dtype"])
+    chosen = _settings.choice("op", "Operator", operator_labels(), clears=["attrs", "dtype", "start"])
     with frame.working():
         operator = tilescope.operators()[chosen]
     dtypes = {"": "all that it takes"} | {name: name for name in operator.dtypes}
@@ -118,21 +121,32 @@ def _controls() -> dict[str, Any]:
     with st.container(horizontal=True):
         for name, (label, default, about, blank) in _FIELDS.items():
             options[name] = _settings.text(name, label, default, help=about, placeholder=blank, width=118)
+    start = _start(operator.name)
     attrs = split_assignments(split_items(_settings["attrs"]))
-    return {name: value for name, value in options.items() if value} | {"attrs": attrs}
+    return {name: value for name, value in options.items() if value} | {"attrs": attrs, "start": start}
+
+
+def _start(operator: str) -> list[Case]:
+    about = "The link of a sound case, whose shapes the hunt then varies. Without one it starts from the examples."
+    link = _settings.text("start", "Start from", help=about, placeholder="the examples")
+    if case_form.carried_operator() == operator:
+        explored = partial(_settings.change, start=f"/?{links.to_query(case_form.carried())}")
+        st.button("Start from Explore's case", on_click=explored)
+    return [links.from_link(link)[0]] if link else []
 
 
 def _card(find: Find, tries: int, number: int) -> None:
     with st.container(border=True, gap="xsmall"):
         mode = f", in the mode “{find.mode}”" if find.is_fault and find.mode else ""
-        badge = ":red-badge[fault]" if find.is_fault else ":orange-badge[waste]"
+        badge = f":{_COLOURS[find.kind]}-badge[{find.kind}]"
         st.markdown(
             f"{badge} **{plain(find.name)}** :gray[in {find.count:,} of {words.count(tries, 'case')}{plain(mode)}]"
         )
         _case("Minimal" if find.minimal else "Smallest so far", find.case, find.finding, f"minimal-{number}")
         if find.worst_case != find.case:
             _case("Worst", find.worst_case, find.worst_finding, f"worst-{number}")
-        st.caption(plain(find.finding.advice))
+        at = [f"At {find.finding.source}."] if find.finding.source else []
+        st.caption(plain(" ".join([*at, *find.rests_on, find.finding.advice])))
 
 
 def _case(role: str, case: Case, finding: Finding, key: str) -> None:

@@ -16,11 +16,11 @@ from tilescope.cost import CAVEAT
 from tilescope.figures.sweeps import curves, point_under, sweep_map
 from tilescope.search.comparing import compare_link
 from tilescope.search.measures import MEASURES
-from tilescope.search.sweep.spans import usual_range
+from tilescope.search.sweep.spans import Span, usual_range
 from tilescope.search.sweep.sweeping import CURVE_POINTS, MAP_POINTS, MOST_POINTS, Sweep, telling_variables
 from tilescope.search.variables import Variable, find_variable
 
-_NAMES = ("x", "x_values", "y", "y_values", "points", "colour", "check")
+_NAMES = ("x", "x_values", "y", "y_values", "points", "colour", "check", "x_at", "y_at")
 _VALUES_HELP = "A range such as `1..2^20`, `1..4096 even`, `1..512 log` or `8..512 step 8`; or a list such as `1,2,4`."
 _CLIFF_HELP = (
     "A cliff is where the key changes, a fault or refusal begins or ends, or a figure worsens by a fifth, between "
@@ -113,19 +113,19 @@ def _cliffs(swept: Sweep) -> None:
             st.link_button("Compare", compare_link(cliff.before.case, cliff.after.case), key=f"sides-{number}")
 
 
+def _place(span: Span, name: str) -> int:
+    """Which of its values is chosen: the first, where the link's is not one of this sweep's."""
+    shown = [*map(span.show, span.values)]
+    chosen = _settings[name] if _settings[name] in shown else shown[0]
+    if _settings[name]:
+        _settings.change(**{name: chosen})
+    return shown.index(_settings.choice(name, plain(span.variable.label), shown, width=200))
+
+
 def _take_away(swept: Sweep) -> None:
     st.markdown("**Any point, and the tables**")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        places = [
-            st.selectbox(
-                plain(span.variable.label),
-                range(len(span.values)),
-                format_func=[*map(span.show, span.values)].__getitem__,
-                key=f"point-{span.variable.name}",
-                width=200,
-            )
-            for span in swept.spans
-        ]
+        places = [_place(span, name) for span, name in zip(swept.spans, ("x_at", "y_at"), strict=False)]
         case_form.explore_button("Open in Explore", swept.at(*places).case)
     with st.container(horizontal=True):
         downloads.table("Points as CSV", "sweep", swept.rows)

@@ -2,23 +2,36 @@
 import {preview} from "./chart.js";
 
 const page = document.documentElement;
+const MOST_LAG_MS = 2000;
 
 class Slider {
   constructor(parent) {
     this.input = Object.assign(document.createElement("input"), {type: "range", className: "tilescope-slider"});
     parent.append(this.input);
     this.input.addEventListener("input", () => this.moved());
-    this.input.addEventListener("change", () => this.send("value", this.input.value));
+    this.input.addEventListener("change", () => this.commit());
     this.input.addEventListener("pointerdown", () => { this.held = true; });
     for (const name of ["pointerup", "pointercancel"]) {
       this.input.addEventListener(name, () => { this.held = false; this.follow(); });
     }
   }
 
+  commit() {
+    this.sent = {value: Number(this.input.value), at: performance.now()};
+    this.send("value", this.input.value);
+  }
+
   update(data, send) {
+    clearTimeout(this.later);
     Object.assign(this, {data, send});
     this.input.ariaLabel = data.label;
     if (this.held) return;
+    // After quick presses of an arrow key, the answer to an earlier one must not pull the thumb back.
+    if (this.sent && this.sent.value !== data.value && performance.now() - this.sent.at < MOST_LAG_MS) {
+      this.later = setTimeout(() => this.update(data, send), MOST_LAG_MS);
+      return;
+    }
+    this.sent = null;
     Object.assign(this.input, {min: data.least, max: data.most, step: data.step, value: data.value});
     this.rest = this.shown = this.input.value;
     this.endPreview();
