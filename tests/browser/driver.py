@@ -84,10 +84,10 @@ class App:
             """selector => {
                 const busy = talk.waiting || performance.now() - talk.last < 60 || document.querySelector(selector)
                     || !document.querySelector('[data-test-script-state="notRunning"]');
-                if (busy || !window.calmSince) window.calmSince = busy ? 0 : performance.now();
-                const calm = window.calmSince && performance.now() - window.calmSince > 250;
-                if (calm) window.calmSince = 0;
-                return calm;
+                talk.calm = busy ? 0 : (talk.calm ?? 0) + 1;  // in turns of the page's thread, which load stretches
+                if (talk.calm < 5) return false;
+                talk.calm = 0;
+                return true;
             }""",
             arg=BUSY,
             timeout=90_000,

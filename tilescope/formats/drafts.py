@@ -134,13 +134,14 @@ class Draft:
             return changed
         if any(name.startswith("dtype") for name in changes) and not changed._has_legal_dtypes:
             changed.values.update({name: "" for name in self.values.keys() - changes if name.startswith("dtype:")})
-        moved = {old: changes[name] for name, old in self._input_texts.items() if name in changes}
+        # A stated output follows the first input that had its shape.
+        moved = {old: changes.get(name, old) for name, old in reversed(self._input_texts.items())}
         for name in (parameter_of(item.name) for item in operator.results):
             if name not in changes and name not in self._input_texts and self.values.get(name) in moved:
                 changed.values[name] = moved[self.values[name]]
         followers = [item.name for item in operator.inputs if item.follows]
         followers += [attr.name for attr in operator.attrs if callable(attr.default)]
-        for name in map(parameter_of, followers if moved else []):
+        for name in map(parameter_of, followers if changes.keys() & self._input_texts else []):
             if name not in changes and self.values.get(name, "") in ("", self._default_of(name)):
                 changed.values[name] = changed._default_of(name) or ""
         return changed
