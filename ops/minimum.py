@@ -8,11 +8,11 @@ from tilescope.tilers import Graph
 from tilescope.tilers.operators import Variant, broadcast_operator
 
 
-def minimum(x1: Array, x2: Array) -> Array:
-    y = np.asarray(np.minimum(x1, x2))
-    if is_float(y.dtype) and (zero := y == 0).any():
-        # The device takes -0 to be less than +0, which NumPy does not promise.
-        y[zero & (np.signbit(x1) | np.signbit(x2))] = -0.0
+def minimum(x1: Array, x2: Array, *, out: Array | None = None) -> Array:
+    y = np.asarray(np.minimum(x1, x2, out=out))
+    if is_float(y.dtype) and (min(x1, x2, key=np.size) == 0).any():
+        # Where both are zeros the device takes -0 to be less than +0, which NumPy does not promise.
+        y[(y == 0) & (np.signbit(x1) | np.signbit(x2))] = -0.0
     return y
 
 

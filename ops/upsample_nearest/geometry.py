@@ -68,5 +68,7 @@ def _scale(size_in: int, size_out: int, given: float) -> float:
 def source_index(index: Ints, scale: float, exact: bool, last: int) -> Array:
     position = np.asarray(index).astype(np.float32) + np.float32(0.5 * exact)
     with np.errstate(all="ignore"):
-        raw = np.fmax(np.fmin(np.floor(position * np.float32(scale)), np.float32(2**62)), np.float32(-(2**62)))
+        raw = np.floor(position * np.float32(scale))
+        if not 0 <= scale <= 1:  # only then can it be NaN or leave int64
+            raw = np.fmax(np.fmin(raw, np.float32(2**62)), np.float32(-(2**62)))
     return np.asarray(np.minimum(raw.astype(np.int64), last))

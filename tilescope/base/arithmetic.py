@@ -38,6 +38,9 @@ def unravel(flat: _N, shape: Sequence[int]) -> list[_N]:
     """Row-major indices. The outermost is not wrapped, so an offset past the end stays visible."""
     indices: list[_N] = []
     for size in reversed(shape[1:]):
+        if not isinstance(size, np.ndarray) and size == 1:
+            indices.append(flat * 0)
+            continue
         outer = flat // size
         indices.append(flat - outer * size)  # NumPy's // by a scalar is several times faster than its %
         flat = outer

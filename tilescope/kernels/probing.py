@@ -79,9 +79,8 @@ class Prober:
             yield _made(Inputs(self._case), first)
             return
         if self._traced and ships(self._case.operator):  # the recorded cases vouch for its arithmetic too
-            yield from (
-                _made(Inputs(self._case, "wide", seed)) for seed in range(min(16, ceil_div(_ARITHMETIC_ELEMENTS, size)))
-            )
+            for seed in range(min(16, ceil_div(_ARITHMETIC_ELEMENTS, size))):
+                yield _Round(Inputs(self._case, "wide", seed).whole(repeating=True), PROBES["wide"])
             return
         for seed in range(min(4, ceil_div(_ARITHMETIC_ELEMENTS, size))):
             for kind in PROBES:

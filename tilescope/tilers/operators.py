@@ -32,7 +32,7 @@ def broadcast_operator(formula: Formula, variants: Mapping[str, Variant], **decl
 
     def kernel(launch: Launch) -> Program:
         variant = variants[launch.dtype]
-        return broadcast_kernel.program(launch, variant.graph, partial(_widened, formula, variant.computed_in))
+        return broadcast_kernel.program(launch, variant.graph, _computed_in(formula, variant.computed_in))
 
     layouts = {
         variant.key + key: broadcast.ONE_AXIS_FIELDS if mode == broadcast.ONE_AXIS else broadcast.SEVERAL_AXES_FIELDS
@@ -68,7 +68,7 @@ def elementwise_operator(
 
     def kernel(launch: Launch) -> Program:
         variant = variants[launch.dtype]
-        compute = partial(_widened, formula, variant.computed_in)
+        compute = _computed_in(formula, variant.computed_in)
         return elementwise.program(launch, variant.graph, compute, loads=loads, compact=compact)
 
     return _operator(
@@ -95,6 +95,10 @@ def _operator(formula: Formula, variants: Mapping[str, Variant], **declared: Any
         return np.asarray(_widened(formula, "float64" if declared.get("tolerance") else None, *inputs))
 
     return Operator(definition=definition, dtypes=tuple(variants), families=("950",), **declared)
+
+
+def _computed_in(formula: Formula, working_type: str | None) -> Formula:
+    return partial(_widened, formula, working_type) if working_type else formula
 
 
 def _widened(formula: Formula, working_type: str | None, *operands: Array) -> Any:

@@ -24,6 +24,7 @@ from tilescope.values.waves import waves
 
 KINDS = ("random", "ramp", "special", "pattern", "waves")
 _AT_ONCE = 2**15
+_PERIOD = 2**20 - 3  # a prime
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +61,15 @@ class Inputs:
             return np.asarray(_special(dtype)[(bits >> 8) % len(_special(dtype))])
         return probe_values(self.kind, bits, dtype) if self.kind in PROBES else _random(bits, dtype)
 
-    def whole(self) -> dict[str, Array]:
-        return {name: self.given[name] if name in self.given else self._made(name) for name in self.case.inputs}
+    def whole(self, repeating: bool = False) -> dict[str, Array]:
+        """`repeating` values are much quicker to make, and serve where places are checked by other means."""
+        return {
+            name: self.given[name] if name in self.given else self._made(name, repeating) for name in self.case.inputs
+        }
 
-    def _made(self, name: str) -> Array:
+    def _made(self, name: str, repeating: bool) -> Array:
+        if repeating and math.prod(shape := self.case.inputs[name]) > _PERIOD:
+            return np.resize(self.at(name, np.arange(_PERIOD)), shape)
         tensor = np.empty(self.case.inputs[name], numpy_dtype(self.case.dtype_of(name)))
         flat = tensor.reshape(-1)
         for start in range(0, flat.size, _AT_ONCE):

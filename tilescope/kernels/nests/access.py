@@ -11,7 +11,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array, Ints
+from tilescope.base.arithmetic import Array, Ints, row_major_strides
+from tilescope.base.lazy import lazy
 from tilescope.model.tensors import WORKSPACE, Tensor
 
 
@@ -95,6 +96,12 @@ class Access:
         """The first element touched and one past the last, from `offset`."""
         spans = [((size - 1) * stride, stride) for size, stride in zip(self.sizes, self.strides, strict=True)]
         return sum(s for s, stride in spans if stride < 0), sum(s for s, stride in spans if stride > 0) + 1
+
+    @lazy
+    def is_one_run(self) -> bool:
+        """Whether one tile's transfer is contiguous in its tensor."""
+        loops = zip(self.sizes, self.strides, row_major_strides([int(size) for size in self.sizes]), strict=True)
+        return all(size == 1 or stride == packed for size, stride, packed in loops)
 
     def ub_rows(self, block: int) -> tuple[Ints, Ints, Ints]:
         """How the data lies in UB: rows, the elements of each, and the distance between their starts."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array
+from tilescope.base.arithmetic import Array, unravel
 from tilescope.base.errors import TooLarge
 from tilescope.kernels.nests.program import Marked, Program
 
@@ -58,15 +58,12 @@ class TileOrder:
         for loop, length in self.segments:
             per_segment = np.minimum(length, extents[loop]) * math.prod(extents[:loop] + extents[loop + 1 :])
             segment = rest // per_segment
+            if np.ndim(per_segment) == 0 and segment.min() == segment.max():  # the rest then divides by scalars
+                segment = segment[0]
             rest = rest - segment * per_segment
             bases[loop] = segment * length
             extents[loop] = np.minimum(length, extents[loop] - bases[loop])
-        positions = []
-        for extent in extents[:0:-1]:
-            outer = rest // extent
-            positions.append(rest - outer * extent)
-            rest = outer
-        positions = [rest, *reversed(positions)]
+        positions = unravel(rest, extents)
         for loop, base in bases.items():
             positions[loop] = positions[loop] + base
         return Places(nest, positions)

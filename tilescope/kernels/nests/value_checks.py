@@ -72,7 +72,9 @@ def check_values(schedule: NestSchedule, elements: int, known: Sequence[Finding]
     findings, gap = list(_traced_faults(schedule, not too_large, known)), from_gap(known)
     misplaced = next((finding for finding in findings if finding.name == "wrong_output"), None)
     traced = _sources_cover(schedule)
-    if not too_large and schedule.case.operator.definition and (gap or not (misplaced and traced)):
+    # Where every element is traced and only copied, values have nothing more to show.
+    only_copies = ships(schedule.case.operator) and not any(access.compute for access in schedule.census.accesses)
+    if not too_large and schedule.case.operator.definition and (gap or not (traced and (misplaced or only_copies))):
         probed = Prober(schedule, partial(simulate, schedule), traced).on_probes()
         if probed.faults or not misplaced:  # a probe counts every wrong element, and tracing only those it can judge
             findings = [finding for finding in findings if finding is not misplaced] + probed.findings

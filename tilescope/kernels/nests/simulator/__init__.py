@@ -1,6 +1,7 @@
 """Runs a schedule: real values, moved by its transfers through bounded UB buffers, many tiles at a time."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from tilescope.base.arithmetic import Array
 from tilescope.kernels.nests.schedule import NestSchedule
 from tilescope.kernels.nests.simulator.batches import all_groups
 from tilescope.kernels.nests.simulator.memory import GlobalMemory
+from tilescope.model.registry import ships
 from tilescope.values.inputs import before_launch, past_size
 
 _SMALL_WORK = 2**24  # elements that any plan may move
 _WORK_PER_ELEMENT = 4
 _REREADS = 32
+_SCRATCH_BYTES = 2**22
 
 
 def past_limit(schedule: NestSchedule, elements: int = limits.SIMULATED_ELEMENTS) -> str | None:
@@ -38,14 +41,28 @@ def past_limit(schedule: NestSchedule, elements: int = limits.SIMULATED_ELEMENTS
 
 def simulate(schedule: NestSchedule, inputs: Mapping[str, Array]) -> dict[str, Array]:
     outputs = {name: _fresh_output(schedule, name, inputs) for name in schedule.case.output_shapes}
-    sources = {name: GlobalMemory(values.reshape(-1)) for name, values in inputs.items()}
+    lent = ships(schedule.case.operator)  # a user's function may change its operands in place
+    sources = {name: GlobalMemory(values.reshape(-1), lent) for name, values in inputs.items()}
     targets = {name: GlobalMemory(values.reshape(-1)) for name, values in outputs.items()}
+    _keep_scratch_memory()
     with np.errstate(all="ignore"):
         for group in all_groups(schedule):
-            for part in group.parts("Simulating the kernel"):
+            target = targets[group.store.tensor]
+            for part in group.parts("Simulating the kernel", lent):
                 operands = [feed.read(sources[feed.tensor], part) for feed in group.feeds]
-                targets[group.store.tensor].write(group.offsets[part], group.store, group.result(operands, part))
+                into = target.in_place(group.offsets[part], group.store, apart=True)
+                if (rows := group.result(operands, part, into)) is not into:
+                    target.write(group.offsets[part], group.store, rows)
     return outputs
+
+
+@cache
+def _keep_scratch_memory() -> None:
+    """Make each batch's temporaries, a user's own included, reuse the last batch's pages.
+
+    glibc returns freed blocks to the system unless it has seen a larger one freed, which cost 30,000 page faults a run.
+    """
+    np.empty(_SCRATCH_BYTES, np.uint8)
 
 
 def _fresh_output(schedule: NestSchedule, name: str, inputs: Mapping[str, Array]) -> Array:

@@ -1,5 +1,6 @@
 """Sorts tiles into groups of one form, which then run together as [tiles, length] arrays."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,14 +13,17 @@ from tilescope.base import progress
 from tilescope.base.arithmetic import Array, equal_rows
 from tilescope.base.blame import MISTAKES, blamed, blaming, place_of
 from tilescope.base.dtypes import poison
+from tilescope.base.lazy import lazy
 from tilescope.kernels.nests.access import Access, Operand, pick
 from tilescope.kernels.nests.schedule import NestSchedule
 from tilescope.kernels.nests.simulator import layout, residency
 from tilescope.kernels.nests.simulator.feed import Feed, not_fitting
+from tilescope.model.registry import ships
 from tilescope.schedule.steps import LOST, UNFILLED
 
 _TILES_AT_ONCE = 2**15
 _ELEMENTS_AT_ONCE = 2**17  # so that a batch and its temporaries stay in the processor's cache
+_DIRECT_BATCHES = 16  # taken at once where there are no temporaries
 _MOST_ORDERED_RUNS = 2048
 
 
@@ -30,31 +34,60 @@ class Group:
         self.tiles, self.store, self.offsets, self.feeds = tiles, store, offsets, feeds
         self._all_tiles = schedule.order.total
         self.width = int(store.elements)
+        self._fills = ships(schedule.case.operator) and _takes_out(store.compute)
         self._dtype, self._body = schedule.dtypes[store.tensor], schedule.program.tile
         plain = [feed.load for feed, operand in zip(feeds, store.operands, strict=True) if operand.is_plain]
         self.spoiled = _spoiled(layout.not_computed(schedule, store, plain), not_fitting(schedule, store))
 
-    def parts(self, task: str) -> Iterator[slice]:
+    @lazy
+    def _is_direct(self) -> bool:
+        """Whether results need no temporaries, and so can be written straight to the output in long batches."""
+        compute = self.store.compute
+        simple = self._fills or not self.feeds or compute is None
+        return simple and self.spoiled is None and all(feed.is_lent_or_kept for feed in self.feeds)
+
+    def parts(self, task: str, direct: bool = False) -> Iterator[slice]:
+        """Batches of tiles. Where it costs few more of them, each keeps to tiles that are evenly spaced."""
         loaded = [
             feed.loaded * (np.count_nonzero(np.diff(feed.offsets)) / len(self.tiles) if feed.resident else 1)
             for feed in self.feeds
         ]
-        rows = max(1, int(_ELEMENTS_AT_ONCE // max([self.width, *loaded])))
-        for start in range(0, len(self.tiles), rows):
-            progress.report(task, self.tiles[start] / self._all_tiles)
-            yield slice(start, start + rows)
+        at_once = _ELEMENTS_AT_ONCE * (2 if self.store.compute is None else 1)  # a copy has one temporary
+        rows = max(1, int(at_once // max([self.width, *loaded])))
+        ends = [len(self.tiles)]
+        if len(self.tiles) > rows:
+            steps = np.diff(self.offsets)
+            uneven = np.flatnonzero(steps[1:] != steps[:-1])
+            uneven = uneven[np.diff(uneven, prepend=-2) > 1] + 2  # one jump changes two steps
+            if len(uneven) <= len(self.tiles) // rows:
+                ends = [*uneven.tolist(), *ends]
+                rows *= _DIRECT_BATCHES if direct and self._is_direct else 1
+        for begin, end in itertools.pairwise([0, *ends]):
+            for start in range(begin, end, rows):
+                progress.report(task, self.tiles[start] / self._all_tiles)
+                yield slice(start, min(start + rows, end))
 
-    def result(self, operands: Sequence[Array], part: slice) -> Array:
-        """The output buffer of each tile of a part, or one row for them all."""
+    def result(self, operands: Sequence[Array], part: slice, into: Array | None = None) -> Array:
+        """The output buffer of each tile of a part, or one row for them all. It is `into` if that could be filled."""
+        compute, count = self.store.compute, len(self.tiles[part])
         try:
-            rows = np.asarray(self.store.compute(*operands) if self.store.compute else operands[0])
-            if rows.shape != (len(self.tiles[part]), self.width):
-                count = 1 if rows.ndim < 2 or len(rows) == 1 else len(self.tiles[part])
-                rows = np.broadcast_to(rows, (count, self.width))
-            rows = np.ascontiguousarray(rows, self._dtype)
+            if into is not None and self.spoiled is None and compute and self._fills:
+                compute(*operands, out=into)
+                return into
+            rows = np.asarray(compute(*operands) if compute else operands[0])
+            if into is not None and self.spoiled is None:
+                np.copyto(into, rows, casting="unsafe")
+                return into
+            if rows.shape != (count, self.width):
+                rows = np.broadcast_to(rows, (1 if rows.ndim < 2 or len(rows) == 1 else count, self.width))
+            rows = rows.astype(self._dtype, copy=False)
         except MISTAKES as error:
             raise blamed(error, place_of(self._body)) from error
         return rows if self.spoiled is None else np.where(self.spoiled, poison(self._dtype), rows)
+
+
+def _takes_out(compute: object) -> bool:
+    return isinstance(compute, np.ufunc) or "out" in (getattr(compute, "__kwdefaults__", None) or ())
 
 
 def _spoiled(not_computed: Array | None, lost: Array | None) -> Array | None:
@@ -64,13 +97,13 @@ def _spoiled(not_computed: Array | None, lost: Array | None) -> Array | None:
 
 
 def all_groups(schedule: NestSchedule) -> Iterator[Group]:
-    start, firsts = 0, schedule.order.nest_first
-    while start < schedule.order.total:
-        # Tiles of one nest are located several times faster than a mixture, so a long nest runs on its own.
-        nest_end = firsts[min(int(np.searchsorted(firsts, start + _TILES_AT_ONCE // 8)), len(firsts) - 1)]
-        stop = min(start + _TILES_AT_ONCE, int(nest_end))
-        yield from _groups(schedule, np.arange(start, stop), residency.earlier_loads(schedule, start))
-        start = stop
+    firsts, total = schedule.order.nest_first, schedule.order.total
+    # Tiles of one nest are located several times faster than a mixture, so a long nest runs on its own.
+    long = np.flatnonzero(np.diff(firsts) >= _TILES_AT_ONCE // 4)
+    for begin, end in itertools.pairwise(np.unique(np.r_[0, firsts[long], firsts[long + 1], total]).tolist()):
+        for start in range(begin, end, _TILES_AT_ONCE):
+            tiles = np.arange(start, min(start + _TILES_AT_ONCE, end))
+            yield from _groups(schedule, tiles, residency.earlier_loads(schedule, start))
 
 
 def groups_of(schedule: NestSchedule, tiles: Sequence[int]) -> Iterator[Group]:

@@ -1,6 +1,6 @@
 """One operand of a group of tiles: from global memory, through its UB buffer, to the vector unit."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -38,17 +38,31 @@ class Feed:
         self.loaded = int(self.load.elements)
         table, width = self.table, self.width or self.loaded
         self._reach = (0, width) if table is None else (int(table.min(initial=0)), int(table.max(initial=0)) + 1)
+        # Where every tile takes a piece of what its load brought whole, UB need not be copied to find it.
+        whole = self.resident and table is None and self.lost is None and self.load.is_one_run
+        self._piece = None
+        if whole and self.width and np.min(self.start) >= 0 and self.reach <= self.loaded:
+            self._piece = replace(self.load, sizes=(self.width,), strides=(1,), call_loops=0)
 
     @property
     def reach(self) -> int:
         """One past the furthest position that a tile reads."""
         return self._reach[1] + int(np.max(self.start))
 
+    @property
+    def is_lent_or_kept(self) -> bool:
+        """Whether reading it copies nothing for each tile."""
+        if self.resident:
+            return isinstance(self.start, int) and self.offsets.min() == self.offsets.max()
+        return self.table is None and self.load.is_one_run and self.width is not None
+
     def read(self, memory: Memory, part: slice) -> Array:
         """[tiles, width], or one row for all the tiles where they share it."""
         offsets, start = self.offsets[part], pick(self.start, part)
         if not self.resident:
             return self._arrange(memory, self._fill_ub(memory, offsets), None, start)
+        if self._piece and not isinstance(start, int):
+            return memory.read(offsets + start, self._piece)
         fresh = offsets[1:] != offsets[:-1]
         if isinstance(start, int) and not fresh.any():
             if self._kept is None or self._kept[0] != offsets[0]:
@@ -63,7 +77,7 @@ class Feed:
             return np.full((len(offsets), 1), memory.stand_in(UNFILLED))
         ub = memory.read(offsets, self.load)
         if self.lost is not None:
-            ub[:, self.lost] = memory.stand_in(LOST)
+            return np.where(self.lost, memory.stand_in(LOST), ub)
         return ub
 
     def _arrange(self, memory: Memory, ub: Array, row_of: Array | None, start: Ints) -> Array:
@@ -77,7 +91,7 @@ class Feed:
             return taken if row_of is None else taken[row_of]
         rows = np.arange(len(ub)) if row_of is None else row_of
         if inside and self.table is None:
-            runs = windows(ub.reshape(-1), self.width)[rows * self.loaded + start]
+            runs = windows(np.ascontiguousarray(ub).reshape(-1), self.width)[rows * self.loaded + start]
             return np.asarray(runs.view(ub.dtype).reshape(-1, self.width))
         at = np.reshape(start, (-1, 1)) + (np.arange(self.width) if self.table is None else self.table)
         taken = ub[rows[:, None], np.clip(at, 0, ub.shape[1] - 1)]

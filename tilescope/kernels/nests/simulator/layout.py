@@ -15,6 +15,8 @@ from tilescope.kernels.nests.schedule import NestSchedule
 
 def is_padded(schedule: NestSchedule, access: Access) -> bool:
     """In any of its tiles."""
+    if len(access.sizes) == 1:
+        return False
     rows, length, pitch = access.ub_rows(schedule.block_elements(access))
     return bool(np.any((rows > 1) & (pitch > length)))
 

@@ -39,7 +39,9 @@ class Addresses:
 
 
 class GlobalMemory:
-    def __init__(self, flat: Array) -> None:
+    def __init__(self, flat: Array, lends: bool = False) -> None:
+        """If it `lends`, a read may give the tensor's own elements, which the reader must leave as they are."""
+        self._lends = lends
         self._flat = np.ascontiguousarray(flat)
         self._views: dict[tuple[Any, ...], tuple[Array | None, int]] = {}
 
@@ -47,6 +49,8 @@ class GlobalMemory:
         return poison(self._flat.dtype)
 
     def read(self, offsets: Array, load: Access) -> Array:
+        if self._lends and (rows := self.in_place(offsets, load)) is not None and rows.flags.c_contiguous:
+            return rows
         if (view := self._view(offsets, load)) is not None:
             return np.ascontiguousarray(view[offsets]).view(self._flat.dtype).reshape(len(offsets), -1)
         at = positions(offsets, load)
@@ -56,13 +60,27 @@ class GlobalMemory:
         return rows
 
     def write(self, offsets: Array, store: Access, rows: Array) -> None:
-        """`rows` is contiguous, and has one row for each offset or one for all."""
+        """`rows` has one row for each offset, or one for all."""
         if (view := self._view(offsets, store)) is not None:
+            rows = np.ascontiguousarray(rows)
             view[offsets] = rows.view(view.dtype).reshape(len(rows), *view.shape[1:])
             return
         at = positions(offsets, store)
         inside = (at >= 0) & (at < self._flat.size)
         self._flat[at[inside]] = np.broadcast_to(rows, at.shape)[inside]
+
+    def in_place(self, offsets: Array, access: Access, apart: bool = False) -> Array | None:
+        """These transfers as one [tiles, length] view, if they are evenly spaced runs inside the tensor."""
+        first, last, length = int(offsets[0]), int(offsets[-1]), int(access.elements)
+        step = int(offsets[1]) - first if len(offsets) > 1 else length
+        if last != first + step * (len(offsets) - 1) or not access.is_one_run or (apart and abs(step) < length):
+            return None
+        if min(first, last) < 0 or max(first, last) + length > self._flat.size:
+            return None
+        if len(offsets) > 3 and (offsets[1:] - offsets[:-1] != step).any():
+            return None
+        size, memory = self._flat.itemsize, self._flat.view(np.uint8)
+        return np.ndarray((len(offsets), length), self._flat.dtype, memory, first * size, (step * size, size))
 
     def _view(self, offsets: Array, access: Access) -> Array | None:
         """The tensor indexed by a transfer's offset, unless one of these transfers leaves it."""
