@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import tilescope
-from benchmarks.measure import cpu_seconds, peak_megabytes, table
+from benchmarks.measure import afresh, cpu_seconds, peak_megabytes, table
 from tilescope import figures
 from tilescope.views import describe
 
@@ -69,4 +69,4 @@ def _row(name: str, cases: list[dict[str, Any]]) -> list[str]:
 
 def report() -> list[str]:
     header = ("Case", "2^20", "2^40", "Ratio (target: 3)", "Memory", "Largest figure")
-    return table(header, (_row(*pair) for pair in _pairs().items()))
+    return table(header, (afresh(_row, *pair) for pair in _pairs().items()))

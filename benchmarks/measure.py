@@ -1,8 +1,12 @@
-"""Timing and tables."""
+"""Timing, fresh processes and tables."""
 
+import json
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 
 def cpu_seconds(*works: Callable[[], object], repeats: int = 5) -> list[float]:
@@ -24,6 +28,14 @@ def peak_megabytes(work: Callable[[], object]) -> float:
         return tracemalloc.get_traced_memory()[1] / 1e6
     finally:
         tracemalloc.stop()
+
+
+def afresh(function: Callable[..., object], *arguments: object) -> Any:
+    """Call a module's function in a process of its own, where no earlier case has warmed the allocator or a cache."""
+    call = f"import json, sys; from {function.__module__} import {function.__name__} as function; "
+    call += "print(json.dumps(function(*json.loads(sys.argv[1]))))"
+    done = subprocess.run([sys.executable, "-c", call, json.dumps(arguments)], stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:

@@ -4,8 +4,8 @@ import statistics
 from functools import partial
 
 import tilescope
-from benchmarks.measure import cpu_seconds, table
-from tilescope.search.sweep.points import DETAILS
+from benchmarks.measure import afresh, cpu_seconds, table
+from tilescope.search.sweep.points import DETAILS, Detail
 
 _MAPPED = {"op": "prelu", "inputs": {"x": [8, 64, 56]}}
 _RANGES = {"C": "1..4096", "L": "1..4096"}
@@ -14,12 +14,9 @@ _TRIES = 300
 _KNOWN = {"upsample_nearest": ("wrong_output", "read_out_of_bounds"), "prelu": ("oversized_padding",)}
 
 
-def _map_rows() -> list[list[str]]:
-    rows = []
-    for detail in DETAILS:
-        (seconds,) = cpu_seconds(partial(tilescope.sweep, _MAPPED, _RANGES, detail=detail), repeats=1)
-        rows.append([f"PReLU, 64 by 64 map of {detail}", f"{seconds:.1f} s", "about 1 s" if detail == "modes" else ""])
-    return rows
+def _map_row(detail: Detail) -> list[str]:
+    (seconds,) = cpu_seconds(partial(tilescope.sweep, _MAPPED, _RANGES, detail=detail), repeats=1)
+    return [f"PReLU, 64 by 64 map of {detail}", f"{seconds:.1f} s", "about 1 s" if detail == "modes" else ""]
 
 
 def _hunt_rows(op: str, names: tuple[str, ...]) -> list[list[str]]:
@@ -35,5 +32,5 @@ def _hunt_rows(op: str, names: tuple[str, ...]) -> list[list[str]]:
 
 
 def report() -> list[str]:
-    hunts = [row for op, names in _KNOWN.items() for row in _hunt_rows(op, names)]
-    return table(("Search", "Time", "Target"), _map_rows() + hunts)
+    hunts = [row for op, names in _KNOWN.items() for row in afresh(_hunt_rows, op, names)]
+    return table(("Search", "Time", "Target"), [afresh(_map_row, detail) for detail in DETAILS] + hunts)

@@ -26,3 +26,10 @@ def pytest_runtest_setup(item):
             toolchain.compiler()
         except OperatorError as error:
             pytest.skip(str(error))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
