@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-import tilescope
 from pages.explore_tabs import suggestions
 from pages.parts import binder, case_form, downloads, frame, survey_table
 from pages.parts.results import remembered
@@ -13,6 +12,7 @@ from tilescope.formats import links
 from tilescope.formats.tables import to_jsonl
 from tilescope.lessons.glossary import term
 from tilescope.model.case import examples
+from tilescope.model.registry import python_operators
 from tilescope.search.survey.fitting import Fit
 from tilescope.search.survey.result import Survey
 from tilescope.search.survey.rows import Row, case_record
@@ -104,7 +104,7 @@ def _platform(settings: binder.Section) -> dict[str, str]:
 
 def _invite() -> None:
     def use_example() -> None:
-        main = list(tilescope.operators().values())[:4]
+        main = sorted(python_operators(), key=lambda operator: operator.rank)[:4]
         named = [pair for operator in main for pair in list(examples(operator).items())[::2]]
         st.session_state["cases.file"] = ("example.jsonl", to_jsonl(case_record(*pair) for pair in named).encode())
 

@@ -24,7 +24,7 @@ def command(capsys):
         ("plan --dtype fp16 prelu --cores 4 8x64x56", 0, "4 of 4 cores"),
         ("run fill 1025 --attr value=7", 0, "note tiny_tail"),
         ("run round 65537", 0, "Use at most"),
-        ("suggest prelu 4096,16,7", 0, "Put C last, as [28672,16]"),
+        ("suggest prelu 4096,16,7", 0, "Put C last (NLC), as [28672,16]"),
         ("suggest round 2^24", 0, "No suggestion"),
         ("suggest round 65537 --json", 0, '"change":"Use at most'),
         ("run round 2^40", 0, "unchecked wrong_output"),

@@ -36,7 +36,7 @@ def same_work(link):
         ("op=prelu&x=4096,16,7", "Put C last", {"inputs": {"x": [28672, 16], "weight": [16]}}),
         (
             "op=upsample_nearest&x=1,64,56,56&format=NCHW&output_size=112,112",
-            "as NHWC",
+            "Put C last (NHWC)",
             {"inputs": {"x": [1, 56, 56, 64]}},
         ),
         ("op=minimum&x1=64,10561&x2=64,1", "Put axis 0 last", {"inputs": {"x1": [10561, 64], "x2": [1, 64]}}),

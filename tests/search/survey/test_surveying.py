@@ -32,7 +32,8 @@ def found():
 
 def test_repeats_fold_and_the_worst_come_first(found):
     table = found.table()
-    assert [line["status"] for line in table] == [*["error"] * 2, *["rejected"] * 2, "warning", "unchecked", "ok"]
+    assert [line["status"] for line in table] == [*["error"] * 2, *["rejected"] * 2, "ok", "warning", "unchecked"]
+    assert found.rows[4].lost_us > found.rows[5].lost_us
     by_id = {line["id"]: line for line in table}
     assert (by_id["=fine"]["rows"], by_id["=fine"]["verdict"]) == (2, "no faults")
     assert "wrong output" in by_id["halved"]["verdict"] and "unwritten output" in by_id["gap"]["verdict"]
@@ -52,7 +53,7 @@ def test_the_suggested_cases_close_every_gap(found):
 
 def test_downloaded_cases_load_again(found):
     def identities(surveyed):
-        return [(row.entries[0].id, row.case, row.edit, row.status) for row in surveyed.rows if row.case]
+        return {row.entries[0].id: (row.case, row.edit, row.status) for row in surveyed.rows if row.case}
 
     assert identities(survey(to_jsonl(found.records()).encode())) == identities(found)
 
@@ -100,6 +101,11 @@ def test_cases_rank_by_time_lost_over_all_launches():
     ]
     assert [bool(row.suggestions) for row in found.rows] == [True, True, False]
     assert found.savings.startswith("Suggestions for 2 cases would save")
+
+
+def test_a_large_loss_ranks_above_a_small_one_with_a_warning():
+    found = survey(b"op,x,x2\nprelu,1x512x7x7\nadd,32x2048x2048,2048x2048\n")
+    assert [row.status for row in found.rows] == ["unchecked", "warning"] and "another layout" in found.savings
 
 
 def test_filters_and_order(found):

@@ -1,6 +1,7 @@
 """`tilescope cases`: a file's distinct cases, the worst first, and the modes that it never reaches."""
 
 import argparse
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, get_args
 
@@ -73,8 +74,13 @@ def _heading(found: Survey, has_platform: bool) -> Iterator[str]:
 
 def _lines(found: Survey) -> Iterator[str]:
     yield from [""] * bool(found.rows)
+    common = {note for note, count in Counter(note for row in found.rows for note in row.notes).items() if count > 5}
     for row in found.rows:
-        yield from _row_lines(row)
+        yield from _row_lines(row, common)
+    if common:
+        yield from ("", "Notes on many rows", *(f"  {note}" for note in sorted(common)))
+    if asks := {one.asks: one.change for row in reversed(found.rows) for one in row.suggestions or ()}:
+        yield from ("", "What the changes take", *(f"  {change}, and the like: {ask}" for ask, change in asks.items()))
     if found.unreached:
         yield from ("", "Modes never reached, each with a case that would")
         yield from (f"  {mode}: {case}" for mode, case in found.unreached)
@@ -84,7 +90,7 @@ def _lines(found: Survey) -> Iterator[str]:
             yield f"  {ids[0]}{f' and {len(ids) - 1:,} more' * (len(ids) > 1)}: {why}"
 
 
-def _row_lines(row: Row) -> Iterator[str]:
+def _row_lines(row: Row, told_elsewhere: set[str]) -> Iterator[str]:
     line, more = row.to_dict(), len(row.ids) - _IDS_SHOWN
     names = ", ".join(row.ids[:_IDS_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
     repeats = f" (×{row.launches:,})" if row.launches != 1 else ""
@@ -99,6 +105,7 @@ def _row_lines(row: Row) -> Iterator[str]:
         line["verdict"] if row.status != "error" else None,
         line["findings"],
     ]
+    notes = [note for note in row.notes if note not in told_elsewhere]
     tips = [f"Try: {suggestion}" for suggestion in row.suggestions or ()]
-    for text in filter(None, ("; ".join(map(str, filter(None, facts))), line["what-if"], *row.notes, *tips)):
+    for text in filter(None, ("; ".join(map(str, filter(None, facts))), line["what-if"], *notes, *tips)):
         yield f"{'':<10}{text}"

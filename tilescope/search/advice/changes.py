@@ -110,10 +110,11 @@ def _layouts(case: Case, axis: int) -> Iterator[Change]:
         for name, value in case.attrs.items()
         if isinstance(value, str) and value.isupper() and len({*value}) == len(value) == len(main)
     }
+    letters = "".join(_axis_name(case, place) for place in order)
+    named = f" ({letters})" if len(letters) == len(order) else ""
     for style in get_args(LayoutStyle):
         layout = Layout(order, style)
-        result = next(iter(formats.values()), None) or words.shape(layout.shape(main, main))
-        told = f"Put {_axis_name(case, axis)} last, as {result}"
+        told = f"Put {_axis_name(case, axis)} last{named}, as {words.shape(layout.shape(main, main))}"
         yield Change("layout", told, asks, partial(reshaped, layout, formats), layout)
 
 

@@ -1,7 +1,7 @@
 """Suggestions: of the changes tried, those that do the same work, have no error, and save a tenth or more."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -27,6 +27,7 @@ class Suggestion:
     saving: float  # as a share of the plan's time
     asks: str  # what the user must do for it
     verdict: str  # of the changed case: it has no error, and this says how far that was checked
+    moves_data: bool = False  # it pays only if the tensors are kept in the new arrangement anyway
 
     def __str__(self) -> str:
         return f"{self.change}: about {duration(self.microseconds)}, {words.percent(min(self.saving, 0.99))} less"
@@ -39,7 +40,6 @@ class Suggestion:
 class Advice:
     time: Estimate
     suggestions: list[Suggestion]  # the fastest first
-    tried: int = 0
     untried: int = 0  # for lack of time
 
     @property
@@ -64,30 +64,34 @@ def suggest(plan: Plan | Case | Mapping[str, Any]) -> list[Suggestion]:
     return advise(plan).suggestions
 
 
+def timer(seconds: float, is_recorded: bool) -> Callable[[], bool]:
+    """Tells whether the time is up. A busy machine changes no result, except where kernels run in another process."""
+    clock = time.monotonic if is_recorded else time.thread_time
+    end = clock() + seconds
+    return lambda: clock() > end
+
+
 def advise(
     given: Plan | Case | Mapping[str, Any],
     seconds: float = limits.ADVICE_SECONDS,
     simulate_up_to: int = limits.ADVISED_ELEMENTS,
 ) -> Advice:
-    """No change is begun after `seconds`, which matters only for kernels that must be run to be timed."""
+    """Changes are timed for `seconds`, and checked for as long again. Most loop nests need far less."""
     made = given if isinstance(given, Plan) else plan(given)
     own = estimate(made)
     if own.floor > WORTH_SUGGESTING * own.microseconds:
         return Advice(own, [])
     candidates = list(_candidates(made, own))
-    timed, seen, deadline = [], {_identity(made)}, time.monotonic() + seconds
-    tried = 0
+    timed: list[_Timed] = []
+    seen, is_up = {_identity(made)}, timer(seconds, made.is_recorded)
     for change, case in candidates:
-        if time.monotonic() > deadline:
+        if is_up():
             break
-        with progress.step("Trying changes", tried / len(candidates)):
-            microseconds = _time_of(case, seen)
-        tried += 1
-        if microseconds <= WORTH_SUGGESTING * own.microseconds:
-            timed.append(_Timed(change, case, microseconds))
+        with progress.step("Trying changes", len(timed) / len(candidates)):
+            timed.append(_Timed(change, case, _time_of(case, seen)))
     with progress.step("Checking the changes that save time", 1):
-        suggestions, unjudged = _sound(made, own, timed, simulate_up_to, deadline + seconds)
-    return Advice(own, suggestions, tried - unjudged, len(candidates) - tried + unjudged)
+        suggestions, unjudged = _sound(made, own, timed, simulate_up_to, timer(seconds, made.is_recorded))
+    return Advice(own, suggestions, len(candidates) - len(timed) + unjudged)
 
 
 def _candidates(made: Plan, own: Estimate) -> Iterator[tuple[Change, Case]]:
@@ -117,7 +121,7 @@ def _time_of(case: Case, seen: set[str]) -> float:
 
 
 def _sound(
-    made: Plan, own: Estimate, timed: list[_Timed], simulate_up_to: int, deadline: float
+    made: Plan, own: Estimate, timed: list[_Timed], simulate_up_to: int, is_up: Callable[[], bool]
 ) -> tuple[list[Suggestion], int]:
     """The best of each kind that stands up, and how many there was no time to judge."""
     best: dict[object, Suggestion] = {}
@@ -126,7 +130,7 @@ def _sound(
     for change, case, microseconds in sorted(timed, key=lambda one: (one.change is not DROP_EDITS, one.microseconds)):
         if change.rivalry in best or microseconds > WORTH_SUGGESTING * to_beat:
             continue
-        if time.monotonic() > deadline:
+        if is_up():
             unjudged += 1
         elif does_same_work(change, made.case):
             report = evaluate_quietly(case, "findings", simulate_up_to).report
@@ -134,7 +138,13 @@ def _sound(
                 also = " Your edits are dropped too." if made.edit and change is not DROP_EDITS else ""
                 saving = 1 - microseconds / own.microseconds
                 best[change.rivalry] = Suggestion(
-                    change.words, case, microseconds, saving, change.asks + also, report.verdict
+                    change.words,
+                    case,
+                    microseconds,
+                    saving,
+                    change.asks + also,
+                    report.verdict,
+                    change.reshaping is not None,
                 )
                 to_beat = microseconds if change is DROP_EDITS else to_beat
     return sorted(best.values(), key=lambda one: one.microseconds), unjudged

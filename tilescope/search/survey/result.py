@@ -53,6 +53,9 @@ class Survey:
         rest = f" Changes were not tried for {words.count(left, 'case')} that lose less." if left else ""
         if not saved:
             return f"No change that was tried saves a tenth of a case's time.{rest}"
+        moved = sum(row.saved_us or 0 for row in timed if row.suggestions and row.suggestions[0].moves_data)
+        if moved:
+            rest = f" Of that, {duration(moved)} needs the neighbouring operators to keep another layout.{rest}"
         return (
             f"Suggestions for {words.count(len(saved), 'case')} would save {duration(sum(saved))} "
             f"of an estimated {duration(whole)}.{rest}"

@@ -1,7 +1,6 @@
 """From a file to its survey."""
 
 import os
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,17 +15,16 @@ from tilescope.formats.records import Entry
 from tilescope.formats.text import content_of
 from tilescope.host.planning import plan
 from tilescope.model.case import Case, examples
-from tilescope.search.advice.suggesting import advise
+from tilescope.search.advice.suggesting import advise, timer
 from tilescope.search.survey.fitting import Fit, fit_of
 from tilescope.search.survey.result import Survey
-from tilescope.search.survey.rows import Row, Skipped, Status, Unreached
+from tilescope.search.survey.rows import Row, Skipped, Unreached
 
 OTHER_CODE = (
     "The profile's chip may run other code than the tiling that Tilescope has, "
     "so a measured block count can differ from the plan's without either being wrong."
 )
 _OTHER_CORES = "The launch was measured on a chip with another number of cores. Choose its chip to see what it wastes."
-_RANKS: dict[Status, int] = {"error": 0, "rejected": 1, "warning": 2, "unchecked": 3, "ok": 3}
 _ADVISED_ROWS = 30
 
 
@@ -55,8 +53,10 @@ def survey(
     return Survey(rows, by_count, _unreached(rows), slips, fit)
 
 
-def _rank(row: Row) -> tuple[int, float, float]:
-    return _RANKS[row.status], -(row.lost_us or 0), -(row.estimated_us or 0) * row.launches
+def _rank(row: Row) -> tuple[bool, bool, bool, float, float]:
+    """A case that is within a tenth of its floor comes last, however large: what it loses cannot be won back."""
+    time_taken = (row.estimated_us or 0) * row.launches
+    return row.status != "error", row.status != "rejected", not row.has_room, -(row.lost_us or 0), -time_taken
 
 
 def _folded(entries: Iterable[Entry]) -> list[Row]:
@@ -112,13 +112,14 @@ def _unranked(row: Row) -> Row:
 
 def _advised(rows: Sequence[Row], simulate_up_to: int) -> list[Row]:
     """With suggestions for the cases that lose most, as far as time allows."""
-    advised, deadline = list(rows), time.monotonic() + 2 * limits.ADVICE_SECONDS
+    advised = list(rows)
+    is_up = {recorded: timer(2 * limits.ADVICE_SECONDS, recorded) for recorded in (False, True)}
     places = [place for place, row in enumerate(rows) if row.has_room]
     places = sorted(places, key=lambda place: -(rows[place].lost_us or 0))[:_ADVISED_ROWS]
     for done, place in enumerate(places):
-        if (row := rows[place]).case and time.monotonic() < deadline:
+        if (row := rows[place]).case and not is_up[(made := plan(row.case, row.edit)).is_recorded]():
             with progress.step(f"Trying changes to case {done + 1} of {len(places)}", done / len(places)):
-                advice = advise(plan(row.case, row.edit), limits.ADVICE_SECONDS / 4, simulate_up_to)
+                advice = advise(made, limits.ADVICE_SECONDS / 4, simulate_up_to)
             advised[place] = replace(row, suggestions=advice.suggestions)
     return advised
 
