@@ -29,7 +29,7 @@ def test_equal_shapes_stay_equal_and_a_scalar_stays_one(tmp_path, tried):
     kernel = POINTERS + "for (uint32_t i = 0; i < data.total; ++i) out[i] = in[i] + ((__gm__ float*)w)[i];"
     load_probe(tmp_path, prototype=prototype, parameters="GM_ADDR x, GM_ADDR w, GM_ADDR k, GM_ADDR y", kernel=kernel)
     found = tilescope.hunt("probe", start=[{"inputs": {"x": [4, 4], "w": [4, 4], "k": [1]}}], **SMALL)
-    assert not found.faults and "Not checked in every case: wrong output" in found.summary
+    assert not found.faults and "no definition, so its values were not checked" in found.summary
     assert all(case.inputs["w"] == case.inputs["x"] and case.inputs["k"] == (1,) for case in tried)
     assert any(len(set(case.inputs["x"])) == 2 for case in tried)
 
@@ -67,7 +67,7 @@ def test_a_fault_from_a_made_up_attribute_says_so(tmp_path):
 
 def test_a_fault_from_made_up_indices_says_so_in_a_run(tmp_path):
     whole = FLOAT.replace("DT_FLOAT", "DT_INT32")
-    kernel = POINTERS + "for (int i = 0; i < 4; ++i) out[i] = in[((__gm__ int32_t*)at)[i] & 255];\nout[4] = 0;"
+    kernel = POINTERS + "for (int i = 0; i < 4; ++i) out[i] = in[((__gm__ int32_t*)at)[i] * 2];\nout[4] = 0;"
     prototype = f'Input("x"){FLOAT} Input("at"){whole} Output("y"){FLOAT}'
     load_probe(tmp_path, prototype=prototype, parameters="GM_ADDR x, GM_ADDR at, GM_ADDR y", kernel=kernel)
     case = {"op": "probe", "inputs": {"x": [4], "at": [4]}}
@@ -106,7 +106,7 @@ def test_a_folder_has_a_row_for_each_operator(tmp_path, capsys, monkeypatch):
     assert main(call) == 1
     text = capsys.readouterr().out
     assert re.search(r"^all/tail/op_kernel/probe.cpp:\d+: error: unwritten_output: ", text, re.M)
-    assert re.search(r"^tail +faults +15 +unwritten_output +float32 x=\[1,", text, re.M)
+    assert re.search(r"^tail +faults +15 +unwritten_output +float32 x=\[1,1\]", text, re.M)
     assert re.search(r"^cube +unsupported +0 +Tilescope lacks the Cube API", text, re.M)
     assert main(shlex.split(next(line for line in text.splitlines() if "tilescope run" in line))[1:]) == 1
     capsys.readouterr()

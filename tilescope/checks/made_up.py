@@ -28,7 +28,8 @@ def marked(plan: Plan, findings: list[Finding], findings_of: Callable[[Plan], li
     """An error that is gone when such inputs hold zeros, or count up from zero, says so."""
     if not plan.is_recorded or not (names := _made_up_integers(plan)) or plan.kernel.past_limit(_MOST_ELEMENTS):
         return findings
-    unbounded = [item.name for item in plan.case.operator.inputs if item.name in names and item.within is None]
+    declared = [item.name for item in plan.case.operator.inputs if item.within and not item.guessed_within]
+    unbounded = [name for name in names if name not in declared]
     open_to_doubt = _FROM_ANY if unbounded else _FROM_REPEATS
     suspects = {(one.name, one.source) for one in findings if one.severity == "error" and one.name in open_to_doubt}
     gone: set[tuple[str, str | None]] = set()

@@ -19,7 +19,8 @@ _HEADINGS = ("Operator", "Result", "Cases", "Fault", "Minimal case")
 
 def find_lines(find: Find, flags: Sequence[str]) -> Iterator[str]:
     yield f"\n{'FAULT' if find.is_fault else find.kind} {find.name}, in {find.count:,} of the cases"
-    yield f"  {'minimal' if find.minimal else 'smallest so far'}: {find.case} ({find.mode or 'no plan'})"
+    size = "minimal" if find.minimal else "smallest so far" if find.kind in ("fault", "waste") else "smallest tried"
+    yield f"  {size}: {find.case} ({find.mode or 'no plan'})"
     yield f"    {find.message}"
     if find.kind == "waste":
         yield f"  worst: {find.worst_case}\n    {find.worst_finding.message}"
@@ -66,7 +67,7 @@ def row_lines(row: Row, flags: Sequence[str]) -> Iterator[str]:
         yield from (f"    {line}" for line in said if row.status == "does not build")
         return
     yield f"{row.op}: {row.hunt.summary}"
-    for find in (*row.hunt.faults, *row.hunt.doubts):
+    for find in (*row.hunt.faults, *row.hunt.doubts, *row.hunt.warnings):
         yield compiler_line(find)
         yield f"    {run_command(find.case, flags)}"
 

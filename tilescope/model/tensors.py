@@ -31,6 +31,7 @@ class Input:
     within: Callable[[AnyCase], range | tuple[float, float]] | None = None  # an index's values, or a domain's ends
     optional: bool = False
     on_host: bool = False  # the tiling reads its values, so the case states them
+    guessed_within: bool = False  # nobody has vouched for `within`
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,7 @@ def _inputs(host: Host, companion: Companion, examples: FirstCases) -> Iterator[
                 within=companion.within.get(name, partial(_any_axis, indices) if item.name in indices else None),
                 optional=optional,
                 on_host=item.values_read,
+                guessed_within=name not in companion.within,
             )
 
 

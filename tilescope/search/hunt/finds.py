@@ -10,6 +10,8 @@ from tilescope.formats.links import link
 from tilescope.formats.records import case_keys
 from tilescope.model.case import Case
 
+_NO_WASTE = ("inexact_output", "rounded_tail", "ub_overflow", "queue_misuse", "missing_sync")
+
 
 @dataclass(frozen=True)
 class Find:
@@ -36,7 +38,9 @@ class Find:
 
     @property
     def kind(self) -> str:
-        return "doubt" if self.is_doubt else "fault" if self.is_fault else "waste"
+        if self.finding.severity == "error":
+            return "doubt" if self.is_doubt else "fault"
+        return "warning" if self.name in _NO_WASTE else "waste"
 
     @property
     def is_assumed(self) -> bool:
@@ -73,17 +77,20 @@ class Hunt:
     platform: str  # the chip and budget, in a sentence
     doubts: Sequence[Find] = ()
     caveats: Sequence[str] = ()  # what was not checked, in sentences
+    warnings: Sequence[Find] = ()  # about what may be wrong, where waste is only slow
     largest: int = 0  # elements in a tensor of any case that was run
 
     @property
     def finds(self) -> list[Find]:
-        return [*self.faults, *self.doubts, *self.waste]
+        return [*self.faults, *self.doubts, *self.warnings, *self.waste]
 
     @property
     def summary(self) -> str:
         found = f"{words.count(len(self.faults), 'kind')} of fault" if self.faults else "no fault"
         if self.doubts:
             found = f"{found if self.faults else 'no sure fault'}, {words.count(len(self.doubts), 'doubt')}"
+        if self.warnings:
+            found += f", {words.count(len(self.warnings), 'warning')}"
         waste = f"{words.count(len(self.waste), 'kind')} of waste" if self.waste else "no waste"
         text = f"{words.count(self.tries, 'case')} in {words.count(len(self.modes), 'mode')}: {found}, and {waste}."
         return " ".join([text, *self.limits])

@@ -63,16 +63,17 @@ class Hunter:
         if tally.not_run and not tally.modes:
             raise tally.not_run[0]
         for kind, find in sorted(self._finds.items(), key=lambda item: (not item[1].is_fault, -item[1].count)):
-            if not find.minimal and not find.is_doubt:
+            if not find.minimal and find.kind in ("fault", "waste"):
                 self._shrink(kind)
         return self._found()
 
     def _found(self) -> Hunt:
         finds, tally = sorted(self._finds.values(), key=lambda find: -find.count), self._tally
-        faults, doubts, waste = ([find for find in finds if find.kind == kind] for kind in ("fault", "doubt", "waste"))
+        kinds = ("fault", "waste", "doubt", "warning")
+        faults, waste, doubts, warnings = ([find for find in finds if find.kind == kind] for kind in kinds)
         counts = dict(tally.modes), tally.modes.total(), tally.partly_checked
         caveats = [*tally.caveats(), *self._untried()]
-        return Hunt(faults, waste, *counts, self._timed_out, self._platform, doubts, caveats, tally.largest)
+        return Hunt(faults, waste, *counts, self._timed_out, self._platform, doubts, caveats, warnings, tally.largest)
 
     def _untried(self) -> Iterator[str]:
         starts, bounds = self._candidates.starts, self._candidates.starts[0].bounds

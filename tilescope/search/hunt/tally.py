@@ -19,6 +19,7 @@ class Tally:
         self.modes: Counter[str] = Counter()
         self.dtypes: set[str] = set()  # of the cases that the tiling took
         self.partly_checked = self.largest = 0
+        self._has_definition = True
         self.not_run: list[Rejected] = []
         self._unchecked: Counter[tuple[str, str]] = Counter()
         self._reasons: dict[str, str] = {}  # the first of those that differ only in their numbers
@@ -32,6 +33,9 @@ class Tally:
         self.largest = max(self.largest, elements_of(case))
         unchecked = examined.report.unchecked
         self.partly_checked += bool(unchecked)
+        if case.operator.definition is None:
+            self._has_definition = False
+            unchecked = {name: why for name, why in unchecked.items() if name != "wrong_output"}
         for reason in dict.fromkeys(unchecked.values()):
             names = [name for name, why in unchecked.items() if why == reason]
             self._unchecked[_in_brief(names), self._kind_of(reason)] += 1
@@ -42,12 +46,14 @@ class Tally:
         return kind
 
     def caveats(self) -> Iterator[str]:
+        if not self._has_definition:
+            yield "The operator has no definition, so its values were not checked."
         for (what, kind), count in self._unchecked.most_common():
             reason = self._reasons[kind]
             if reason.endswith("tiles were traced."):
                 yield f"In {words.count(count, 'large case')}, values were traced for only a few tiles."
             else:
-                cases = "every case" if count == self.modes.total() else words.count(count, "case")
+                cases = "any case" if count == self.modes.total() else words.count(count, "case")
                 yield f"Not checked in {cases}: {what} ({_clause(reason)})."
         kinds = Counter(self._kind_of(first_error(problem)) for problem in self.not_run)
         for kind, count in kinds.most_common(_MOST_REASONS):
