@@ -105,7 +105,7 @@ def test_a_folder_has_a_row_for_each_operator(tmp_path, capsys, monkeypatch):
     probe(tmp_path / "all/tail", op_type="Tail", prototype=prototype, kernel=short)
     assert main(call) == 1
     text = capsys.readouterr().out
-    assert re.search(r"^all/tail/op_kernel/probe.cpp:\d+: error: unwritten_output: ", text, re.M)
+    assert re.search(r"^all/tail/op_kernel/probe.cpp:4: error: unwritten_output: ", text, re.M)
     assert re.search(r"^tail +faults +15 +unwritten_output +float32 x=\[1,1\]", text, re.M)
     assert re.search(r"^cube +unsupported +0 +Tilescope lacks the Cube API", text, re.M)
     assert main(shlex.split(next(line for line in text.splitlines() if "tilescope run" in line))[1:]) == 1
@@ -128,3 +128,9 @@ def test_a_tiling_that_crashes_is_a_fault(tmp_path):
     found = tilescope.hunt("probe", start=[{"inputs": {"x": [64]}}], dtype="float32", **SMALL)
     crash = next(find for find in found.faults if find.name == "crash")
     assert (crash.case.inputs["x"], crash.finding.source) == ((1,), "op_host/probe.cpp:5")
+
+
+def test_a_raw_store_is_placed_in_the_operators_own_file(tmp_path):
+    load_probe(tmp_path, kernel=POINTERS + "for (uint32_t i = 0; i <= data.total; ++i) out[i] = 1;")
+    found = tilescope.hunt("probe", start=[{"inputs": {"x": [8]}}], dtype="float32", tries=1)
+    assert [find.finding.source for find in found.faults] == ["op_kernel/probe.cpp:6"]

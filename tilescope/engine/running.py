@@ -71,7 +71,7 @@ class Run:
 
     def checked(self, simulate_up_to: int) -> Report:
         report = check(self.plan, simulate_up_to=simulate_up_to)
-        if not self._golden or self.skipped:
+        if not self._golden or self.skipped or "wrong_output" in self.plan.schedule.unchecked:
             return report
         return held_against(report, self.plan, self.outputs, self._golden)
 

@@ -85,7 +85,9 @@ class FirstCases(Mapping[str, Example]):
             case = Case.from_dict({"op": self._name, **example})
             if case.outputs:
                 usual = self._usual_outputs(case)
-                example = example | {"outputs": {k: v for k, v in case.outputs.items() if usual.get(k) != v}}
+                # A tiling that never looks at an output lets its tests leave the shape blank.
+                stated = {k: v for k, v in case.outputs.items() if usual.get(k) != v and (v or k not in usual)}
+                example = example | {"outputs": stated}
             if any(item.on_host and item.name in case.inputs.keys() - case.values for item in case.operator.inputs):
                 return None
             self._host.tiling(case, Why())

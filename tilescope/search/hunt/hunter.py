@@ -26,6 +26,7 @@ SIMULATED_ELEMENTS = 2**16  # a larger simulation would cost as much as many tri
 # With no `sources` declared, only a simulation shows a misplaced element, so some larger cases get one too.
 _DEEP_ELEMENTS, _DEEP_EVERY = 2**21, 4
 _SEARCH_SHARE, _SEARCH_SHARE_WITH_FAULTS = 0.8, 0.6  # of the time; the rest is kept for shrinking
+_OF_THE_WHOLE_LAUNCH = ("unwritten_output", "ub_overflow")  # their line is only a neighbour, and moves with the size
 _MANY_EVENTS = 2**16
 _MOST_NOT_RUN = 12  # before any case has run
 
@@ -111,12 +112,14 @@ class Hunter:
         """A C++ operator has a mode for each dtype, and its lines tell its faults apart better."""
         if finding.severity != "error":
             return finding.name, ""
+        if self._is_run and finding.name in _OF_THE_WHOLE_LAUNCH:
+            return finding.name, "any line"
         return finding.name, (finding.source if self._is_run and finding.source else mode or "no plan")
 
     def _placed(self, find: Find, start: Start) -> Find:
         if find.finding.severity != "error":
             return find
-        rests_on = tuple(start.made_up_in(find.case, self._candidates.starts))
+        rests_on = tuple(start.made_up_in(find.case, find.finding, self._candidates.starts))
         return replace(find, rests_on=rests_on, is_doubt=start.is_doubtful)
 
     def _note(self, kind: Kind, new: Find, start: Start) -> None:

@@ -12,6 +12,7 @@ from tilescope.base.lazy import lazy
 from tilescope.model.case import Case, examples
 from tilescope.model.case_parts import LEFT_OUT
 from tilescope.model.declaration import GUESS, Operator
+from tilescope.model.diagnostics import Finding
 from tilescope.model.registry import is_compiled
 from tilescope.search.hunt import relations
 from tilescope.search.hunt.bounds import Bounds
@@ -56,7 +57,7 @@ class Start:
         required = any(attr.default is None for attr in self.case.operator.attrs)
         return self.guessed and bool(required or self.case.values or self.case.outputs or not self.alike)
 
-    def made_up_in(self, case: Case, others: Sequence["Start"]) -> Iterator[str]:
+    def made_up_in(self, case: Case, finding: Finding, others: Sequence["Start"]) -> Iterator[str]:
         """What a case that comes from this one has that nobody vouched for, in sentences."""
         linked = {name for size in self.free for name, _ in size.places}
         for attr in case.operator.attrs:
@@ -64,6 +65,9 @@ class Start:
             if attr.kind == "int" and attr.name not in linked and case.attrs[attr.name] not in known:
                 value = parse.as_text(case.attrs[attr.name])
                 yield f"It rests on a made-up attribute, {attr.name}={value}, which the tiling accepts."
+        is_of_size = finding.name in ("unwritten_output", "write_out_of_bounds") and finding.tensor in case.outputs
+        if is_of_size and is_compiled(case.op) and not (self.given or self.guessed):
+            yield f"It rests on the shape of {finding.tensor} in the operator's own examples, which it does not infer."
         if self.added:
             yield f"It rests on a made-up shape for the optional input {self.added}."
         if self.guessed:
