@@ -37,12 +37,13 @@ RUNTIME_FLAGS = (
 )
 
 _ONCE = "Building the kernel runtime (only the first time)"
-_KERNEL_FLAGS = ("-std=c++17", "-O0", "-g1", "-w", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing")
+# Given DWARF 5, addr2line names the wrong file for a kernel that is all in one.
+_KERNEL_FLAGS = ("-std=c++17", "-O0", "-gdwarf-4", "-g1", "-w", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing")
 # runtime/hooks.cpp answers these checks. They are for compiling only: the linker would add a sanitizer library.
 _CHECKS = "-fsanitize=kernel-address,signed-integer-overflow,integer-divide-by-zero"
 _GCC_FLAGS = ("-fpermissive", "-Wno-narrowing", "--param=asan-instrumentation-with-call-threshold=0")
 _CLANG_FLAGS = (
-    *("-Wno-c++11-narrowing", "-fno-strict-return", "-gdwarf-4", "-fpch-instantiate-templates"),
+    *("-Wno-c++11-narrowing", "-fno-strict-return", "-fpch-instantiate-templates"),
     *("-mllvm", "-asan-instrumentation-with-call-threshold=0", "-mllvm", "-asan-stack=0", "-mllvm", "-asan-globals=0"),
 )
 _HOOKED = (
