@@ -39,6 +39,8 @@ _PREFIXES = ("torch.", "numpy.", "np.", "mindspore.", "ms.", "tf.", "ge::", "dt_
 
 def dtype_name(given: object) -> str:
     """The usual name of `fp16`, `half`, `DT_FLOAT16`, `torch.float16` or a NumPy type."""
+    if type(given) is str and given in ITEMSIZE:
+        return given
     text = (given.__name__ if isinstance(given, type) else str(given)).strip().strip("'\"").lower()
     for prefix in _PREFIXES:
         text = text.removeprefix(prefix)

@@ -68,5 +68,7 @@ def evaluate(
 
 def evaluate_quietly(case: Case, depth: Depth, budget: int = 0) -> Evaluation:
     """For a search, which reports its own progress."""
+    if depth == "plan":  # which has none to report
+        return evaluate(case, depth=depth)
     with progress.listening(lambda task, done: None):
         return evaluate(case, depth=depth, budget=budget)

@@ -153,7 +153,7 @@ def _check_common_rules(case: Case) -> None:
     for item in operator.inputs:
         if item.on_host and item.name in case.inputs and item.name not in case.values:
             raise BadInput(f"The tiling reads the values of {item.name}, so the case must state them.", item.name)
-    for name, shape in (case.inputs | case.outputs).items():
+    for name, shape in (case.inputs | case.outputs if case.outputs else case.inputs).items():
         if shape and min(shape) < 0:
             raise Rejected(f"{name} has an axis of size {min(shape)}. Give its real size, 0 or more.", name)
 

@@ -6,6 +6,7 @@ import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from tilescope.base import limits, parse, words
@@ -24,6 +25,7 @@ from tilescope.model.tensors import Role, Tensor, fitting_column
 _RECORDED = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes")
 _KEYS = (*_RECORDED, "soc", "dtypes", "outputs", "values")
 _KEY_SET = set(_KEYS)
+_parts_of = attrgetter(*_KEYS)
 
 
 @dataclass(frozen=True, init=False)
@@ -104,8 +106,8 @@ class Case:
 
     def replace(self, **changes: Any) -> Case:
         """What is stated about one part and no longer fits follows the change, unless it is given anew."""
-        parts: dict[str, Any] = {key: getattr(self, key) for key in _KEYS}
-        parts |= {"inputs": self.stated_inputs, **changes}
+        parts: dict[str, Any] = dict(zip(_KEYS, _parts_of(self), strict=True))
+        parts |= changes if "inputs" in changes else {"inputs": self.stated_inputs, **changes}
         if not (self.dtypes or self.outputs or self.values):
             return Case(**parts)
         bare = Case(**{key: part for key, part in parts.items() if key not in ("dtypes", "outputs", "values")})

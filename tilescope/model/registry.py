@@ -142,6 +142,8 @@ def name_key(name: str) -> str:
 
 
 def _built_ins() -> dict[str, Operator]:
+    if _built_in:
+        return _built_in
     with _loading:
         if not _built_in:
             paths = [*(APP_ROOT / "ops").glob("[a-z]*.py"), *(p.parent for p in APP_ROOT.glob("ops/*/__init__.py"))]

@@ -57,7 +57,7 @@ def measure(schedule: Schedule) -> Stats:
     of_kind = [calls * events.of(kind) for kind in (Kind.LOAD, Kind.STORE)]
     traffic = Traffic(*(totals(events.core, some * each, blocks) for some in of_kind for each in (1, call_bytes)))
     n_cores = min(blocks, schedule.case.cores)
-    busy_blocks = np.flatnonzero(np.bincount(events.core[~events.of(Kind.BARRIER)]))
+    busy_blocks = np.bincount(events.core, ~events.of(Kind.BARRIER)).nonzero()[0]
     used = int(np.count_nonzero(np.bincount(busy_blocks % n_cores)))
     moved = groups.elements * groups.tiles
     shares = totals(groups.core % n_cores, moved, n_cores) * schedule.tensors[schedule.lead.tensor].itemsize

@@ -93,7 +93,7 @@ def listed(order: TileOrder, body: TileBody, tiles: Array) -> Census:
     nest, first = np.broadcast_to(places.nest, tiles.shape), np.array(places.positions)
     count = np.ones_like(first)
     steps, even = [count - 1] * len(accesses), [True] * len(accesses)
-    offsets = [np.broadcast_to(access.offset, tiles.shape) for access in accesses]
+    offsets = [steps[0][0] + access.offset for access in accesses]
     times = [count[0] * access.happens for access in accesses]
     return Census(nest, order.core[nest], first, count, accesses, steps, offsets, offsets, times, even, True, False)
 
@@ -219,15 +219,15 @@ def _alike(one: Access, other: Access) -> bool:
 
 def refusing_nonsense(census: Census) -> Census:
     for access, least, most in zip(census.accesses, census.low, census.high, strict=True):
-        moved = census.tiles.astype(float)
-        for size in access.sizes:
-            if np.any((size < 0) & access.when):
+        moved, extent = census.tiles * (access.when * 1.0), 0.0
+        for size, stride in zip(access.sizes, access.strides, strict=True):
+            shortest, longest = (size, size) if isinstance(size, int) else (size.min(), size.max())
+            if shortest < 0 and np.any((size < 0) & access.when):
                 raise Rejected(
-                    f"a {access.kind} of {access.tensor} would have the length {np.min(size):,}. "
+                    f"a {access.kind} of {access.tensor} would have the length {shortest:,}. "
                     "The device reads a negative length as a huge unsigned one."
                 )
-            moved = moved * size
-        extent = sum(np.max(size) * float(abs(step)) for size, step in zip(access.sizes, access.strides, strict=True))
-        if max(np.sum(moved * access.when), -float(least.min()), float(most.max()), extent / 8) > _MOST_ELEMENTS:
+            moved, extent = moved * size, extent + longest * float(abs(stride))
+        if max(moved.sum(), -float(least.min()), float(most.max()), extent / 8) > _MOST_ELEMENTS:
             raise TooLarge(f"The kernel's transfers of {access.tensor} reach past 2^57 elements, too far to count.")
     return census

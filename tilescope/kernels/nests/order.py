@@ -11,6 +11,7 @@ from tilescope.base.errors import TooLarge
 from tilescope.kernels.nests.program import Marked, Program
 
 _MOST_TILES = 2**60
+_LOOPS = (range, Marked)
 _MOST_NESTS = 2**18  # four for each of the most blocks
 
 
@@ -21,28 +22,43 @@ class Places(NamedTuple):
     positions: Sequence[Array]
 
 
+def _unpacked(nest: Sequence[range | Marked]) -> tuple[list[int], int]:
+    """Each loop's start, step and extent, and the nest's tiles."""
+    row, count = [], 1
+    for given in nest:
+        loop = given.indices if type(given) is Marked else given
+        if type(loop) is not range:
+            raise TypeError("loops(core) must give a list of ranges, or of tuples of ranges")
+        row += [loop.start, loop.step, len(loop)]
+        count *= len(loop)
+    return row, count
+
+
 class TileOrder:
     def __init__(self, program: Program, block_dim: int) -> None:
         self.segments = program.segments
         self.nests: list[Sequence[range | Marked]] = []
-        cores, table = [], []
+        cores: list[int] = []
+        table: list[int] = []  # start, step and extent of each loop of each nest
+        counts = []
         for core in range(block_dim):
             for given in program.loops(core):
-                nest = (given,) if isinstance(given, range | Marked) else given
-                if all(loops := [loop.indices if isinstance(loop, Marked) else loop for loop in nest]):
-                    if not all(isinstance(loop, range) for loop in loops):
-                        raise TypeError("loops(core) must give a list of ranges, or of tuples of ranges")
+                nest = (given,) if isinstance(given, _LOOPS) else given
+                row, count = _unpacked(nest)
+                if count:
                     self.nests.append(nest)
                     cores.append(core)
-                    table.append([(loop.start, loop.step, len(loop)) for loop in loops])
-                if len(table) > _MOST_NESTS:
+                    counts.append(count)
+                    table += row
+                if len(counts) > _MOST_NESTS:
                     raise ValueError(f"there are over {_MOST_NESTS:,} loop nests; let a range do the repeating")
-        counts = [math.prod(extent for _, _, extent in loops) for loops in table]
         if sum(counts) > _MOST_TILES:
             raise TooLarge("The kernel has more than 2^60 tiles, which is past what can be counted.")
-        self.n_loops = len(table[0]) if table else 0
+        self.n_loops = len(self.nests[0]) if self.nests else 0
+        if any(len(nest) != self.n_loops for nest in self.nests):
+            raise ValueError("every nest must have the same number of loops")
         self.core = np.array(cores, np.int64)
-        self.start, self.step, self.extent = np.array(table, np.int64).reshape(len(table), self.n_loops, 3).T
+        self.start, self.step, self.extent = np.array(table, np.int64).reshape(len(cores), self.n_loops, 3).T
         self.nest_first = np.cumsum([0, *counts])
         self.core_first = self.nest_first[np.searchsorted(self.core, np.arange(block_dim + 1))]
         self.total = sum(counts)

@@ -97,8 +97,9 @@ class NestSchedule(Schedule):
 
     def accesses_at(self, places: Places, tiles: Array | None = None) -> list[Access]:
         tiles = self.order.tiles(places) if tiles is None else tiles
-        core = np.broadcast_to(self.order.core[places.nest], tiles.shape)
-        number = tiles - self.order.core_first[self.order.core[places.nest]]
+        core = self.order.core[places.nest]
+        number = tiles - self.order.core_first[core]
+        core = core if core.ndim else np.broadcast_to(core, tiles.shape)
         io = TileIO(core, number, self.tensors, self.declared)
         with blaming(self.program.tile), np.errstate(divide="raise"):
             self.program.tile(io, *self.order.indices(places))

@@ -1,5 +1,6 @@
 """A census as rows of the event table."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ def events_of(
 ) -> Events:
     """A site for each call of the body, and one more before each store for its vector work."""
     parts = [
-        (np.flatnonzero(census.times[index]), columns)
+        (census.times[index].nonzero()[0], columns)
         for index in range(len(census.accesses))
         for columns in _rows(census, index, statements[index], tiles_per_core, kind)
     ]
@@ -38,7 +39,7 @@ def events_of(
     for boxes, columns in parts:
         part, everywhere = table[:, done : done + len(boxes)], len(boxes) == len(first_tiles)
         for name, values in (columns | {"core": census.core, "tile": first_tiles}).items():
-            part[_COLUMN[name]] = values if everywhere or np.ndim(values) == 0 else np.asarray(values)[boxes]
+            part[_COLUMN[name]] = values if everywhere or not isinstance(values, np.ndarray) else values[boxes]
         part[_COLUMN["group"]] = boxes
         done += len(boxes)
     return Events(*table)
@@ -77,7 +78,7 @@ def _in_memory(census: Census, index: int, statement: Statement) -> dict[str, In
     access = census.accesses[index]
     kind, (back, forward) = _KINDS[access.kind], access.reach
     picked_from = any(one.load == index and not one.is_plain for store in census.accesses for one in store.operands)
-    between_calls = np.gcd.reduce([0, *access.strides[: access.call_loops]]) if access.call_loops else 0
+    between_calls = math.gcd(*access.strides[: access.call_loops])
     has_bursts = not access.dense and len(access.sizes) - access.call_loops > 1
     return {
         "kind": int(kind),
