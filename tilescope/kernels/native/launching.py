@@ -47,6 +47,7 @@ class Launch:
     cpu_seconds: float = limits.KERNEL_SECONDS
     values: bool = True
     blocks: Sequence[int] | None = None  # run only these, which takes a run without values
+    poison: int = 0xFF  # each byte of fresh memory; this one is NaN in every float type
 
 
 class Outcome(NamedTuple):
@@ -117,7 +118,7 @@ def launch(kernel: BuiltKernel, job: Launch) -> Outcome:
 @cache
 def _runtime(path: str) -> ctypes.CDLL:
     runtime = ctypes.CDLL(path)
-    runtime.tilescope_map.argtypes = POINTER(_TensorRequest), c_int64, c_int64
+    runtime.tilescope_map.argtypes = POINTER(_TensorRequest), c_int64, c_int64, c_int64
     runtime.tilescope_map.restype = runtime.tilescope_row_count.restype = c_int64
     runtime.tilescope_run.argtypes = (POINTER(_Request),)
     runtime.tilescope_run.restype = c_char_p
@@ -150,7 +151,7 @@ def _map_tensors(runtime: ctypes.CDLL, job: Launch, contents: Sequence[Array | N
             start = None if data is None else data.ctypes.data
             wanted[position] = _TensorRequest(item.tensor, item.tensor, item.n_bytes, start, item.output)
     tensors = (_TensorRequest * len(wanted))(*wanted.values())
-    if not runtime.tilescope_map(tensors, len(wanted), job.values):
+    if not runtime.tilescope_map(tensors, len(wanted), job.values, job.poison):
         raise TooLarge(_NO_MEMORY)
     found = {position: tensor.address for position, tensor in zip(wanted, tensors, strict=True)}
     return [found.get(item.alias if item.alias >= 0 else at, 0) for at, item in enumerate(job.arguments)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from tilescope.base import effort, limits
 from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import numpy_dtype
 from tilescope.base.errors import TooLarge
-from tilescope.kernels.native import text
+from tilescope.kernels.native import text, unset_reads
 from tilescope.kernels.native.host import Host
 from tilescope.kernels.native.host_program import Line
 from tilescope.kernels.native.kernel_build import BuiltKernel
@@ -57,7 +58,8 @@ class NativeRecorder:
             if inputs is None:
                 outcome = _without_values(worker, kernel, replace(launch, values=False))
             else:
-                outcome = launch_in_worker(worker, kernel, launch)
+                run = partial(launch_in_worker, worker, kernel)
+                outcome = unset_reads.judged(run(launch), launch, run)
         except TooLarge:
             if faults := [*reply.faults, *wrapped_sizes(host, job)]:  # which the tiling has, whatever the kernel does
                 return _not_run(job, inputs, faults)

@@ -10,7 +10,7 @@ from tilescope.formats.links import link
 from tilescope.formats.records import case_keys
 from tilescope.model.case import Case
 
-_NO_WASTE = ("inexact_output", "rounded_tail", "ub_overflow", "queue_misuse", "missing_sync")
+_NO_WASTE = ("inexact_output", "rounded_tail", "ub_overflow", "queue_misuse", "missing_sync", "uninitialised_read")
 
 
 @dataclass(frozen=True)

@@ -110,7 +110,7 @@ bool LoadBurst(Cells into, Spot from, int64_t bytes) {
     if (stop - start < bytes) {
         // A rounded tail is only a note, so its bytes must not reach an output. Farther out is an error already.
         const bool is_tail = from.offset >= 0 && from.offset + bytes <= RoundUp(from.tensor->bytes, kBlock) + kBlock;
-        std::memset(into.data, kPoison, bytes);
+        std::memset(into.data, poison, bytes);
         std::memset(into.shadow, is_tail ? kUnset : 0, bytes);
     }
     if (start == stop) {
@@ -127,7 +127,7 @@ void PadRow(Cells row, const Shape& shape, const Padding& padding, int64_t eleme
     const auto fill = [&](int64_t start, int64_t stop) {
         for (int64_t at = start; at < stop; ++at) {
             const bool has_value = value.kind == Operand::Kind::kScalar;
-            const uint8_t byte = has_value ? value.bits >> (at % std::min<int64_t>(element, 8) * 8) : kPoison;
+            const uint8_t byte = has_value ? value.bits >> (at % std::min<int64_t>(element, 8) * 8) : poison;
             row.data[at] = repeats_first ? row.data[at % element] : byte;
             const uint8_t unset = has_value ? 0 : kUnset;
             row.shadow[at] = repeats_first ? row.shadow[at % element] : unset;

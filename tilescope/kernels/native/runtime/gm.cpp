@@ -57,7 +57,7 @@ bool Prepare(Tensor& tensor, int64_t& usable) {
     if (tensor.data != nullptr) {
         std::memcpy(tensor.address, tensor.data, tensor.bytes);
     } else if (tensor.bytes > 0) {
-        std::memset(tensor.address, kPoison, tensor.bytes);
+        std::memset(tensor.address, poison, tensor.bytes);
         tensor.unset[tensor.bytes] = {};
     }
     return true;

@@ -13,7 +13,8 @@
 
 namespace tilescope {
 
-extern "C" int64_t tilescope_map(TensorRequest* tensors, int64_t count, int64_t with_values) {
+extern "C" int64_t tilescope_map(TensorRequest* tensors, int64_t count, int64_t with_values, int64_t fresh_byte) {
+    poison = fresh_byte;
     return MapTensors(tensors, count, with_values != 0) ? 1 : 0;
 }
 

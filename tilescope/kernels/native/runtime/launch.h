@@ -11,8 +11,7 @@ namespace tilescope {
 
 constexpr int64_t kBlock = 32;
 constexpr int64_t kRepeatBytes = 256;
-constexpr uint8_t kPoison = 0xFF;  // NaN in every float type
-constexpr uint8_t kUnset = 0xFF;   // in a shadow, each set bit stands for a bit that nothing has written
+constexpr uint8_t kUnset = 0xFF;  // in a shadow, each set bit stands for a bit that nothing has written
 
 constexpr int64_t CeilDiv(int64_t number, int64_t by) { return (number + by - 1) / by; }
 constexpr int64_t RoundUp(int64_t number, int64_t to) { return CeilDiv(number, to) * to; }
@@ -60,6 +59,7 @@ struct Run {
 };
 
 inline Run run;
+inline uint8_t poison = 0;  // what fresh memory holds
 
 inline bool WithValues() { return run.request.with_values != 0; }
 inline bool IsA2() { return run.request.architecture == 220; }

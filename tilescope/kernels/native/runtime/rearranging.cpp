@@ -42,7 +42,7 @@ void Fetch(VectorCall& vector, Cells into, const Operand& src, int64_t offset, i
     if (stray.data != nullptr) {
         Move(into, stray, bytes);
     } else {
-        std::memset(into.data, kPoison, bytes);
+        std::memset(into.data, poison, bytes);
         MarkAll(into, bytes, true);
     }
 }

@@ -18,7 +18,7 @@ int64_t UbMappingBytes(int64_t capacity) {
 
 void Poison(Ub& ub, int64_t end) {
     const int64_t bytes = RoundUp(end, kPoisonStep) - ub.ready;
-    std::memset(ub.cells.data + ub.ready, kPoison, bytes);
+    std::memset(ub.cells.data + ub.ready, poison, bytes);
     std::memset(ub.cells.shadow + ub.ready, kUnset, bytes);
     for (uint32_t* times : ub.times) {
         std::fill_n(times + (ub.ready / kBlock), bytes / kBlock, 0);
