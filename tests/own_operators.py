@@ -8,7 +8,8 @@ import pytest
 from tilescope.model import registry
 
 ROOT = Path(__file__).parent.parent
-STARTER = (ROOT / "tilescope" / "cli" / "starter.py").read_text(encoding="utf-8")
+STARTER = (ROOT / "tests" / "nest_starter.py").read_text(encoding="utf-8")  # as the first release wrote it
+PLAIN_STARTER = (ROOT / "tilescope" / "cli" / "starter.py").read_text(encoding="utf-8")
 MANUAL = (ROOT / "docs" / "own-operator.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', MANUAL, re.DOTALL | re.MULTILINE)
 ROW_SUM = next(text for _, title, text in BLOCKS if title == "row_sum.py")

@@ -2,7 +2,7 @@
 
 import inspect
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +18,7 @@ _HINTS = {
     "converted to Python scalars": "Indices are arrays of many tiles, so int() does not apply.",
     "converted to a scalar index": "Indices are arrays of many tiles: index np.array(a_list), not the list.",
     "cannot be interpreted as an integer": "Divide with // or ceil_div, not /.",
+    "'Launch' object has no attribute": "If this is one core's program, put @plain_kernel above its def.",
     "no attribute 'buffers'": "A kernel returns Program(buffers, loops, tile).",
     "'int' object is not iterable": "loops(core) gives a list of ranges, and a shape is a tuple.",
     "KeyError": "Check that the tiling sets this field, or that the operator declares this input or attribute.",
@@ -32,18 +33,18 @@ def blamed(error: BaseException, fallback: str) -> OperatorError:
         places.append((error.filename, error.lineno))
     ours = [place for place in places if _is_operators(place[0])]
     where = "{}, line {}".format(*ours[-1]) if ours else fallback
-    refusal = OperatorError(f"{where}: {_explained(error)}")
+    refusal = OperatorError(f"{where}: {explained(error)}")
     refusal.__cause__ = error
     return refusal
 
 
-def _explained(error: BaseException) -> str:
+def explained(error: BaseException, hints: Mapping[str, str] = _HINTS) -> str:
     if isinstance(error, SystemExit):
         return "the operator calls sys.exit. To refuse a case, raise Rejected."
     if isinstance(error, Rejected):
         return str(error)
     what = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
-    return next((f"{what.rstrip('. ')}. {hint}" for sign, hint in _HINTS.items() if sign in what), what)
+    return next((f"{what.rstrip('. ')}. {hint}" for sign, hint in hints.items() if sign in what), what)
 
 
 def place_of(function: object) -> str:

@@ -22,6 +22,9 @@ MIDDLING_ELEMENTS = 2**24  # more wait in a queue of their own
 KEPT_SECONDS = 120  # for which the last large run's tensors are kept
 LISTED_TRANSFERS = 2**22
 RECORDED_EVENTS = 2**21
+PYTHON_EVENTS = 2**20  # of a plain kernel, whose events cost far more than those of C++
+STALL_SECONDS = 3  # of CPU time in which one of its cores gets nowhere
+PRINTED_CHARACTERS = 2**18
 BUFFER_DEPTH = 1024
 EDITED_UB_BYTES = 2**32
 

@@ -7,6 +7,7 @@ from tilescope.checks.addresses import address_findings, unchecked_addresses
 from tilescope.checks.copy_rules import copy_rule_findings
 from tilescope.checks.fields import field_findings
 from tilescope.checks.made_up import marked
+from tilescope.checks.tiling_dependence import tiling_dependence
 from tilescope.checks.ub import ub_findings
 from tilescope.checks.waste import waste_findings
 from tilescope.host.planning import Plan
@@ -22,7 +23,9 @@ def check(plan: Plan, *, simulate_up_to: int = limits.SIMULATED_ELEMENTS) -> Rep
     most = min(simulate_up_to, limits.SIMULATED_ELEMENTS)
     with turns.turn(plan.elements_made(most)):
         values = plan.kernel.check_values(most, findings)
-    findings += [*values.findings, *copy_rule_findings(schedule), *waste_findings(plan)]
+        findings += values.findings
+        findings += tiling_dependence(plan, most, findings)
+    findings += [*copy_rule_findings(schedule), *waste_findings(plan)]
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.name == "wrong_output"))
     if schedule.takes_turns or schedule.source:
         queued = schedule.takes_turns

@@ -1,8 +1,6 @@
 """The operator my_op. Open it in the app with: tilescope --ops my_op.py"""
 
-import numpy as np
-
-from tilescope.authoring import Array, Buffer, Case, Launch, Operator, Program, Rejected, TileIO, Tiling, Why, ceil_div
+from tilescope.authoring import Case, Core, Operator, Rejected, Tiling, Why, ceil_div, plain_kernel
 
 
 def tiling(case: Case, why: Why) -> Tiling:
@@ -18,17 +16,17 @@ def tiling(case: Case, why: Why) -> Tiling:
     return Tiling(block_dim=min(case.cores, tiles), fields={"tiles": tiles, "length": length, "tail": tail})
 
 
-def kernel(launch: Launch) -> Program:
-    """The device: sees only the tiling data. The cores take tiles in turn."""
-    tiles, length, tail = launch.tiling["tiles"], launch.tiling["length"], launch.tiling["tail"]
-
-    def tile(io: TileIO, index: Array) -> None:
-        n = np.where(index == tiles - 1, tail, length)  # index is an array of many tiles, so no `if`
-        x = io.load("x", index * length, n)
-        io.store("y", index * length, n, lambda x: 2 * x + 1, x)
-
-    buffers = [Buffer(name, length * launch.itemsize, depth=2) for name in ("x", "y")]
-    return Program(buffers, lambda core: [range(core, tiles, launch.block_dim)], tile)
+@plain_kernel
+def kernel(core: Core) -> None:
+    """The device: every core runs this, and sees only the tiling data. The cores take tiles in turn."""
+    tiles, length, tail = core.tiling["tiles"], core.tiling["length"], core.tiling["tail"]
+    x, y = core.buffer("x", length, depth=2), core.buffer("y", length, depth=2)
+    for index in range(core.index, tiles, core.count):
+        n = tail if index == tiles - 1 else length
+        piece = core.load(x, "x", index * length, n)  # a NumPy view of UB
+        result = y.alloc(n)  # the other half of y
+        result[:] = 2 * piece + 1
+        core.store("y", index * length, result)
 
 
 OPERATOR = Operator(

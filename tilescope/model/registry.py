@@ -18,6 +18,8 @@ from tilescope.model.declaration import Operator
 
 _HERE = Path(__file__).resolve().parents[1]
 APP_ROOT = _HERE / "_app" if (_HERE / "_app").is_dir() else _HERE.parent
+# Users' files may be older than these built-in operators, so theirs take their place.
+_YIELDING = ("textbook_sum", "textbook_softmax", "textbook_rms_norm", "textbook_transpose")
 
 
 class Listed(NamedTuple):
@@ -115,7 +117,8 @@ def saved_since_opened(name: str) -> bool:
 
 
 def is_built_in(name: str) -> bool:
-    return name_key(name) in _built_ins()
+    """Whether a user's Python operator must do without this name."""
+    return name_key(name) in _built_ins() and name_key(name) not in map(name_key, _YIELDING)
 
 
 def ships(operator: Operator) -> bool:

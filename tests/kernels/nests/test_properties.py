@@ -15,7 +15,7 @@ from tilescope.kernels.nests.simulator import batches, residency
 from tilescope.schedule import coverage
 from tilescope.views import stepping
 
-FAMILY = [name for name in tilescope.operators() if name not in (*MAIN, "textbook_add")]
+FAMILY = [name for name in tilescope.operators() if name not in MAIN and not name.startswith("textbook_")]
 
 
 @pytest.fixture(autouse=True)

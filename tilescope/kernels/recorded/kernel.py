@@ -1,7 +1,8 @@
 """One launch of a kernel that must be run to be known."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from dataclasses import replace
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -34,6 +35,14 @@ class Recorder(Protocol):
         """
 
 
+@runtime_checkable
+class Unshadowed(Protocol):
+    """A recorder that cannot see in one run what is taken from unwritten memory."""
+
+    def check_unfilled(self, job: Job, inputs: Tensors, first: Recorded, schedule: RecordedSchedule) -> Report:
+        """`first` is the run on these inputs that the schedule shows."""
+
+
 class RecordedKernel:
     """Its schedule is that of a run on the job's data, or else on the first probe."""
 
@@ -51,7 +60,7 @@ class RecordedKernel:
         if self.past_limit(limits.SIMULATED_ELEMENTS):
             return self._first_run(None)
         with turns.turn(sum(self._job.case.sizes.values())):
-            return self._first_run(self._job.data or Inputs(self._job.case, FIRST_PROBE).whole())
+            return self._first_run(self._first_inputs())
 
     def _first_run(self, inputs: Tensors | None) -> RecordedSchedule:
         try:
@@ -62,6 +71,9 @@ class RecordedKernel:
         if inputs is not None and not self.past_limit(_KEPT_ELEMENTS):
             self._kept = inputs, outputs
         return RecordedSchedule(self._job, recording)
+
+    def _first_inputs(self) -> Tensors:
+        return self._kept[0] if self._kept else self._job.data or Inputs(self._job.case, FIRST_PROBE).whole()
 
     def past_limit(self, elements: int) -> str | None:
         return past_size(self._job.tensors, elements)
@@ -79,12 +91,42 @@ class RecordedKernel:
         elif job.data:
             report = Prober(schedule, self.run).on_data(job.data)
         else:
-            report = Prober(schedule, self.run).on_probes(self._kept[0] if self._kept else None)
+            report = self._on_probes()
         if (gap := from_gap(known)) and not report.faults:
             report.findings.append(gap)
         if no_values := self.past_limit(limits.SIMULATED_ELEMENTS):
             report.unchecked["uninitialised_read"] = no_values
+        elif isinstance(self._recorder, Unshadowed):
+            unfilled = self._unfilled(self._recorder, elements)
+            return Report([*unfilled.findings, *report.findings], report.unchecked | unfilled.unchecked)
         return report
+
+    def _on_probes(self) -> Report:
+        """Other values may take the kernel down other branches, and what it meets there counts too."""
+        met = {(fault.name, fault.source) for fault in self.schedule.faults}
+        later: list[Finding] = []
+
+        def run(inputs: Tensors) -> dict[str, Array]:
+            if self._kept and inputs is self._kept[0]:
+                return self._kept[1]
+            outputs, recording = self._recorder.record(self._job, inputs)
+            for fault in RecordedSchedule(self._job, recording).faults if recording.faults else ():
+                if (fault.name, fault.source) not in met:
+                    met.add((fault.name, fault.source))
+                    later.append(
+                        replace(fault, message=f"{fault.message} Only some input values lead there.", tile=None)
+                    )
+            return outputs
+
+        report = Prober(self.schedule, run).on_probes(self._kept[0] if self._kept else None)
+        return Report([*later, *report.findings], report.unchecked)
+
+    def _unfilled(self, recorder: Unshadowed, elements: int) -> Report:
+        if why_not := self.past_limit(elements):
+            return Report([], {"uninitialised_read": why_not})
+        inputs = self._first_inputs()
+        first = Recorded(self.run(inputs), self.schedule.recording)
+        return recorder.check_unfilled(self._job, inputs, first, self.schedule)
 
 
 class Unlaunched(NamedTuple):

@@ -26,7 +26,7 @@ from tilescope.schedule.strided import last_and_first
 class RecordedSchedule(Schedule):
     def __init__(self, job: Job, recording: Recording) -> None:
         super().__init__(job)
-        self._recording, self.sites, self.printed = recording, recording.sites, recording.printed
+        self.recording, self.sites, self.printed = recording, recording.sites, recording.printed
         operator = job.case.operator
         declared = [*(item.name for item in operator.inputs), *(item.name for item in operator.results), WORKSPACE]
         self._tensor_of = np.array([*(self.names.index(name) if name in self.names else -1 for name in declared), -1])
@@ -53,7 +53,7 @@ class RecordedSchedule(Schedule):
     def _lay_out_ub(self) -> None:
         seen: Counter[str] = Counter()
         self.buffers, self.slots = [], []
-        for name, n_bytes, depth, address, site in self._recording.buffers:
+        for name, n_bytes, depth, address, site in self.recording.buffers:
             seen[name] += 1
             buffer = UbBuffer(name if seen[name] == 1 else f"{name} ({seen[name]})", n_bytes, depth, self._source(site))
             self.buffers.append(buffer)
@@ -61,9 +61,9 @@ class RecordedSchedule(Schedule):
         self.ub_bytes_used = max((slot.address + slot.buffer.n_bytes for slot in self.slots), default=0)
 
     def _why_incomplete(self) -> dict[str, str]:
-        if not self._recording.finished:
+        if not self.recording.finished:
             return dict.fromkeys((*ADDRESS_FAULTS, *VALUE_FAULTS), "The kernel did not run to its end.")
-        if self._recording.sampled:
+        if self.recording.sampled:
             return dict.fromkeys((*ADDRESS_FAULTS, *VALUE_FAULTS), "Only some of the blocks were run.")
         return {}
 
@@ -89,7 +89,7 @@ class RecordedSchedule(Schedule):
         column = {name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or ()}
         itemsize, one = self.itemsizes[column["tensor"]], np.broadcast_to(np.int64(1), len(rows))
         start, stop = blocks.low // itemsize, ceil_div(blocks.high, itemsize)
-        buffers = np.array([*((b.n_bytes, b.address) for b in self._recording.buffers), (0, 0)])[column["buffer"]]
+        buffers = np.array([*((b.n_bytes, b.address) for b in self.recording.buffers), (0, 0)])[column["buffer"]]
         pad_calls = np.array([*(site.operation.startswith("DataCopyPad") for site in self.sites), False])
         return Events(
             **{name: column[name] for name in ("core", "kind", "site", "tensor", "bursts", "stride", "pad")},

@@ -1,0 +1,1 @@
+"""Kernels that are one core's program in ordinary Python, run on real memory and recorded."""

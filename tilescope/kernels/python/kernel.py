@@ -1,0 +1,45 @@
+"""The mark that makes a function a plain kernel."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from tilescope.base import limits
+from tilescope.base.arithmetic import Array
+from tilescope.base.errors import TooLarge
+from tilescope.kernels.python.core import Core
+from tilescope.kernels.python.log import print_by_core
+from tilescope.kernels.python.memory import Unwritten
+from tilescope.kernels.python.scheduler import Scheduler
+from tilescope.kernels.python.unfilled import check_unfilled
+from tilescope.kernels.recorded.kernel import Recorded
+from tilescope.model.diagnostics import Report
+from tilescope.model.job import Job
+from tilescope.schedule.protocol import Schedule
+from tilescope.values.inputs import past_size
+
+
+@dataclass(frozen=True)
+class PlainKernel:
+    program: Callable[[Core], object]
+
+    def __call__(self, core: Core) -> None:
+        """So that one kernel can hand its core on to another."""
+        self.program(core)
+
+    def record(self, job: Job, inputs: Mapping[str, Array] | None) -> Recorded:
+        if inputs is None:
+            too_large = past_size(job.tensors, limits.SIMULATED_ELEMENTS)
+            raise TooLarge(f"{too_large} A plain kernel is known only by running it; loop nests go to any size.")
+        return Scheduler(self.program, job, inputs, Unwritten()).run()
+
+    def check_unfilled(self, job: Job, inputs: Mapping[str, Array], first: Recorded, schedule: Schedule) -> Report:
+        return check_unfilled(schedule, first, lambda unwritten: Scheduler(self.program, job, inputs, unwritten).run())
+
+
+def plain_kernel(program: Callable[[Core], object]) -> PlainKernel:
+    """Marks a function as one core's program. Every core runs it, and is recorded."""
+    if not inspect.isfunction(program) or inspect.isgeneratorfunction(program) or inspect.iscoroutinefunction(program):
+        raise TypeError("a plain kernel is an ordinary function of one core, with no yield")
+    program.__globals__.setdefault("print", print_by_core)
+    return PlainKernel(program)

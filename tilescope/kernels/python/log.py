@@ -1,0 +1,123 @@
+"""Collects one run's recording."""
+
+import builtins
+import io
+import sys
+from array import array
+from collections.abc import Iterable
+from contextvars import ContextVar
+from pathlib import Path
+from traceback import walk_stack
+from types import CodeType, FrameType
+from typing import Any
+
+import numpy as np
+from greenlet import getcurrent
+
+from tilescope.base import limits
+from tilescope.base.arithmetic import Array
+from tilescope.base.blame import source_of
+from tilescope.kernels.recorded.recording import ROW, LiveFault, RecordedBuffer, Recording
+from tilescope.schedule.events import Site
+
+
+def hand_back(at_barrier: bool) -> None:
+    """Let the scheduler go on, until it resumes this block."""
+    if (scheduler := getcurrent().parent) is not None:
+        scheduler.switch(at_barrier)
+
+
+class Log:
+    def __init__(self, entry: CodeType) -> None:
+        self.block = 0  # the one that is running
+        self.count = 0  # of events
+        self.pause_at = 0  # the count at which the running block lets the scheduler look in
+        self.sites: dict[tuple[str, int, str], int] = {}
+        self.buffers: dict[RecordedBuffer, int] = {}
+        self.faults: dict[tuple[str, int], LiveFault] = {}
+        self._rows = array("q")
+        self._printed: dict[int, list[str]] = {}
+        self._room_to_print = limits.PRINTED_CHARACTERS
+        # A helper from elsewhere has no name here, so its events belong to the line that calls it.
+        self._files = {entry.co_filename: source_of(entry.co_filename) or Path(entry.co_filename).name}
+        self.entry = self._site_at(self._files[entry.co_filename], entry.co_firstlineno, "kernel")
+
+    def _site_at(self, file: str, line: int, operation: str) -> int:
+        return self.sites.setdefault((file, line, operation), len(self.sites))
+
+    def _file(self, frame: FrameType) -> str:
+        path = frame.f_code.co_filename
+        if (file := self._files.get(path)) is None:
+            file = self._files[path] = source_of(path)
+        return file
+
+    def site(self, operation: str) -> int:
+        """The line of the operator's own code that is running."""
+        frame: FrameType | None = sys._getframe(2)
+        while frame is not None:
+            if file := self._file(frame):
+                return self._site_at(file, frame.f_lineno, operation)
+            frame = frame.f_back
+        return self.entry
+
+    def site_among(self, frames: Iterable[tuple[FrameType, int]], operation: str) -> int:
+        """The first of these lines that is the operator's own."""
+        own = (self._site_at(file, line, operation) for frame, line in frames if (file := self._file(frame)))
+        return next(own, self.entry)
+
+    def site_waiting(self, frame: FrameType | None, operation: str) -> int:
+        return self.site_among(walk_stack(frame), operation) if frame else self.entry
+
+    def event(self, kind: int, operation: str, *columns: int) -> None:
+        """`columns` are those of ROW from `tensor` on."""
+        if self.count >= self.pause_at:
+            hand_back(at_barrier=False)
+        self._rows.fromlist([self.block, kind, self.site(operation), *columns])
+        self.count += 1
+
+    def place_last(self, buffer: int, at: int, length: int) -> None:
+        """Say where the last vector work left its result."""
+        self._rows[-7], self._rows[-5], self._rows[-4] = length, buffer, at
+
+    def fault(self, name: str, message: str, site: int, advice: str = "", block: int | None = None) -> None:
+        first = self.faults.get((name, site))
+        self.faults[name, site] = (
+            first._replace(amount=first.amount + 1)
+            if first
+            else LiveFault(name, message, self.block if block is None else block, self.count - 1, site, advice=advice)
+        )
+
+    def print(self, text: str) -> None:
+        if self._room_to_print > 0:
+            cut = "\n(The rest is left out.)" if len(text) >= self._room_to_print else ""
+            self._printed.setdefault(self.block, []).append(text[: self._room_to_print] + cut)
+            self._room_to_print -= len(text)
+
+    def rows_so_far(self) -> Array:
+        """No event can be added while this view lives."""
+        return np.frombuffer(self._rows, ROW)
+
+    def recording(self, finished: bool) -> Recording:
+        return Recording(
+            self.rows_so_far(),
+            [Site(*site) for site in self.sites],
+            list(self.buffers),
+            list(self.faults.values()),
+            finished,
+            {block: "".join(parts) for block, parts in self._printed.items()},
+            entry=self.entry,
+        )
+
+
+running: ContextVar[Log | None] = ContextVar("running", default=None)
+
+
+def print_by_core(*values: object, **options: Any) -> None:
+    """Stands for `print` in a kernel's file. Redirecting stdout instead would catch other threads' output too."""
+    if (log := running.get()) is None or options.get("file") is not None:
+        builtins.print(*values, **options)
+        return
+    text = io.StringIO()
+    options["file"] = text
+    builtins.print(*values, **options)
+    log.print(text.getvalue())
