@@ -146,9 +146,11 @@ def _show_row(row: Row) -> None:
         st.code(names, language=None, wrap_lines=True, height=90)
     if row.problem:
         (st.error if row.status == "rejected" else st.info)(frame.plain(row.problem))
-    used = row.stats and f"{row.stats.cores_used} of {line['cores']} cores on {line['chip']}; {row.mode}."
-    floor = row.floor_us and f"About {duration(row.estimated_us or 0)} a launch; the floor is {duration(row.floor_us)}."
-    asides = [used, floor, *row.notes, line["what-if"]]
+    asides = [*row.notes, line["what-if"]]
+    if row.floor_us and row.estimated_us:
+        asides.insert(0, f"About {duration(row.estimated_us)} a launch; the floor is {duration(row.floor_us)}.")
+    if row.stats:
+        asides.insert(0, f"{row.stats.cores_used} of {line['cores']} cores on {line['chip']}; {row.mode}.")
     if row.report:
         told = [f"{survey_table.SIGNS[found.severity]} {frame.plain(found.message)}" for found in row.findings]
         st.markdown("  \n".join(told) or f"No warnings; {frame.plain(row.report.verdict)}.")

@@ -54,5 +54,7 @@ def is_double_buffered(schedule: Schedule) -> bool:
 def stand_ins(plan: Plan) -> Array:
     """For each block, the one whose work it is taken to have: itself, unless a recording ran only a few of them."""
     schedule, blocks = plan.schedule, np.arange(plan.schedule.block_dim)
-    ran = np.unique(schedule.groups.core) if plan.is_recorded and schedule.estimated else []
-    return np.asarray(ran)[np.maximum(np.searchsorted(ran, blocks, "right") - 1, 0)] if len(ran) else blocks
+    if not (plan.is_recorded and schedule.estimated and schedule.n_tiles):
+        return blocks
+    ran = np.unique(schedule.groups.core)
+    return np.asarray(ran[np.maximum(np.searchsorted(ran, blocks, "right") - 1, 0)])

@@ -1,5 +1,6 @@
 """Files that once got a wrong answer, and others of their kinds."""
 
+import dataclasses
 import io
 import json
 from pathlib import Path
@@ -8,11 +9,13 @@ import pandas as pd
 import pytest
 
 import tilescope
+from tilescope.authoring import Input, Output
 from tilescope.base import limits
 from tilescope.base.errors import BadInput
 from tilescope.cli import main
 from tilescope.formats.case_files import read_entries
 from tilescope.formats.records import attempt
+from tilescope.model import registry
 
 FILES = Path(__file__).parent / "files"
 TTK_CALLS = "testcase_name,api_name,tensor_view_shapes,tensor_dtypes,scalar_dtypes,scalar_data_ranges,attributes\n"
@@ -174,3 +177,20 @@ def test_too_many_rows_are_refused_before_any_is_read(make, monkeypatch):
     monkeypatch.setattr("tilescope.formats.case_files.rows.find_operator", lambda name: pytest.fail("A row was read."))
     with pytest.raises(BadInput, match="limit of 100 rows"):
         read_entries(make(101))
+
+
+def test_an_operator_with_dtypes_and_outputs_of_its_own(monkeypatch):
+    inputs = (Input("x"), Input("mask", optional=True), Input("index", dtype=("int32", "int64")))
+    own = dataclasses.replace(
+        tilescope.operators()["abs"], name="pick", inputs=inputs, outputs=[Output("z", shape=None)]
+    )
+    monkeypatch.setattr(registry, "_own", {"pick": own})
+    files = (
+        'op_name,input_shapes,input_dtypes,output_shapes\npick,"((8,),None,(3,))","(half,None,int64)","((3,),)"\n',
+        "Type,Block Dim,Input Shapes,Input Data Types,Output Shapes\nPick,1,8;;3,FLOAT16;DT_UNDEFINED;INT64,3\n",
+        "op,dtype,x,index,dtype:index,z\npick,fp16,8,3,int64,3\n",
+    )
+    expected = tilescope.Case(
+        "pick", "float16", {"x": [8], "index": [3]}, dtypes={"index": "int64"}, outputs={"z": [3]}
+    )
+    assert [tilescope.Case.from_dict(entries(file.encode())[0].case) for file in files] == [expected] * 3

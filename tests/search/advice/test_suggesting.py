@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tilescope
+from tilescope.cli import main
 from tilescope.formats.links import from_link
 from tilescope.model import registry
 from tilescope.search.advice.changes import changes_for
@@ -108,3 +109,18 @@ def test_without_a_definition_the_kernel_is_the_judge(monkeypatch):
         )
     assert "Set tile to 0" in same_work("op=ownt&x1=4096&tile=64")
     assert same_work("op=ownr&x=4096&decimals=1") == set()
+
+
+@pytest.mark.cpp
+def test_a_cpp_operator_gets_suggestions_and_no_blame_for_blocks_that_were_not_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(registry, "_own", {})
+    main(["new", str(tmp_path / "add_custom"), "--cpp"])
+    tilescope.load_operators(tmp_path / "add_custom")
+    best = advise(planned("op=add_custom&x=300,101&y=300,101"), seconds=600).suggestions[0]
+    assert best.case.cores < 48 and best.verdict == "no faults"
+    sampled = planned("op=add_custom&x=65536,65537&y=65536,65537")
+    assert sampled.schedule.estimated and "idle_cores" not in [
+        found.name for found in tilescope.check(sampled).findings
+    ]
+    time = tilescope.estimate(sampled)
+    assert time.limit == "memory" and time.microseconds < 1.25 * time.floor
