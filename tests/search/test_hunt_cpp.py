@@ -134,3 +134,14 @@ def test_a_raw_store_is_placed_in_the_operators_own_file(tmp_path):
     load_probe(tmp_path, kernel=POINTERS + "for (uint32_t i = 0; i <= data.total; ++i) out[i] = 1;")
     found = tilescope.hunt("probe", start=[{"inputs": {"x": [8]}}], dtype="float32", tries=1)
     assert [find.finding.source for find in found.faults] == ["op_kernel/probe.cpp:6"]
+
+
+def test_finds_a_32_bit_offset_in_the_kernel_though_few_blocks_are_run(tmp_path):
+    folder = starter(tmp_path)
+    change(folder / "op_kernel/add_custom.cpp", "const uint64_t start =", "const uint32_t start =")
+    change(folder / "op_host/add_custom.cpp", "MOST_TILE_BYTES = 8192", "MOST_TILE_BYTES = 32000")
+    tilescope.load_operators(folder)
+    found = tilescope.hunt("add_custom", start=[{"inputs": {"x": [4096]}}], dtype="float16", tries=25, seconds=3600)
+    (fault,) = found.faults
+    assert fault.name == "write_overlap" and "32 bits" in fault.message
+    assert "only some of the blocks were run" in found.summary

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from tilescope.base.arithmetic import BLOCK_BYTES, round_up
+from tilescope.base.dtypes import ITEMSIZE
 from tilescope.base.errors import HostDied, OperatorError, Rejected
 from tilescope.host.planning import plan
 from tilescope.model.case import Case
@@ -73,20 +74,27 @@ class Candidates:
             if start.free and self._random.random() < 0.5:
                 sides = self._across_threshold(case, self._random.choice(start.free))
                 yield from ((side, start) for side in sides if not self._is_run or elements_of(side) <= self._most)
+            if not self._invents:
+                continue
             if number == _FIRST_HUGE:
-                yield from self._huge(*starts[0])
+                yield from self._huge(self._narrowest(self.starts[0]), self.starts[0])
             elif number > _FIRST_HUGE and number % (_HUGE_RUN_EVERY if self._is_run else _HUGE_EVERY) == 0:
                 yield from self._huge(case, start)
 
+    def _narrowest(self, start: Start) -> Case:
+        """In the smallest dtype that the tiling has taken, whose tiles hold the most, so that there are fewest."""
+        taken = [case.dtype for case, _ in self._by_branch.values()] or self._bounds.dtypes
+        narrow = self._retyped(start.case, min(taken, key=ITEMSIZE.__getitem__))
+        return narrow if self._branch(narrow) or start.case.dtype not in self._bounds.dtypes else start.case
+
     def _huge(self, case: Case, start: Start) -> Iterator[Draw]:
-        """Just past each 32-bit width, by a multiple of one axis, so that what divided it still does."""
-        if self._bounds.max_elements <= WIDTHS[0] or not self._invents or not start.free:
+        """So large that the last block begins just past each 32-bit width. Wrapped, it then meets the first block."""
+        if self._bounds.max_elements <= WIDTHS[0] or not start.free:
             return
-        case = case if case.dtype in self._bounds.dtypes else self._retyped(case, self._bounds.dtypes[0])
         for width in WIDTHS:
             for size in self._random.sample(start.free, len(start.free)):
-                length = round_up(length_past(case, size, width), max(1, size.value_in(case)))
-                huge = assign(case, {size: length})
+                _, blocks = self._branch(_grown(case, size, 2**26)) or (None, 1)
+                huge = _grown(case, size, width + width // (blocks - 1) if blocks > 1 else width)
                 if elements_of(huge) > width and self._bounds.hold(huge) and self._branch(huge):
                     yield huge, start
                     break
@@ -172,6 +180,11 @@ def length_past(case: Case, size: Variable, elements: int) -> int:
         power = len(shapes[name]) - len(others)
         lengths.append(int((elements // max(1, math.prod(others))) ** (1 / power)) + 1)
     return min(lengths)
+
+
+def _grown(case: Case, size: Variable, elements: int) -> Case:
+    """By a whole multiple of the axis, so that what divided it still does."""
+    return assign(case, {size: round_up(length_past(case, size, elements), max(1, size.value_in(case)))})
 
 
 def _tiling_numbers(case: Case) -> list[int]:

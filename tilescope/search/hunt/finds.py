@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tilescope.base import words
+from tilescope.base.limits import SIMULATED_ELEMENTS
 from tilescope.checks import Finding
 from tilescope.formats.links import link
 from tilescope.formats.records import case_keys
 from tilescope.model.case import Case
+from tilescope.search.hunt.bounds import elements_of
 
 _NO_WASTE = ("inexact_output", "rounded_tail", "ub_overflow", "queue_misuse", "missing_sync", "uninitialised_read")
 
@@ -48,7 +50,9 @@ class Find:
 
     @property
     def message(self) -> str:
-        return " ".join([self.finding.message, *self.rests_on])
+        is_huge = self.minimal and self.name != "integer_overflow" and elements_of(self.case) > SIMULATED_ELEMENTS
+        hint = ["It takes a huge case, so look for a size or an offset held in 32 bits."] if is_huge else []
+        return " ".join([self.finding.message, *hint, *self.rests_on])
 
     def to_dict(self) -> dict[str, Any]:
         worst = case_keys(self.worst_case) | {"finding": self.worst_finding.to_dict()}
