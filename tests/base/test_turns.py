@@ -52,3 +52,22 @@ def test_only_the_last_subject_is_kept():
     for subject, kept in (("a", {"run": 1}), (None, {}), ("a", {})):
         with turns.turn(HUGE, subject) as shelf:
             assert shelf == kept
+
+
+def test_a_tab_keeps_its_place_for_its_second_turn():
+    log, holding, release, queued = [], threading.Event(), threading.Event(), threading.Event()
+
+    def hold():
+        with turns.turn(HUGE):
+            holding.set()
+            release.wait(30)
+
+    with turns.turn(HUGE):
+        threading.Thread(target=hold, daemon=True).start()
+    assert holding.wait(30)
+    later = in_another_tab(HUGE, log, lambda task, done: queued.set())
+    assert queued.wait(30)
+    with progress.listening(lambda task, done: release.set()), turns.turn(HUGE):
+        log.append("second turn")
+    later.join(30)
+    assert log == ["second turn", HUGE]

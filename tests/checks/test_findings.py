@@ -22,7 +22,7 @@ def resize(x, size, more=""):
         ("op=prelu&x=1,12199", "oversized_padding", "error"),
         ("op=prelu&x=49152&weight=1", "idle_cores", "note"),
         ("op=prelu&dtype=f16&x=1,64,14,14", "idle_cores", "note"),
-        ("op=prelu&x=1,6976", "idle_cores", "warning"),
+        ("op=prelu&x=1,6976", "idle_cores", "note"),
         ("op=prelu&dtype=f16&x=64,31,2", "tiny_transfers", "warning"),
         ("op=prelu&x=1,3253,2", "tiny_transfers", "warning"),
         ("op=prelu&dtype=f16&x=1,512,7,7", "unaligned_transfers", "warning"),
@@ -48,7 +48,7 @@ def resize(x, size, more=""):
         ("op=round&dtype=int32&x=4096&decimals=-1", "idle_cores", "note"),
         ("op=round&x=2^31", "large_offsets", "note"),
         ("op=round&x=2^20&edit=ubFormer:4099", "misaligned_ub", "error"),
-        ("op=minimum&x1=100,100&x2=100", "idle_cores", "warning"),
+        ("op=minimum&x1=100,100&x2=100", "idle_cores", "note"),
         ("op=minimum&x1=65,10560&x2=65,1", "idle_cores", "note"),
         ("op=minimum&x1=64,10561&x2=64,1", "tiny_tail", "note"),
         ("op=minimum&x1=64,5281&x2=64,1", "empty_ub", "note"),
@@ -145,7 +145,7 @@ def test_an_edit_that_cannot_run_is_explained(link, cause):
     ("link", "why"),
     [
         ("op=prelu&dtype=f16&x=1,64,14,14", "times its floor"),
-        ("op=round&x=65537", "more cores would take about as long to start"),
+        ("op=round&x=65537", "starting more cores"),
     ],
 )
 def test_idle_cores_that_would_gain_nothing_say_why(link, why):

@@ -3,6 +3,8 @@
 There are two queues, and so a case of middling size never waits for a huge one. Small cases wait for nothing.
 """
 
+import bisect
+import itertools
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -12,6 +14,7 @@ from typing import Any
 from tilescope.base import limits, progress, words
 
 _TELL_EVERY_SECONDS = 0.25
+_thread, _numbers = threading.local(), itertools.count()
 _has_turn = ContextVar("has_turn", default=False)
 
 
@@ -20,16 +23,17 @@ class _Queue:
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._tickets: list[object] = []
+        self._tickets: list[int] = []  # the first has the turn
         self._subject: Hashable = None
         self._shelf: dict[Any, Any] = {}
         self._clearing: threading.Timer | None = None
 
     @contextmanager
     def turn(self, subject: Hashable) -> Iterator[dict[Any, Any]]:
-        ticket = object()
+        # A tab that checks a case and then draws it keeps its place, so that it does not wait for everyone twice.
+        ticket = vars(_thread).setdefault("ticket", next(_numbers))
         with self._changed:
-            self._tickets.append(ticket)
+            bisect.insort(self._tickets, ticket, lo=min(1, len(self._tickets)))
         try:
             while ahead := self._ahead_of(ticket):
                 # The listener may raise, which gives up the place.
@@ -45,9 +49,9 @@ class _Queue:
                 self._tickets.remove(ticket)
                 self._changed.notify_all()
 
-    def _ahead_of(self, ticket: object) -> int:
+    def _ahead_of(self, ticket: int) -> int:
         with self._changed:
-            self._changed.wait_for(lambda: self._tickets[0] is ticket, _TELL_EVERY_SECONDS)
+            self._changed.wait_for(lambda: self._tickets[0] == ticket, _TELL_EVERY_SECONDS)
             return self._tickets.index(ticket)
 
     def _clear_later(self) -> None:

@@ -17,7 +17,7 @@ from tilescope.schedule.stats import Stats
 
 WORTH_A_CORE_BYTES = 4096  # CANN's own rule for when another core pays off
 OVER_FLOOR = 1.25
-WORTH_MORE_CORES = 0.9  # of the time, at most
+WORTH_MORE_CORES = 0.75  # of the time, at most: that is for a perfect split, which a tiling seldom has
 IDLE_SHARE = 0.25
 LEAST_BALANCE = 0.7
 TINY_BYTES = 512  # under one cache line, a transfer's fixed cost is nearly all of its time
@@ -47,7 +47,7 @@ def _weighed(finding: Finding, time: Estimate, cores: int) -> Finding:
         why_not = f"the plan takes only {time.against_floor}"
     elif finding.name == "idle_cores":
         gains = time.share_on_more_cores(cores) <= WORTH_MORE_CORES
-        why_not = "" if gains else "more cores would take about as long to start as they would save"
+        why_not = "" if gains else "starting more cores would take much of what they save"
     elif time.microseconds < OVER_FLOOR * time.floor_on(cores):
         why_not = f"this costs little beside starting {words.count(cores, 'core')} and moving the bytes"
     else:

@@ -42,6 +42,8 @@ def same_work(link):
         ),
         ("op=minimum&x1=64,10561&x2=64,1", "Put axis 0 last", {"inputs": {"x1": [10561, 64], "x2": [1, 64]}}),
         ("op=textbook_add&x1=2^20&tile=64", "Set tile", {"cores": 48}),
+        ("op=textbook_transpose&x=64,256&tile_rows=8&tile_columns=8", "Set tile_columns", {"cores": 48}),
+        ("op=textbook_softmax&x=512,101", "Use at most", {"cores": 12}),
         ("op=abs&x=2^22&edit=ubFormer:64", "Drop the edits", {"cores": 64}),
     ],
 )

@@ -15,7 +15,7 @@ FILE = b"""id,op,dtype,x,format,output_size,soc,edit
 =fine,prelu,float32,"2,3,10"
 again,PReLU,fp32,2x3x10
 huge,abs,,2^40
-one core,prelu,float32,"1,6976",,,910B4
+one core,upsample_nearest,,"128,4,1024",,8,910B4
 refused,prelu,int8,"2,3"
 typo,abs,,lots
 halved,upsample_nearest,,"1,3,32,32",NCHW,"16,16"
@@ -32,7 +32,7 @@ def found():
 
 def test_repeats_fold_and_the_worst_come_first(found):
     table = found.table()
-    assert [line["status"] for line in table] == [*["error"] * 2, *["rejected"] * 2, "ok", "warning", "unchecked"]
+    assert [line["status"] for line in table] == [*["error"] * 2, *["rejected"] * 2, "warning", "ok", "unchecked"]
     assert found.rows[4].lost_us > found.rows[5].lost_us
     by_id = {line["id"]: line for line in table}
     assert (by_id["=fine"]["rows"], by_id["=fine"]["verdict"]) == (2, "no faults")

@@ -13,6 +13,7 @@ from tilescope.engine.evaluation import evaluate, evaluate_quietly
 from tilescope.formats.records import case_keys
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case
+from tilescope.model.registry import is_compiled
 from tilescope.search.advice.changes import DROP_EDITS, Change, changes_for
 from tilescope.search.advice.sameness import does_same_work
 
@@ -64,9 +65,9 @@ def suggest(plan: Plan | Case | Mapping[str, Any]) -> list[Suggestion]:
     return advise(plan).suggestions
 
 
-def timer(seconds: float, is_recorded: bool) -> Callable[[], bool]:
+def timer(seconds: float, in_a_worker: bool) -> Callable[[], bool]:
     """Tells whether the time is up. A busy machine changes no result, except where kernels run in another process."""
-    clock = time.monotonic if is_recorded else time.thread_time
+    clock = time.monotonic if in_a_worker else time.thread_time
     end = clock() + seconds
     return lambda: clock() > end
 
@@ -83,14 +84,14 @@ def advise(
         return Advice(own, [])
     candidates = list(_candidates(made, own))
     timed: list[_Timed] = []
-    seen, is_up = {_identity(made)}, timer(seconds, made.is_recorded)
+    seen, is_up = {_identity(made)}, timer(seconds, is_compiled(made.case.op))
     for change, case in candidates:
         if is_up():
             break
         with progress.step("Trying changes", len(timed) / len(candidates)):
             timed.append(_Timed(change, case, _time_of(case, seen)))
     with progress.step("Checking the changes that save time", 1):
-        suggestions, unjudged = _sound(made, own, timed, simulate_up_to, timer(seconds, made.is_recorded))
+        suggestions, unjudged = _sound(made, own, timed, simulate_up_to, timer(seconds, is_compiled(made.case.op)))
     return Advice(own, suggestions, len(candidates) - len(timed) + unjudged)
 
 

@@ -15,6 +15,7 @@ from tilescope.formats.records import Entry
 from tilescope.formats.text import content_of
 from tilescope.host.planning import plan
 from tilescope.model.case import Case, examples
+from tilescope.model.registry import is_compiled
 from tilescope.search.advice.suggesting import advise, timer
 from tilescope.search.survey.fitting import Fit, fit_of
 from tilescope.search.survey.result import Survey
@@ -113,13 +114,13 @@ def _unranked(row: Row) -> Row:
 def _advised(rows: Sequence[Row], simulate_up_to: int) -> list[Row]:
     """With suggestions for the cases that lose most, as far as time allows."""
     advised = list(rows)
-    is_up = {recorded: timer(2 * limits.ADVICE_SECONDS, recorded) for recorded in (False, True)}
+    is_up = {compiled: timer(2 * limits.ADVICE_SECONDS, compiled) for compiled in (False, True)}
     places = [place for place, row in enumerate(rows) if row.has_room]
     places = sorted(places, key=lambda place: -(rows[place].lost_us or 0))[:_ADVISED_ROWS]
     for done, place in enumerate(places):
-        if (row := rows[place]).case and not is_up[(made := plan(row.case, row.edit)).is_recorded]():
+        if (row := rows[place]).case and not is_up[is_compiled(row.case.op)]():
             with progress.step(f"Trying changes to case {done + 1} of {len(places)}", done / len(places)):
-                advice = advise(made, limits.ADVICE_SECONDS / 4, simulate_up_to)
+                advice = advise(plan(row.case, row.edit), limits.ADVICE_SECONDS / 4, simulate_up_to)
             advised[place] = replace(row, suggestions=advice.suggestions)
     return advised
 
