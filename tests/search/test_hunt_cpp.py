@@ -145,3 +145,24 @@ def test_finds_a_32_bit_offset_in_the_kernel_though_few_blocks_are_run(tmp_path)
     (fault,) = found.faults
     assert fault.name == "write_overlap" and "32 bits" in fault.message
     assert "only some of the blocks were run" in found.summary
+
+
+CALL = """std::vector<int64_t> xShape = {4, 2}; std::vector<int64_t> wShape = {1}; std::vector<int64_t> yShape = {4, 2};
+CreateAclTensor(xData, xShape, &xAddress, aclDataType::ACL_FLOAT, &x);
+CreateAclTensor(wData, wShape, &wAddress, aclDataType::ACL_FLOAT, &w);
+CreateAclTensor(yData, yShape, &yAddress, aclDataType::ACL_FLOAT, &y);
+aclnnProbeGetWorkspaceSize(x, w, y, &size, &executor);"""
+
+
+def test_an_argument_that_the_call_must_have_broadcast_is_no_fault(tmp_path):
+    load_probe(
+        tmp_path,
+        prototype=f'Input("x"){FLOAT} Input("w"){FLOAT} Output("y"){FLOAT}',
+        parameters="GM_ADDR x, GM_ADDR w, GM_ADDR y",
+        kernel=POINTERS + "for (uint32_t i = 0; i < data.total; ++i) out[i] = in[i] + ((__gm__ float*)w)[i];",
+        files={"examples/call.cpp": CALL},
+    )
+    (example,) = tilescope.operators()["probe"].examples.values()
+    assert example["inputs"]["w"] == [1]
+    assert not tilescope.hunt("probe", **SMALL).faults
+    assert tilescope.hunt("probe", start=[example], **SMALL).faults

@@ -14,7 +14,7 @@ from tilescope.kernels.native.host import Host, ValuesNeeded, broadcast_or_first
 from tilescope.kernels.native.own_tests import samples
 from tilescope.kernels.native.readings import Example, readings
 from tilescope.model.case import Case
-from tilescope.model.declaration import GUESS, Why
+from tilescope.model.declaration import FROM_A_CALL, GUESS, Why
 
 _MOST_EXAMPLES = 6
 _MOST_SAMPLES = 40
@@ -58,7 +58,7 @@ class FirstCases(Mapping[str, Example]):
                 continue
             example = next(filter(None, map(self._accepted, readings(self._host, sample))), None)
             if example and example not in found.values():
-                found[f"From {'an example' if sample.outputs is None else 'a test'}, {sample.source}"] = example
+                found[f"{FROM_A_CALL if sample.outputs is None else 'From a test'}, {sample.source}"] = example
         # A case of middling size makes the best first picture.
         titles = sorted(found, key=lambda title: abs(math.log(_elements(found[title]) / _PICTURED_ELEMENTS)))
         return {title: found[title] for title in titles[:_MOST_EXAMPLES]}

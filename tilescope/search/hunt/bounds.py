@@ -1,13 +1,14 @@
-"""Where a hunt may look."""
+"""Where a hunt may look, and how large a case is."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tilescope.base.arithmetic import round_up
 from tilescope.base.errors import Rejected
 from tilescope.model.case import Case
-from tilescope.search.variables import shapes_of
+from tilescope.search.variables import Variable, assign, shapes_of
 
 
 @dataclass(frozen=True)
@@ -30,3 +31,19 @@ def elements_of(case: Case) -> int:
         return max(case.sizes.values())
     except Rejected:
         return max(map(math.prod, shapes_of(case).values()), default=1)
+
+
+def length_past(case: Case, size: Variable, elements: int) -> int:
+    """The least length at which a tensor that has this size as an axis has more than so many elements."""
+    shapes = case.inputs | case.outputs
+    lengths = [elements + 1]
+    for name in {name for name, _ in size.places} & shapes.keys():
+        others = [length for axis, length in enumerate(shapes[name]) if (name, axis) not in size.places]
+        power = len(shapes[name]) - len(others)
+        lengths.append(int((elements // max(1, math.prod(others))) ** (1 / power)) + 1)
+    return min(lengths)
+
+
+def grown(case: Case, size: Variable, elements: int) -> Case:
+    """By a whole multiple of the axis, so that what divided it still does."""
+    return assign(case, {size: round_up(length_past(case, size, elements), max(1, size.value_in(case)))})

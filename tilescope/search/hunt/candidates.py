@@ -6,14 +6,14 @@ import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from tilescope.base.arithmetic import BLOCK_BYTES, round_up
+from tilescope.base.arithmetic import BLOCK_BYTES
 from tilescope.base.dtypes import ITEMSIZE
 from tilescope.base.errors import HostDied, OperatorError, Rejected
 from tilescope.host.planning import plan
 from tilescope.model.case import Case
 from tilescope.model.registry import ships
 from tilescope.search.hunt import choices
-from tilescope.search.hunt.bounds import Bounds, elements_of
+from tilescope.search.hunt.bounds import Bounds, elements_of, grown, length_past
 from tilescope.search.hunt.examining import is_run
 from tilescope.search.hunt.starts import Start
 from tilescope.search.variables import Variable, assign
@@ -93,8 +93,8 @@ class Candidates:
             return
         for width in WIDTHS:
             for size in self._random.sample(start.free, len(start.free)):
-                _, blocks = self._branch(_grown(case, size, 2**26)) or (None, 1)
-                huge = _grown(case, size, width + width // (blocks - 1) if blocks > 1 else width)
+                _, blocks = self._branch(grown(case, size, 2**26)) or (None, 1)
+                huge = grown(case, size, width + width // (blocks - 1) if blocks > 1 else width)
                 if elements_of(huge) > width and self._bounds.hold(huge) and self._branch(huge):
                     yield huge, start
                     break
@@ -169,22 +169,6 @@ class Candidates:
             return None
         answers = tuple(decision.answer for decision in made.decisions if decision.answer in ("yes", "no"))
         return (made.tiling_key, made.mode, answers), made.block_dim
-
-
-def length_past(case: Case, size: Variable, elements: int) -> int:
-    """The least length at which a tensor that has this size as an axis has more than so many elements."""
-    shapes = case.inputs | case.outputs
-    lengths = [elements + 1]
-    for name in {name for name, _ in size.places} & shapes.keys():
-        others = [length for axis, length in enumerate(shapes[name]) if (name, axis) not in size.places]
-        power = len(shapes[name]) - len(others)
-        lengths.append(int((elements // max(1, math.prod(others))) ** (1 / power)) + 1)
-    return min(lengths)
-
-
-def _grown(case: Case, size: Variable, elements: int) -> Case:
-    """By a whole multiple of the axis, so that what divided it still does."""
-    return assign(case, {size: round_up(length_past(case, size, elements), max(1, size.value_in(case)))})
 
 
 def _tiling_numbers(case: Case) -> list[int]:

@@ -12,7 +12,15 @@ from tilescope.formats.records import case_keys
 from tilescope.model.case import Case
 from tilescope.search.hunt.bounds import elements_of
 
-_NO_WASTE = ("inexact_output", "rounded_tail", "ub_overflow", "queue_misuse", "missing_sync", "uninitialised_read")
+_NO_WASTE = (
+    "inexact_output",
+    "rounded_tail",
+    "ub_overflow",
+    "queue_misuse",
+    "missing_sync",
+    "uninitialised_read",
+    "depends_on_tiling",
+)
 
 
 @dataclass(frozen=True)

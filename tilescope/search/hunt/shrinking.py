@@ -8,8 +8,7 @@ from contextlib import suppress
 from tilescope.base.errors import Rejected
 from tilescope.model.case import Case, default_dtype
 from tilescope.search.hunt import choices
-from tilescope.search.hunt.bounds import elements_of
-from tilescope.search.hunt.candidates import length_past
+from tilescope.search.hunt.bounds import elements_of, length_past
 from tilescope.search.hunt.examining import is_run
 from tilescope.search.hunt.starts import Start
 from tilescope.search.variables import Variable, assign, is_accepted, shapes_of, with_shapes

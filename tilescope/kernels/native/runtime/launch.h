@@ -64,6 +64,7 @@ inline uint8_t poison = 0;  // what fresh memory holds
 inline bool WithValues() { return run.request.with_values != 0; }
 inline bool IsA2() { return run.request.architecture == 220; }
 inline bool Is950() { return run.request.architecture == 310; }
+inline bool Is310P() { return run.request.architecture == 200; }
 inline bool Is310B() { return run.request.architecture == 300; }
 
 // Leaves the kernel for good.

@@ -21,7 +21,8 @@ uint64_t KeepLanes(const Call& call, const Operand& dst, const Operand& src, con
         Stop(Ending::kNeedsValues);
     }
     const int64_t lanes = sieve.counts ? Fit(site, "mask", sieve.lanes) : kRepeatBytes / src.size;
-    const int64_t repeats = Fit(site, "repeatTimes", sieve.repeats);
+    // In counter mode, the 310P takes the mask as the whole count.
+    const int64_t repeats = sieve.counts && Is310P() ? 1 : Fit(site, "repeatTimes", sieve.repeats);
     const int64_t block_stride = Fit(site, "src0BlockStride", sieve.source.block) * kBlock;
     const int64_t repeat_stride = repeats > 1 ? Fit(site, "src0RepeatStride", sieve.source.repeat) * kBlock : 0;
     const int64_t pattern_stride =
