@@ -13,6 +13,7 @@ from tilescope.checks import Finding
 from tilescope.checks.waste import waste_findings
 from tilescope.host.planning import plan
 from tilescope.model.case import Case
+from tilescope.model.registry import is_compiled
 from tilescope.search.hunt.bounds import elements_of
 from tilescope.search.hunt.candidates import WIDTHS, Candidates
 from tilescope.search.hunt.examining import examine, is_run
@@ -27,7 +28,7 @@ SIMULATED_ELEMENTS = 2**16  # a larger simulation would cost as much as many tri
 _DEEP_ELEMENTS, _DEEP_EVERY = 2**21, 4
 _SEARCH_SHARE, _SEARCH_SHARE_WITH_FAULTS = 0.8, 0.6  # of the time; the rest is kept for shrinking
 _OF_THE_WHOLE_LAUNCH = ("unwritten_output", "ub_overflow")  # their line is only a neighbour, and moves with the size
-_MANY_EVENTS = 2**16
+_MANY_EVENTS, _MANY_IN_PYTHON = 2**16, 2**13
 _MOST_NOT_RUN = 12  # before any case has run
 
 
@@ -99,12 +100,16 @@ class Hunter:
         except Rejected:
             return
         self._tally.add(case, examined)
-        if self._is_run and (examined.events > _MANY_EVENTS or isinstance(examined.not_run, TooLarge)):
+        many = _MANY_EVENTS if is_compiled(case.op) else _MANY_IN_PYTHON
+        if self._is_run and (examined.events > many or isinstance(examined.not_run, TooLarge)):
             self._candidates.stay_under(elements)
         budget = f"On {case.chip.name}, with {words.count(case.cores, 'core')} and {case.ub_bytes:,} B of UB."
         self._platform = f"{budget} {case.what_if or ''}".strip()
         # A plan that is wrong is not worth tuning, and its figures would crowd out those of sound ones.
-        findings = examined.report.of("error") or examined.report.of("warning")
+        # Nor is one that is slow because an attribute was made up.
+        findings = examined.report.of("error")
+        if not findings and not start.made_up_attrs(case, self._candidates.starts):
+            findings = examined.report.of("warning")
         for kind, finding in {self._kind(finding, examined.mode): finding for finding in findings}.items():
             self._note(kind, self._placed(Find(case, finding, examined.mode, case, finding), start), start)
 

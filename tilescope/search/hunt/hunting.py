@@ -12,7 +12,6 @@ from tilescope.model.declaration import Operator
 from tilescope.model.registry import find_operator, ships
 from tilescope.search.hunt.bounds import Bounds, elements_of
 from tilescope.search.hunt.candidates import Candidates
-from tilescope.search.hunt.examining import is_run
 from tilescope.search.hunt.finds import Find, Hunt
 from tilescope.search.hunt.hunter import Hunter
 from tilescope.search.hunt.starts import starts_of
@@ -50,7 +49,7 @@ def hunt(
     given = _given(operator, start)
     if max_elements is None:
         usual = MAX_ELEMENTS
-        most = max([usual if ships(operator) and not is_run(operator) else _HUGE_ELEMENTS, *map(elements_of, given)])
+        most = max([usual if ships(operator) else _HUGE_ELEMENTS, *map(elements_of, given)])
     else:
         usual = most = whole_number("max_elements", max_elements, 1, SCHEDULED_ELEMENTS)
     longest = most if max_axis is None else whole_number("max_axis", max_axis, 1, SCHEDULED_ELEMENTS)

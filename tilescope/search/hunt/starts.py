@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tilescope.base import parse, words
+from tilescope.base import words
 from tilescope.base.arithmetic import Shape
 from tilescope.base.errors import Rejected
 from tilescope.base.lazy import lazy
@@ -62,14 +62,20 @@ class Start:
         required = any(attr.default is None for attr in self.case.operator.attrs)
         return self.guessed and bool(required or self.case.values or self.case.outputs or not self.alike)
 
+    def made_up_attrs(self, case: Case, others: Sequence["Start"]) -> list[str]:
+        linked = {name for size in self.free for name, _ in size.places}
+        return [
+            attr.name
+            for attr in case.operator.attrs
+            if attr.kind == "int"
+            and attr.name not in linked
+            and case.attrs[attr.name] not in (attr.default, *(start.case.attrs[attr.name] for start in others))
+        ]
+
     def made_up_in(self, case: Case, finding: Finding, others: Sequence["Start"]) -> Iterator[str]:
         """What a case that comes from this one has that nobody vouched for, in sentences."""
-        linked = {name for size in self.free for name, _ in size.places}
-        for attr in case.operator.attrs:
-            known = [attr.default, *(start.case.attrs[attr.name] for start in others)]
-            if attr.kind == "int" and attr.name not in linked and case.attrs[attr.name] not in known:
-                value = parse.as_text(case.attrs[attr.name])
-                yield f"It rests on a made-up attribute, {attr.name}={value}, which the tiling accepts."
+        for name in self.made_up_attrs(case, others):
+            yield f"It rests on a made-up attribute, {name}={case.attrs[name]}, which the tiling accepts."
         is_of_size = finding.name in ("unwritten_output", "write_out_of_bounds") and finding.tensor in case.outputs
         if is_of_size and is_compiled(case.op) and not (self.given or self.guessed):
             yield f"It rests on the shape of {finding.tensor} in the operator's own examples, which it does not infer."
