@@ -38,9 +38,7 @@ template <typename T> void Out(GM_ADDR y, const LocalTensor<T>& tensor, uint32_t
 
 
 def _runtime():
-    sanitizers = os.environ.get("TILESCOPE_TEST_SANITIZERS")
-    checks = ("-O0", "-g1", f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all") if sanitizers else ()
-    return build_runtime((*RUNTIME_FLAGS, *checks))
+    return build_runtime((*RUNTIME_FLAGS, *os.environ.get("TILESCOPE_TEST_RUNTIME_FLAGS", "").split()))
 
 
 @dataclass

@@ -59,7 +59,9 @@ def test_an_entry_gets_its_template_arguments_defines_key_and_tiling():
 
 
 def test_an_entry_may_have_a_name_of_the_c_library_and_a_key_that_nothing_matches_is_a_fault():
-    recording = run(build("if (TILING_KEY_IS(1)) { *y = 1; }", name="floor", key=2)).recording
+    recording = run(
+        build("if (TILING_KEY_IS(1)) { *y = 1; }", name="floor", key=2, prelude="AscendC::TPipe made_on_loading;")
+    ).recording
     assert [(fault.name, recording.sites[fault.site].line) for fault in recording.faults] == [("undeclared_key", 5)]
 
 
@@ -126,11 +128,12 @@ def test_our_cpp_has_no_warnings(compiler):
     assert subprocess.run(command, input=unit, capture_output=True, text=True, check=False).stderr == ""
 
 
-def run_the_snippet_tests(environment, *options):
+def run_the_snippet_tests(environment, *runtime_flags):
+    environment |= {"TILESCOPE_TEST_RUNTIME_FLAGS": " ".join(["-O0", *runtime_flags])}  # which builds quickly
     files = [HERE / f"test_kernel_{topic}.py" for topic in ("values", "moves", "faults")]
-    command = [sys.executable, "-m", "pytest", "-qxs", "-p", "no:cacheprovider", *files, *options]
+    command = [sys.executable, "-m", "pytest", "-qxs", "-p", "no:cacheprovider", *files]
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[:3000]
 
 
 def test_the_runtime_is_clean_under_the_sanitizers():
@@ -139,7 +142,9 @@ def test_the_runtime_is_clean_under_the_sanitizers():
     names = [f"-print-file-name={library}.so" for library in ("libasan", "libstdc++")]
     libraries = [subprocess.check_output(["g++", name], text=True).strip() for name in names]
     environment = {"CXX": "g++", "LD_PRELOAD": " ".join(libraries), "ASAN_OPTIONS": "detect_leaks=0"}
-    run_the_snippet_tests(environment | {"TILESCOPE_TEST_SANITIZERS": "address,undefined"})
+    # ASan cannot follow jumps between stacks, so arrays on a stack are left to the library's own assertions.
+    checks = "-fsanitize=address,undefined", "--param=asan-stack=0", "-D_GLIBCXX_ASSERTIONS"
+    run_the_snippet_tests(environment, "-g1", *checks, "-fno-sanitize-recover=all")
 
 
 def test_the_other_compiler_gives_the_same_results():

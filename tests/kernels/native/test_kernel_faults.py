@@ -1,5 +1,7 @@
 """What the runtime reports of a kernel, and what it rightly keeps quiet about."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from native_kernels import Snippets
@@ -128,6 +130,58 @@ OTHERS = {
     "polls": "while (Gm<int32_t>(w).GetValue(0) != 1) {}",
     "odd type": "struct Pair { float a, b; }; auto p = a.ReinterpretCast<Pair>(); Add(p, p, p, 1);",
 }
+# Calls with wild operands. k() is a size, mostly small, and t() a tensor that starts anywhere.
+WILD_CALLS = """Add(t(), t(), t(), k())
+Axpy(t(), t(), 2, k(), k(), {k(), k(), k(), k()})
+SetMaskCount()
+SetVectorMask<float>(k(), k())
+Abs<float, false>(t(), t(), 0, k(), {k(), k(), k(), k()})
+Copy(t(), t(), k(), k(), {k(), k(), k(), k()})
+Cast(t().ReinterpretCast<int8_t>(), t(), RoundMode(k() & 3), k())
+ShiftRight(u(), u(), k(), k())
+Duplicate(t(), 1, k(), k(), k(), k())
+ArithProgression(u(), k(), k(), k())
+Compare(u(), t(), t(), CMPMODE::LT, k(), k(), {k(), k(), k(), k(), k(), k()})
+Compare(t(), t(), CMPMODE::LT, k(), {})
+Select(t(), u(), t(), t(), SELMODE(k() & 2), k())
+Select<float, SELMODE::VSEL_CMPMASK_SPR>(t(), t(), t(), k(), {})
+Where(t(), t(), 1, u(), k())
+GatherMask(t(), t(), u(), k() & 1, k(), {k(), k(), k(), k()}, kept)
+ReduceMax(t(), t(), t(), k(), k(), k(), true)
+BlockReduceSum(t(), t(), k(), k(), k(), k(), k())
+Sum(t(), t(), {k(), k(), k()})
+CumSum(t(), t(), t(), {k(), k()})
+SoftMax(t(), t(), SoftMaxTiling(), {k() | 1, k() | 1, k(), k()})
+Gather(t(), t(), u(), k(), k())
+Scatter(t(), t(), u(), k(), k())
+Brcb(t(), t(), k(), {k(), k()})
+uint32_t to[] = {k(), k()}, of[] = {to[0], 1}; Broadcast<float, 2, 1>(t(), t(), to, of)
+Transpose(t(), t(), m, {k(), k(), k(), k(), TransposeType::TRANSPOSE_NHWC2NCHW})
+Interleave(t(), t(), t(), t(), k())
+Sort<float, true>(t(), t(), u(), t(), k())
+Extract(t(), u(), t(), k())
+DataCopy(t(), t(), {k(), k(), k(), k()})
+DataCopy(t(), g[k()], k())
+DataCopyPad(t(), g[k()], {k(), k(), k(), k(), 0}, {true, k(), k(), 1})
+SetAtomicAdd<half>()
+DataCopyPad(z[k()], t(), {k(), k(), k(), k(), 0})
+InitGlobalMemory(z[k()], k(), 1)
+z.SetValue(k(), t().GetValue(k()))
+DumpTensor(t(), 0, k())
+in.FreeTensor(in.DeQue<float>())"""
+WILD_CASES = "".join(
+    f"case {number}: {{ {call}; }} if (k() % 4 == 0) break;" for number, call in enumerate(WILD_CALLS.splitlines())
+)
+OTHERS["wild"] = f"""uint64_t state = n, kept;
+auto k = [&]() -> int64_t {{
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    const int bits[] = {{1, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 3, 4, 12, 16, 32}};
+    return int32_t((state >> 20) & ((1UL << bits[state >> 60]) - 1)); }};
+auto t = [&] {{ return a[k()]; }};
+auto u = [&] {{ return t().ReinterpretCast<uint32_t>(); }};
+switch (n % {len(WILD_CALLS.splitlines())}) {{
+{WILD_CASES}
+}}"""
 CASES = [(name, number) for name, bodies in FAULTY.items() for number in range(len(bodies))]
 BODIES = {
     key: START + body for key, body in ({case: FAULTY[case[0]][case[1]] for case in CASES} | SOUND | OTHERS).items()
@@ -237,3 +291,9 @@ def test_passing_the_event_limit_with_useful_work_is_a_refusal(snippets):
 def test_a_gap_of_ours_is_no_finding(snippets, name, gap):
     with pytest.raises(Lacking, match=rf"Tilescope lacks .*{gap}, which snippets.cpp:\d+"):
         snippets.run(name, X, 8, workspace=64, block_dim=2, max_events=30_000)
+
+
+def test_no_operand_however_wild_brings_the_runtime_down(snippets):
+    for seed in range(120):
+        with suppress(TooLarge):
+            assert "crash" not in snippets.run("wild", X, 64, n=seed, cpu_seconds=0.02).faults, seed

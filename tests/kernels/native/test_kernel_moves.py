@@ -45,6 +45,12 @@ CALLS = {
         "DataCopyPad<float, PaddingMode::Compact>(d, g, {2, 12, 4, 0, 0}, {});",
         [*X[:3], *X[4:7]],
     ),
+    "loop mode": (
+        """SetLoopModePara({2, 2, 64, 32, 400, 64}, DataCopyMVType::OUT_TO_UB); DataCopy(d, g, 8);
+        ResetLoopModePara(DataCopyMVType::OUT_TO_UB); DataCopy(d[32], g, 8);""",
+        [*X[:8], *X[16:24], *X[100:108], *X[116:124], *X[:8], -1],
+    ),
+    "NumericLimits": ("NumericLimits<float>::NegativeInfinity(d, 1);", [-np.inf, -1]),
     "stores": (
         """auto spare = Gm<float>(w); InitGlobalMemory(spare, 32, 0); DataCopyPad(spare, a, {2, 8, 1, 4, 0});
         DataCopy(spare[8], b, {2, 1, 0, 1}); PipeBarrier<PIPE_ALL>(); DataCopy(d, spare, 32);""",

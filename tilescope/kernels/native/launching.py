@@ -166,7 +166,8 @@ def _lay_out_arguments(job: Launch, addresses: Sequence[int]) -> tuple[Array, Ar
 
     tiling_words = (len(job.tiling) + _TILING_ROOM) // 8
     tables: list[int] = []
-    pointers, to_tables = [], []
+    pointers: list[int] = []
+    to_tables = []
     for _, group in groupby(range(len(job.arguments)), parameter):
         positions = list(group)
         if job.arguments[positions[0]].member:

@@ -28,7 +28,8 @@ _SKIPPED_WORK = "an access lay too far outside UB to be made"
 class Report:
     def __init__(self, said: bytes, kernel: BuiltKernel) -> None:
         parts = json.loads(said.decode(errors="replace"))
-        self.ending, self.reason, self.reason_site, self._skipped_work = Ending(parts[0]), *parts[1:4]
+        self.ending = Ending(parts[0])
+        self.reason, self.reason_site, self._skipped_work = parts[1:4]
         sites, self._buffers, self._faults, self._printed = parts[4:]
         self._kernel = kernel
         self.sites: list[Site] = []

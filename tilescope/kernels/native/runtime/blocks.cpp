@@ -15,6 +15,7 @@ namespace tilescope {
 namespace {
 
 constexpr int64_t kStackBytes = 1 << 20;
+constexpr int64_t kDeviceStackBytes = 1 << 15;
 constexpr int64_t kStackGuardBytes = 1 << 20;
 constexpr int64_t kLeastUbCapacity = 2 << 20;
 
@@ -82,6 +83,8 @@ Coroutine& Launch(size_t index) {
         coroutine.stack = static_cast<uint8_t*>(memory) + kStackGuardBytes;
     }
     MapUb(coroutine.state.ub, RoundUp(2 * run.request.ub_bytes, kLeastUbCapacity));
+    // A kernel that forgets to set a variable should go wrong in the same way each time.
+    std::memset(coroutine.stack + kStackBytes - kDeviceStackBytes, 0, kDeviceStackBytes);
     getcontext(&coroutine.context);
     coroutine.context.uc_stack = {coroutine.stack, 0, kStackBytes};
     coroutine.context.uc_link = &turns.scheduler;
@@ -143,7 +146,7 @@ void WaitForBlocks(const Call& call, int64_t blocks) {
     }
 }
 
-int64_t BlockIndex() { return core == nullptr ? 0 : core->block; }
+int64_t BlockIndex() { return core->block; }
 int64_t BlockCount() { return run.request.block_dim; }
 
 }  // namespace tilescope

@@ -1,4 +1,6 @@
 // Copies between GM and UB. Each is noted as it was asked for, and made as far as it lies inside its tensor.
+#include "copies.h"
+
 #include <algorithm>
 #include <cstring>
 #include <vector>
@@ -171,7 +173,7 @@ void StoreBurst(Spot to, Cells from, int64_t bytes, const Unset& cause) {
 
 }  // namespace
 
-void Load(const Call& call, const Operand& dst, Global src, const Transfer& transfer, const Padding& padding) {
+void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& transfer, const Padding& padding) {
     const int site = Enter(call);
     const Shape shape = Measure(site, transfer, padding, dst.size, true);
     const bool moves = shape.bursts > 0 && shape.length > 0;
@@ -201,7 +203,7 @@ void Load(const Call& call, const Operand& dst, Global src, const Transfer& tran
     NoteDropped(site, spot, dst.place, shape, false);
 }
 
-void Store(const Call& call, Global dst, const Operand& src, const Transfer& transfer) {
+void StoreOnce(const Call& call, Global dst, const Operand& src, const Transfer& transfer) {
     const int site = Enter(call);
     const Shape shape = Measure(site, transfer, {}, src.size, false);
     const bool moves = shape.bursts > 0 && shape.length > 0;
@@ -232,25 +234,5 @@ void MoveBlocks(const Call& call, const Operand& dst, const Operand& src, const 
         }
     });
 }
-
-void FillGlobal(const Call& call, Global dst, const Operand& value, int64_t count) {
-    const int site = Enter(call);
-    if (count == 0) {
-        return;
-    }
-    const Spot spot = LocateStore(site, dst);
-    const int64_t bytes = std::min<uint64_t>(count, uint64_t{1} << 56) * value.size;
-    // It has no buffer of the user's and no limit on its length, so it is noted as a run of scalar stores.
-    AddRow({0, Kind::kScalarStore, site, spot.tensor->stored_as, spot.offset, 1, bytes});
-    const int64_t stop = WithValues() ? std::min(spot.offset + bytes, spot.tensor->bytes) : 0;
-    for (int64_t at = std::max<int64_t>(spot.offset, 0); at + value.size <= stop; at += value.size) {
-        std::memcpy(spot.tensor->address + at, &value.bits, value.size);
-    }
-    spot.tensor->MarkSet(spot.offset, spot.offset + bytes);
-}
-
-void SetAtomic(Atomic atomic) { core->atomic = atomic; }
-void SetAtomicElement(const Operand& element) { core->atomic_element = element; }
-void SetFiller(const Operand& value) { core->filler = value; }
 
 }  // namespace tilescope

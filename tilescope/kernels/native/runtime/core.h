@@ -80,6 +80,8 @@ struct Core {
 
     Atomic atomic = Atomic::kNone;
     Operand atomic_element;
+    CopyLoops load_loops;
+    CopyLoops store_loops;
     Operand filler;
     bool counter_mode = false;
     std::array<uint64_t, 4> mask{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
@@ -91,7 +93,8 @@ struct Core {
     float dequant_scale = 1;
 };
 
-inline Core* core = nullptr;  // the one whose turn it is
+inline Core idle_core;           // for the constructors that run as a kernel is loaded
+inline Core* core = &idle_core;  // the one whose turn it is
 
 inline Slot* SlotOf(const Place& place) {
     return static_cast<size_t>(place.slot) < core->slots.size() ? &core->slots[place.slot] : nullptr;

@@ -85,11 +85,9 @@ uint64_t BitsBelowSign(Type integer) {
     return UINT64_MAX >> (64 - (8 << (code / 2)) + (code % 2));
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define TILESCOPE_FORMULA(op, formula) \
     case Op::op:                       \
         return chunk.Each([](W a, [[maybe_unused]] W b, [[maybe_unused]] W c) { return formula; })
-// NOLINTEND(bugprone-macro-parentheses)
 
 template <typename W>
 void ApplyToIntegers(Op op, Chunk<W>& chunk) {

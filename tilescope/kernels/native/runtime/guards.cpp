@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
-#include <new>
 #include <vector>
 
 #include "core.h"

@@ -12,7 +12,7 @@ namespace tilescope {
 namespace {
 
 inline void Watch(const void* code, const void* address, size_t bytes, bool writes) {
-    if (core == nullptr || bytes == 0) {  // a constructor that runs as the kernel is loaded
+    if (bytes == 0) {
         return;
     }
     const uintptr_t into_ub = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(core->ub.cells.data);
@@ -50,11 +50,9 @@ int EnterChecked(const CheckedPlace* place) {
 }
 
 void ReportOverflow(const CheckedPlace* place, uintptr_t first, const char* sign, uintptr_t second) {
-    if (core != nullptr) {
-        Report("integer_overflow", EnterChecked(place), Signed(place, first), sign, Signed(place, second),
-               " does not fit int", Bits(place), "_t.")
-            .unit = "times";
-    }
+    Report("integer_overflow", EnterChecked(place), Signed(place, first), sign, Signed(place, second),
+           " does not fit int", Bits(place), "_t.")
+        .unit = "times";
 }
 
 }  // namespace
@@ -63,7 +61,6 @@ void ReportOverflow(const CheckedPlace* place, uintptr_t first, const char* sign
     extern "C" result Hook##name(__VA_ARGS__) __asm__("__wrap_" #name); \
     extern "C" result Hook##name(__VA_ARGS__)
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 #define TILESCOPE_ACCESS_HOOKS(bytes)                                          \
     TILESCOPE_HOOK(void, __asan_load##bytes##_noabort, const void* address) {  \
         Watch(__builtin_return_address(0), address, bytes, false);             \
@@ -123,6 +120,5 @@ TILESCOPE_HOOK(void, __ubsan_handle_divrem_overflow, const CheckedPlace* place, 
     }
     Stop(Ending::kFault);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace tilescope

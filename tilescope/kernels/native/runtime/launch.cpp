@@ -28,14 +28,14 @@ extern "C" const char* tilescope_run(const Request* request) {
     recorder.rows = std::move(rows);
 
     RunGuarded();
-    if (run.ending == Ending::kFinished && core != nullptr) {
+    if (run.ending == Ending::kFinished) {
         ReportUnsetOutputs();
         if (run.key_tested && !run.key_matched && recorder.rows.empty()) {
             Report("undeclared_key", run.key_site,
                    "No TILING_KEY_IS of the kernel matches the key that the tiling set.");
         }
     }
-    core = nullptr;
+    core = &idle_core;
     report = ReportAsJson(reinterpret_cast<const uint8_t*>(kernel_image.start));
     return report.c_str();
 }

@@ -79,7 +79,7 @@ To Converted(From value) {
 
 // Elements `first` to `first + count` of an array, to and from a type that holds them all.
 template <typename Wide>
-void Widen(const Array& array, int64_t first, int64_t count, Wide* values) {
+[[gnu::noinline]] void Widen(const Array& array, int64_t first, int64_t count, Wide* values) {
     WithType(array.type, [&](auto kind) {
         using Element = decltype(kind);
         const auto* bytes = static_cast<const uint8_t*>(array.data) + (array.is_scalar ? 0 : first * sizeof(Element));
@@ -96,7 +96,7 @@ void Widen(const Array& array, int64_t first, int64_t count, Wide* values) {
 }
 
 template <typename Wide>
-void Narrow(const Array& array, int64_t first, int64_t count, const Wide* values) {
+[[gnu::noinline]] void Narrow(const Array& array, int64_t first, int64_t count, const Wide* values) {
     WithType(array.type, [&](auto kind) {
         using Element = decltype(kind);
         uint8_t* bytes = static_cast<uint8_t*>(array.data) + (first * sizeof(Element));

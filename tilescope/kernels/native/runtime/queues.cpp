@@ -2,10 +2,13 @@
 #include <algorithm>
 
 #include "core.h"
+#include "guards.h"
 #include "recorder.h"
 
 namespace tilescope {
 namespace {
+
+constexpr size_t kMostBuffers = 1 << 19;
 
 Place WholeSlot(int index) {
     const Slot& slot = core->slots[index];
@@ -13,6 +16,9 @@ Place WholeSlot(int index) {
 }
 
 Place AddSlots(int site, int64_t at, int64_t halves, int64_t bytes) {
+    if (core->slots.size() + recorder.buffers.size() > kMostBuffers) {
+        StopAtLimit(Ending::kTooManyEvents);
+    }
     const int buffer = recorder.buffers.try_emplace({site, at, bytes, halves}, recorder.buffers.size()).first->second;
     const auto first = static_cast<int>(core->slots.size());
     for (int64_t part = 0; part < halves; ++part) {

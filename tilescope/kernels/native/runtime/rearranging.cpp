@@ -142,9 +142,9 @@ void BroadcastTo(const Call& call, int rank, const uint32_t* dst_shape, const ui
         Lacks(call, "Broadcast between these shapes");
     }
     const int64_t size = dst.size;
-    const int64_t count = std::min<uint64_t>(static_cast<uint64_t>(rows) * columns, UINT32_MAX);
+    const int64_t count = std::min<int64_t>(rows, INT32_MAX) * std::min<int64_t>(columns, 1 << 24);
     vector.Run(dst, count * size, {&src}, [&] {
-        const int64_t bytes = std::min(src_rows * src_columns, count) * size;
+        const int64_t bytes = std::min(src_rows, count) * std::min<int64_t>(src_columns, 1 << 24) * size;
         Held from(vector.Read(src, 0, bytes), bytes);
         const Cells into = vector.Write(dst, 0, count * size);
         const int64_t piece = src_columns == 1 ? 1 : columns;

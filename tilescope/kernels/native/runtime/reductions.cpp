@@ -110,8 +110,7 @@ void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes
     vector.NeedNumbers(src);
     const Sweep sweep(vector.site, lanes, {0, src.size, 0});
     const Layout layout = LayoutOf(vector.site, group, result, lanes, sweep, dst);
-    int64_t last_lane = -1;
-    sweep.ForEach([&](int64_t lane, int64_t count) { last_lane = lane + count - 1; });
+    const int64_t last_lane = sweep.LastLane();
     vector.dst_alignment = group == Group::kBlock ? 8 * dst.size : dst.size;
     vector.dst_alignment = group == Group::kPair ? kBlock : vector.dst_alignment;
     const int64_t bytes = last_lane < 0 ? 0 : layout.Offset(last_lane / layout.group_lanes) + layout.result_bytes;
@@ -133,11 +132,10 @@ void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes
                 }
             });
             Total<W> overall;
-            for (size_t index = 0; index < totals.size(); ++index) {
+            for (int64_t index = 0; index < static_cast<int64_t>(totals.size()); ++index) {
                 if (totals[index].index >= 0) {
                     PutResult(vector.Write(dst, layout.Offset(index), layout.result_bytes), totals[index], result, dst);
-                    overall.Add(fold, totals[index].value,
-                                (static_cast<int64_t>(index) * layout.group_lanes) + totals[index].index, false);
+                    overall.Add(fold, totals[index].value, (index * layout.group_lanes) + totals[index].index, false);
                 }
             }
             Narrow({dst.type, &core->reduce_register}, 0, 1, &overall.value);

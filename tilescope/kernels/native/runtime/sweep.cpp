@@ -94,6 +94,14 @@ int64_t Sweep::Offset(int operand, int64_t lane) const {
     return (blocks * kBlock) + (byte % kBlock);
 }
 
+int64_t Sweep::LastLane() const {
+    if (is_dense_ || end == 0) {
+        return end - 1;
+    }
+    const int64_t start = (end - 1) / per_repeat * per_repeat;
+    return stretches_.empty() ? -1 : std::min(start + stretches_.back().first + stretches_.back().count, end) - 1;
+}
+
 int64_t Sweep::Extent(int operand) const {
     if (is_dense_) {
         return end * sizes_[operand];

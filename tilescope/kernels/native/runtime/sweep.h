@@ -24,6 +24,8 @@ class Sweep {
     int64_t Offset(int operand, int64_t lane) const;
     int64_t Extent(int operand) const;
 
+    int64_t LastLane() const;  // or -1
+
     // Calls `visit(first lane, count)` for each stretch, in order.
     template <typename Visit>
     void ForEach(Visit visit) const {
@@ -33,7 +35,7 @@ class Sweep {
             }
             return;
         }
-        for (int64_t start = 0; start < end; start += per_repeat) {
+        for (int64_t start = 0; start < end && !stretches_.empty(); start += per_repeat) {
             for (const Stretch& stretch : stretches_) {
                 if (start + stretch.first < end) {
                     visit(start + stretch.first, std::min(stretch.count, end - start - stretch.first));

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core.h"
+#include "guards.h"
 #include "recorder.h"
 
 namespace tilescope {
@@ -13,7 +14,7 @@ namespace {
 constexpr int64_t kPoisonStep = 4096;
 
 int64_t UbMappingBytes(int64_t capacity) {
-    return (2 * capacity) + (kTimedUses * capacity / kBlock * sizeof(uint32_t));
+    return (2 * capacity) + (kTimedUses * capacity / kBlock * int64_t{sizeof(uint32_t)});
 }
 
 void Poison(Ub& ub, int64_t end) {
@@ -80,6 +81,7 @@ void CheckAligned(int site, const Place& place, int64_t alignment) {
 }
 
 Cells Touch(int site, Use use, const Place& place, int64_t offset, int64_t bytes) {
+    StopIfOutOfTime();
     Ub& ub = core->ub;
     const int64_t at = place.at + offset;
     if (at < 0 || bytes < 0 || at + bytes > ub.capacity) {

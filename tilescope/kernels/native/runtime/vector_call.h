@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <exception>
 #include <initializer_list>
 
 #include "core.h"
@@ -59,7 +60,7 @@ class VectorCall {
     bool read_unset = false;  // whether the last Read met any unset bit
 
   private:
-    struct OutOfReach {};
+    struct OutOfReach : std::exception {};
     void Note(const Operand& dst, int64_t bytes, std::initializer_list<const Operand*> sources) const;
 
     int unset_source_ = -1;

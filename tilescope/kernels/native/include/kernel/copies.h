@@ -111,6 +111,27 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Da
     tilescope::Store(TILESCOPE_CALL, dst, src, tilescope::Bursts(tilescope::Transfer::Unit::kBytes, params, mode));
 }
 
+enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };
+
+struct LoopModeParams {
+    uint32_t loop1Size = 0;
+    uint32_t loop2Size = 0;
+    uint64_t loop1SrcStride = 0;
+    uint64_t loop1DstStride = 0;
+    uint64_t loop2SrcStride = 0;
+    uint64_t loop2DstStride = 0;
+};
+
+inline void SetLoopModePara(const LoopModeParams& params, DataCopyMVType type) {
+    const bool loads = type == DataCopyMVType::OUT_TO_UB;
+    const auto loop = [loads](uint64_t turns, uint64_t src, uint64_t dst) {
+        return tilescope::CopyLoop{turns, loads ? src : dst, loads ? dst : src};
+    };
+    tilescope::SetCopyLoops(loads, {loop(params.loop1Size, params.loop1SrcStride, params.loop1DstStride),
+                                    loop(params.loop2Size, params.loop2SrcStride, params.loop2DstStride)});
+}
+inline void ResetLoopModePara(DataCopyMVType type) { tilescope::SetCopyLoops(type == DataCopyMVType::OUT_TO_UB, {}); }
+
 template <typename T, TPosition = TPosition::MAX>
 void SetPadValue(T value) {
     tilescope::SetFiller(tilescope::Scalar(value));

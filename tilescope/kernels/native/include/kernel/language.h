@@ -11,7 +11,6 @@
 
 #include "runtime_calls.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
 #define __global__
 #define __aicore__
 #define __vector__
@@ -65,7 +64,6 @@
 #define TILESCOPE_ASSERT(condition, ...) \
     ((condition) ? void()                \
                  : ::tilescope::Abort({::tilescope::Site::Here(), "assert"}, "The assertion " #condition " fails."))
-// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
 
 // Macros, not an enum: kernels compare them in #if.
 #define DT_FLOAT 0

@@ -80,6 +80,15 @@ struct Padding {
     Asked right{};
     Operand value{};
 };
+struct CopyLoop {  // its strides are in bytes, from start to start
+    uint64_t turns = 1;
+    uint64_t gm_stride = 0;
+    uint64_t ub_stride = 0;
+};
+struct CopyLoops {
+    CopyLoop inner;
+    CopyLoop outer;
+};
 enum class Atomic : uint8_t { kNone, kAdd, kMax, kMin };
 void Load(const Call& call, const Operand& dst, Global src, const Transfer& transfer, const Padding& padding = {});
 void Store(const Call& call, Global dst, const Operand& src, const Transfer& transfer);
@@ -88,6 +97,7 @@ void FillGlobal(const Call& call, Global dst, const Operand& value, int64_t coun
 void CombineGlobal(const Call& call, Atomic atomic, void* address, const Operand& value, void* earlier);
 void SetAtomic(Atomic atomic);
 void SetAtomicElement(const Operand& element);
+void SetCopyLoops(bool of_loads, const CopyLoops& loops);
 void SetFiller(const Operand& value);
 
 // Vector work, element by element.

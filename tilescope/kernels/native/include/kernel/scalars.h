@@ -53,9 +53,12 @@ inline uint8_t* GetUserWorkspace(uint8_t* /*workspace*/) { return tilescope::Wor
 inline uint8_t* GetSysWorkSpacePtr() { return tilescope::Workspace(); }
 inline void SetSysWorkspace(uint8_t* /*workspace*/) {}
 inline void SetSysWorkspaceForce(uint8_t* /*workspace*/) {}
+inline void OOMCheckAddrRange(const void* /*address*/, uint64_t /*bytes*/) {}
 inline void Trap(TILESCOPE_SITE) { tilescope::Abort(TILESCOPE_CALL, "The kernel calls Trap."); }
 
-constexpr int32_t CeilDivision(int32_t number, int32_t by) { return by == 0 ? 0 : (int64_t{number} + by - 1) / by; }
+constexpr int32_t CeilDivision(int32_t number, int32_t by) {
+    return by == 0 ? 0 : static_cast<int32_t>((int64_t{number} + by - 1) / by);
+}
 constexpr uint32_t DivCeil(uint32_t number, uint32_t by) { return by == 0 ? 0 : (number + by - 1) / by; }
 constexpr uint32_t Ceil(uint32_t number, uint32_t by) { return DivCeil(number, by); }
 constexpr uint32_t AlignUp(uint32_t number, uint32_t to) { return DivCeil(number, to) * to; }
@@ -104,13 +107,17 @@ inline int64_t ScalarCountLeadingZero(uint64_t word) { return CountLeadingZero(w
 
 template <typename T>
 struct NumericLimits {
-    static constexpr T Max() { return std::numeric_limits<T>::max(); }
-    static constexpr T Min() { return std::numeric_limits<T>::min(); }
-    static constexpr T Lowest() { return std::numeric_limits<T>::lowest(); }
-    static constexpr T Infinity() { return std::numeric_limits<T>::infinity(); }
-    static constexpr T NegativeInfinity() { return -Infinity(); }
-    static constexpr T QuietNaN() { return std::numeric_limits<T>::quiet_NaN(); }
-    static constexpr T DeNormMin() { return std::numeric_limits<T>::denorm_min(); }
+#define TILESCOPE_LIMIT(Name, value)            \
+    static constexpr T Name() { return value; } \
+    static void Name(const LocalTensor<T>& dst, int64_t count, TILESCOPE_SITE) { Duplicate(dst, Name(), count, site); }
+    TILESCOPE_LIMIT(Max, std::numeric_limits<T>::max())
+    TILESCOPE_LIMIT(Min, std::numeric_limits<T>::min())
+    TILESCOPE_LIMIT(Lowest, std::numeric_limits<T>::lowest())
+    TILESCOPE_LIMIT(Infinity, std::numeric_limits<T>::infinity())
+    TILESCOPE_LIMIT(NegativeInfinity, -std::numeric_limits<T>::infinity())
+    TILESCOPE_LIMIT(QuietNaN, std::numeric_limits<T>::quiet_NaN())
+    TILESCOPE_LIMIT(DeNormMin, std::numeric_limits<T>::denorm_min())
+#undef TILESCOPE_LIMIT
 };
 
 template <typename T>

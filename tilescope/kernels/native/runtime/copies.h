@@ -1,0 +1,14 @@
+// One copy between GM and UB, before any loop mode repeats it.
+#ifndef TILESCOPE_RUNTIME_COPIES_H
+#define TILESCOPE_RUNTIME_COPIES_H
+
+#include "launch.h"
+
+namespace tilescope {
+
+void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& transfer, const Padding& padding);
+void StoreOnce(const Call& call, Global dst, const Operand& src, const Transfer& transfer);
+
+}  // namespace tilescope
+
+#endif
