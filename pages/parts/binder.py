@@ -11,7 +11,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pages.parts.frame import plain
+from pages.parts.frame import explained, plain
 from tilescope.base import parse, words
 from tilescope.base.errors import Rejected
 
@@ -88,8 +88,10 @@ def bind(name: str, value: object, on_change: Callable[[Any], object]) -> dict[s
     session.touched.discard(key)
 
     def changed() -> None:
-        _session().touched.add(key)
-        on_change(st.session_state[key])
+        if key in st.session_state:  # not so for a change that arrives after the widget has gone
+            _session().touched.add(key)
+            with explained():
+                on_change(st.session_state[key])
 
     return {"key": key, "on_change": changed}
 
