@@ -79,6 +79,14 @@ def test_the_answer_is_the_one_worked_out_on_paper(lesson):
     assert lesson.question.at != lesson.start, "the opening picture must not give the answer away"
 
 
+@every_lesson
+def test_legends_are_in_plain_words(lesson):
+    if "per_core" in lesson.show:
+        for facts in everywhere(lesson.name):
+            legend = every_element(facts.plan, facts.marked_error).layout.title.text.partition("<br>")[2]
+            assert "_" not in legend
+
+
 @pytest.mark.parametrize("guess", ["24,576", " 24576 B", "24 KiB", "２４５７６", "24576 bytes", "24576字节"])
 def test_a_size_may_be_typed_in_any_usual_way(guess):
     assert LESSONS["double-buffering"].mark(guess)
