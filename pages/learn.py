@@ -85,7 +85,7 @@ def _lesson(lesson: Lesson, following: str) -> None:
         leaving.caption(f"**{first}** ({second}): {frame.plain(entry.meaning)}")
     left = progress().of(lesson.name)
     left.controls = {name: value for name, value in setting.items() if value != lesson.start[name]}
-    left.guess = lesson_quiz.guess()
+    left.guess = lesson_quiz.guess() or left.guess
 
 
 def _controls(lesson: Lesson) -> Setting:
@@ -119,7 +119,7 @@ def _results(lesson: Lesson, facts: Facts) -> None:
     for place, view in enumerate(lesson.show or [""]):
         lesson_views.show(view, lesson, facts, lesson_quiz.is_answered(lesson))
         if place == 0 and (code := lesson.code_for(facts)):
-            st.caption(say("In Ascend C, with this setting's numbers. Declarations and waits are left out."))
+            st.caption(say("The lines of Ascend C that do this, with this setting's numbers:"))
             st.code(code, "cpp")
     if lesson.afterword:
         st.markdown(filled(lesson.afterword, facts))

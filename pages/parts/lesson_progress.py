@@ -35,8 +35,8 @@ class Progress:
         for lesson, kept in json.loads(stored).items():
             match kept:
                 case {"done": bool(done), "controls": dict(controls), "guess": str() | None as guess}:
-                    texts = {name: str(value) for name, value in controls.items()}
-                    self.entries.setdefault(lesson, Entry(done, texts, guess)).done |= done
+                    texts, since = {name: str(value) for name, value in controls.items()}, self.of(lesson)
+                    self.entries[lesson] = Entry(done or since.done, since.controls or texts, since.guess or guess)
 
     def keep(self, lesson: str) -> None:
         entry = self.entries.get(lesson)

@@ -10,6 +10,7 @@ from pages.parts.chart import chart
 from pages.parts.lesson_words import language, plainly, say
 from tilescope import figures
 from tilescope.base import parse, words
+from tilescope.checks import Finding
 from tilescope.figures.journey import journey, journey_steps
 from tilescope.figures.lessons import across, every_element, reworded
 from tilescope.lessons import transfers
@@ -17,7 +18,6 @@ from tilescope.lessons.facts import Facts
 from tilescope.lessons.lesson import Lesson
 
 VIEW = binder.Section("view.")
-_MOST_ERRORS = 3
 
 
 def show(view: str, lesson: Lesson, facts: Facts, answered: bool) -> None:
@@ -25,6 +25,8 @@ def show(view: str, lesson: Lesson, facts: Facts, answered: bool) -> None:
     match view:
         case "per_core":
             _chart(every_element(plan, facts.marked_error), view)
+        case "per_core_input":
+            _chart(every_element(plan, facts.marked_error, next(iter(facts.case.inputs), None)), view)
         case "per_tile":
             _chart(figures.per_tile(plan, height=230), view)
         case "ub_bar":
@@ -78,10 +80,13 @@ def _across(lesson: Lesson, facts: Facts, answered: bool) -> None:
 
 def _findings(facts: Facts) -> None:
     errors = facts.report.of("error")
-    for error in errors[:_MOST_ERRORS]:
+    first_of_each_kind: dict[str, Finding] = {}
+    for error in errors:
+        first_of_each_kind.setdefault(error.name, error)
+    for error in first_of_each_kind.values():
         # The engine's sentences are English, so another language gets the amount in their place.
         message = error.message if language() == "en" else f"Amount: {error.amount:,} {error.unit}."
         where = f"First at {error.where}." if error.where else ""
         st.error(f"**{plainly(f'Error: {words.spoken(error.name)}.')}** {plainly(message)} {plainly(where)}")
-    if len(errors) > _MOST_ERRORS:
+    if len(errors) > len(first_of_each_kind):
         st.caption(say(f"Explore lists all {len(errors)} errors."))

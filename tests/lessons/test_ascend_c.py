@@ -11,6 +11,7 @@ import pytest
 
 import tilescope
 from tilescope.lessons import course
+from tilescope.schedule.events import Flag, Kind
 
 pytestmark = pytest.mark.cpp
 LESSONS = course().lessons
@@ -54,8 +55,12 @@ def alignment(lines, facts):
     return f"Reserve({facts['tileDataNum']}); Allocate(); if (GetBlockIdx() == 0) {{ {with_waits(lines)} }}"
 
 
+def on_x(lines, facts):
+    return f"Reserve(512); Allocate(); auto &xGm = x1Gm; auto &xUb = x1Ub, &totalUb = yUb; {with_waits(lines)}"
+
+
 WHOLE_KERNELS = {"memory": memory, "cores": cores, "tiles": buffers, "tails": tails, "double-buffering": buffers}
-FRAMES = WHOLE_KERNELS | {"alignment": alignment}
+FRAMES = WHOLE_KERNELS | {"alignment": alignment, "sum": on_x, "two-dimensions": on_x}
 ON_THE_HOST = "more-cores"
 
 
@@ -92,14 +97,21 @@ def compiled_plan(excerpts):
     def plan(name, facts):
         blocks = 0 if name == ON_THE_HOST else facts.plan.block_dim
         attrs = {"which": numbers[name, *facts.setting.values()], "blocks": blocks}
-        case = {"op": "excerpts", "inputs": dict(facts.case.inputs), "attrs": attrs}
-        return tilescope.plan(case | {key: facts[key] for key in ("dtype", "cores", "ub_bytes")})
+        shape = next(iter(facts.case.inputs.values()))
+        case = {"op": "excerpts", "inputs": {"x1": shape, "x2": shape}, "attrs": attrs}
+        return tilescope.plan(case | {"dtype": facts["dtype"], "cores": facts["cores"]})
 
     return plan
 
 
 def copies(plan, core):
     return [copy.as_record() for copy in plan.schedule.transfers(core)]
+
+
+def in_bytes(plan, core):
+    """A C++ kernel's workspace has no dtype."""
+    sizes = {name: tensor.itemsize for name, tensor in plan.schedule.tensors.items()}
+    return [(kind, name, at * sizes[name], n * sizes[name]) for kind, name, at, _, n, _ in copies(plan, core)]
 
 
 def test_every_basic_lesson_has_code_and_all_code_is_tested():
@@ -125,6 +137,22 @@ def test_data_copy_is_the_plans_last_store_and_data_copy_pad_ends_with_the_tenso
         assert whole == copies(facts.plan, facts.plan.block_dim - 1)[-1]
         assert exact[:4] == whole[:4] and exact[2] + exact[4] == facts["elements"]
         assert whole[4] - exact[4] == facts["past_the_end"]
+
+
+def test_the_totals_meet_as_in_the_plan(compiled_plan):
+    for facts in settings_with_code("sum"):
+        plan, through_workspace = compiled_plan("sum", facts), facts["combine"] == "workspace"
+        left_out = {"x", "y"} if through_workspace else {"x"}
+        for core in range(plan.block_dim):
+            assert in_bytes(plan, core) == [copy for copy in in_bytes(facts.plan, core) if copy[1] not in left_out]
+        events = plan.schedule.summary
+        assert events.of(Kind.BARRIER).any() == through_workspace != events.flagged(Flag.ATOMIC).any()
+
+
+def test_the_rectangle_is_the_plans_first_load(compiled_plan):
+    for facts in settings_with_code("two-dimensions"):
+        (load,) = copies(compiled_plan("two-dimensions", facts), 0)
+        assert load[2:] == copies(facts.plan, 0)[0][2:]
 
 
 def test_the_hosts_line_sets_the_plans_cores(compiled_plan):

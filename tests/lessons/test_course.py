@@ -1,15 +1,19 @@
 """Every built-in lesson at every setting, and the claims that its sentences make."""
 
+import math
 import re
+from pathlib import Path
 
 import pytest
 
 import tilescope
+from tilescope.cost import estimate
 from tilescope.figures.journey import journey, journey_steps
 from tilescope.figures.lessons import every_element
 from tilescope.formats import links
 from tilescope.lessons import course, transfers
 from tilescope.lessons.texts import PLACEHOLDER, fill
+from tilescope.schedule.events import Kind
 
 LESSONS = course().lessons
 every_lesson = pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
@@ -24,10 +28,14 @@ WORKED_ON_PAPER = {
     "broadcasting": "3120",
     "tiling-keys": "whole samples, weights reused",
     "cliffs": "12400",
+    "sum": "9",
+    "long-rows": "16",
+    "two-dimensions": "792",
     "finding-a-bug": "32",
     "remainder": "48",
     "padded-length": "12",
     "second-buffer": "384",
+    "your-operator": "read out of bounds, uninitialised read and wrong output",
 }
 
 
@@ -143,6 +151,13 @@ def test_for_add_double_buffering_gains_little_and_loses_to_longer_tiles():
     assert double["microseconds"] > single["microseconds"]
 
 
+def test_for_softmax_double_buffering_saves_a_third_or_more():
+    facts = at("double-buffering", work="Softmax")
+    assert facts.double_buffering_saves() >= 1 / 3 and facts["time"] == facts["double_time"]
+    busy = estimate(facts.plan).busy
+    assert 2 / 3 < busy["vector"][0] / busy["load"][0] < 3 / 2
+
+
 def test_more_cores_pay_and_then_stop():
     lesson = LESSONS["more-cores"]
     times = [*lesson.across(lesson.question.at).values()]
@@ -169,7 +184,7 @@ def test_each_broadcast_loads_what_its_note_says(x2, loads):
 def test_every_prelu_mode_is_reached_and_has_its_own_note():
     lesson = LESSONS["tiling-keys"]
     notes = {(facts["tiling_key"], lesson.readout_for(facts)) for facts in everywhere(lesson.name)}
-    assert sorted(key for key, _ in notes) == [*range(7)] and len({note for _, note in notes}) == 7
+    assert {key for key, _ in notes} == {*range(7)} and len({note for _, note in notes}) == len(notes)
     for facts in everywhere(lesson.name):
         if facts["tiling_key"] in (4, 6):
             assert (facts["innerSize"] == 1) == ("resident" in facts["mode"])
@@ -182,6 +197,36 @@ def test_the_cliff_costs_time(size):
     assert LESSONS["cliffs"].chart.after_answer
     one_core, many = (at("cliffs", channels=channels, map=size, samples=1) for channels in (32, 31))
     assert one_core["cores_used"] == 1 and one_core["microseconds"] < many["microseconds"]
+
+
+def test_a_sums_cores_store_one_total_each_and_only_the_workspace_makes_them_wait():
+    for facts in everywhere("sum"):
+        waits = facts["combine"] == "workspace"
+        assert facts.is_sound and facts["share"] * facts["cores_used"] == facts["size"]
+        assert facts["stores"] == facts["cores_used"] + waits
+        assert facts.plan.schedule.summary.of(Kind.BARRIER).any() == waits
+
+
+def test_a_row_is_loaded_twice_just_when_it_is_longer_than_the_room():
+    room = at("long-rows")["length"]
+    for facts in everywhere("long-rows"):
+        passes = 2 if facts["width"] > room else 1
+        assert facts.is_sound and facts["loaded_bytes"] == passes * facts["tensor_bytes"]
+        assert (facts["mode"] == "whole rows") == (passes == 1)
+
+
+def test_a_rectangle_takes_a_burst_for_each_row_and_column():
+    for facts in everywhere("two-dimensions"):
+        assert facts.is_sound and (facts["height"], facts["width"]) == (facts["tile_rows"], facts["tile_columns"])
+        down, across = math.ceil(24 / facts["height"]), 32 // facts["width"]
+        assert facts["bursts"] == 24 * across + 32 * down and (facts["tails"] > 0) == (facts["height"] == 16)
+
+
+def test_the_last_lessons_finding_names_the_line_of_the_load():
+    (error,) = (each for each in at("your-operator", size=1024).report.of("error") if "bounds" in each.name)
+    file, line = error.source.split(":")
+    assert "core.load(x" in (Path(__file__).parents[2] / "ops" / file).read_text().splitlines()[int(line) - 1]
+    assert error.core == 3 and at("your-operator")["verdict"] == "no faults"
 
 
 def test_only_the_width_brings_out_the_bug():

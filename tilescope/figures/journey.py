@@ -15,7 +15,7 @@ from tilescope.schedule.events import Transfer
 PHASES = ("load", "compute", "store")
 _MOST_TILES = 16
 # From the bottom of the picture, which is 100 high and 100 wide.
-_UB, _BUFFERS, _GM, _TENSORS = (1, 40), (6, 27), (58, 99), (63, 78)
+_UB, _BUFFERS, _GM, _TENSORS = (1, 42), (16, 37), (58, 99), (63, 78)
 _LINE, _CLEAR = "#888", "rgba(0,0,0,0)"
 
 
@@ -45,8 +45,8 @@ class _Drawing:
         self.copies = [*itertools.takewhile(lambda copy: copy.tile < _MOST_TILES, plan.schedule.transfers(0))]
         self.shapes: list[dict[str, Any]] = []
         self.texts: list[dict[str, Any]] = []
-        self._memory(_GM, "GM: the tensors")
-        self._memory(_UB, f"UB of core 0: {plan.case.ub_bytes:,} B")
+        self._memory(_GM, "GM: the tensors", _GM[1] - 6)
+        self._memory(_UB, f"UB of core 0: {plan.case.ub_bytes:,} B", _UB[0] + 6)
         tensors = [*dict.fromkeys(copy.tensor for copy in self.copies)]
         for place, tensor in enumerate(tensors):
             left, right = (2 + 96 * edge / len(tensors) for edge in (place, place + 1))
@@ -64,9 +64,9 @@ class _Drawing:
     def _is_moving(self, copy: Transfer) -> bool:
         return (copy.tile, copy.kind) == (self.tile, self.phase)
 
-    def _memory(self, heights: tuple[int, int], name: str) -> None:
+    def _memory(self, heights: tuple[int, int], name: str, label_at: int) -> None:
         self._box((0.3, 99.7), heights, "rgba(128,128,128,0.07)")
-        self._text(2, heights[1] - 6, f"<b>{name}</b>", xanchor="left")
+        self._text(2, label_at, f"<b>{name}</b>", xanchor="left")
 
     def _tensor(self, tensor: str, left: float, right: float, colour: str) -> None:
         copies, middle = [copy for copy in self.copies if copy.tensor == tensor], (left + right) / 2
@@ -79,7 +79,7 @@ class _Drawing:
             ends = (min(start, right), min(start + scale * math.prod(copy.sizes), right))
             self._piece(copy, ends, colour)
             if self._is_moving(copy):
-                points = [(sum(ends) / 2, _TENSORS[0]), (buffer[1] - 2, _BUFFERS[1])]
+                points = [(sum(ends) / 2, _TENSORS[0]), (middle, _BUFFERS[1])]
                 self._arrow(*(points if copy.kind == "load" else points[::-1]))
         now = next((copy for copy in copies if copy.tile == self.tile), None)
         is_full = now is not None and (now.kind == "load" or self.phase != "load")

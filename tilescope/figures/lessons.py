@@ -17,12 +17,13 @@ _MOST_DOTS_DOWN, _MOST_DOTS_ACROSS = 20, 32
 _PHRASE = re.compile(r"(?:^|(?<=>)|(?<=; ))(?:[^<>;]|;(?! ))+(?=<|; |$)")  # between tags, or items of a note
 
 
-def every_element(plan: Plan, finding: Finding | None, height: int = 270) -> go.Figure:
+def every_element(plan: Plan, finding: Finding | None, tensor: str | None = None, height: int = 270) -> go.Figure:
     """The per-core picture, with a dot on each element where they are few enough to count."""
-    figure = per_core(plan, finding=finding, height=height)
+    tensor = tensor or plan.schedule.lead.tensor
+    figure = per_core(plan, finding=finding, height=height, tensor=tensor)
     owners = np.asarray(figure.data[0].z, float)
     has_room = owners.shape[0] <= _MOST_DOTS_DOWN and owners.shape[-1] <= _MOST_DOTS_ACROSS
-    if has_room and plan.case.sizes[plan.schedule.lead.tensor] <= owners.size:
+    if has_room and plan.schedule.tensors[tensor].size <= owners.size:
         rows, columns = np.nonzero(~np.isnan(owners))
         figure.add_trace(cells.markers("elements", rows, columns, {"size": 3, "color": "rgba(255,255,255,0.7)"}))
         figure.data = (figure.data[0], figure.data[-1], *figure.data[1:-1])  # under the labels and marks

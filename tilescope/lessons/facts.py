@@ -162,6 +162,7 @@ SPARE_FACTS: dict[str, Callable[[Facts], int | float | str]] = {
     "last_store_start": lambda f: f.last_store().start,
     "last_store_elements": lambda f: len(f.last_store()),
     "last_store_real": lambda f: max(0, min(f.last_store().stop, f["elements"]) - f.last_store().start),
+    "bursts": lambda f: int((f.plan.schedule.summary.transfers * f.plan.schedule.summary.bursts).sum()),
     "microseconds": lambda f: float(f"{estimate(f.plan).microseconds:.3g}"),
     "single_time": lambda f: str(estimate(f.plan, False)),
     "double_time": lambda f: str(estimate(f.plan, True)),

@@ -10,7 +10,7 @@ _COUNTED = (
     "element|core|tile|tail|transfer|load|store|copy|copie|block|buffer|output|row|column|channel|sample|piece|pixel"
     "|value|unit|time|round|burst|sum|byte"
 )
-_COUNTED_IN_CHINESE = "元素|核|分块|尾块|搬运|搬入|搬出|数据块|缓冲区|输出|字节|行|块"
+_COUNTED_IN_CHINESE = "元素|核|分块|尾块|连续段|搬运|搬入|搬出|数据块|缓冲区|输出|字节|行|块"
 _UNIT = re.compile(
     rf"(?<=\d)\s*(?:(?:{_COUNTED})s?(?: used| in all)?|[个次](?:{_COUNTED_IN_CHINESE})?|{_COUNTED_IN_CHINESE})$"
 )

@@ -32,8 +32,8 @@ def stop_of(copy: Transfer) -> int:
 
 def _row(number: int, copy: Transfer) -> dict[str, int | str]:
     in_gm = words.span(copy.offset, stop_of(copy))
-    if copy.strides is None and copy.sizes[0] > 1 and copy.stride != copy.sizes[1]:
-        in_gm = f"{copy.sizes[0]:,} runs of {copy.sizes[1]:,}, {copy.stride:,} apart, from {copy.offset:,}"
+    if copy.strides is None and copy.sizes[0] > 1:
+        in_gm = f"{copy.sizes[0]:,} bursts of {copy.sizes[1]:,}, {copy.stride:,} apart, from {copy.offset:,}"
     return {
         "No.": number,
         "Tile": copy.tile,
