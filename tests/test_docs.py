@@ -31,7 +31,14 @@ def run_line(line, monkeypatch):
     return subprocess.run(["bash", "-o", "pipefail", "-c", line]).returncode
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.name not in RUN_ELSEWHERE], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.cpp] if page.name == "cpp-operators.md" else [])
+        for page in PAGES
+        if page.name not in RUN_ELSEWHERE
+    ],
+)
 def test_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(registry, "_own", {})

@@ -17,6 +17,7 @@ class Companion:
 
     definition: Callable[..., Any] | None = None
     tolerance: Mapping[str, float] = field(default_factory=dict)
+    absolute_tolerance: Mapping[str, float] = field(default_factory=dict)
     examples: Mapping[str, dict[str, Any]] = field(default_factory=dict)
     within: Mapping[str, Callable[[Any], range]] = field(default_factory=dict)
     output_shapes: Mapping[str, Callable[[Any], Sequence[int]]] = field(default_factory=dict)
@@ -51,5 +52,5 @@ def _form(name: str, value: Any) -> tuple[str, bool]:
     if name in ("include_folders", "defines"):
         return "a list of strings", isinstance(value, list | tuple) and all(isinstance(v, str | Path) for v in value)
     kinds: dict[str, tuple[str, Any]] = {"tolerance": ("numbers", int | float), "examples": ("cases", Mapping)}
-    plural, kind = kinds.get(name, ("functions", Callable))
+    plural, kind = kinds.get(name.removeprefix("absolute_"), ("functions", Callable))
     return f"a dict of {plural}", isinstance(value, Mapping) and all(isinstance(v, kind) for v in value.values())

@@ -32,8 +32,6 @@ _KINDS: dict[str, tuple[AttrKind, object]] = {
     "ListFloat": ("floats", ()),
     "ListListInt": ("rows", ()),
 }
-# The stand-ins compute in float and round after each call, where a definition rounds once.
-_TOLERANCE = {"float32": 1e-4, "float16": 4e-3, "bfloat16": 3e-2, "float64": 1e-9}
 
 
 def declare(name: str, host: Host, companion: Companion) -> Operator:
@@ -72,7 +70,8 @@ def declare(name: str, host: Host, companion: Companion) -> Operator:
         tiling=host.tiling,
         kernel=NativeRecorder(host),
         definition=companion.definition,
-        tolerance=_TOLERANCE | dict(companion.tolerance),
+        tolerance=companion.tolerance,
+        absolute_tolerance=companion.absolute_tolerance,
         examples=examples,
     )
 

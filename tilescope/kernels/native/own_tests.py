@@ -96,7 +96,9 @@ def _members(argument: str, code: str) -> list[str]:
     """The names of the tensors in a tensor list, or else just the argument."""
     if made := re.search(rf"\b{re.escape(argument)}\s*=\s*aclCreateTensorList\s*\(\s*(\w+)", code):
         listed = re.search(rf"\b{made[1]}\s*(?:\[\w*\]\s*)?=?\s*\{{([^;]*)\}}", code)
-        return text.split_arguments(listed[1]) if listed else [f"{made[1]}[i]"] * 2  # made in a loop
+        return (
+            text.split_arguments(listed[1]) if listed and "nullptr" not in listed[1] else [f"{made[1]}[i]"] * 2
+        )  # made in a loop
     return [argument]
 
 

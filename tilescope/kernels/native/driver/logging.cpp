@@ -12,8 +12,7 @@ namespace {
 template <typename T>
 std::string Printed(const std::string& format, T value) {
     char text[512];
-    static_cast<void>(std::snprintf(text, sizeof text, format.c_str(), value));
-    return text;
+    return std::snprintf(text, sizeof text, format.c_str(), value) < 0 ? "?" : text;
 }
 
 // `flags` is a conversion up to its length modifier, such as "%08".

@@ -58,9 +58,10 @@ class OpImplRegisterV2 {
 #define TILESCOPE_NUMBERED(name, number) TILESCOPE_PASTE(name, number)
 #define TILESCOPE_UNIQUE(name) TILESCOPE_NUMBERED(name, __COUNTER__)
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it begins a declaration
+// NOLINTBEGIN(bugprone-macro-parentheses): it begins a declaration
 #define IMPL_OP(op) \
     [[maybe_unused]] static auto& TILESCOPE_UNIQUE(tilescopeImplementation) = ::gert::OpImplRegisterV2::Of(#op)
+// NOLINTEND(bugprone-macro-parentheses)
 #define IMPL_OP_OPTILING IMPL_OP
 #define IMPL_OP_INFERSHAPE IMPL_OP
 #define DEVICE_IMPL_OP_OPTILING IMPL_OP
