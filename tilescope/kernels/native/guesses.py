@@ -40,6 +40,7 @@ def guesses(prototype: Prototype, attr_names: list[str], valued: Collection[str]
     """
     required = [item for item in prototype.inputs if not item.optional]
     inputs = [replace(item, values_read=True) if item.name in valued else item for item in required]
+    attrs = list(zip(attr_names, prototype.attrs, strict=True))
     for later in (slice(None), None, slice(-1, None), slice(1, 2)):
         for shape in _SHAPES:
             for list_length in dict.fromkeys((len(shape), 2, 1)):
@@ -49,10 +50,12 @@ def guesses(prototype: Prototype, attr_names: list[str], valued: Collection[str]
                     _add_input(case, item, own, shape, list_length)
                 case["attrs"] = {
                     name: guessed_attr(attr, shape, list_length)
-                    for name, attr in zip(attr_names, prototype.attrs, strict=True)
+                    for name, attr in attrs
                     if attr.default is None and (attr.required or attr.kind == "ListInt")
                 }
                 yield case
+                if zeros := {name: 1 for name, attr in attrs if attr.kind == "Int" and attr.default == 0}:
+                    yield case | {"attrs": case["attrs"] | zeros}  # a default of 0 often only means "not set"
 
 
 def _add_input(case: dict[str, Any], item: Parameter, own: list[int], first: list[int], list_length: int) -> None:
