@@ -32,3 +32,8 @@
 #include "tiling_base.h"
 #include "tiling_data.h"
 #include "tmp_size.h"
+
+// The vendor's headers let these be named bare, and operators do so.
+using std::map;     // NOLINT(misc-unused-using-decls)
+using std::string;  // NOLINT(misc-unused-using-decls)
+using std::vector;  // NOLINT(misc-unused-using-decls)
