@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tilescope.base import limits, turns
 from tilescope.checks.addresses import address_findings, unchecked_addresses
+from tilescope.checks.cache_lines import cache_line_findings
 from tilescope.checks.copy_rules import copy_rule_findings
 from tilescope.checks.fields import field_findings
 from tilescope.checks.made_up import marked
@@ -12,6 +13,7 @@ from tilescope.checks.ub import ub_findings
 from tilescope.checks.waste import waste_findings
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import FAULTS, SEVERITIES, Finding, Report
+from tilescope.schedule.protocol import Schedule
 
 __all__ = ["FAULTS", "Finding", "Report", "check"]
 
@@ -22,7 +24,7 @@ def check(plan: Plan, *, simulate_up_to: int = limits.SIMULATED_ELEMENTS) -> Rep
     findings = [*field_findings(plan), *marked(plan, _of_schedule(plan), _of_schedule)]
     most = min(simulate_up_to, limits.SIMULATED_ELEMENTS)
     with turns.turn(plan.elements_made(most)):
-        values = plan.kernel.check_values(most, findings)
+        values = plan.kernel.check_values(most, findings, _of_events)
         findings += values.findings
         findings += tiling_dependence(plan, most, findings)
     findings += [*copy_rule_findings(schedule), *waste_findings(plan)]
@@ -36,4 +38,8 @@ def check(plan: Plan, *, simulate_up_to: int = limits.SIMULATED_ELEMENTS) -> Rep
 
 
 def _of_schedule(plan: Plan) -> list[Finding]:
-    return [*plan.schedule.faults, *ub_findings(plan.schedule), *address_findings(plan.schedule)]
+    return _of_events(plan.schedule)
+
+
+def _of_events(schedule: Schedule) -> list[Finding]:
+    return [*schedule.faults, *ub_findings(schedule), *address_findings(schedule), *cache_line_findings(schedule)]

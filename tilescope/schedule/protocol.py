@@ -143,6 +143,9 @@ class Schedule(ABC):
         return np.asarray(events.of(self.lead.kind) & (events.tensor == self.names.index(self.lead.tensor)))
 
 
+Judge = Callable[[Schedule], list[Finding]]
+
+
 class Kernel(Protocol):
     """One launch of a kernel."""
 
@@ -159,5 +162,5 @@ class Kernel(Protocol):
     def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
         """The outputs, by name."""
 
-    def check_values(self, elements: int, known: Sequence[Finding]) -> Report:
-        """The faults that only values show, beyond those `known`."""
+    def check_values(self, elements: int, known: Sequence[Finding], judge: Judge) -> Report:
+        """The faults that only values show, beyond those `known`. If they change the schedule, it goes to `judge`."""

@@ -22,6 +22,7 @@ from tilescope.kernels.native.launching import Argument, Launch, Outcome
 from tilescope.kernels.native.process import Died, Worker
 from tilescope.kernels.native.prototype import COMPUTED_SHAPES, Prototype
 from tilescope.kernels.native.wrapping import wrapped_sizes
+from tilescope.kernels.probing import FIRST_PROBE
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.model.case import Case
@@ -129,7 +130,7 @@ def _declared(job: Job) -> list[str]:
 
 def _small_inputs(case: Case) -> dict[str, Array]:
     """Even a run without values has these, since kernels read such things as a scalar factor from them."""
-    made, sizes = Inputs(case, "probe", 0), case.sizes
+    made, sizes = Inputs(case, FIRST_PROBE), case.sizes
     return {name: made.at(name, np.arange(sizes[name])) for name in case.inputs if sizes[name] <= _SMALL_ELEMENTS}
 
 

@@ -15,6 +15,7 @@ from tilescope.kernels.nests.simulator.trace import Traced, trace
 from tilescope.kernels.nests.value_checks import check_values
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
+from tilescope.schedule.protocol import Judge
 from tilescope.schedule.steps import Contents, Phase, Source, Stored
 from tilescope.values.inputs import Inputs
 
@@ -32,7 +33,7 @@ class NestKernel:
     def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
         return simulate(self.schedule, inputs)
 
-    def check_values(self, elements: int, known: Sequence[Finding]) -> Report:
+    def check_values(self, elements: int, known: Sequence[Finding], judge: Judge) -> Report:
         return check_values(self.schedule, elements, known)
 
 

@@ -15,6 +15,7 @@ from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.kernels.recorded.schedule import RecordedSchedule
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
+from tilescope.schedule.protocol import Judge
 from tilescope.values.inputs import Inputs, before_launch, past_size
 
 _KEPT_ELEMENTS = 2**22  # a plan may be cached, so larger tensors are made again
@@ -83,7 +84,7 @@ class RecordedKernel:
             return self._kept[1]
         return self._recorder.record(self._job, inputs).outputs
 
-    def check_values(self, elements: int, known: Sequence[Finding]) -> Report:
+    def check_values(self, elements: int, known: Sequence[Finding], judge: Judge) -> Report:
         schedule, job = self.schedule, self._job
         why_not = self.past_limit(elements) or schedule.unchecked.get("wrong_output")
         if why_not := why_not if job.case.operator.definition else NO_DEFINITION:
@@ -91,7 +92,7 @@ class RecordedKernel:
         elif job.data:
             report = Prober(schedule, self.run).on_data(job.data)
         else:
-            report = self._on_probes()
+            report = self._on_probes(known, judge)
         if (gap := from_gap(known)) and not report.faults:
             report.findings.append(gap)
         if no_values := self.past_limit(limits.SIMULATED_ELEMENTS):
@@ -101,16 +102,17 @@ class RecordedKernel:
             return Report([*unfilled.findings, *report.findings], report.unchecked | unfilled.unchecked)
         return report
 
-    def _on_probes(self) -> Report:
+    def _on_probes(self, known: Sequence[Finding], judge: Judge) -> Report:
         """Other values may take the kernel down other branches, and what it meets there counts too."""
-        met = {(fault.name, fault.source) for fault in self.schedule.faults}
+        met = {(fault.name, fault.source) for fault in known}
         later: list[Finding] = []
 
         def run(inputs: Tensors) -> dict[str, Array]:
             if self._kept and inputs is self._kept[0]:
                 return self._kept[1]
             outputs, recording = self._recorder.record(self._job, inputs)
-            for fault in RecordedSchedule(self._job, recording).faults if recording.faults else ():
+            is_other = recording.faults or recording.rows.tobytes() != self.schedule.recording.rows.tobytes()
+            for fault in judge(RecordedSchedule(self._job, recording)) if is_other else ():
                 if (fault.name, fault.source) not in met:
                     met.add((fault.name, fault.source))
                     later.append(

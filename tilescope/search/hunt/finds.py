@@ -20,6 +20,7 @@ _NO_WASTE = (
     "missing_sync",
     "uninitialised_read",
     "depends_on_tiling",
+    "shared_cache_line",
 )
 
 
