@@ -55,6 +55,7 @@ _HOOKED = (
 )
 # Headers that the operator repositories share. The stand-ins hold what they do, so a repository's own is not read.
 _REPLACED = re.compile(r"(\w+/)*(kernel_operator\w*|kernel_tiling|template_argument)\.h|op_kernel/platform_util\.h")
+_LAUNCH = re.compile(r"\b[\w:]+(<[^;<>]*>)?\s*<<<[^;]*")
 _ABOUT_SHORT_FLOATS = re.compile(r"error: .*ShortFloat")
 _STAND_IN = INCLUDE / "kernel" / "stand_in.h"
 
@@ -151,8 +152,8 @@ def _unit(source: KernelSource) -> str:
 
 
 def _entry_file(file: Path) -> str:
-    """A launcher beside the entry is never called, but its <<<...>>> is no C++, so such a file is pasted without."""
-    plain, launches = re.subn(r"<<<[^;]*?>>>", lambda found: "\n" * found[0].count("\n"), text.code_of(file))
+    """A launcher beside the entry is never called, but its <<<...>>> is no C++, so the file is pasted without it."""
+    plain, launches = re.subn(_LAUNCH, lambda found: "\n" * found[0].count("\n"), text.code_of(file))
     return f'#line 1 "{file}"\n{plain}' if launches else f'#include "{file}"'
 
 
