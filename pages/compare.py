@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 import tilescope
-from pages.parts import binder, case_form, downloads, frame
+from pages.parts import binder, case_form, downloads, first_run, frame
 from pages.parts.binder import Section
 from pages.parts.case_controls import revise
 from pages.parts.case_form import Form
@@ -56,6 +56,7 @@ def _forms() -> dict[str, Form]:
             b = _form("B")
         actions.button("Copy A to B", on_click=_rearrange, args=("A", "A"))
         actions.button("Swap", on_click=_rearrange, args=("B", "A"))
+        first_run.wait_for_inputs()
     return {"A": a, "B": b}
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 import tilescope
-from pages.parts import binder, case_form, downloads, frame
+from pages.parts import binder, case_form, downloads, first_run, frame
 from pages.parts.case_controls import operator_labels
 from pages.parts.frame import plain
 from pages.parts.results import remembered
@@ -43,6 +43,7 @@ def show() -> None:
     _follow_other_pages()
     with st.sidebar:
         options = _controls()
+        first_run.wait_for_inputs()
     st.subheader(f"Hunt in {plain(tilescope.operators()[options['op']].label)}", anchor=False)
     # Emptied first, so that the last hunt's cards do not stand under this one's name while it runs.
     status, results = st.empty(), st.empty()

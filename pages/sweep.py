@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 import tilescope
-from pages.parts import binder, case_form, downloads, frame
+from pages.parts import binder, case_form, downloads, first_run, frame
 from pages.parts.chart import chart
 from pages.parts.frame import plain
 from pages.parts.results import remembered
@@ -33,6 +33,7 @@ _settings = binder.Section("sweep.")
 def show() -> None:
     with st.sidebar:
         form = case_form.show()
+        first_run.wait_for_inputs()
     _settings.warn_of_unknown(_NAMES)
     if form.case is None:
         raise form.error or Rejected("Give a case in the sidebar.")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.parts import frame, scripts
 
-_MOST_SECONDS = 4
+_MOST_SECONDS = 10
 
 
 def wait_for_inputs() -> None:

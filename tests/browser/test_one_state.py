@@ -72,9 +72,9 @@ def test_a_hunts_cards_open_their_own_cases_and_stop_keeps_them(app):
 
     app.page.goto(f"{app.url}/hunt?hunt.op=textbook_add&hunt.tries=1000000&hunt.seconds=3600")
     expect(app.main).to_contain_text(re.compile(r"\d{2,} cases tried"), timeout=90_000)
-    app.press("Stop")
+    stop.click()
     expect(app.main).to_contain_text(re.compile("Stopped.*write_out_of_bounds", re.DOTALL))
-    assert app.press("Open in Explore").params["op"] == "textbook_add"
+    assert app.settle().press("Open in Explore").params["op"] == "textbook_add"
     app.back()
     expect(app.main).to_contain_text(re.compile("Stopped.*write_out_of_bounds", re.DOTALL))
 
