@@ -67,7 +67,7 @@ class FirstCases(Mapping[str, Example]):
         prototype, valued = self._host.prototype, set(self._valued)
         tried = {repr(case): case for case in guesses(prototype, self._host.attr_names, valued)}.values()
         dtypes = sorted({column.dtypes[prototype.parameters[0].name] for column in prototype.columns}, key=_commonness)
-        candidates = [{"dtype": dtype} | case for dtype in dtypes[:3] for case in tried]
+        candidates: list[Example] = [{"dtype": dtype} | case for dtype in dtypes[:3] for case in tried]
         shape = max(candidates[0]["inputs"].values(), key=math.prod, default=[1])
         stated = {item.members[0]: shape if math.prod(shape) > 1 else [1000] for item in prototype.outputs}
         candidates.append(candidates[0] | {"outputs": stated})
