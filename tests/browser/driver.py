@@ -26,7 +26,7 @@ LISTEN = """{
         return send.call(this, bytes);
     };
 }"""
-BUSY = '[data-stale="true"], [data-testid="stSkeleton"], .tilescope-chart[aria-busy]'
+BUSY = '[data-stale="true"], [data-testid="stSkeleton"], .tilescope-chart[aria-busy], .st-key-ready'
 
 
 @contextmanager
