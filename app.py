@@ -8,7 +8,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.parts import binder, frame
+from pages.parts import binder, frame, saves
 from pages.routes import ROUTES
 from tilescope.model.registry import listing
 
@@ -17,7 +17,7 @@ PAGES = ("explore", "sweep", "hunt", "compare", "cases", "learn")
 
 def show(name: str) -> None:
     binder.begin(name)
-    with frame.explained():
+    with saves.following(), frame.explained():
         importlib.import_module(f"pages.{name}").show()
 
 

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from pages.explore_tabs import findings, focus, headline, maps, output, runs, step, tiling_data, timeline
+from pages.explore_tabs import findings, focus, headline, maps, output, runs, source, step, tiling_data, timeline
 from pages.explore_tabs.focus import Focus, view
 from pages.parts import case_form, first_run, frame
 from pages.parts.case_controls import revise
 from tilescope import Plan, Rejected
-from tilescope.base.errors import BadInput
+from tilescope.base.errors import BadInput, OperatorError
 from tilescope.checks import Report
 from tilescope.lessons.glossary import term
 
-TABS = ("Output", "Why this plan", "Findings", "Tiling data", "Step", "Timeline")
+TABS = ("Output", "Why this plan", "Findings", "Tiling data", "Source", "Step", "Timeline")
 
 
 def show() -> None:
@@ -41,6 +41,8 @@ def _refused(form: case_form.Form, error: Rejected | None) -> None:
     if form.unedited:
         tiling_data.show(form, form.unedited)
         _why(form.unedited)
+    elif isinstance(error, OperatorError):
+        st.caption("Your case is kept. Mend the operator and save its file, and this page comes back.")
     else:
         st.caption("Change the value in the sidebar, where the rest of your input is kept, or choose an example there.")
         if type(error) is BadInput and error.field is None and form.case is None:
@@ -80,6 +82,8 @@ def _tab(name: str, form: case_form.Form, seen: Focus, report: Report) -> None:
         findings.show(plan, report)
     elif name == "Tiling data":
         tiling_data.show(form, form.unedited or plan)
+    elif name == "Source":
+        source.show(seen, report)
     elif not plan.stats.tiles:
         st.info("This kernel has no tiles.")
     elif name == "Step":

@@ -1,11 +1,14 @@
-"""What the server gives beside the pages: our scripts, Plotly's, and the maps for a slider that is being dragged."""
+"""What the server gives beside the pages: scripts, the maps for a slider that is being dragged, and news of a save."""
 
 from importlib.resources import files
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
+
+from tilescope.model.registry import watched
+from tilescope.model.saves import edition_of, stamps_of
 
 _SCRIPTS = {path.name: path for path in (Path(__file__).parent / "static").glob("*.js")}
 _SCRIPTS["fit.js"] = Path(str(files("tilescope"))) / "figures" / "fit.js"
@@ -30,4 +33,12 @@ def _preview(request: Request) -> Response:
     return JSONResponse(preview(request.query_params.multi_items(), **request.path_params))
 
 
-ROUTES = [Route("/tilescope/{name}", _script), Route("/tilescope/preview/{name}/{value}", _preview)]
+def _edition(request: Request) -> Response:
+    return PlainTextResponse(edition_of(stamps_of(watched(request.path_params["op"]))))
+
+
+ROUTES = [
+    Route("/tilescope/{name}", _script),
+    Route("/tilescope/preview/{name}/{value}", _preview),
+    Route("/tilescope/edition/{op}", _edition),
+]

@@ -14,9 +14,9 @@ from tilescope.views.grid import Grid, Line, View, read_window
 from tilescope.views.maps import Extents, TileMap
 
 view = binder.Section("view.")
-_OF_ONE_PLAN = ("window", "from", "finding")
+_OF_ONE_PLAN = ("window", "from", "event", "finding")
 _OF_ONE_TENSOR = ("tensor", "axes", "slice", "zoom")
-_OF_ONE_SHAPE = (*_OF_ONE_PLAN, *_OF_ONE_TENSOR, "core", "tile", "element", "output")
+_OF_ONE_SHAPE = (*_OF_ONE_PLAN, *_OF_ONE_TENSOR, "core", "tile", "element", "output", "file")
 NAMES = (*_OF_ONE_SHAPE, "tab", "phase", "tiles", "values", "seed")
 Window = tuple[range | None, range | None]
 _WHOLE: Window = (None, None)
@@ -122,7 +122,7 @@ def zoom(name: str, rows: range, columns: range) -> None:
 
 def move_to(core: object, tile: object, **more: object) -> None:
     """A position belongs to one tile, so it does not come along."""
-    view.change(core=core, tile=tile, **{"from": None}, **more)
+    view.change(core=core, tile=tile, **{"from": None, "event": None} | more)
 
 
 def select(plan: Plan, core: int, tile: int, element: int | None = None, **more: object) -> None:

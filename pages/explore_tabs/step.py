@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.explore_tabs import focus, values
+from pages.explore_tabs import events, focus, values
 from pages.explore_tabs.focus import Focus, view
 from pages.parts import frame
 from pages.parts.chart import chart
@@ -16,14 +16,18 @@ from tilescope.views import stepping, transfer_table
 
 
 def show(seen: Focus) -> None:
-    phase = _position(seen)
+    phase = None if seen.plan.is_recorded else _position(seen)
+    walk = None if phase else events.position(seen)
     if seen.tile is None:
         st.info("Choose a core and tile that this plan has.")
         return
     plan, (core, tile) = seen.plan, seen.tile
-    st.markdown(frame.plain(stepping.phase_text(plan, core, tile, phase)))
-    chart(ub_contents(stepping.ub_at(plan, core, tile, phase)), "ub_contents")
-    _values(plan, core, tile, phase)
+    if walk:
+        events.show(walk)
+    elif phase:
+        st.markdown(frame.plain(stepping.phase_text(plan, core, tile, phase)))
+        chart(ub_contents(stepping.ub_at(plan, core, tile, phase)), "ub_contents")
+        _values(plan, core, tile, phase)
     left, right = st.columns(2)
     with left:
         _origin(plan)
@@ -63,7 +67,7 @@ def _values(plan: Plan, core: int, tile: int, phase: Phase) -> None:
 
 
 def _origin(plan: Plan) -> None:
-    label = "Which core and tile write this element of y?"
+    label = frame.plain(f"Which core and tile write this element of {plan.case.output_name}?")
     view.text("element", label, placeholder="an index for each axis, or a flat one")
     if found := view.read("element", partial(stepping.origin, plan), None):
         st.info(frame.plain(found.sentence))

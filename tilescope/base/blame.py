@@ -61,6 +61,14 @@ def place_of_caller() -> str:
     return "An operator"
 
 
+def folder_of_caller() -> Path | None:
+    """The folder that `source_of` counts from, for the operator's file that is running now."""
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if source := source_of(frame.f_code.co_filename):
+            return Path(frame.f_code.co_filename).parents[source.count("/")]
+    return None
+
+
 @lru_cache(maxsize=1024)
 def source_of(filename: str) -> str:
     """A file's path from its operator's folder, or nothing if it is no operator's."""

@@ -11,6 +11,8 @@ from tilescope.model.case import Case
 from tilescope.model.declaration import RESERVED, Operator
 from tilescope.model.registry import adding, is_built_in, name_key, run_file
 
+loaded_files: dict[Path, list[Operator]] = {}  # the Python ones
+
 
 def load_operators(
     path: str | os.PathLike[str], include_folders: Sequence[str | os.PathLike[str]] = (), defines: Sequence[str] = ()
@@ -22,7 +24,15 @@ def load_operators(
     found = Path(path).expanduser().resolve()
     if _is_cpp(found):
         return _load_cpp(found, include_folders, defines)
-    declared = run_file(found, cached=False)
+    declared = read_python(found)
+    with adding({operator.name: operator for operator in declared}):
+        check_examples(declared)
+    loaded_files[found] = declared
+    return [operator.name for operator in declared]
+
+
+def read_python(path: Path) -> list[Operator]:
+    declared = run_file(path, cached=False)
     if not declared:
         raise OperatorError(f"{path} declares no operator. Assign an Operator(...) to a name at its top level.")
     for operator in declared:
@@ -35,10 +45,12 @@ def load_operators(
             raise OperatorError(f"{operator.place}: the name {taken[0]!r} is taken: call it something else.")
         if [name_key(other.name) for other in declared].count(name_key(operator.name)) > 1:
             raise OperatorError(f"{operator.place}: the file has two operators named {operator.name}.")
-    with adding({operator.name: operator for operator in declared}):
-        for operator in declared:
-            _check_examples(operator)
-    return [operator.name for operator in declared]
+    return declared
+
+
+def check_examples(declared: Sequence[Operator]) -> None:
+    for operator in declared:
+        _check_examples(operator)
 
 
 def _is_cpp(path: Path) -> bool:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from tilescope.base import words
 from tilescope.base.arithmetic import Array, Shape
-from tilescope.base.blame import place_of_caller
+from tilescope.base.blame import folder_of_caller, place_of_caller
 from tilescope.base.chips import find_chip
 from tilescope.base.dtypes import FLOATS, dtype_name
 from tilescope.base.lazy import lazy
@@ -140,6 +141,7 @@ class Operator:
     families: Sequence[str] = ()
     control_notes: Callable[[AnyCase], Mapping[str, str]] | None = None
     picture_axes: Callable[[AnyCase], tuple[int, int] | None] | None = None
+    folder: Path | None = field(default_factory=folder_of_caller, repr=False)  # that lines of source count from
     place: str = field(default_factory=place_of_caller, init=False, repr=False)  # the file and line that declare it
     # Every output, whether declared as such or by output_shape and output_dtype.
     results: Sequence[Output] = field(init=False, repr=False)

@@ -15,6 +15,7 @@ from typing import NamedTuple, Protocol
 from tilescope.base import blame, words
 from tilescope.base.errors import BadInput, OperatorError
 from tilescope.model.declaration import Operator
+from tilescope.model.saves import Stamps
 
 _HERE = Path(__file__).resolve().parents[1]
 APP_ROOT = _HERE / "_app" if (_HERE / "_app").is_dir() else _HERE.parent
@@ -30,16 +31,23 @@ class Listed(NamedTuple):
     group: str
     rank: int
 
+    @classmethod
+    def of(cls, operator: Operator) -> "Listed":
+        return cls(operator.name, operator.label, operator.group, operator.rank)
+
 
 class OnDemand(Protocol):
-    """An operator that must be compiled before anything but its name is known."""
+    """An operator that follows its files."""
 
     listed: Listed
+    compiled: bool  # then nothing but its name is known until it is opened
+
+    @property
+    def stamps(self) -> Stamps:
+        """Of its files, when it was last opened."""
 
     def open(self) -> Operator:
         """As its files now stand: after a save it is a new Operator. Raises OperatorError."""
-
-    def saved_since_opened(self) -> bool: ...
 
 
 _built_in: dict[str, Operator] = {}
@@ -80,8 +88,7 @@ def listing() -> list[Listed]:
     """Every operator in the picker's order, with nothing compiled."""
     unshadowed = [operator for key, operator in _built_ins().items() if key not in _own]
     listed = [
-        Listed(entry.name, entry.label, entry.group, entry.rank) if isinstance(entry, Operator) else entry.listed
-        for entry in (*unshadowed, *_own.values())
+        Listed.of(entry) if isinstance(entry, Operator) else entry.listed for entry in (*unshadowed, *_own.values())
     ]
     return sorted(listed, key=lambda item: item.rank)
 
@@ -89,12 +96,14 @@ def listing() -> list[Listed]:
 def operators() -> Mapping[str, Operator]:
     """Every operator by name, in the picker's order."""
     names = [item.name for item in listing()]
-    return _Opening(names) if any(map(is_compiled, names)) else {name: find_operator(name) for name in names}
+    all_open = all(isinstance(entry, Operator) for entry in list(_own.values()))
+    return {name: find_operator(name) for name in names} if all_open else _Opening(names)
 
 
 def python_operators() -> list[Operator]:
     """Those that need no compiling, the built-in ones first."""
-    return [entry for entry in (*_built_ins().values(), *_own.values()) if isinstance(entry, Operator)]
+    own = _Opening([name for name in list(_own) if not is_compiled(name)])
+    return [*_built_ins().values(), *own.values()]
 
 
 def find_operator(name: object) -> Operator:
@@ -107,13 +116,19 @@ def find_operator(name: object) -> Operator:
 
 
 def is_compiled(name: str) -> bool:
-    return not isinstance(_own.get(name_key(name)), Operator | None)
-
-
-def saved_since_opened(name: str) -> bool:
-    """Whether one of a compiled operator's files has changed, so that finding it would build it again."""
     entry = _own.get(name_key(name))
-    return entry is not None and not isinstance(entry, Operator) and entry.saved_since_opened()
+    return not isinstance(entry, Operator | None) and entry.compiled
+
+
+def watched(name: str) -> Stamps:
+    """The files that an operator follows, as they were when it was last opened."""
+    entry = _own.get(name_key(name))
+    return {} if isinstance(entry, Operator | None) else entry.stamps
+
+
+def is_current(operator: Operator) -> bool:
+    """Whether no later file has taken this user's operator's name."""
+    return _own.get(name_key(operator.name)) is operator
 
 
 def is_built_in(name: str) -> bool:
@@ -126,11 +141,15 @@ def ships(operator: Operator) -> bool:
     return _built_ins().get(name_key(operator.name)) is operator
 
 
+def add(declared: Mapping[str, Operator | OnDemand]) -> None:
+    _own.update({name_key(name): entry for name, entry in declared.items()})
+
+
 @contextmanager
 def adding(declared: Mapping[str, Operator | OnDemand]) -> Iterator[None]:
     """Add users' operators by name, and take them back if the block refuses them."""
     before = dict(_own)
-    _own.update({name_key(name): entry for name, entry in declared.items()})
+    add(declared)
     try:
         yield
     except OperatorError:
@@ -169,6 +188,8 @@ def run_file(path: Path, cached: bool = True) -> list[Operator]:
     if not source.is_file() or spec is None or spec.loader is None:
         raise OperatorError(f"{path} is not a Python file.")
     blame.operator_paths.add(path)
+    for part in [name for name in list(sys.modules) if name.startswith(f"{spec.name}.")]:
+        del sys.modules[part]  # a package's other files may have changed too
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
         (spec.loader if cached else _Uncached(spec.name, str(source))).exec_module(module)

@@ -56,6 +56,7 @@ class Schedule(ABC):
 
     core_first: Array  # [blocks + 1]: each block's first tile, and then the number of tiles
     sites: Sequence[Site]
+    model_sites: Sequence[Site] = ()  # the same, with full paths, in a built-in model, at which no finding points
     buffers: Sequence[UbBuffer]
     slots: Sequence[Slot]
     ub_bytes_used: int

@@ -109,13 +109,13 @@ def origin(plan: Plan, index: object) -> Origin:
         return Origin(element, None, None, [], f"No core {'that was checked ' if owners.sampled else ''}writes {name}.")
     core, tile = schedule.core_and_number(last)
     sources = _sources(step(plan, core, tile), tensor, element)
-    sentence = f"{_tile_name(schedule, core, tile)} writes {name}"
+    sentence = f"{tile_name(schedule, core, tile)} writes {name}"
     if plan.kernel.tracer:
         sentence += f", from {words.listed(sources) if sources else 'no input'}."
     else:
         sentence += f", at {at_ranges(schedule, tensor, np.array([[element, element + 1]]), last).get('source')}."
     if first != last:
-        sentence += f" {_tile_name(schedule, *schedule.core_and_number(first))} writes it too."
+        sentence += f" {tile_name(schedule, *schedule.core_and_number(first))} writes it too."
     return Origin(element, core, tile, sources, sentence)
 
 
@@ -134,7 +134,7 @@ def _sources(stepped: Step, tensor: str, element: int) -> list[str]:
     return [text for at in found[-1:] for key, text in stepped.rows(at, 1)[0].items() if key.endswith(" from")]
 
 
-def _tile_name(schedule: Schedule, core: int, tile: int) -> str:
+def tile_name(schedule: Schedule, core: int, tile: int) -> str:
     if schedule.takes_turns:
         return f"Block {core} (on core {core % schedule.case.cores}), tile {tile:,}"
     return f"Core {core}, tile {tile:,}"
@@ -177,14 +177,14 @@ def selection_text(plan: Plan, core: int, tile: int) -> str:
         f"({words.size(store_bytes)})"
     )
     return (
-        f"{_tile_name(schedule, core, tile)} {words.listed(told['load'] + told['store'] or ['moves nothing'])}. "
+        f"{tile_name(schedule, core, tile)} {words.listed(told['load'] + told['store'] or ['moves nothing'])}. "
         f"The {'block' if schedule.takes_turns else 'core'} has {whole}."
     )
 
 
 def phase_text(plan: Plan, core: int, tile: int, phase: Phase) -> str:
     schedule = plan.schedule
-    opening = _tile_name(schedule, core, tile)
+    opening = tile_name(schedule, core, tile)
     if phase != "compute":
         return f"{opening} {words.listed(ranges_of(plan, core, tile)[phase] or [f'{phase}s nothing'])}."
     vector = schedule.events(np.array([schedule.tile_at(core, tile)]), Kind.VECTOR)

@@ -14,6 +14,7 @@ from tilescope.kernels.native.diagnosis import Lacking
 from tilescope.kernels.native.folders import Folder
 from tilescope.kernels.native.includes import Includes
 from tilescope.model import registry
+from tilescope.model.saves import any_saved
 
 pytestmark = pytest.mark.cpp
 ADD = {"op": "add_custom", "inputs": {"x": [3, 1001]}}
@@ -38,9 +39,9 @@ def test_a_save_rebuilds_even_after_one_that_does_not_compile(tmp_path):
     folder = starter(tmp_path)
     tilescope.load_operators(folder)
     assert tilescope.plan(ADD).tiling["tileLength"] == 2048
-    assert not registry.saved_since_opened("add_custom")
+    assert not any_saved(registry.watched("add_custom"))
     change(folder / "op_host/add_custom.cpp", "8192;", "4096")
-    assert registry.saved_since_opened("add_custom")
+    assert any_saved(registry.watched("add_custom"))
     with pytest.raises(OperatorError, match=r"add_custom\.cpp:1\d:\d+: error: expected"):
         tilescope.plan(ADD)
     change(folder / "op_host/add_custom.cpp", "4096", "4096;")

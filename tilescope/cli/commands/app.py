@@ -6,6 +6,7 @@ import sys
 
 from tilescope.base.errors import BadInput
 from tilescope.cli.arguments import OK, Commands
+from tilescope.engine.reloading import follow_saves
 from tilescope.model.registry import APP_ROOT, is_compiled
 
 
@@ -36,6 +37,7 @@ def start(args: argparse.Namespace) -> int:
         # Without this, Streamlit works out addresses to print by asking other hosts.
         options["browser.serverAddress"] = "localhost"
         print("Listening on every address of this machine. The app has no login.", file=sys.stderr)
+    follow_saves()
     cli.main(["run", str(APP_ROOT / "app.py"), *(f"--{name}={value}" for name, value in options.items())])
     return OK
 

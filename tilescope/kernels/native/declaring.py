@@ -73,6 +73,7 @@ def declare(name: str, host: Host, companion: Companion) -> Operator:
         tolerance=companion.tolerance,
         absolute_tolerance=companion.absolute_tolerance,
         examples=examples,
+        folder=host.folder.path,
     )
 
 

@@ -1,11 +1,9 @@
 """C++ operators as the registry holds them: compiled when first asked for, and again after a file is saved."""
 
 import os
-import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from tilescope.base import progress
 from tilescope.base.errors import OperatorError
 from tilescope.kernels.native import toolchain
 from tilescope.kernels.native.companion import Companion, companion_paths, read_companion
@@ -17,40 +15,21 @@ from tilescope.kernels.native.host_build import Options
 from tilescope.kernels.native.includes import Includes
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import Listed, name_key
+from tilescope.model.saves import FromFiles
 
-Stamp = tuple[int, int, int] | None
 
+class NativeEntry(FromFiles[Operator]):
+    compiled = True
 
-class NativeEntry:
     def __init__(self, folder: Folder, name: str, options: Options) -> None:
+        super().__init__(f"Compiling {name}")
         self.folder, self._options = folder, options
         self.listed = Listed(name, name, GROUP, RANK)
-        self._opened: Operator | OperatorError | None = None
-        self._stamps: dict[str, Stamp] = {}
-        self._lock = threading.RLock()
 
-    def saved_since_opened(self) -> bool:
-        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+    def _prepare(self) -> None:
+        toolchain.compiler()  # one may be installed at any time
 
-    def open(self) -> Operator:
-        """A failure is kept too, until a save, so that a broken operator costs nothing to ask for again."""
-        while not self._lock.acquire(timeout=0.1):
-            progress.report(f"Compiling {self.listed.name}", 0.5)
-        try:
-            if self._opened is None or self.saved_since_opened():
-                toolchain.compiler()  # its absence is not kept: one may be installed at any time
-                self._opened, self._stamps = None, {}
-                try:
-                    self._opened = self._compile()
-                except OperatorError as error:
-                    self._opened = error
-            if isinstance(self._opened, OperatorError):
-                raise self._opened.with_traceback(None)
-            return self._opened
-        finally:
-            self._lock.release()
-
-    def _compile(self) -> Operator:
+    def _make(self) -> Operator:
         folder, sides = self.folder, ("op_host", "op_kernel")
         own = [file for side in sides for file in folder.files(side)]
         beside = companion_paths(folder)
@@ -64,10 +43,6 @@ class NativeEntry:
         self._watch(Includes(own, searched).reached)
         refuse_unsupported(Includes([folder.entry("A2").file], searched).reached, folder.path)
         return declare(self.listed.name, Host(folder, options), companion)
-
-    def _watch(self, paths: Iterable[Path]) -> None:
-        """Called before the files are read, so that a save during the build is not missed."""
-        self._stamps = {str(path): _stamp(str(path)) for path in paths} | self._stamps
 
 
 def entries(path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str]) -> list[NativeEntry]:
@@ -95,11 +70,3 @@ def _nothing_in(path: Path) -> OperatorError:
         f"{path} holds no operator: no __init__.py, and no op_host/ with an OP_ADD(...) in it or under it. "
         "`tilescope new NAME --cpp` writes one."
     )
-
-
-def _stamp(path: str) -> Stamp:
-    try:
-        stat = os.stat(path)
-    except OSError:
-        return None
-    return stat.st_mtime_ns, stat.st_size, stat.st_ino

@@ -68,6 +68,8 @@ class NestSchedule(Schedule):
         census = self.census
         self.source = None if self._built_in else source_line_of(self.case.operator.kernel)
         self.sites = [self._site(one.line, name) for one in census.accesses for name in ("compute", one.kind)]
+        if self._built_in:
+            self.model_sites = [Site(*one.line, name) for one in census.accesses for name in ("compute", one.kind)]
         self.lead = self._lead()
         self._leading = [
             one for one in census.accesses if (one.kind, one.tensor) == (self.lead.kind.verb, self.lead[1])

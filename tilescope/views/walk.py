@@ -1,0 +1,131 @@
+"""A recorded tile, event by event."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tilescope.base import parse, words
+from tilescope.base.errors import BadInput
+from tilescope.base.lazy import lazy
+from tilescope.host.planning import Plan
+from tilescope.schedule.events import Events, Flag, Kind, Site
+from tilescope.schedule.protocol import UbBuffer
+from tilescope.schedule.steps import Contents, Stretch
+from tilescope.views.source import Remarks, SourceFile
+from tilescope.views.stepping import event_text, tile_name
+
+_LISTED = 12  # events around the present one
+_TILES_BACK = 64  # looked at for what the buffers hold, beside the core's first
+_MOST_BUFFERS = 24
+
+
+@dataclass(frozen=True)
+class Walk:
+    plan: Plan
+    core: int
+    tile: int
+    at: int = 0  # the present event
+
+    def _events_of(self, *tiles: int) -> Events:
+        return self.plan.schedule.events(np.array([self.plan.schedule.tile_at(self.core, tile) for tile in tiles]))
+
+    @lazy
+    def _events(self) -> Events:
+        return self._events_of(self.tile)
+
+    @property
+    def length(self) -> int:
+        return len(self._events.kind)
+
+    def position(self, text: str) -> int:
+        if not 0 <= (position := parse.integer(text)) < self.length:
+            raise BadInput(f"This tile has the events {words.span(0, self.length)}, and no event {position:,}.")
+        return position
+
+    def beside(self, direction: int) -> tuple[int, int] | None:
+        """The tile and event one step on (1) or back (-1) on the same core, if there is one."""
+        if 0 <= self.at + direction < self.length:
+            return self.tile, self.at + direction
+        if not 0 <= (tile := self.tile + direction) < self.plan.schedule.tiles_per_core[self.core]:
+            return None
+        return tile, 0 if direction > 0 else len(self._events_of(tile).kind) - 1
+
+    def _site(self, event: Events) -> Site:
+        return self.plan.schedule.sites[int(event.site)]
+
+    def _told(self, event: Events) -> str:
+        schedule = self.plan.schedule
+        buffer = schedule.buffers[int(event.buffer)].name if event.buffer >= 0 else None
+        if event.kind == Kind.BARRIER:
+            return "waits for every core"
+        if event.kind == Kind.VECTOR or event.tensor < 0:
+            into = f", into the buffer {buffer}" if buffer else ""
+            return f"does {self._site(event).operation} on {words.size(int(event.burst_bytes))}{into}"
+        text = event_text(schedule, event)
+        if event.bursts > 1:
+            text += f" in {event.bursts:,} bursts"
+        if event.flags & Flag.ATOMIC:
+            text += " atomically"
+        return f"{text} {'from' if event.is_write else 'into'} the buffer {buffer}" if buffer else text
+
+    @property
+    def sentence(self) -> str:
+        event = self._events.row(self.at)
+        where = f", at {source}" if (source := self._site(event).source) else ""
+        return f"{tile_name(self.plan.schedule, self.core, self.tile)} {self._told(event)}{where}."
+
+    @property
+    def rows(self) -> list[dict[str, str]]:
+        first = max(0, min(self.at - _LISTED // 2, self.length - _LISTED))
+        events = {number: self._events.row(number) for number in range(first, min(first + _LISTED, self.length))}
+        several_files = len({self._site(event).file for event in events.values()}) > 1
+        return [
+            {
+                "Event": f"{'▶ ' if number == self.at else ''}{number}",
+                "Line": f"{Path(site.file).name}:{site.line}" if several_files else str(site.line),
+                "The core": self._told(event),
+            }
+            for number, event in events.items()
+            for site in [self._site(event)]
+        ]
+
+    @property
+    def source(self) -> SourceFile | None:
+        """The present event's file, with only its line marked."""
+        site = self._site(self._events.row(self.at))
+        path = (self.plan.case.operator.folder or Path()) / site.file
+        return SourceFile(site.file, path, {site.line: Remarks(in_tile=True)}) if site.file else None
+
+    @property
+    def contents(self) -> list[Contents]:
+        """What was last put in each buffer. A recording does not say in which half."""
+        earlier = sorted({0, *range(max(0, self.tile - _TILES_BACK), self.tile)} - {self.tile})
+        events = self._events_of(*earlier, self.tile)
+        events = events.take(slice(len(events.kind) - self.length + self.at + 1))
+        buffers = self.plan.schedule.buffers
+        shown = np.unique(events.buffer[events.buffer >= 0]).tolist() if len(buffers) > _MOST_BUFFERS else None
+        return [
+            self._held(buffers[number], events.take((events.buffer == number) & ~events.is_write))
+            for number in (range(len(buffers)) if shown is None else shown[:_MOST_BUFFERS])
+        ]
+
+    def _held(self, buffer: UbBuffer, filled: Events) -> Contents:
+        if not len(filled.kind):
+            note = "nothing yet" if self.tile <= _TILES_BACK else f"nothing new in the last {_TILES_BACK} tiles"
+            return Contents(buffer.name, buffer.n_bytes, [], note)
+        last, schedule = filled.row(len(filled.kind) - 1), self.plan.schedule
+        start, stop = max(0, last.at), last.at + last.span
+        spans = [Stretch("data", start, min(stop, buffer.n_bytes))]
+        if last.pad and last.bursts == 1:
+            spans.append(Stretch("padding", stop, stop + last.pad))
+        if (reach := min(int((filled.at + filled.span).max()), buffer.n_bytes)) > stop:
+            spans.insert(0, Stretch("stale", stop, reach))
+        if stop > buffer.n_bytes:
+            spans.append(Stretch("past the end", buffer.n_bytes, stop))
+        site, tile = self._site(last), schedule.core_and_number(last.tile)[1]
+        what = f"the result of {site.operation}"
+        if last.tensor >= 0:
+            what = f"{schedule.names[last.tensor]} {words.span(last.start, last.stop)}"
+        when = "" if tile == self.tile else f", in tile {tile:,}"
+        return Contents(buffer.name, buffer.n_bytes, spans, f"{what}, from line {site.line}{when}")
