@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-PARTS = ("simulation", "huge", "planning", "search", "native", "browser", "tabs")
+PARTS = ("simulation", "huge", "planning", "search", "recording", "native", "browser", "tabs")
 
 for part in sys.argv[1:] or PARTS:
     if part not in PARTS:

@@ -61,7 +61,7 @@ class Walk:
             return "waits for every core"
         if event.kind == Kind.VECTOR or event.tensor < 0:
             into = f", into the buffer {buffer}" if buffer else ""
-            return f"does {self._site(event).operation} on {words.size(int(event.burst_bytes))}{into}"
+            return f"runs {self._site(event).operation} on {words.size(int(event.burst_bytes))}{into}"
         text = event_text(schedule, event)
         if event.bursts > 1:
             text += f" in {event.bursts:,} bursts"

@@ -1,0 +1,73 @@
+"""What the Source and Step tabs say of each kind of kernel."""
+
+from pathlib import Path
+
+import pytest
+from cpp_operators import starter
+from own_operators import PLAIN_STARTER, STARTER, line_of, scratch  # noqa: F401
+from plain_kernels import planted
+
+import tilescope
+from tilescope.figures.listing import listing
+from tilescope.model.case import examples
+from tilescope.schedule.events import Kind
+from tilescope.views.source import Source
+from tilescope.views.walk import Walk
+
+pytestmark = pytest.mark.usefixtures("scratch")
+CASE = {"op": "my_op", "inputs": {"x": [10_000]}, "cores": 2}
+
+
+def copies(source):
+    work = [one for file in source.files.values() for line in file.lines.values() for one in line.work.values()]
+    return sum(one.calls for one in work if one.kind in (Kind.LOAD, Kind.STORE))
+
+
+@pytest.mark.parametrize(("text", "load"), [(PLAIN_STARTER, "core.load"), (STARTER, "io.load")])
+def test_a_line_has_its_calls_bytes_and_findings(text, load):
+    Path("mine").mkdir()
+    Path("mine/parts.py").write_text(text + "# <script>\n")
+    Path("mine/__init__.py").write_text("from .parts import OPERATOR\n")
+    tilescope.load_operators("mine")
+    plan = tilescope.plan(CASE, {"tail": 2000})
+    file = Source(plan, tilescope.check(plan).findings, 0).most_telling
+    remarks = file.lines[line_of(load, text)]
+    assert (file.name, remarks.told, remarks.in_tile) == ("parts.py", ["3 loads, 39.8 KiB"], True)
+    assert [finding.name for finding in remarks.findings] == ["read_out_of_bounds"]
+    assert "# &lt;script&gt;" in listing(file) and "read out of bounds" in listing(file)
+
+
+def test_only_the_selected_tiles_lines_are_marked():
+    mine = planted("textbook_sum")
+    plan, line = mine.run((5000,)).plan, line_of('core.store("y", 0, y)', mine.source)
+    assert [Source(plan, tile=tile).most_telling.lines[line].in_tile for tile in (0, 1)] == [True, False]
+
+
+def test_every_built_in_operator_has_source_that_accounts_for_its_transfers():
+    for operator in tilescope.operators().values():
+        plan = tilescope.plan(next(iter(examples(operator).values())))
+        source = Source(plan)
+        assert copies(source) == plan.stats.transfers and "store" in listing(source.most_telling), operator.name
+
+
+@pytest.mark.cpp
+def test_a_cpp_operator_has_source_and_steps(tmp_path):
+    tilescope.load_operators(starter(tmp_path))
+    plan = tilescope.plan({"op": "add_custom", "inputs": {"x": [5000], "y": [5000]}})
+    source = Source(plan, tile=0)
+    assert source.most_telling.name == "op_kernel/add_custom.cpp" and copies(source) == plan.stats.transfers
+    assert "DataCopyPad" in listing(source.most_telling) and "op_kernel/add_custom.cpp:" in Walk(plan, 0, 0).sentence
+
+
+def test_a_walk_goes_through_every_event_of_a_core_and_back():
+    Path("mine.py").write_text(PLAIN_STARTER)
+    tilescope.load_operators("mine.py")
+    plan, walks, place = tilescope.plan(CASE), [], (0, 0)
+    while place:
+        walks.append(Walk(plan, 0, *place))
+        place = walks[-1].beside(1)
+    assert [walk.sentence.split()[4] for walk in walks] == ["loads", "runs", "runs", "stores"] * 2
+    assert [walk.beside(-1) for walk in walks[1:]] == [(walk.tile, walk.at) for walk in walks[:-1]]
+    x, y = walks[4].contents
+    assert x.note == f"x 8,192 to 9,999, from line {line_of('core.load', PLAIN_STARTER)}" and "in tile 0" in y.note
+    assert [span.state for span in x.spans] == ["stale", "data"]
