@@ -43,11 +43,11 @@ def show() -> None:
 
 def _contents(found: Course, titles: dict[str, str], shown: str) -> None:
     done = [name for name, entry in progress().entries.items() if entry.done and name in found.lessons]
+    st.progress(len(done) / len(found.lessons), say(f"{len(done)} of {len(found.lessons)} done, kept in this browser"))
     parts = {part: [lesson.name for lesson in lessons] for part, lessons in found.parts().items()}
     for place, (part, names) in enumerate([*parts.items(), ("To look up", [GLOSSARY])]):
         labels = {name: titles[name] + (" :green[✓]" if name in done else "") for name in names}
         binder.picker(f"part{place}", f"**{plainly(part)}**", labels, shown, _go_to, st.radio)
-    st.progress(len(done) / len(found.lessons), say(f"{len(done)} of {len(found.lessons)} done, kept in this browser"))
     st.button(say("Reset progress"), on_click=_reset, icon=":material/restart_alt:")
 
 
@@ -90,6 +90,7 @@ def _lesson(lesson: Lesson, following: str) -> None:
 
 def _controls(lesson: Lesson) -> Setting:
     CONTROLS.warn_of_unknown([control.name for control in lesson.controls])
+    VIEW.warn_of_unknown(["step"])
     setting = {each.name: CONTROLS.one_of(each.name, each.values, each.start) for each in lesson.controls}
     with st.container(horizontal=True):
         for control in (each for each in lesson.controls if lesson.has_effect(each, setting)):
@@ -100,6 +101,7 @@ def _controls(lesson: Lesson) -> Setting:
                 setting[control.name],
                 partial(_set, control.name),
                 st.segmented_control,
+                wrap=True,
             )
     return setting
 

@@ -1,6 +1,7 @@
 // Keeps a student's progress in this browser, and brings what they should see next into view.
 const KEY = "tilescope.progress";
 const NARROW = 720;
+const OPEN_SIDEBAR = '[data-testid="stSidebarCollapseButton"] button[aria-expanded="true"]';
 let last = {};
 
 // Storage may be switched off or full. The lessons then work as before, and only forget.
@@ -29,7 +30,7 @@ function scroll({lesson, checks}) {
   const main = document.querySelector('[data-testid="stMain"]');
   if (last.lesson && lesson !== last.lesson) {
     main.scrollTo({top: 0});
-    if (innerWidth < 768) document.querySelector('[data-testid="stSidebar"][aria-expanded="true"] [data-testid="stSidebarCollapseButton"] button')?.click();
+    if (innerWidth <= NARROW) document.querySelector(OPEN_SIDEBAR)?.click(); // there it covers the lesson
   } else if (checks > last.checks) {
     const block = main.clientWidth <= NARROW ? "start" : "nearest"; // narrow, the pictures follow the verdict
     document.querySelector(".st-key-lesson-verdict")?.scrollIntoView({block});

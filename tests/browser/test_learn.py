@@ -83,3 +83,9 @@ def test_on_a_phone_the_pictures_follow_the_verdict_and_the_next_lesson_opens_at
     assert app.main.get_by_role("button", name="Next").bounding_box()["y"] > app.plot("per_core").bounding_box()["y"]
     app.press("Next")
     expect(app.main.get_by_role("heading", name="3. Tiles")).to_be_in_viewport()
+
+    app.page.get_by_test_id("stExpandSidebarButton").click()
+    app.settle().page.get_by_text("9. Why tiling keys").click()
+    expect(sidebar(app)).not_to_be_in_viewport()
+    last_value = app.main.get_by_role("radio", name="32", exact=True).bounding_box()
+    assert last_value["x"] + last_value["width"] <= PHONE["width"]

@@ -1,5 +1,6 @@
 """The Learn page's links, old and new."""
 
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
@@ -38,7 +39,7 @@ def test_a_link_brings_back_the_lesson_its_controls_and_the_prediction(lesson, l
 
 
 @pytest.mark.parametrize(("link", "shown"), RELEASED_LINKS.items())
-def test_links_of_the_first_release_open_the_same_setting(link, shown):
+def test_links_of_the_first_release_keep_their_controls(link, shown):
     page = opened(dict(parse_qsl(link)))
     assert not page.warning and any(shown in text.value for text in page.markdown)
 
@@ -52,3 +53,12 @@ def test_a_puzzle_says_when_a_sound_plan_misses_its_goal():
 def test_the_glossary_says_who_wrote_it(language, says):
     page = opened({"lesson": "glossary", "lang": language})
     assert page.table and any(says in caption.value for caption in page.caption)
+
+
+def test_a_teachers_mistake_is_shown_with_its_file_and_the_glossary_stays(tmp_path, monkeypatch):
+    lesson = (Path(__file__).with_name("released") / "20-one-more.toml").read_text(encoding="utf-8")
+    (tmp_path / "glossary.toml").write_text(lesson.replace("{first_share}", "{frist}"), encoding="utf-8")
+    monkeypatch.setenv("TILESCOPE_LESSONS", str(tmp_path))
+    page = opened({"lesson": "glossary"})
+    assert page.subheader[0].value == "Glossary" and "glossary.toml: " in page.warning[0].value
+    assert opened({"lesson": "glossary-lesson"}).subheader[0].value.endswith("One element more")

@@ -1,4 +1,4 @@
-"""The words of tiling, with the Chinese terms of CANN's own guide. The text is in glossary.toml."""
+"""The words of tiling, with their Chinese terms. The text is in glossary.toml."""
 
 import tomllib
 from collections.abc import Sequence
