@@ -1,6 +1,8 @@
 """What it costs to run and record a plain kernel: for each event, and against NumPy."""
 
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 import tilescope
 from benchmarks.measure import afresh, cpu_seconds, table
 from tilescope.authoring import Array
+from tilescope.cli import starter
 
 _SIDE = 2**11
 
@@ -22,6 +25,7 @@ def _rms_norm(x: Array, gamma: Array) -> object:
 
 
 _NUMPY: dict[str, Callable[..., object]] = {
+    "my_op": lambda x: 2 * x + 1,
     "textbook_sum": np.sum,
     "textbook_softmax": _softmax,
     "textbook_rms_norm": _rms_norm,
@@ -29,7 +33,17 @@ _NUMPY: dict[str, Callable[..., object]] = {
 }
 
 
+def _load_starter() -> None:
+    """What `tilescope new` writes, but with tiles that fill UB."""
+    with tempfile.TemporaryDirectory() as folder:
+        text = Path(starter.__file__).read_text(encoding="utf-8")
+        Path(folder, "my_op.py").write_text(text.replace("16384", "case.ub_bytes"), encoding="utf-8")
+        tilescope.load_operators(Path(folder, "my_op.py"))
+
+
 def _data(case: dict[str, Any]) -> dict[str, Array]:
+    if case["op"] == "my_op":
+        _load_starter()
     shapes = tilescope.plan(case).case.inputs
     return {name: np.random.default_rng(0).random(shape, np.float32) for name, shape in shapes.items()}
 
@@ -58,6 +72,8 @@ def report() -> list[str]:
     for op in _NUMPY:
         numpy, *ours = afresh(against_numpy, op)
         times = [f"{1000 * seconds:.0f} ms, {seconds / numpy:.1f} times" for seconds in ours]
-        rows.append((op, f"{afresh(per_event, op):.0f} µs", f"{1000 * numpy:.1f} ms", *times))
+        rows.append(
+            (op.replace("my_op", "2x + 1"), f"{afresh(per_event, op):.0f} µs", f"{1000 * numpy:.1f} ms", *times)
+        )
     header = "Kernel", "An event (target 30 µs)", "NumPy on 2^22", "Recording (target 3 times)", "`tilescope.run`"
     return table(header, rows)

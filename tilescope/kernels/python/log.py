@@ -2,8 +2,8 @@
 
 import builtins
 import io
+import struct
 import sys
-from array import array
 from collections.abc import Iterable
 from contextvars import ContextVar
 from pathlib import Path
@@ -20,6 +20,10 @@ from tilescope.base.blame import source_of
 from tilescope.kernels.recorded.recording import ROW, LiveFault, RecordedBuffer, Recording
 from tilescope.schedule.events import Site
 
+_pack = struct.Struct(f"{len(ROW)}q").pack
+_pack_into = struct.Struct("4q").pack_into  # length, stride, buffer and at
+_FROM_LENGTH = ROW.itemsize - (ROW.fields or {})["length"][1]
+
 
 def hand_back(at_barrier: bool) -> None:
     """Let the scheduler go on, until it resumes this block."""
@@ -35,7 +39,8 @@ class Log:
         self.sites: dict[tuple[str, int, str], int] = {}
         self.buffers: dict[RecordedBuffer, int] = {}
         self.faults: dict[tuple[str, int], LiveFault] = {}
-        self._rows = array("q")
+        self._calls: dict[tuple[str, int, int, str], int] = {}
+        self._rows = bytearray()
         self._printed: dict[int, list[str]] = {}
         self._room_to_print = limits.PRINTED_CHARACTERS
         # A helper from elsewhere has no name here, so its events belong to the line that calls it.
@@ -54,11 +59,16 @@ class Log:
     def site(self, operation: str) -> int:
         """The line of the operator's own code that is running."""
         frame: FrameType | None = sys._getframe(2)
-        while frame is not None:
-            if file := self._file(frame):
-                return self._site_at(file, frame.f_lineno, operation)
+        while frame is not None and self._files.get(frame.f_code.co_filename) == "":
             frame = frame.f_back
-        return self.entry
+        if frame is None:
+            return self.entry
+        call = frame.f_code.co_filename, id(frame.f_code), frame.f_lasti, operation  # working out a line is slow
+        if (site := self._calls.get(call)) is None:
+            site = self.site_among(walk_stack(frame), operation)
+            if self._file(frame):
+                self._calls[call] = site
+        return site
 
     def site_among(self, frames: Iterable[tuple[FrameType, int]], operation: str) -> int:
         """The first of these lines that is the operator's own."""
@@ -72,12 +82,12 @@ class Log:
         """`columns` are those of ROW from `tensor` on."""
         if self.count >= self.pause_at:
             hand_back(at_barrier=False)
-        self._rows.fromlist([self.block, kind, self.site(operation), *columns])
+        self._rows += _pack(self.block, kind, self.site(operation), *columns)
         self.count += 1
 
     def place_last(self, buffer: int, at: int, length: int) -> None:
         """Say where the last vector work left its result."""
-        self._rows[-7], self._rows[-5], self._rows[-4] = length, buffer, at
+        _pack_into(self._rows, len(self._rows) - _FROM_LENGTH, length, 0, buffer, at)
 
     def fault(self, name: str, message: str, site: int, advice: str = "", block: int | None = None) -> None:
         first = self.faults.get((name, site))

@@ -35,7 +35,7 @@ class Ub:
         self.room = max(4 * ub_bytes, _LEAST_ROOM)  # for a kernel that is over its budget, but not wildly
         self._reserved = 0
         self._halves: list[_Half] = []
-        self._latest: tuple[Array | None, int] = None, 0  # a result that is in no buffer yet, and the count after it
+        self._latest: tuple[Array | None, int] = None, 0  # the last result, and the count of events after it
 
     def reserve(self, name: str, n_bytes: int, depth: int) -> int:
         entry = RecordedBuffer(name, round_up(n_bytes, BLOCK_BYTES), depth, self._reserved, self.log.site("InitBuffer"))
@@ -67,35 +67,35 @@ class Ub:
                     return half, address - half.start
         return None
 
-    def compute(self, operation: str, n_bytes: int, result: object) -> None:
-        found = self.find(result) if isinstance(result, np.ndarray) else None
-        buffer, at = (found[0].buffer.number, found[1]) if found else (-1, 0)
-        length = result.nbytes if found and isinstance(result, np.ndarray) else n_bytes
-        self.log.event(_VECTOR, operation, -1, 0, 1, length, 0, buffer, at, 0, 0, 0)
-        if isinstance(result, np.ndarray) and not found and result.nbytes == n_bytes:
-            self._latest = result, self.log.count
+    def compute(self, operation: str, n_bytes: int, result: Any) -> None:
+        """Record vector work. Its result may be in a buffer, a temporary array or a scalar."""
+        buffer, at = -1, 0
+        if isinstance(result, np.ndarray):
+            if not result.size:
+                return
+            if result.base is not None and (found := self.find(result)):
+                buffer, at, n_bytes = found[0].buffer.number, found[1], result.nbytes
+            self._latest = result if result.nbytes == n_bytes else None, self.log.count + 1
+        self.log.event(_VECTOR, operation, -1, 0, 1, n_bytes, 0, buffer, at, 0, 0, 0)
 
-    def assign(self, destination: Array, value: object) -> None:
+    def assign(self, destination: Array, value: Any) -> None:
         """`y[:n] = a + b` is one instruction, which writes to y, and not an Add and then a copy."""
         latest, count = self._latest
-        if latest is not None and count == self.log.count and _root(value) is latest:
-            found = self.find(destination)
-            if found and latest.dtype == destination.dtype:
+        dtype = getattr(value, "dtype", destination.dtype)
+        if latest is not None and count == self.log.count and dtype == destination.dtype:
+            if getattr(value, "base", None) is latest and latest.base is None and (found := self.find(destination)):
                 self.log.place_last(found[0].buffer.number, found[1], destination.nbytes)
                 return
-        elif isinstance(value, np.ndarray) and value.base is not None and _is_same_view(value, destination):
-            return  # `y[:n] += 1` ends by assigning the view to itself
-        converts = getattr(value, "dtype", destination.dtype) != destination.dtype
-        operation = "fill" if np.ndim(value) == 0 else "cast" if converts else "copy"  # type: ignore[arg-type]
+            if latest.base is not None and _is_same_view(value, destination):
+                return  # `y[:n] += 1` ends by assigning the view to itself
+        is_scalar = not isinstance(value, list | tuple) and not getattr(value, "ndim", 0)
+        operation = "fill" if is_scalar else "copy" if dtype == destination.dtype else "cast"
         self.compute(operation, destination.nbytes, destination)
 
 
-def _root(value: object) -> object:
-    return getattr(value, "base", None)
-
-
-def _is_same_view(one: Array, other: Array) -> bool:
-    return one.shape == other.shape and one.strides == other.strides and one.ctypes.data == other.ctypes.data
+def _is_same_view(one: object, other: Array) -> bool:
+    alike = isinstance(one, np.ndarray) and (one.shape, one.strides) == (other.shape, other.strides)
+    return alike and np.asarray(one).ctypes.data == other.ctypes.data
 
 
 current_ub: ContextVar[Ub | None] = ContextVar("current_ub", default=None)
@@ -119,7 +119,7 @@ def _apply(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[
         options["where"] = _plain(options["where"])
     result = getattr(ufunc, method)(*operands, **options)
     if ub := current_ub.get():
-        n_bytes = max([getattr(value, "nbytes", 0) for value in (result, *operands)])
+        n_bytes = max(getattr(result, "nbytes", 0), getattr(operands[0], "nbytes", 0))
         ub.compute(ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}", n_bytes, result)
     if given and len(given) == 1:
         return given[0]
