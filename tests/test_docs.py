@@ -63,10 +63,12 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
 
 
-def test_the_operator_table_is_the_declarations(capsys, monkeypatch):
+def test_every_operator_is_listed_under_the_chips_that_ship_it(monkeypatch):
     monkeypatch.setattr(registry, "_own", {})
-    main(["ops"])
-    assert capsys.readouterr().out in (ROOT / "docs/operators.md").read_text()
+    lines = (ROOT / "docs/operators.md").read_text().splitlines()
+    for name, operator in tilescope.operators().items():
+        line = next(line for line in lines if f"`{name}`" in line)
+        assert re.findall(r"A2|A3|950", line) == list(operator.families), name
 
 
 def test_every_public_name_is_described():

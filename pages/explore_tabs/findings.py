@@ -10,7 +10,7 @@ from tilescope import Plan
 from tilescope.base import words
 from tilescope.checks import Report
 
-_BADGES = {"error": ":red-badge[✖ error]", "warning": ":orange-badge[▲ waste]", "note": ":gray-badge[● note]"}
+_BADGES = {"error": ":red-badge[✖ error]", "warning": ":orange-badge[▲ warning]", "note": ":gray-badge[● note]"}
 
 
 def show(plan: Plan, report: Report) -> None:

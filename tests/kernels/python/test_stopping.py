@@ -87,8 +87,8 @@ def test_an_endless_loop_off_the_main_thread(loop):
 def test_an_endless_loop_that_reaches_the_event_limit_is_still_a_hang(monkeypatch):
     monkeypatch.setattr(limits, "PYTHON_EVENTS", 2000)
     assert "hang" in errors(kernel('while True: core.load(x, "x", 0, 8)').run())
-    with pytest.raises(TooLarge, match="up to 2,000 copies"):
-        _ = kernel('for at in range(size): core.get_value("x", at)').run((5000,)).findings
+    with pytest.raises(TooLarge, match=r"up to 2,000 copies.* has more"):
+        _ = kernel('for at in range(size): core.get_value("x", at)').run((3000,)).findings
 
 
 def test_too_many_events_are_foreseen_and_the_plan_remains():
@@ -97,6 +97,14 @@ def test_too_many_events_are_foreseen_and_the_plan_remains():
     with pytest.raises(TooLarge, match=r"about 40\.0 million"):
         _ = plan.stats
     assert plan.block_dim == 4000
+
+
+def test_too_many_events_on_one_core_are_foreseen_from_the_bytes_moved(monkeypatch):
+    monkeypatch.setattr(limits, "PYTHON_EVENTS", 2000)
+    mine = kernel('for at in range(size): core.set_value("y", at, core.get_value("x", at))')
+    with pytest.raises(TooLarge, match="about 20,000"):
+        _ = mine.run((10_000,)).findings
+    assert not errors(mine.run((990,)))
 
 
 def test_the_most_blocks():

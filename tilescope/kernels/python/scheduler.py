@@ -22,6 +22,7 @@ from tilescope.kernels.python.ub import Ub, current_ub
 from tilescope.kernels.python.watchdog import Headway, Stalled, Watchdog
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.model.job import Job
+from tilescope.model.tensors import WORKSPACE
 
 _TASK = "Running the kernel"
 _EVENTS_TO_FORESEE = 2**14
@@ -114,14 +115,28 @@ class Scheduler:
     def _look_in(self, block: int) -> None:
         """The listener is called from here, outside the kernel, which could otherwise catch its stop."""
         log = self._log
-        log.pause_at = limits.PYTHON_EVENTS
+        early = limits.PYTHON_EVENTS // 8
+        log.pause_at = early if log.count < early else limits.PYTHON_EVENTS
         progress.report(_TASK, block / self._job.block_dim)
         if log.count >= limits.PYTHON_EVENTS:
             if not self._headway.since(log.count // 2):
                 self._hang_going_round(block)
             raise _too_many_events("more")
+        if log.count == early and self._headway.since(early // 2):
+            self._foresee_from_bytes()
         if self._alive[block] and self._headway.has_stalled():
             self._hang_going_round(block)
+
+    def _foresee_from_bytes(self) -> None:
+        """With few blocks, the only sign of what is to come is how little of its tensors the kernel has moved."""
+        rows, shares = self._log.rows_so_far(), [0.0]
+        moved = rows["bursts"] * rows["length"]
+        for is_input in (True, False):
+            tensors = [one for one in self._memory.values() if one.is_input == is_input and one.name != WORKSPACE]
+            if largest := max(tensors, key=lambda one: one.values.nbytes, default=None):
+                shares.append(float(moved[rows["tensor"] == largest.number].sum()) / max(1, largest.values.nbytes))
+        if max(shares) and (foreseen := int(len(rows) / max(shares))) > 2 * limits.PYTHON_EVENTS:
+            raise _too_many_events(f"about {words.large(foreseen)}")
 
     def _site_of(self, error: BaseException) -> int:
         return self._log.site_among(reversed([*walk_tb(error.__traceback__)]), "stop")
