@@ -116,6 +116,7 @@ SOUND = {
 }
 OTHERS = {
     "short load": "DataCopy(a, g, 63); // !\nOut(y, a, 63);",
+    "short move": "Abs(d, a, 64);\nDataCopy(d, a, 63); // !\nOut(y, d, 63);",
     "rows": "DataCopyPad(d[8], g[3], {2, 12, 4, 1, 0}, {true, 1, 2, 0});SetAtomicAdd<float>(); DataCopy(spare, a, 16);",
     "pointers": "for (int i = 0; i < n; ++i) { ((float*)y)[i] = ((float*)x)[i + 1]; }",
     "barrier": """spare.SetValue(GetBlockIdx(), GetBlockIdx());
@@ -216,8 +217,9 @@ def test_unset_output_is_located_and_traced_to_its_first_reader(snippets):
     assert "ReduceSum at snippets.cpp:" in snippets.run(("uninitialised_read", 1), X, 64).recording.faults[0].message
 
 
-def test_a_short_load_is_blamed_even_where_old_values_hide_it(snippets):
-    result = snippets.run("short load", X, 64)
+@pytest.mark.parametrize("name", ["short load", "short move"])
+def test_a_short_copy_is_blamed_even_where_old_values_hide_it(snippets, name):
+    result = snippets.run(name, X, 64)
     assert result.faults == ["truncated_copy", "uninitialised_read"]
     assert snippets.line(result, "truncated_copy").endswith("// !")
 

@@ -30,7 +30,7 @@ def softmax(rows):
 # `g` is the input in GM, `a` and `b` are its halves in UB, and `d` starts as -1. Each gives the start of d.
 CALLS = {
     "DataCopy in blocks": ("DataCopy(d, g[3], {2, 1, 2, 1});", [*X[3:11], *[-1] * 8, *X[27:35], -1]),
-    "DataCopy within UB": ("DataCopy(d, a, {2, 1, 1, 0}); DataCopy(d[16], b, 15);", [*A[:8], *A[16:24], *B[:8], -1]),
+    "DataCopy within UB": ("DataCopy(d, a, {2, 1, 1, 0}); DataCopy(d[16], b, 8);", [*A[:8], *A[16:24], *B[:8], -1]),
     "filler is the first element": (
         "DataCopyPad(d, g[1], {2, 12, 8, 0, 0}, {true, 0, 0, 9});",
         [*X[1:4], *[X[1]] * 5, *X[6:9], *[X[6]] * 5, -1],

@@ -82,6 +82,13 @@ int64_t NoteCopy(int site, Kind kind, Spot spot, const Place& place, const Shape
     return index;
 }
 
+// Where a copy should have written, an earlier tile's values may lie, and would hide the loss.
+void Forget(const Place& place, int64_t offset, int64_t bytes) {
+    if (InsideBuffer(place, offset, bytes) && place.at + offset + bytes <= core->ub.ready) {
+        std::memset(core->ub.cells.shadow + place.at + offset, kUnset, bytes);
+    }
+}
+
 void NoteDropped(int site, Spot spot, const Place& place, const Shape& shape, bool is_store) {
     if (shape.dropped == 0 || spot.tensor == nullptr || !WithValues()) {
         return;
@@ -93,10 +100,8 @@ void NoteDropped(int site, Spot spot, const Place& place, const Shape& shape, bo
     }
     gm.dropped.push_back(
         {core->last_row, core->block, site, spot.tensor, start, stop, shape.length + shape.dropped, is_store});
-    // An earlier tile's values may lie there, and would hide the loss.
-    const int64_t at = place.at + shape.length;
-    if (!is_store && InsideBuffer(place, shape.length, stop - start) && at + stop - start <= core->ub.ready) {
-        std::memset(core->ub.cells.shadow + at, kUnset, stop - start);
+    if (!is_store) {
+        Forget(place, shape.length, stop - start);
     }
 }
 
@@ -231,6 +236,11 @@ void MoveBlocks(const Call& call, const Operand& dst, const Operand& src, const 
         for (int64_t burst = 0; burst < shape.bursts; ++burst) {
             const Cells from = vector.Read(src, burst * shape.gm_stride, shape.length);
             Move(vector.Write(dst, burst * shape.ub_pitch, shape.length), from, shape.length);
+        }
+        if (shape.dropped > 0) {
+            gm.dropped.push_back(
+                {core->last_row, core->block, vector.site, nullptr, 0, 0, shape.length + shape.dropped, false});
+            Forget(dst.place, shape.length, shape.dropped);
         }
     });
 }

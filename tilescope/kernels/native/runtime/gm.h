@@ -42,7 +42,7 @@ struct Dropped {
     int64_t row;
     int64_t block;
     int site;
-    Tensor* tensor;
+    Tensor* tensor;  // null for a copy within UB
     int64_t start;
     int64_t stop;
     int64_t asked_bytes;

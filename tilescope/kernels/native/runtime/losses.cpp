@@ -13,11 +13,12 @@ void ReportDropped(const Dropped& dropped) {
     ++recorder.calls;
     const int64_t lost = dropped.asked_bytes % kBlock;
     Fault& fault = Report("truncated_copy", dropped.site, "DataCopy is asked for ", dropped.asked_bytes,
-                          " B, but moves only whole blocks of 32 B, so the last ", lost, " B are never ",
-                          dropped.is_store ? "stored" : "loaded", ". DataCopyPad moves any length.");
+                          " B, but moves only whole blocks of 32 B, so the last ", lost, " B are never copied.");
     if (fault.amount == 1) {
         fault.core = dropped.block;
         fault.row = dropped.row;
+    }
+    if (fault.amount == 1 && dropped.tensor != nullptr) {
         fault.tensor = dropped.is_store ? dropped.tensor->stored_as : dropped.tensor->loaded_as;
         fault.start = dropped.start;
         fault.stop = dropped.stop;
