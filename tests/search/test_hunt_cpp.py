@@ -166,3 +166,21 @@ def test_an_argument_that_the_call_must_have_broadcast_is_no_fault(tmp_path):
     assert example["inputs"]["w"] == [1]
     assert not tilescope.hunt("probe", **SMALL).faults
     assert tilescope.hunt("probe", start=[example], **SMALL).faults
+
+
+def test_a_blocks_share_is_not_taken_for_a_wrapped_size(tmp_path):
+    body = """int64_t blocks = total > 1 << 20 ? 48 : 1;
+    context->GetTilingData<Data>()->total = (total + blocks - 1) / blocks; context->SetBlockDim(blocks);"""
+    load_probe(tmp_path, body=body, kernel="")
+    found = tilescope.hunt("probe", start=[{"inputs": {"x": [1]}}], dtype="float32", tries=25, seconds=3600)
+    assert found.largest > 2**32 and [find.name for find in found.faults] == ["unwritten_output"]
+
+
+def test_a_reduced_axis_stays_reduced_after_the_input_has_had_the_outputs_shape(tmp_path, tried):
+    body = "context->GetTilingData<Data>()->total = context->GetInputShape(0)->GetStorageShape().GetDim(0);"
+    kernel = POINTERS + "for (uint32_t i = 0; i < data.total; ++i) out[i] = 1;"
+    load_probe(tmp_path, body=body + "context->SetBlockDim(1);", kernel=kernel)
+    start = {"inputs": {"x": [6, 8]}, "outputs": {"y": [6, 1]}}
+    assert not tilescope.hunt("probe", start=[start], dtype="float32", **SMALL | {"tries": 80}).faults
+    assert any(case.inputs["x"][1] == 1 for case in tried)
+    assert all(case.outputs["y"] == (case.inputs["x"][0], 1) for case in tried)

@@ -40,8 +40,7 @@ def compiler_line(find: Find) -> str:
 
 def _from_here(operator: Operator, source: str) -> str:
     """A source is told from its operator's folder, and an editor needs it from the working one."""
-    folder = getattr(operator.kernel, "folder", None) or Path(operator.place.rpartition(", line ")[0]).parent
-    path = Path(folder, source)
+    path = Path(operator.folder or "", source).absolute()
     return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
 
 

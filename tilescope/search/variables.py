@@ -28,6 +28,7 @@ class Variable:
     linked: tuple[str, ...] = ()  # the names of the other sizes that move
     axis: str = ""  # the operator's name for it, such as C
     least: int | None = None  # a size is never made smaller
+    names_outputs: bool = False  # a stated output moves only if it is among the places, and not by an equal shape
 
     @property
     def label(self) -> str:
@@ -75,7 +76,7 @@ def assign(case: Case, values: Mapping[Variable, Any]) -> Case:
     for attr in case.operator.attrs:
         if attr.kind == "int" and isinstance(named.get(attr.name), list):
             named[attr.name] = named[attr.name][0]
-    if named.keys() & case.outputs.keys():
+    if case.outputs and any(size.names_outputs for size in values):
         changes["outputs"] = {name: named.get(name, shape) for name, shape in case.outputs.items()}
     if any(name.startswith(_VALUES) for name in named):
         changes["values"] = {name: named.get(_VALUES + name, held) for name, held in case.values.items()}

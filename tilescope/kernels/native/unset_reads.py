@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tilescope.base.arithmetic import Array
 from tilescope.base.errors import TooLarge
 from tilescope.kernels.native.launching import Launch, Outcome
 from tilescope.kernels.native.process import Died
@@ -40,5 +41,12 @@ def _is_scalar_read(fault: LiveFault) -> bool:
 
 
 def _is_same(one: Outcome, other: Outcome) -> bool:
-    pairs = [(one.recording.rows, other.recording.rows), *((one.outputs[at], other.outputs[at]) for at in one.outputs)]
-    return other.recording.finished and all(np.array_equal(*pair) for pair in pairs)
+    """Vector work may differ, as where a mask of padding decides whether to compute on it."""
+    names = [{fault.name for fault in outcome.recording.faults} for outcome in (one, other)]
+    pairs = [(_accesses(one), _accesses(other)), *((one.outputs[at], other.outputs[at]) for at in one.outputs)]
+    return other.recording.finished and names[1] <= names[0] and all(np.array_equal(*pair) for pair in pairs)
+
+
+def _accesses(outcome: Outcome) -> Array:
+    rows = outcome.recording.rows
+    return rows[rows["tensor"] >= 0][["core", "kind", "tensor", "offset", "bursts", "length", "stride"]]

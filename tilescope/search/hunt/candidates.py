@@ -94,7 +94,8 @@ class Candidates:
         for width in WIDTHS:
             for size in self._random.sample(start.free, len(start.free)):
                 _, blocks = self._branch(grown(case, size, 2**26)) or (None, 1)
-                huge = grown(case, size, width + width // (blocks - 1) if blocks > 1 else width)
+                # With just one share more, a block's share would pass for the whole size, wrapped.
+                huge = grown(case, size, width + 5 * width // (4 * (blocks - 1)) if blocks > 1 else width)
                 if elements_of(huge) > width and self._bounds.hold(huge) and self._branch(huge):
                     yield huge, start
                     break

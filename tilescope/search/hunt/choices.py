@@ -8,7 +8,7 @@ from tilescope.base.dtypes import is_float, numpy_dtype
 from tilescope.model.case import Case
 from tilescope.model.declaration import Attr
 from tilescope.model.registry import is_compiled
-from tilescope.search.hunt.relations import is_a_code, names_axes
+from tilescope.search.hunt.relations import is_a_code, is_a_position, names_axes
 from tilescope.search.hunt.starts import Start
 from tilescope.search.variables import shapes_of
 
@@ -34,7 +34,7 @@ def known_values(attr: Attr, case: Case, starts: Sequence[Start]) -> list[Any]:
 def made_up_values(attr: Attr, start: Start) -> list[int]:
     """Any axis, or else numbers of the same sign as the one that is known."""
     known = start.case.attrs[attr.name]
-    if attr.kind != "int" or is_a_code(attr.name):
+    if attr.kind != "int" or is_a_code(attr.name) or is_a_position(attr.name):
         return []
     if names_axes(attr.name):
         rank = len(next(iter(start.case.inputs.values()), ()))

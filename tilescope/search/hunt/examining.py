@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tilescope.base import effort, limits
-from tilescope.base.errors import Lacking, OperatorError, Rejected
+from tilescope.base.errors import Lacking, OperatorError, Rejected, TooLarge
 from tilescope.checks import Report
 from tilescope.checks.fields import field_findings
 from tilescope.engine.evaluation import Evaluation, evaluate_quietly
@@ -14,6 +14,7 @@ from tilescope.model.registry import is_compiled
 from tilescope.search.hunt.bounds import elements_of
 
 _KERNEL_SECONDS = 2
+_QUICK_ELEMENTS = 2**12
 
 
 class Examined(NamedTuple):
@@ -32,6 +33,10 @@ def examine(case: Case, budget: int) -> Examined:
     """A kernel that cannot run its own plan is a finding; a refusal raises."""
     with effort.at_most(_KERNEL_SECONDS):
         result = evaluate_quietly(case, "findings", budget)
+    if _may_only_be_slow(case, result):
+        if elements_of(case) > limits.SIMULATED_ELEMENTS:
+            return Examined("", Report([], {}), TooLarge("The kernel takes too long on a case of this size."))
+        result = evaluate_quietly(case, "findings", budget)
     mode, problem = result.plan.mode if result.plan else "", result.problem
     if result.plan and result.report:
         events = len(result.plan.schedule.summary.kind) if result.plan.is_recorded else 0
@@ -43,6 +48,13 @@ def examine(case: Case, budget: int) -> Examined:
     if breakdown := result.breakdown:
         return Examined(mode, Report([breakdown], {}))
     raise problem or Rejected("The case was not checked.")
+
+
+def _may_only_be_slow(case: Case, result: Evaluation) -> bool:
+    """A long loop looks endless in the little time that a try has."""
+    names = {error.name for error in result.report.of("error")} if result.report else set()
+    is_large = is_compiled(case.op) and elements_of(case) > _QUICK_ELEMENTS
+    return is_large and "hang" in names and "integer_overflow" not in names
 
 
 def _says_nothing(case: Case, result: Evaluation) -> bool:

@@ -28,6 +28,11 @@ def is_a_code(name: str) -> bool:
     return bool(_IS_A_CODE.search(name))
 
 
+def is_a_position(name: str) -> bool:
+    """Such as the end of a slice, which is legal only in step with others."""
+    return bool(re.search(r"begin|start|end|stop|offset|index", name, re.I))
+
+
 def alike_tensors(case: Case) -> list[str]:
     """The inputs and stated outputs that have the outputs' one shape, if every other tensor is a single number."""
     with suppress(Rejected):
@@ -40,7 +45,8 @@ def alike_tensors(case: Case) -> list[str]:
 
 
 def along_each_axis(case: Case, tensors: list[str]) -> list[Variable]:
-    axes = range(len(case.shape_of(tensors[0])))
+    """But an axis of 1 may be one that is reduced, where the outputs' shapes are stated."""
+    axes = [axis for axis, length in enumerate(case.shape_of(tensors[0])) if length > 1 or not case.outputs]
     return [_size([(name, axis) for name in tensors]) for axis in axes]
 
 
@@ -62,6 +68,9 @@ def related_sizes(case: Case) -> list[Variable]:
     if _has_unexplained_axis(case, sizes, tensors):
         shared = {name for name, shape in tensors.items() if math.prod(shape) > 1}
         sizes = [size for size in sizes if shared <= {name for name, _ in size.places}]
+    if case.outputs and any(len(numbers) > 1 for numbers in counts.values()):
+        # Windows and pads make an output's axes by sums and products, so only a batch is equal by more than chance.
+        sizes = [size for size in sizes if {axis for _, axis in size.places} == {0}]
     moving = {place for size in sizes for place in size.places}
     held = [[n for axis, n in enumerate(numbers) if (name, axis) not in moving] for name, numbers in counts.items()]
     # A window, a slice or a k that stays as it is needs room along any axis.
@@ -70,7 +79,7 @@ def related_sizes(case: Case) -> list[Variable]:
 
 
 def _size(places: list[Place]) -> Variable:
-    return Variable("{}[{}]".format(*places[0]), "size", places=tuple(places))
+    return Variable("{}[{}]".format(*places[0]), "size", places=tuple(places), names_outputs=True)
 
 
 def _counts(case: Case) -> dict[str, tuple[int, ...]]:

@@ -43,15 +43,15 @@ class Start:
 
     @lazy
     def free(self) -> list[Variable]:
-        if self.is_declared or self.alike:
+        if self.is_declared:
             return self.free_in(self.case)
+        if self.alike:
+            return relations.along_each_axis(self.case, self.alike)
         return self._unfixed(relations.related_sizes(self.case))
 
     def free_in(self, case: Case) -> list[Variable]:
         """The sizes of a case that comes from this one, where two may be equal by chance."""
-        if self.is_declared:
-            return self._unfixed(sizes(case))
-        return relations.along_each_axis(case, self.alike) if self.alike else self.free
+        return self._unfixed(sizes(case)) if self.is_declared else self.free
 
     def _unfixed(self, found: list[Variable]) -> list[Variable]:
         return [size for size in found if not any(name in self.bounds.attrs for name, _ in size.places)]
@@ -74,8 +74,9 @@ class Start:
 
     def made_up_in(self, case: Case, finding: Finding, others: Sequence["Start"]) -> Iterator[str]:
         """What a case that comes from this one has that nobody vouched for, in sentences."""
-        for name in self.made_up_attrs(case, others):
-            yield f"It rests on a made-up attribute, {name}={case.attrs[name]}, which the tiling accepts."
+        if attrs := [f"{name}={case.attrs[name]}" for name in self.made_up_attrs(case, others)]:
+            what = "made-up attributes" if len(attrs) > 1 else "a made-up attribute"
+            yield f"It rests on {what}, {words.listed(attrs)}, which the tiling accepts."
         is_of_size = finding.name in ("unwritten_output", "write_out_of_bounds") and finding.tensor in case.outputs
         if is_of_size and is_compiled(case.op) and not (self.given or self.guessed):
             yield f"It rests on the shape of {finding.tensor} in the operator's own examples, which it does not infer."
