@@ -111,11 +111,11 @@ def _made_before(code: str, literals: Literals) -> Iterator[tuple[str, Given]]:
             shape, data = _shape(values[at]), values[0] if at else None
             is_whole = isinstance(data, list) and len(data) == math.prod(shape) and None not in data
             yield arguments[-1].lstrip("& "), Given(shape, dtype, data if is_whole else None)
-    for found in re.finditer(r"(\w+(?:\[i\])?)\s*=\s*aclCreateTensor\s*\(([^,]+),[^,]+,([^,]+),", code):
+    for found in re.finditer(r"\b(\w+(?:\[i\])?)\s*=\s*aclCreateTensor\s*\(([^,]+),[^,]+,([^,]+),", code):
         with suppress(TypeError, ValueError, BadInput):
             shape, dtype = (literals.value(part, found.start()) for part in found.groups()[1:])
             yield found[1], Given(_shape(shape), dtype_name(dtype))
-    for found in re.finditer(r"(\w+)\s*=\s*aclCreate(?:Scalar|\w+Array)\s*\(\s*([^,]+),", code):
+    for found in re.finditer(r"\b(\w+)\s*=\s*aclCreate(?:Scalar|\w+Array)\s*\(\s*([^,]+),", code):
         yield found[1], Given([], None, literals.value(found[2], found.start()), is_tensor=False)
 
 
