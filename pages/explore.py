@@ -38,12 +38,12 @@ def show() -> None:
 
 def _refused(form: case_form.Form, error: Rejected | None) -> None:
     frame.refuse(error, "**This plan cannot be shown.**" if form.unedited else "**There is no plan for this case.**")
+    if isinstance(error, OperatorError):
+        st.caption("Your case is kept. Mend the operator and save its file, and this page comes back.")
     if form.unedited:
         tiling_data.show(form, form.unedited)
         _why(form.unedited)
-    elif isinstance(error, OperatorError):
-        st.caption("Your case is kept. Mend the operator and save its file, and this page comes back.")
-    else:
+    elif not isinstance(error, OperatorError):
         st.caption("Change the value in the sidebar, where the rest of your input is kept, or choose an example there.")
         if type(error) is BadInput and error.field is None and form.case is None:
             st.button(

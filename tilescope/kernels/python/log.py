@@ -20,9 +20,10 @@ from tilescope.base.blame import source_of
 from tilescope.kernels.recorded.recording import ROW, LiveFault, RecordedBuffer, Recording
 from tilescope.schedule.events import Site
 
-_pack = struct.Struct(f"{len(ROW)}q").pack
+_COLUMNS = ROW.names or ()
+_pack = struct.Struct(f"{len(_COLUMNS)}q").pack
 _pack_into = struct.Struct("4q").pack_into  # length, stride, buffer and at
-_FROM_LENGTH = ROW.itemsize - (ROW.fields or {})["length"][1]
+_FROM_LENGTH = 8 * (len(_COLUMNS) - _COLUMNS.index("length"))
 
 
 def hand_back(at_barrier: bool) -> None:

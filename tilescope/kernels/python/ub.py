@@ -83,10 +83,11 @@ class Ub:
         latest, count = self._latest
         dtype = getattr(value, "dtype", destination.dtype)
         if latest is not None and count == self.log.count and dtype == destination.dtype:
-            if getattr(value, "base", None) is latest and latest.base is None and (found := self.find(destination)):
+            is_temporary = latest.base is None
+            if is_temporary and getattr(value, "base", None) is latest and (found := self.find(destination)):
                 self.log.place_last(found[0].buffer.number, found[1], destination.nbytes)
                 return
-            if latest.base is not None and _is_same_view(value, destination):
+            if not is_temporary and _is_same_view(value, destination):
                 return  # `y[:n] += 1` ends by assigning the view to itself
         is_scalar = not isinstance(value, list | tuple) and not getattr(value, "ndim", 0)
         operation = "fill" if is_scalar else "copy" if dtype == destination.dtype else "cast"
