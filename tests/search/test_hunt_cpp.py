@@ -184,3 +184,18 @@ def test_a_reduced_axis_stays_reduced_after_the_input_has_had_the_outputs_shape(
     assert not tilescope.hunt("probe", start=[start], dtype="float32", **SMALL | {"tries": 80}).faults
     assert any(case.inputs["x"][1] == 1 for case in tried)
     assert all(case.outputs["y"] == (case.inputs["x"][0], 1) for case in tried)
+
+
+def test_the_inferred_shape_is_tried_beside_the_one_that_an_example_states(tmp_path):
+    doubling = """static ge::graphStatus Infer(gert::InferShapeContext* context) {
+    gert::Shape& y = *context->GetOutputShape(0); y = *context->GetInputShape(0); y.SetDim(0, 2 * y.GetDim(0));
+    return ge::GRAPH_SUCCESS; }"""
+    load_probe(
+        tmp_path,
+        before=doubling,
+        prototype=f'Input("x"){FLOAT} Input("w"){FLOAT} Output("y"){FLOAT} SetInferShape(optiling::Infer);',
+        parameters="GM_ADDR x, GM_ADDR w, GM_ADDR y",
+        files={"examples/call.cpp": CALL},
+    )
+    (fault,) = tilescope.hunt("probe", **SMALL).faults
+    assert fault.name == "unwritten_output" and not fault.case.outputs

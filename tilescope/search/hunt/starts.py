@@ -79,7 +79,7 @@ class Start:
             yield f"It rests on {what}, {words.listed(attrs)}, which the tiling accepts."
         is_of_size = finding.name in ("unwritten_output", "write_out_of_bounds") and finding.tensor in case.outputs
         if is_of_size and is_compiled(case.op) and not (self.given or self.guessed):
-            yield f"It rests on the shape of {finding.tensor} in the operator's own examples, which it does not infer."
+            yield f"It rests on the shape of {finding.tensor} that the operator's own examples state."
         if self.added:
             yield f"It rests on a made-up shape for the optional input {self.added}."
         if self.guessed:
@@ -103,6 +103,7 @@ def starts_of(operator: Operator, bounds: Bounds, given: Sequence[Case]) -> list
             _as_launched(one) if title.startswith(FROM_A_CALL) else one
             for title, one in zip(titles, found, strict=True)
         ]
+        found += [other for start in found for other in _as_inferred(start)]
     varied = {tuple(other.case.inputs): other for start in reversed(found) for other in _with_other_inputs(start)}
     return found + [start for names, start in varied.items() if all(names != tuple(s.case.inputs) for s in found)]
 
@@ -129,6 +130,14 @@ def _as_launched(start: Start) -> Start:
         if widened := dict.fromkeys(past.intersection(short), full):
             return replace(start, case=case.replace(inputs=case.stated_inputs | widened))
     return start
+
+
+def _as_inferred(start: Start) -> Iterator[Start]:
+    """Where an example states an output that the operator infers otherwise, it must work with that shape too."""
+    if start.case.outputs and is_compiled(start.case.op) and not start.guessed:
+        with suppress(Rejected):
+            if (case := start.case.replace(outputs=None)).output_shapes != start.case.output_shapes:
+                yield replace(start, case=case)
 
 
 def _broadcasts(shape: Shape, full: Shape) -> bool:
