@@ -199,3 +199,9 @@ def test_the_inferred_shape_is_tried_beside_the_one_that_an_example_states(tmp_p
     )
     (fault,) = tilescope.hunt("probe", **SMALL).faults
     assert fault.name == "unwritten_output" and not fault.case.outputs
+
+
+def test_a_list_of_axes_is_not_broadcast_into_an_output_that_is_not_inferred(tmp_path):
+    load_probe(tmp_path, prototype=f'Input("x"){FLOAT} Input("perm"){FLOAT} Output("y"){FLOAT}')
+    case = tilescope.Case("probe", inputs={"x": [3, 9, 1], "perm": [3]}, values={"perm": [1, 0, 2]})
+    assert case.sizes["y"] == 27

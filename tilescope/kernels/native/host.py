@@ -203,7 +203,9 @@ def _reason(reply: Reply) -> str:
 
 def broadcast_or_first(case: Case) -> Shape | None:
     """The likeliest shape of an output that the operator does not infer."""
+    # A list of axes or of sizes, whose values the case states, is no operand.
+    operands = [shape for n, (name, shape) in enumerate(case.inputs.items()) if n == 0 or name not in case.values]
     try:
-        return tuple(np.broadcast_shapes(*case.inputs.values())) if case.inputs else None
+        return tuple(np.broadcast_shapes(*operands)) if operands else None
     except ValueError:
         return next(iter(case.inputs.values()))
