@@ -145,9 +145,10 @@ class Prober:
         amount = int(np.count_nonzero(where))
         of = "output elements" if len(self._outputs) == 1 else f"elements of {name}"
         place = at_ranges(self._schedule, name, ranges_where(where.reshape(-1)))
-        return Finding(
-            fault, "error", f"{amount:,} of the {where.size:,} {of} {text}.", ADVICE, amount, "elements", **place
-        )
+        message = f"{amount:,} of the {where.size:,} {of} {text}."
+        if where.size == 1:
+            message = f"The one element of {name} {text.replace('differ', 'differs', 1)}."
+        return Finding(fault, "error", message, ADVICE, amount, "elements", **place)
 
 
 def _telling_elements(schedule: Schedule, tensor: str) -> Array:
