@@ -145,7 +145,7 @@ def _changes(compared: Comparison) -> None:
         with left if part in _TABLES else right:
             st.markdown(f"**{title}**" + ("" if shown else ": none"))
             if shown:
-                columns = ["name", "A", "B", *["change"] * (part == "figure")]
+                columns = ["name", "A", "B", "change"] if part == "figure" else ["name", "A", "B"]
                 st.dataframe(shown, column_order=columns, hide_index=True, height="content")
     left.caption(plain(f"Time: {CAVEAT.lower()}"))
     with st.container(horizontal=True):

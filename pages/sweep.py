@@ -51,7 +51,9 @@ def show() -> None:
     figure = curves(swept) if len(swept.spans) == 1 else sweep_map(swept, colour or None)
     chart(figure, "sweep", on_click=lambda x, y: case_form.open_in_explore(point_under(swept, x, y).case))
     notes = [swept.summary, "Click a point to open it in Explore.", case.what_if or ""]
-    st.caption(plain(" ".join(notes + [f"Time: {CAVEAT.lower()}"] * (swept.detail != "modes"))))
+    if swept.detail != "modes":
+        notes.append(f"Time: {CAVEAT.lower()}")
+    st.caption(plain(" ".join(notes)))
     _cliffs(swept)
     _take_away(swept)
 

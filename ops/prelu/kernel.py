@@ -48,11 +48,15 @@ def _buffers(launch: Launch, elements: int, weights: int | None = None) -> list[
     widens = launch.dtype == "bfloat16"
     size, working = launch.itemsize, 4 if widens else launch.itemsize
     parts = [("x", elements * size, 2), ("y", elements * size, 2)]
-    parts += [(name, elements * working, 1) for name in ["positive part", "negative part", *["x widened"] * widens]]
+    parts += [(name, elements * working, 1) for name in ("positive part", "negative part")]
+    if widens:
+        parts.append(("x widened", elements * working, 1))
     if weights is not None:
         parts.append((LAID_OUT, elements * working, 1))
-        parts += [("weight", weights * size, 1)] * (widens or launch.key != Mode.RESIDENT_WEIGHT)
-        parts += [("weight widened", weights * 4, 1)] * widens
+        if widens or launch.key != Mode.RESIDENT_WEIGHT:
+            parts.append(("weight", weights * size, 1))
+        if widens:
+            parts.append(("weight widened", weights * 4, 1))
     return [Buffer(name, round_up(n_bytes, BLOCK_BYTES), depth) for name, n_bytes, depth in parts]
 
 

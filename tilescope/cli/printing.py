@@ -67,7 +67,7 @@ def _plan_lines(plan: Plan) -> Iterator[str]:
     for row in describe.field_rows(plan):
         name = row["field"]
         unread = describe.is_unread(plan, name)
-        edited = f"  (edited{', but the kernel never reads it' * unread})" if name in plan.edit else ""
+        edited = f"  (edited{', but the kernel never reads it' if unread else ''})" if name in plan.edit else ""
         yield f"  {name:<24}{row['value']:<14} {row['meaning']}{edited}"
 
 

@@ -20,7 +20,7 @@ _SYMBOLS = {"triangle-left": "◀", "x": "✕", "diamond": "◆", "circle": "●
 _SEEN_IN_COVERAGE = ("unwritten_output", "write_overlap")
 
 
-class Marked(NamedTuple):
+class Overlay(NamedTuple):
     name: str
     ranges: Array
     colour: str
@@ -35,16 +35,16 @@ def unit_of(schedule: Schedule) -> str:
     return "block" if schedule.takes_turns else "core"
 
 
-def of_finding(finding: Finding) -> Marked:
-    return Marked(finding.name, finding.marks, FAULT if finding.severity == "error" else TAIL, "circle")
+def of_finding(finding: Finding) -> Overlay:
+    return Overlay(finding.name, finding.marks, FAULT if finding.severity == "error" else TAIL, "circle")
 
 
-def marked_ranges(schedule: Schedule, tensor: str, finding: Finding | None) -> Iterator[Marked]:
+def marked_ranges(schedule: Schedule, tensor: str, finding: Finding | None) -> Iterator[Overlay]:
     role, marks = schedule.tensors[tensor].role, []
     if role == "output":
-        marks.append(Marked("unwritten", schedule.coverage(tensor).gaps, FAULT, "x"))
+        marks.append(Overlay("unwritten", schedule.coverage(tensor).gaps, FAULT, "x"))
     if role != "input":
-        marks.append(Marked("overlap", schedule.coverage(tensor).overlaps, _OVERLAP, "diamond"))
+        marks.append(Overlay("overlap", schedule.coverage(tensor).overlaps, _OVERLAP, "diamond"))
     if finding and finding.marked == tensor and finding.name not in _SEEN_IN_COVERAGE:
         marks.append(of_finding(finding))
     return (mark for mark in marks if len(mark.ranges))

@@ -33,7 +33,7 @@ def lanes(plan: Plan, core: int = 0, first: int = 0, count: int = 16, height: in
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": domain[1], "xanchor": "left", "yanchor": "bottom"}
         titles.append({"name": "wraps", "text": text, "showarrow": False, **place})
     tiles = lines[0].tiles
-    shown = f"tile{'s' * (len(tiles) > 1)} {words.span(tiles.start, tiles.stop)}" if tiles else "no tiles"
+    shown = f"{'tiles' if len(tiles) > 1 else 'tile'} {words.span(tiles.start, tiles.stop)}" if tiles else "no tiles"
     return make_figure(
         traces,
         height,

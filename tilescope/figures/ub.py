@@ -30,7 +30,7 @@ def ub_bar(plan: Plan, *, height: int = 84) -> go.Figure:
             slot.address,
             slot.buffer.n_bytes,
             CATEGORIES[names.index(slot.buffer.name) % len(CATEGORIES)],
-            "/" * (slot.half % 2),
+            "/" if slot.half % 2 else "",
         )
         for slot in schedule.slots
     ]

@@ -59,7 +59,7 @@ def _log(text: str) -> tuple[bytes, int]:
     if wrong := [expected for expected, index in enumerate(indices) if index != expected]:
         raise BadInput(f"The log's lines do not follow on at PrintTilingData[{wrong[0]}]. Paste each line once.")
     # The log cuts even inside a number, so nothing goes between pieces but a space that an editor trimmed.
-    pieces = [piece + " " * (len(piece) == LOG_LINE_CHARACTERS - 1) for _, piece in sorted(lines)]
+    pieces = [piece + " " if len(piece) == LOG_LINE_CHARACTERS - 1 else piece for _, piece in sorted(lines)]
     joined = "".join(pieces)
     start = _LOG_START.search(joined)
     data, stated = _packed(_tokens(joined[start.end() if start else 0 :]), 4), int((start and start[1]) or 0)

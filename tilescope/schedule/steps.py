@@ -14,7 +14,7 @@ OUTSIDE_BUFFER = UNFILLED + 1  # the same, and past the buffer's end
 LOST = UNFILLED + 2  # loaded, but it did not fit its buffer
 
 
-class Source(NamedTuple):
+class Ingredient(NamedTuple):
     """One input of a store's computation."""
 
     tensor: str
@@ -29,7 +29,7 @@ class Stored(NamedTuple):
     tensor: str
     at: Array
     values: Array
-    sources: list[Source]
+    sources: list[Ingredient]
 
 
 class Stretch(NamedTuple):

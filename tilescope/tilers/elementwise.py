@@ -116,7 +116,7 @@ def program(
         io.store("y", at, n, compute, *operands, buffer="y" if compute else "x")
 
     slot = length * graph.widest
-    doubled = ["x"] * loads + ["y"] * (compute is not None)
+    doubled = [name for name, is_used in (("x", loads), ("y", compute is not None)) if is_used]
     depth = 1 if compact and counts.max() == 1 else 2
     buffers = [Buffer(name, slot, depth, holds=length) for name in doubled]
     buffers += temporaries(graph.buffers - 2 * len(doubled), slot)

@@ -23,12 +23,14 @@ def summary(plan: Plan) -> str:
     opening = f"{plan.case.operator.label}, key {plan.tiling_key} ({plan.mode}){', edited' if plan.edit else ''}"
     if not stats.cores_used:
         return f"{opening}: no core has anything to do"
-    cores = f"{stats.cores_used:,} of {words.count(plan.case.cores, 'core')} run{'s' * (stats.cores_used == 1)}"
+    cores = (
+        f"{stats.cores_used:,} of {words.count(plan.case.cores, 'core')} {'runs' if stats.cores_used == 1 else 'run'}"
+    )
     if stats.blocks_used > stats.cores_used:
         cores += f" {stats.blocks_used:,} blocks in turn, with"
     tiles = (
         f"{words.count(stats.tiles, 'tile')} of "
-        f"{'up to ' * bool(stats.tails)}{words.count(stats.largest_tile, 'element')}"
+        f"{'up to ' if stats.tails else ''}{words.count(stats.largest_tile, 'element')}"
     )
     tails = f", {stats.tails:,} of them {'a tail' if stats.tails == 1 else 'tails'}" if stats.tails else ""
     return f"{opening}: {cores} {tiles}{tails}"

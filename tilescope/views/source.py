@@ -24,7 +24,7 @@ _NOUNS = {
 }
 
 
-class Work(NamedTuple):
+class LineWork(NamedTuple):
     """Of one kind, on all cores together."""
 
     kind: Kind
@@ -40,7 +40,7 @@ class Work(NamedTuple):
 class Remarks:
     """What there is to say of one line."""
 
-    work: dict[Kind, Work] = field(default_factory=dict)
+    work: dict[Kind, LineWork] = field(default_factory=dict)
     reserves: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     in_tile: bool = False
@@ -100,7 +100,7 @@ class Source:
         for key in np.flatnonzero(counts).tolist():
             work, kind = self._at_site(self._sites[key // kinds]).work, Kind(key % kinds)
             _, calls_so_far, bytes_so_far = work.get(kind, (kind, 0, 0))
-            work[kind] = Work(kind, calls_so_far + int(counts[key]), bytes_so_far + int(n_bytes[key]))
+            work[kind] = LineWork(kind, calls_so_far + int(counts[key]), bytes_so_far + int(n_bytes[key]))
 
     def _add_buffers(self, schedule: Schedule) -> None:
         """Cores may reserve different sizes at one line, so the largest of each name stands for them."""

@@ -10,10 +10,10 @@ from tilescope.host.planning import Plan
 
 _PREVIEWED = 200
 _DOWNLOADED = 200_000
-Row = dict[str, object]
+_Cells = dict[str, object]
 
 
-def _rows(plan: Plan, core: int, tile: int = 0) -> Iterator[Row]:
+def _rows(plan: Plan, core: int, tile: int = 0) -> Iterator[_Cells]:
     for one in plan.schedule.transfers(core, tile):
         if one.strides is None:
             form: tuple[object, ...] = (*one.sizes, one.stride)
@@ -21,7 +21,7 @@ def _rows(plan: Plan, core: int, tile: int = 0) -> Iterator[Row]:
         else:
             form = ("NDDMA", words.shape(one.sizes), words.shape(one.strides))
             elements = math.prod(size for size, stride in zip(one.sizes, one.strides, strict=True) if stride)
-        row: Row = {"core": core, "tile": one.tile, "kind": one.kind, "tensor": one.tensor, "offset": one.offset}
+        row: _Cells = {"core": core, "tile": one.tile, "kind": one.kind, "tensor": one.tensor, "offset": one.offset}
         row |= zip(("bursts", "length", "stride"), form, strict=True)
         yield row | {"bytes": elements * plan.schedule.tensors[one.tensor].itemsize}
 

@@ -73,7 +73,8 @@ def _heading(found: Survey, has_platform: bool) -> Iterator[str]:
 
 
 def _lines(found: Survey) -> Iterator[str]:
-    yield from [""] * bool(found.rows)
+    if found.rows:
+        yield ""
     common = {note for note, count in Counter(note for row in found.rows for note in row.notes).items() if count > 5}
     for row in found.rows:
         yield from _row_lines(row, common)
@@ -87,7 +88,8 @@ def _lines(found: Survey) -> Iterator[str]:
     if found.skipped:
         yield from ("", "Skipped")
         for why, ids in found.skipped:
-            yield f"  {ids[0]}{f' and {len(ids) - 1:,} more' * (len(ids) > 1)}: {why}"
+            more = f" and {len(ids) - 1:,} more" if len(ids) > 1 else ""
+            yield f"  {ids[0]}{more}: {why}"
 
 
 def _row_lines(row: Row, told_elsewhere: set[str]) -> Iterator[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from tilescope.base import parse, words
 from tilescope.base.dtypes import FLOATS
 from tilescope.base.errors import BadInput
-from tilescope.formats.case_files.launches import Tensor, known_dtype, launch_case, launched_operator
+from tilescope.formats.case_files.launches import Described, known_dtype, launch_case, launched_operator
 from tilescope.formats.case_files.rows import NotOurs
 
 # Any other call has its operator's name.
@@ -44,7 +44,7 @@ def operator_called(call: str) -> str:
 
 
 def call_case(
-    call: str, tensors: Sequence[Tensor], attrs: Mapping[str, Any], scalar_dtypes: Sequence[str]
+    call: str, tensors: Sequence[Described], attrs: Mapping[str, Any], scalar_dtypes: Sequence[str]
 ) -> tuple[dict[str, Any], str | None]:
     """The case, and a note on what aclnn changed. `tensors` are the call's, in order, with or without its output."""
     op = operator_called(call)
@@ -75,7 +75,7 @@ def _is_one(value: Any) -> bool:
     return all(parse.real(end) == 1 for end in (value if isinstance(value, list | tuple) else [value]))
 
 
-def _against_scalar(op: str, x: Tensor, scalar_dtype: str) -> tuple[dict[str, Any], str | None]:
+def _against_scalar(op: str, x: Described, scalar_dtype: str) -> tuple[dict[str, Any], str | None]:
     """As PyTorch promotes: the scalar takes the tensor's dtype, unless it is of a higher kind."""
     own, scalar = known_dtype(x.dtype), scalar_dtype.lower()
     if own not in FLOATS and re.search("float|fp|bf16|half|double", scalar):
@@ -85,7 +85,7 @@ def _against_scalar(op: str, x: Tensor, scalar_dtype: str) -> tuple[dict[str, An
     else:
         dtype = own
     note = None if dtype == own else f"aclnn casts {own} to {dtype}."
-    return launch_case(launched_operator(op), [Tensor(x.shape, dtype), Tensor((), dtype)], [], {}), note
+    return launch_case(launched_operator(op), [Described(x.shape, dtype), Described((), dtype)], [], {}), note
 
 
 def _common_dtype(dtypes: Sequence[str]) -> str:
@@ -94,13 +94,13 @@ def _common_dtype(dtypes: Sequence[str]) -> str:
     return "float32" if len(floats) > 1 else floats[0] if floats else np.result_type(*dtypes).name
 
 
-def _resize(tensors: Sequence[Tensor], attrs: Mapping[str, Any]) -> tuple[dict[str, Any], str | None]:
+def _resize(tensors: Sequence[Described], attrs: Mapping[str, Any]) -> tuple[dict[str, Any], str | None]:
     x, note = tensors[0], None
     if len(x.shape) not in (3, 4):
         raise BadInput(f"The input has {len(x.shape)} axes, and this call takes 3 or 4.")
     channels_last = x.format.upper() in ("NHWC", "NLC")
     if not channels_last:
-        x = Tensor((x.shape[0], *x.shape[2:], x.shape[1]), x.dtype)
+        x = Described((x.shape[0], *x.shape[2:], x.shape[1]), x.dtype)
         note = f"aclnn moves the channels of {words.shape(tensors[0].shape)} to the last axis."
     if given := [attrs[name] for name in ("size", "outputSize", "output_size") if attrs.get(name) is not None]:
         size = parse.shape(given[0])

@@ -6,7 +6,7 @@ from typing import Any
 from tilescope.base import parse
 from tilescope.base.errors import BadInput
 from tilescope.formats.case_files import aclnn
-from tilescope.formats.case_files.launches import Tensor
+from tilescope.formats.case_files.launches import Described
 from tilescope.formats.case_files.rows import on_platform
 from tilescope.formats.records import Entry
 
@@ -27,7 +27,7 @@ def entry(test: Mapping[str, Any], platform: Mapping[str, Any]) -> Entry:
             attrs[str(members[0].get("name"))] = values if members is argument else _constant(values[0])
             scalar_dtypes.append(str(members[0].get("dtype")))
     layout = str(attrs.get("format"))
-    shaped = [Tensor(_shape(tensor), str(tensor.get("dtype") or ""), layout) for tensor in tensors]
+    shaped = [Described(_shape(tensor), str(tensor.get("dtype") or ""), layout) for tensor in tensors]
     case, note = aclnn.call_case(call, shaped, attrs, scalar_dtypes)
     return Entry(test.get("id"), on_platform(case, platform), note=note)
 

@@ -18,7 +18,7 @@ from tilescope.model.registry import find_operator, ships
 _ATTR_SPELLINGS = {"scales_h": "scale_h", "scales_w": "scale_w", "exact_mode": "exact"}
 
 
-class Tensor(NamedTuple):
+class Described(NamedTuple):
     shape: Shape
     dtype: str  # as the file spells it
     format: str = "ND"
@@ -49,7 +49,7 @@ def known_dtype(spelled: str, asked_for: Sequence[str] = ()) -> str:
 
 
 def launch_case(
-    operator: Operator, inputs: Sequence[Tensor], outputs: Sequence[Tensor], attrs: Mapping[str, Any]
+    operator: Operator, inputs: Sequence[Described], outputs: Sequence[Described], attrs: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The case, without a platform. Attributes that the operator does not declare are dropped."""
     needed = [item.name for item in operator.inputs if not item.optional]
@@ -81,7 +81,7 @@ def launch_case(
     } | {key: part for key, part in more.items() if part}
 
 
-def _own_dtypes(operator: Operator, tensors: Mapping[str, Tensor]) -> dict[str, str]:
+def _own_dtypes(operator: Operator, tensors: Mapping[str, Described]) -> dict[str, str]:
     """Of the inputs that have a dtype of their own, and of the outputs that have a choice."""
     inputs = [item.name for item in operator.inputs]
     return {
@@ -91,7 +91,7 @@ def _own_dtypes(operator: Operator, tensors: Mapping[str, Tensor]) -> dict[str, 
     }
 
 
-def output_mismatch(given: Mapping[str, Any], outputs: Sequence[Tensor]) -> str | None:
+def output_mismatch(given: Mapping[str, Any], outputs: Sequence[Described]) -> str | None:
     """How the outputs that a row states differ from the operator's, if they do."""
     try:
         case = Case.from_dict(given)
@@ -116,7 +116,7 @@ def _is_dtype(spelled: str, dtype: str) -> bool:
         return False
 
 
-def _one_dtype(operator: Operator, tensors: Sequence[Tensor]) -> str:
+def _one_dtype(operator: Operator, tensors: Sequence[Described]) -> str:
     dtypes = list(dict.fromkeys(known_dtype(tensor.dtype, operator.dtypes) for tensor in tensors))
     if not dtypes:
         raise BadInput(f"{operator.label} takes its dtype from its output, which the row does not give.")
@@ -127,7 +127,7 @@ def _one_dtype(operator: Operator, tensors: Sequence[Tensor]) -> str:
     return dtypes[0]
 
 
-def _image_attrs(x: Tensor, y: Tensor | None) -> dict[str, Any]:
+def _image_attrs(x: Described, y: Described | None) -> dict[str, Any]:
     layout = "NLC" if len(x.shape) == 3 else "NCHW" if x.format.upper().endswith("NCHW") else "NHWC"
     size = {"output_size": y.shape[2:] if layout == "NCHW" else y.shape[1:-1]} if y else {}
     return {"format": layout, **size}

@@ -10,7 +10,7 @@ from tilescope.base.errors import BadInput
 from tilescope.formats import links
 from tilescope.formats.case_files import names
 from tilescope.formats.case_files.rows import NotOurs, entry_of, on_platform, own_operator
-from tilescope.formats.case_files.sheet import Row, Sheet
+from tilescope.formats.case_files.sheet import Sheet, SheetRow
 from tilescope.formats.records import Entry
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
@@ -32,7 +32,7 @@ def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
     id_columns, op_columns = _columns_meaning("id", sheet.names), _columns_meaning("op", sheet.names)
     roles_for = cache(partial(_roles, sheet.names))
 
-    def read(row: Row) -> Entry:
+    def read(row: SheetRow) -> Entry:
         row.check()
         if not row.get(*op_columns) and any(map(_TOTAL.fullmatch, row.cells)):
             raise NotOurs("The row is a total.")
@@ -70,7 +70,7 @@ def _roles(header: Sequence[str], operator: Operator) -> list[str]:
     return [*map(role, header)]
 
 
-def _read(row: Row, header: Sequence[str], roles: Sequence[str], platform: Mapping[str, Any]) -> Entry:
+def _read(row: SheetRow, header: Sequence[str], roles: Sequence[str], platform: Mapping[str, Any]) -> Entry:
     cells = [(role, " ".join(cell.split())) for role, cell in zip(roles, row.cells, strict=False) if cell.strip()]
     filled = dict(cells)
     params = [

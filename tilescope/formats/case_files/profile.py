@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from tilescope.base import parse, words
 from tilescope.base.errors import BadInput
-from tilescope.formats.case_files.launches import Tensor, launch_case, launched_operator
+from tilescope.formats.case_files.launches import Described, launch_case, launched_operator
 from tilescope.formats.case_files.rows import NotOurs, entry_of, on_platform
-from tilescope.formats.case_files.sheet import Row, Sheet
+from tilescope.formats.case_files.sheet import Sheet, SheetRow
 from tilescope.formats.records import Entry
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import ships
@@ -46,7 +46,7 @@ def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
         yield replace(entry, id=name or None, measured_blocks=blocks, measured_us=duration)
 
 
-def _other_unit(row: Row) -> str | None:
+def _other_unit(row: SheetRow) -> str | None:
     """What ran a launch, if it was not the AI cores."""
     if _ELSEWHERE.match(unit := row.get(*_UNIT)):
         return unit
@@ -71,7 +71,7 @@ def _is_ours(kind: str) -> bool:
         return False
 
 
-def _read(row: Row, platform: Mapping[str, Any]) -> Entry:
+def _read(row: SheetRow, platform: Mapping[str, Any]) -> Entry:
     row.check()
     if "input_shapes" not in row.columns:
         raise NotOurs("The profile has no shapes. Record it at level 1 or above.")
@@ -90,12 +90,12 @@ def _read(row: Row, platform: Mapping[str, Any]) -> Entry:
     return Entry(case=on_platform(case, platform), note=note, other_code=_other_code(row.get(*_TYPE), operator))
 
 
-def _tensors(row: Row, side: str) -> list[Tensor]:
+def _tensors(row: SheetRow, side: str) -> list[Described]:
     if (cell := row.get(f"{side}_shapes")).upper() in _ABSENT:
         return []
     shapes = [parse.shape(item) if item.strip() else () for item in cell.strip('"').split(";")]
     dtypes, formats = (chain(row.get(f"{side}_{part}").split(";"), repeat("")) for part in ("data_types", "formats"))
-    return list(map(Tensor, shapes, dtypes, formats))
+    return list(map(Described, shapes, dtypes, formats))
 
 
 def _measured(read: Callable[[object], _T], cell: str) -> _T | None:

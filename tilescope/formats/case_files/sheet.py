@@ -17,7 +17,7 @@ HEADER_WITHIN = 50  # lines
 _LINES_FOR_A_ROW = 4  # on average at most, counting empty lines and those within a cell
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     place: str
     cells: list[str]
     columns: dict[str, int]
@@ -43,7 +43,7 @@ class Sheet:
     first_line: int  # of the rows, from 0
     unit: str  # of a row's place, such as "Line"
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[SheetRow]:
         columns = {name: index for index, name in reversed(list(enumerate(self.names)))}
         named = max(index for index, name in enumerate(self.names) if name) + 1
         # A spare blank cell is harmless if every row has one. In one row alone, a shape may have pushed it there.
@@ -54,7 +54,7 @@ class Sheet:
                 continue  # files joined end to end repeat their header
             if not problem and (len(cells) > width or "".join(cells[named:]).strip()):
                 problem = f'The row has {len(cells)} cells for {named} columns. Put a shape in quotes: "8,64".'
-            yield Row(f"{self.unit} {line + 1:,}", cells, columns, problem)
+            yield SheetRow(f"{self.unit} {line + 1:,}", cells, columns, problem)
 
     def _records(self) -> Iterator[tuple[int, list[str], str | None]]:
         line = self.first_line

@@ -9,13 +9,13 @@ from typing import Any
 from tilescope.base import limits, parse, words
 from tilescope.base.errors import BadInput
 from tilescope.formats.case_files import aclnn
-from tilescope.formats.case_files.launches import Tensor, launch_case, launched_operator, output_mismatch
+from tilescope.formats.case_files.launches import Described, launch_case, launched_operator, output_mismatch
 from tilescope.formats.case_files.rows import NotOurs, entry_of, on_platform
-from tilescope.formats.case_files.sheet import Row, Sheet
+from tilescope.formats.case_files.sheet import Sheet, SheetRow
 from tilescope.formats.records import Entry
 
 _TILE_THE_LOGICAL_SHAPE = ("prelu", "upsample_nearest")  # the rest tile the shape as it is stored
-_ABSENT = Tensor((), "")
+_ABSENT = Described((), "")
 _DEFAULT_SCALAR_RANGE = (-2, 2)  # from which TTK draws a scalar that attributes does not fix
 
 
@@ -29,7 +29,7 @@ def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
         yield entry_of(partial(_read, row, name, platform), name, row.get("op_name", "api_name"), row.place)
 
 
-def _read(row: Row, name: str | None, platform: Mapping[str, Any]) -> Entry:
+def _read(row: SheetRow, name: str | None, platform: Mapping[str, Any]) -> Entry:
     row.check()
     if not parse.boolean(row.get("is_enabled") or True):
         raise NotOurs("The file turns this row off (is_enabled).")
@@ -37,7 +37,7 @@ def _read(row: Row, name: str | None, platform: Mapping[str, Any]) -> Entry:
     return Entry(name, on_platform(case, platform), note=note)
 
 
-def _call(row: Row) -> tuple[dict[str, Any], str | None]:
+def _call(row: SheetRow) -> tuple[dict[str, Any], str | None]:
     attrs = _attrs(row)
     if aclnn.operator_called(call := row.get("api_name")) in ("add", "sub"):
         attrs.setdefault("alpha", _first_scalar_range(row))
@@ -45,12 +45,12 @@ def _call(row: Row) -> tuple[dict[str, Any], str | None]:
     return aclnn.call_case(call, tensors, attrs, [*map(str, _items(row, "scalar_dtypes"))])
 
 
-def _first_scalar_range(row: Row) -> Any:
+def _first_scalar_range(row: SheetRow) -> Any:
     ranges = _items(row, "scalar_data_ranges")
     return (ranges[0] if ranges and isinstance(ranges[0], list | tuple) else ranges) or _DEFAULT_SCALAR_RANGE
 
 
-def _launch(row: Row) -> tuple[dict[str, Any], str | None]:
+def _launch(row: SheetRow) -> tuple[dict[str, Any], str | None]:
     operator = launched_operator(row.get("op_name"))
     stored = inputs = _tensors(row, "input_shapes", "input_dtypes", "input_formats")
     outputs = _tensors(row, "output_shapes", "output_dtypes", "output_formats")
@@ -65,20 +65,20 @@ def _launch(row: Row) -> tuple[dict[str, Any], str | None]:
     return case, f"x is stored as {stored[0].format} {words.shape(stored[0].shape)}; the case has its logical shape."
 
 
-def _attrs(row: Row) -> dict[str, Any]:
+def _attrs(row: SheetRow) -> dict[str, Any]:
     if not isinstance(attrs := _literal(row, "attributes") or {}, dict):
         raise BadInput("attributes: write them like {'decimals': 2}.")
     # Only plain values are kept, as a case is printed back as JSON.
     return {str(name): value if isinstance(value, int | float | None) else str(value) for name, value in attrs.items()}
 
 
-def _tensors(row: Row, shapes: str, dtypes: str, formats: str) -> list[Tensor]:
+def _tensors(row: SheetRow, shapes: str, dtypes: str, formats: str) -> list[Described]:
     listed = _items(row, shapes)
     if listed and all(isinstance(size, int) for size in listed):  # ((8, 64)), without the comma that makes it a tuple
         listed = [listed]
     described = zip(listed, _each(_items(row, dtypes), ""), _each(_items(row, formats), "ND"), strict=False)
     return [
-        _ABSENT if shape is None else Tensor(parse.shape(shape), dtype, layout) for shape, dtype, layout in described
+        _ABSENT if shape is None else Described(parse.shape(shape), dtype, layout) for shape, dtype, layout in described
     ]
 
 
@@ -87,7 +87,7 @@ def _each(items: list[Any], missing: str) -> Iterator[str]:
     return map(str, chain(items, repeat(items[0] if len(items) == 1 else missing)))
 
 
-def _items(row: Row, column: str) -> list[Any]:
+def _items(row: SheetRow, column: str) -> list[Any]:
     value = _literal(row, column)
     return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
 
@@ -99,7 +99,7 @@ class _BareWords(ast.NodeTransformer):
         return ast.Constant(float(node.id) if node.id in ("inf", "nan") else node.id)
 
 
-def _literal(row: Row, column: str) -> Any:
+def _literal(row: SheetRow, column: str) -> Any:
     if len(cell := row.get(column)) > limits.TEXT_CHARACTERS:
         raise BadInput(f"{column}: the cell is longer than the limit of {limits.TEXT_CHARACTERS:,} characters.")
     try:

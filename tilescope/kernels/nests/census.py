@@ -75,7 +75,7 @@ def take_census(order: TileOrder, body: TileBody, regular: bool) -> Census:
     can_list = order.total <= limits.LISTED_TILES
     if order.total > _LISTED_ALWAYS:
         nest, first, count, stands_for = _boxes(order)
-        census = _survey(order, body, nest, first, count, stands_for)
+        census = _probed(order, body, nest, first, count, stands_for)
         if not can_list:
             return refusing_nonsense(replace(census, verified=census.verified and regular))
         if census.verified and (regular or (stands_for is None and _fits_every_tile(census, body))):
@@ -163,7 +163,7 @@ def _cut_at(extent: int, marks: tuple[int, ...], stands_for: tuple[int, ...]) ->
     return np.array([cuts[:-1], np.diff(cuts), [weights.get(cut, 0 if weights else 1) for cut in cuts[:-1]]])
 
 
-def _survey(
+def _probed(
     order: TileOrder,
     body: TileBody,
     nest: Array,

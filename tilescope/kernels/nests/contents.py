@@ -66,8 +66,10 @@ def _contents(schedule: NestSchedule, slot: Slot, numbers: Array, accesses: Sequ
     }
     told = [where + (f", kept from tile {numbers[last]:,}" if last != now else "")]
     told += [f"{amount:,} B {state}" for state, amount in amounts.items() if amount]
-    told += ["now stored"] * (phase == "store" and access is users[-1] and access.kind == "store")
-    told += ["which half is a guess this far in"] * (buffer.turns_per_load and int(numbers[now]) > _HISTORY)
+    if phase == "store" and access is users[-1] and access.kind == "store":
+        told.append("now stored")
+    if buffer.turns_per_load and int(numbers[now]) > _HISTORY:
+        told.append("which half is a guess this far in")
     return Contents(slot.label, buffer.n_bytes, spans, "; ".join(told))
 
 

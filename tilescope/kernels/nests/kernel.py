@@ -16,7 +16,7 @@ from tilescope.kernels.nests.value_checks import check_values
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
 from tilescope.schedule.protocol import Judge
-from tilescope.schedule.steps import Contents, Phase, Source, Stored
+from tilescope.schedule.steps import Contents, Ingredient, Phase, Stored
 from tilescope.values.inputs import Inputs
 
 _LONGEST_STEPPED_TILE = 2**22
@@ -66,7 +66,7 @@ def _stored(traced: Traced, inputs: Inputs) -> Stored:
         mixed = feed.width is None and feed.loaded > 1
         shape = some.shape if mixed else at.shape
         first_rows = np.broadcast_to(some, shape)[0], np.broadcast_to(value, shape)[0].copy()
-        sources.append(Source(feed.tensor, *first_rows, mixed))
+        sources.append(Ingredient(feed.tensor, *first_rows, mixed))
     with np.errstate(all="ignore"):
         return Stored(group.store.tensor, at[0], group.result(values, part)[0], sources)
 

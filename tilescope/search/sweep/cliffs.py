@@ -114,7 +114,7 @@ class Cliff:
             for name, measure in MEASURES.items()
             if worsening(name, self.better, self.worse) >= A_FIFTH
         ]
-        return changes + [f"{before.state} → {after.state}"] * (before.state != after.state)
+        return changes if before.state == after.state else [*changes, f"{before.state} → {after.state}"]
 
     @cached_property
     def cause(self) -> str:
@@ -127,7 +127,7 @@ class Cliff:
             return str(parting)
         fields = [str(change) for change in sorted(changed_fields(before, after), key=_jump, reverse=True)]
         short = [text if len(text) < 80 else text.split()[0] for text in fields[:_FIELDS_NAMED]]
-        more = [f"{len(fields) - _FIELDS_NAMED} more"] * (len(fields) > _FIELDS_NAMED)
+        more = [f"{len(fields) - _FIELDS_NAMED} more"] if len(fields) > _FIELDS_NAMED else []
         return words.listed(short + more) if fields else "The tiling data is the same on both sides."
 
     def to_dict(self) -> dict[str, Any]:

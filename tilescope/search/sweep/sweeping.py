@@ -73,7 +73,7 @@ class Sweep:
         if not self.cliffs:
             return "No cliff was found in this range."
         most = f"up to {MOST_OF_A_KIND}" if len(self.spans) == 1 else "a few"
-        more = f" Some kinds repeat, and only {most} of each are listed." * (not self._narrowed.complete)
+        more = "" if self._narrowed.complete else f" Some kinds repeat, and only {most} of each are listed."
         return f"{words.count(len(self.cliffs), 'cliff')}, the worst first.{more}"
 
     def rows(self) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from tilescope.base import limits, words
 from tilescope.base.arithmetic import Array
 from tilescope.kernels.nests.schedule import NestSchedule
 from tilescope.kernels.nests.simulator.batches import all_groups
-from tilescope.kernels.nests.simulator.memory import GlobalMemory
+from tilescope.kernels.nests.simulator.memory import FlatTensor
 from tilescope.model.registry import ships
 from tilescope.values.inputs import before_launch, past_size
 
@@ -42,8 +42,8 @@ def past_limit(schedule: NestSchedule, elements: int = limits.SIMULATED_ELEMENTS
 def simulate(schedule: NestSchedule, inputs: Mapping[str, Array]) -> dict[str, Array]:
     outputs = {name: _fresh_output(schedule, name, inputs) for name in schedule.case.output_shapes}
     lent = ships(schedule.case.operator)  # a user's function may change its operands in place
-    sources = {name: GlobalMemory(values.reshape(-1), lent) for name, values in inputs.items()}
-    targets = {name: GlobalMemory(values.reshape(-1)) for name, values in outputs.items()}
+    sources = {name: FlatTensor(values.reshape(-1), lent) for name, values in inputs.items()}
+    targets = {name: FlatTensor(values.reshape(-1)) for name, values in outputs.items()}
     _keep_scratch_memory()
     with np.errstate(all="ignore"):
         for group in all_groups(schedule):

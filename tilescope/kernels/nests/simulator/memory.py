@@ -38,7 +38,7 @@ class Addresses:
         return cause
 
 
-class GlobalMemory:
+class FlatTensor:
     def __init__(self, flat: Array, lends: bool = False) -> None:
         """If it `lends`, a read may give the tensor's own elements, which the reader must leave as they are."""
         self._lends = lends
