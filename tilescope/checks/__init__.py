@@ -1,5 +1,6 @@
 """Findings: derived from the schedule, and never from knowing the operator."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tilescope.base import limits, turns
@@ -15,11 +16,16 @@ from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import FAULTS, SEVERITIES, Finding, Report
 from tilescope.schedule.protocol import Schedule
 
-__all__ = ["FAULTS", "Finding", "Report", "check"]
+__all__ = ["FAULTS", "Finding", "Report", "check", "check_faults"]
 
 
 def check(plan: Plan, *, simulate_up_to: int = limits.SIMULATED_ELEMENTS) -> Report:
     """Every finding of a plan. Values are checked in full only if no tensor has over `simulate_up_to` elements."""
+    return check_faults(plan, simulate_up_to, waste_findings(plan))
+
+
+def check_faults(plan: Plan, simulate_up_to: int, others: Sequence[Finding] = ()) -> Report:
+    """`others` are findings from elsewhere, which take their places among these."""
     schedule = plan.schedule
     findings = [*field_findings(plan), *marked(plan, _of_schedule(plan), _of_schedule)]
     most = min(simulate_up_to, limits.SIMULATED_ELEMENTS)
@@ -27,7 +33,7 @@ def check(plan: Plan, *, simulate_up_to: int = limits.SIMULATED_ELEMENTS) -> Rep
         values = plan.kernel.check_values(most, findings, _of_events)
         findings += values.findings
         findings += tiling_dependence(plan, most, findings)
-    findings += [*copy_rule_findings(schedule), *waste_findings(plan)]
+    findings += [*copy_rule_findings(schedule), *others]
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.name == "wrong_output"))
     if schedule.takes_turns or schedule.source:
         queued = schedule.takes_turns

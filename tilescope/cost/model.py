@@ -89,7 +89,7 @@ def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
     like = stand_ins(plan)
 
     def total(of_groups: Array) -> Array:
-        return np.bincount(groups.core, of_groups, blocks).astype(float)[like]
+        return np.bincount(groups.core, of_groups, blocks).astype(float, copy=False)[like]
 
     def pipelined(pace: Array, all_lanes: Array) -> Array:
         """Tiles follow each other at `pace`; what they overlap shows once, as the pipeline fills and drains."""
@@ -135,12 +135,14 @@ def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
 def _fair_share(n_bytes: Array) -> Array:
     """The bytes that memory has delivered by the time each core has its own, if it serves all cores alike."""
     ordered = np.sort(n_bytes)
-    delivered = np.cumsum(ordered) + ordered * np.arange(len(ordered))[::-1]
-    return np.asarray(delivered[np.searchsorted(ordered, n_bytes)])
+    delivered = ordered.cumsum() + ordered * np.arange(len(ordered))[::-1]
+    return np.asarray(delivered[ordered.searchsorted(n_bytes)])
 
 
 def _in_turn(running: Array, cores: int, waves: int) -> Array:
     """When each block ends. Where a launch has more blocks than there are cores, they queue."""
+    if waves == 1:
+        return running
     padded = np.zeros(waves * cores)
     padded[: len(running)] = running
     return padded.reshape(waves, cores).cumsum(axis=0).ravel()[: len(running)]

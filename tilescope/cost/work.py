@@ -31,15 +31,18 @@ def work_of(schedule: Schedule, events: Events, groups: int) -> Work:
     busy = latency + np.maximum(moving, (events.calls - 1.0) * rates.interval_ns)
     computing = np.ceil(events.burst_bytes / VECTOR_BYTES) * (rates.vector_cycles * 1000 / chip.mhz)
 
-    def total(each: Array, rows: Array) -> Array:
-        return np.bincount(events.group, each * (events.times * rows), groups).astype(float)
+    times = events.times.astype(float)
+    loads, copies = times * is_load, times * events.is_copy
+
+    def total(each: Array, counts: Array) -> Array:
+        return np.bincount(events.group, each * counts, groups).astype(float, copy=False)
 
     return Work(
-        load=total(busy, is_load),
-        vector=total(computing, events.of(Kind.VECTOR)),
-        store=total(busy, events.of(Kind.STORE)),
-        waiting=total(busy - moving, events.is_copy),
-        n_bytes=total(moved, events.is_copy),
+        load=total(busy, loads),
+        vector=total(computing, times * events.of(Kind.VECTOR)),
+        store=total(busy, copies - loads),
+        waiting=total(busy - moving, copies),
+        n_bytes=total(moved, copies),
     )
 
 

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from tilescope.base import limits, progress
 from tilescope.base.errors import HostDied, Lacking, OperatorError, Rejected, TooLarge
-from tilescope.checks import Finding, Report
+from tilescope.checks import Finding, Report, check_faults
 from tilescope.engine.running import Run, run
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case
 
-Depth = Literal["plan", "figures", "findings"]  # each includes those before it, and is slower
+Depth = Literal["plan", "figures", "faults", "findings"]  # each includes those before it; the last adds waste
 OPERATOR_ERROR = "operator_error"
 
 
@@ -32,11 +32,12 @@ class Evaluation:
     @property
     def breakdown(self) -> Finding | None:
         """The problem as a finding, if it is the operator's own and not a refusal or a limit."""
-        problem = self.problem
+        if (problem := self.problem) is None:
+            return None
         advice = "Mend the operator, or make its tiling refuse this case."
         if isinstance(problem, HostDied):
             return Finding(problem.fault, "error", str(problem), advice, 1, "launches", source=problem.source)
-        if isinstance(problem, TooLarge | Lacking | None) or not (self.plan or isinstance(problem, OperatorError)):
+        if isinstance(problem, TooLarge | Lacking) or not (self.plan or isinstance(problem, OperatorError)):
             return None
         message = str(problem) if isinstance(problem, OperatorError) else f"The kernel cannot run this plan: {problem}"
         return Finding(OPERATOR_ERROR, "error", message, advice, 1, "launches")
@@ -56,6 +57,9 @@ def evaluate(
         result.case = case.case if isinstance(case, Plan) else Case.from_dict(case)
         result.plan = case if isinstance(case, Plan) else plan(result.case, edit)
         if depth == "figures":
+            _ = result.plan.stats
+        elif depth == "faults":
+            result.report = check_faults(result.plan, budget)
             _ = result.plan.stats
         elif depth == "findings":
             result.run = run(result.plan, data, expect=expect)

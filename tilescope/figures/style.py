@@ -37,7 +37,8 @@ def stepped(colours: list[str]) -> dict[str, Any]:
 def make_figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:
     """A figure from plain dicts. Plotly's validation is skipped, as it would cost more than all the rest."""
     defaults = {"height": height, "margin": {"l": 8, "r": 8, "t": 28, "b": 8}, "showlegend": False}
-    return go.Figure({"data": traces, "layout": defaults | layout}, _validate=False)
+    unthemed: dict[str, Any] = {"template": {}}  # copying Plotly's own would take a quarter of the time
+    return go.Figure({"data": traces, "layout": defaults | unthemed | layout}, _validate=False)
 
 
 def axis(title: str = "", **more: Any) -> dict[str, Any]:

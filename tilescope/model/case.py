@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -180,8 +179,8 @@ class Case:
                 raise BadInput(f"{item.name}: {self.operator.label} cannot infer this shape, so give it.", item.name)
             else:
                 # The function sees a case with only the earlier outputs, so that it can ask for `sizes`.
-                so_far = copy.copy(self)
-                vars(so_far)["output_shapes"] = dict(shapes)
+                so_far = object.__new__(Case)
+                vars(so_far).update(vars(self), output_shapes=dict(shapes))
                 with blaming(item.shape):
                     if (shape := item.shape(so_far)) is not None or not item.optional:
                         shapes[item.name] = tuple(map(int, shape))

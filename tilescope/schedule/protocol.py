@@ -126,7 +126,7 @@ class Schedule(ABC):
 
     @property
     def tiles_per_core(self) -> Array:
-        return np.diff(self.core_first)
+        return np.asarray(self.core_first[1:] - self.core_first[:-1])
 
     def core_of(self, tiles: Array) -> Array:
         return np.asarray(np.searchsorted(self.core_first, tiles, "right") - 1)

@@ -54,8 +54,11 @@ class Stats:
 def measure(schedule: Schedule) -> Stats:
     events, groups, blocks = schedule.summary, schedule.groups, schedule.block_dim
     calls, call_bytes = events.transfers, events.call_bytes
-    of_kind = [calls * events.of(kind) for kind in (Kind.LOAD, Kind.STORE)]
-    traffic = Traffic(*(totals(events.core, some * each, blocks) for some in of_kind for each in (1, call_bytes)))
+    lanes = events.core + blocks * events.of(Kind.STORE)
+    (loads, stores), (loaded, stored) = (
+        totals(lanes, amounts, 2 * blocks).reshape(2, blocks) for amounts in (calls, calls * call_bytes)
+    )
+    traffic = Traffic(loads, loaded, stores, stored)
     n_cores = min(blocks, schedule.case.cores)
     busy_blocks = np.bincount(events.core, ~events.of(Kind.BARRIER)).nonzero()[0]
     used = int(np.count_nonzero(np.bincount(busy_blocks % n_cores)))
@@ -83,6 +86,6 @@ def measure(schedule: Schedule) -> Stats:
 
 
 def _weighted_median(values: Array, weights: Array) -> int:
-    order = np.argsort(values, kind="stable")
-    running = np.cumsum(weights[order])
-    return int(values[order[np.searchsorted(running, (running[-1] + 1) // 2)]]) if weights.any() else 0
+    order = values.argsort()
+    running = weights[order].cumsum()
+    return int(values[order[running.searchsorted((running[-1] + 1) // 2)]]) if weights.any() else 0

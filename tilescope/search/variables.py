@@ -30,6 +30,9 @@ class Variable:
     least: int | None = None  # a size is never made smaller
     names_outputs: bool = False  # a stated output moves only if it is among the places, and not by an equal shape
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @property
     def label(self) -> str:
         return " = ".join([self.name, *self.linked]) + (f" ({self.axis})" if self.axis else "")
@@ -37,7 +40,7 @@ class Variable:
     def value_in(self, case: Case) -> Any:
         if self.places:
             name, axis = self.places[0]
-            return (case.inputs.get(name) or numbers_of(case)[name])[axis]
+            return _numbers(case, name)[axis]
         return case.attrs[self.name] if self.name in case.attrs else getattr(case, self.name)
 
 
@@ -56,6 +59,10 @@ def numbers_of(case: Case) -> dict[str, tuple[int, ...]]:
     return numbers | {_VALUES + name: values for name, values in whole.items()}
 
 
+def _numbers(case: Case, name: str) -> tuple[int, ...]:
+    return case.inputs.get(name) or numbers_of(case)[name]
+
+
 def with_shapes(case: Case, shapes: Mapping[str, Any], **changes: Any) -> Case:
     """`shapes` may name inputs and attributes alike."""
     inputs = {name: shapes.get(name, shape) for name, shape in case.stated_inputs.items()}
@@ -64,13 +71,13 @@ def with_shapes(case: Case, shapes: Mapping[str, Any], **changes: Any) -> Case:
 
 
 def assign(case: Case, values: Mapping[Variable, Any]) -> Case:
-    known = numbers_of(case)
-    named: dict[str, Any] = {name: list(known[name]) for size in values for name, _ in size.places}
+    named: dict[str, Any] = {name: list(_numbers(case, name)) for size in values for name, _ in size.places}
     changes: dict[str, Any] = {}
     for variable, value in values.items():
         for name, axis in variable.places:
             named[name][axis] = value if variable.least is None else max(value, variable.least)
-        named |= dict.fromkeys(variable.followers)
+        for name in variable.followers:
+            named[name] = None
         if not variable.places:
             (named if variable.name in case.attrs else changes)[variable.name] = value
     for attr in case.operator.attrs:
@@ -78,7 +85,7 @@ def assign(case: Case, values: Mapping[Variable, Any]) -> Case:
             named[attr.name] = named[attr.name][0]
     if case.outputs and any(size.names_outputs for size in values):
         changes["outputs"] = {name: named.get(name, shape) for name, shape in case.outputs.items()}
-    if any(name.startswith(_VALUES) for name in named):
+    if case.values and any(name.startswith(_VALUES) for name in named):
         changes["values"] = {name: named.get(_VALUES + name, held) for name, held in case.values.items()}
     return with_shapes(case, named, **changes)
 

@@ -94,6 +94,8 @@ class Access:
     @property
     def reach(self) -> tuple[Ints, Ints]:
         """The first element touched and one past the last, from `offset`."""
+        if self.strides == (1,):
+            return 0, self.sizes[0]
         spans = [((size - 1) * stride, stride) for size, stride in zip(self.sizes, self.strides, strict=True)]
         return sum(s for s, stride in spans if stride < 0), sum(s for s, stride in spans if stride > 0) + 1
 

@@ -11,7 +11,6 @@ from tilescope.base.errors import TooLarge
 from tilescope.kernels.nests.program import Marked, Program
 
 _MOST_TILES = 2**60
-_LOOPS = (range, Marked)
 _MOST_NESTS = 2**18  # four for each of the most blocks
 
 
@@ -43,8 +42,13 @@ class TileOrder:
         counts = []
         for core in range(block_dim):
             for given in program.loops(core):
-                nest = (given,) if isinstance(given, _LOOPS) else given
-                row, count = _unpacked(nest)
+                nest: Sequence[range | Marked]
+                if type(given) is range:  # by far the commonest, and a sweep comes here for each core of each case
+                    nest, count = (given,), len(given)
+                    row = [given.start, given.step, count]
+                else:
+                    nest = (given,) if isinstance(given, Marked) else given
+                    row, count = _unpacked(nest)
                 if count:
                     self.nests.append(nest)
                     cores.append(core)
@@ -55,19 +59,19 @@ class TileOrder:
         if sum(counts) > _MOST_TILES:
             raise TooLarge("The kernel has more than 2^60 tiles, which is past what can be counted.")
         self.n_loops = len(self.nests[0]) if self.nests else 0
-        if any(len(nest) != self.n_loops for nest in self.nests):
+        if len({*map(len, self.nests)}) > 1:
             raise ValueError("every nest must have the same number of loops")
         self.core = np.array(cores, np.int64)
         self.start, self.step, self.extent = np.array(table, np.int64).reshape(len(cores), self.n_loops, 3).T
-        self.nest_first = np.cumsum([0, *counts])
-        self.core_first = self.nest_first[np.searchsorted(self.core, np.arange(block_dim + 1))]
+        self.nest_first = np.array([0, *counts]).cumsum()
+        self.core_first = self.nest_first[self.core.searchsorted(np.arange(block_dim + 1))]
         self.total = sum(counts)
         self._unit_steps = bool((self.step == 1).all())
 
     def places(self, tiles: Array) -> Places:
         """Where tiles lie, given their numbers in the launch."""
-        ends = np.searchsorted(self.nest_first, (tiles.min(), tiles.max()), "right") - 1
-        nest: Array | int = int(ends[0]) if ends[0] == ends[1] else np.searchsorted(self.nest_first, tiles, "right") - 1
+        ends = self.nest_first.searchsorted((tiles.min(), tiles.max()), "right") - 1
+        nest: Array | int = int(ends[0]) if ends[0] == ends[1] else self.nest_first.searchsorted(tiles, "right") - 1
         rest = tiles - self.nest_first[nest]
         extents = [extent[nest] for extent in self.extent]
         bases = {}

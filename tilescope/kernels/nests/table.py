@@ -29,17 +29,21 @@ def events_of(
     census: Census, statements: Sequence[Statement], first_tiles: Array, tiles_per_core: Array, kind: Kind | None = None
 ) -> Events:
     """A site for each call of the body, and one more before each store for its vector work."""
+    tiles_of_core = tiles_per_core[census.core]
     parts = [
         (census.times[index].nonzero()[0], columns)
         for index in range(len(census.accesses))
-        for columns in _rows(census, index, statements[index], tiles_per_core, kind)
+        for columns in _rows(census, index, statements[index], tiles_of_core, kind)
     ]
     table = np.zeros((len(_COLUMN), sum(len(boxes) for boxes, _ in parts)), np.int64)
     done = 0
     for boxes, columns in parts:
         part, everywhere = table[:, done : done + len(boxes)], len(boxes) == len(first_tiles)
-        for name, values in (columns | {"core": census.core, "tile": first_tiles}).items():
-            part[_COLUMN[name]] = values if everywhere or not isinstance(values, np.ndarray) else values[boxes]
+        for name, values in (*columns.items(), ("core", census.core), ("tile", first_tiles)):
+            if isinstance(values, np.ndarray):
+                part[_COLUMN[name]] = values if everywhere else values[boxes]
+            elif values:
+                part[_COLUMN[name]] = values
         part[_COLUMN["group"]] = boxes
         done += len(boxes)
     return Events(*table)
@@ -50,7 +54,7 @@ def site_of(index: int, kind: Kind) -> int:
 
 
 def _rows(
-    census: Census, index: int, statement: Statement, tiles_per_core: Array, wanted: Kind | None
+    census: Census, index: int, statement: Statement, tiles_of_core: Array, wanted: Kind | None
 ) -> Iterator[dict[str, Ints]]:
     access = census.accesses[index]
     kind = _KINDS[access.kind]
@@ -60,7 +64,7 @@ def _rows(
     if computes and wanted in (None, Kind.VECTOR):
         yield shared | _vector(census, index, statement.itemsize)
     if wanted in (None, kind):
-        on_chip = {} if kind == Kind.SCALAR_LOAD else _on_chip(access, statement, tiles_per_core[census.core])
+        on_chip = {} if kind == Kind.SCALAR_LOAD else _on_chip(access, statement, tiles_of_core)
         yield shared | _in_memory(census, index, statement) | on_chip
 
 
@@ -76,7 +80,8 @@ def _vector(census: Census, index: int, itemsize: int) -> dict[str, Ints]:
 
 def _in_memory(census: Census, index: int, statement: Statement) -> dict[str, Ints]:
     access = census.accesses[index]
-    kind, (back, forward) = _KINDS[access.kind], access.reach
+    kind, (back, forward), low = _KINDS[access.kind], access.reach, census.low[index]
+    goes_back = min(access.strides) < 0
     picked_from = any(one.load == index and not one.is_plain for store in census.accesses for one in store.operands)
     between_calls = math.gcd(*access.strides[: access.call_loops])
     has_bursts = not access.dense and len(access.sizes) - access.call_loops > 1
@@ -85,10 +90,10 @@ def _in_memory(census: Census, index: int, statement: Statement) -> dict[str, In
         "site": site_of(index, kind),
         "flags": int(Flag.MULTI_DIM) * access.dense + int(Flag.PICKED_FROM) * picked_from,
         "tensor": statement.tensor,
-        "start": access.offset + back,
+        "start": access.offset + back if goes_back else access.offset,
         "stop": access.offset + forward,
         "elements": access.elements,
-        "low": census.low[index] + back,
+        "low": low + back if goes_back else low,
         "high": census.high[index] + forward,
         "step": np.gcd.reduce(census.steps[index], axis=0, initial=between_calls),
         "calls": access.calls,
@@ -101,7 +106,7 @@ def _in_memory(census: Census, index: int, statement: Statement) -> dict[str, In
 
 def _on_chip(access: Access, statement: Statement, tiles_of_core: Array) -> dict[str, Ints]:
     rows, length, pitch = access.ub_rows(BLOCK_BYTES // statement.itemsize)
-    span = (rows - 1) * pitch + length
+    span = length if type(rows) is int and rows == 1 else (rows - 1) * pitch + length
     address: Ints = statement.addresses[0]
     for half, other in enumerate(statement.addresses):  # a run stands for all the halves in use, so take the worst
         if other % BLOCK_BYTES:

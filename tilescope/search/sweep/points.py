@@ -12,7 +12,7 @@ from tilescope.search.measures import figures_of
 
 Detail = Literal["modes", "figures", "faults"]
 DETAILS: tuple[Detail, ...] = ("modes", "figures", "faults")  # each includes those before it, and is slower
-_DEPTHS: dict[Detail, Depth] = {"modes": "plan", "figures": "figures", "faults": "findings"}
+_DEPTHS: dict[Detail, Depth] = {"modes": "plan", "figures": "figures", "faults": "faults"}
 
 
 @dataclass(frozen=True)
