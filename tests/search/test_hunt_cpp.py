@@ -163,9 +163,21 @@ def test_an_argument_that_the_call_must_have_broadcast_is_no_fault(tmp_path):
         files={"examples/call.cpp": CALL},
     )
     (example,) = tilescope.operators()["probe"].examples.values()
-    assert example["inputs"]["w"] == [1]
+    assert tuple(example["inputs"]["w"]) == (4, 2)
     assert not tilescope.hunt("probe", **SMALL).faults
-    assert tilescope.hunt("probe", start=[example], **SMALL).faults
+    assert tilescope.hunt("probe", start=[{"inputs": {"x": [4, 2], "w": [1]}}], **SMALL).faults
+
+
+def test_an_argument_that_the_kernel_takes_as_one_number_stays_one(tmp_path):
+    load_probe(
+        tmp_path,
+        prototype=f'Input("x"){FLOAT} Input("w"){FLOAT} Output("y"){FLOAT}',
+        parameters="GM_ADDR x, GM_ADDR w, GM_ADDR y",
+        kernel=POINTERS + "for (uint32_t i = 0; i < data.total; ++i) out[i] = in[i] + *(__gm__ float*)w;",
+        files={"examples/call.cpp": CALL},
+    )
+    (example,) = tilescope.operators()["probe"].examples.values()
+    assert example["inputs"]["w"] == [1]
 
 
 def test_a_blocks_share_is_not_taken_for_a_wrapped_size(tmp_path):

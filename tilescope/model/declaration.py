@@ -22,8 +22,7 @@ AttrKind = Literal["int", "float", "bool", "number", "shape", "choice", "text", 
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 # Tensors and attributes go by their names in links and CSV files, beside these.
 RESERVED = ("op", "operator", "dtype", "soc", "chip", "cores", "ub", "ub_bytes", "edit", "id")
-FROM_A_CALL = "From an example"  # how the title begins of one that is read from an aclnn call
-GUESS = "A guess: the operator's files give no case"  # how the title of such an example begins
+GUESS = "A guess: the operator's files give no case"  # how the title of a guessed example begins
 
 
 @dataclass(frozen=True)

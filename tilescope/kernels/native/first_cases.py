@@ -9,12 +9,13 @@ from typing import Any
 
 from tilescope.base.errors import HostDied, OperatorError, Rejected
 from tilescope.base.lazy import lazy
+from tilescope.kernels.native.broadcasts import broadcast_inputs
 from tilescope.kernels.native.guesses import guesses
 from tilescope.kernels.native.host import Host, ValuesNeeded, broadcast_or_first
 from tilescope.kernels.native.own_tests import samples
 from tilescope.kernels.native.readings import Example, readings
 from tilescope.model.case import Case
-from tilescope.model.declaration import FROM_A_CALL, GUESS, Why
+from tilescope.model.declaration import GUESS, Why
 
 _MOST_EXAMPLES = 6
 _MOST_SAMPLES = 40
@@ -57,11 +58,19 @@ class FirstCases(Mapping[str, Example]):
             if sample.outputs is None and any(title.startswith("From a test") for title in found):
                 continue
             example = next(filter(None, map(self._accepted, readings(self._host, sample))), None)
+            if example and sample.outputs is None:
+                example = self._as_launched(example)
             if example and example not in found.values():
-                found[f"{FROM_A_CALL if sample.outputs is None else 'From a test'}, {sample.source}"] = example
+                found[f"From {'an example' if sample.outputs is None else 'a test'}, {sample.source}"] = example
         # A case of middling size makes the best first picture.
         titles = sorted(found, key=lambda title: abs(math.log(_elements(found[title]) / _PICTURED_ELEMENTS)))
         return {title: found[title] for title in titles[:_MOST_EXAMPLES]}
+
+    def _as_launched(self, example: Example) -> Example:
+        widened = broadcast_inputs(self._host, Case.from_dict({"op": self._name, **example}))
+        values = {name: held for name, held in example.get("values", {}).items() if name not in widened}
+        launched = example | {"inputs": example["inputs"] | widened, "values": values} if widened else None
+        return (launched and self._accepted(launched)) or example
 
     def _guessed(self) -> dict[str, Example]:
         prototype, valued = self._host.prototype, set(self._valued)

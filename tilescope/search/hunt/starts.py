@@ -1,6 +1,5 @@
 """The cases from which a hunt sets out, each with what may vary in it."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,20 +7,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tilescope.base import words
-from tilescope.base.arithmetic import Shape
 from tilescope.base.errors import Rejected
 from tilescope.base.lazy import lazy
 from tilescope.model.case import Case, examples
 from tilescope.model.case_parts import LEFT_OUT
-from tilescope.model.declaration import FROM_A_CALL, GUESS, Operator
+from tilescope.model.declaration import GUESS, Operator
 from tilescope.model.diagnostics import Finding
 from tilescope.model.registry import is_compiled
 from tilescope.search.hunt import relations
-from tilescope.search.hunt.bounds import Bounds, grown
-from tilescope.search.hunt.examining import examine
+from tilescope.search.hunt.bounds import Bounds
 from tilescope.search.variables import Variable, numbers_of, sizes
-
-_TELLING_ELEMENTS = 2**13  # far more than any rounding adds
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,11 +93,6 @@ def starts_of(operator: Operator, bounds: Bounds, given: Sequence[Case]) -> list
             Start(_within(case, bounds.platform, bounds), bounds, guessed=title.startswith(GUESS))
             for title, case in examples(operator).items()
         ]
-        titles = list(operator.examples)
-        found = [
-            _as_launched(one) if title.startswith(FROM_A_CALL) else one
-            for title, one in zip(titles, found, strict=True)
-        ]
         found += [other for start in found for other in _as_inferred(start)]
     varied = {tuple(other.case.inputs): other for start in reversed(found) for other in _with_other_inputs(start)}
     return found + [start for names, start in varied.items() if all(names != tuple(s.case.inputs) for s in found)]
@@ -112,37 +102,12 @@ def _within(case: Case, platform: Mapping[str, Any], bounds: Bounds) -> Case:
     return case.replace(**platform, attrs=case.attrs | bounds.attrs)
 
 
-def _as_launched(start: Start) -> Start:
-    """An aclnn call may broadcast an argument first. It must have, if the kernel reads that as long as the largest."""
-    case = start.case
-    full = max(case.inputs.values(), key=math.prod, default=())
-    short = [name for name, shape in case.inputs.items() if shape != full and _broadcasts(shape, full)]
-    if not short or not start.free or case.outputs:
-        return start
-    with suppress(Rejected):
-        large = grown(case, start.free[0], _TELLING_ELEMENTS)
-        errors = examine(large, 0).report.of("error")
-        past = {
-            error.tensor
-            for error in errors
-            if error.name == "read_out_of_bounds" and error.amount > _TELLING_ELEMENTS // 2
-        }
-        if widened := dict.fromkeys(past.intersection(short), full):
-            return replace(start, case=case.replace(inputs=case.stated_inputs | widened))
-    return start
-
-
 def _as_inferred(start: Start) -> Iterator[Start]:
     """Where an example states an output that the operator infers otherwise, it must work with that shape too."""
     if start.case.outputs and is_compiled(start.case.op) and not start.guessed:
         with suppress(Rejected):
             if (case := start.case.replace(outputs=None)).output_shapes != start.case.output_shapes:
                 yield replace(start, case=case)
-
-
-def _broadcasts(shape: Shape, full: Shape) -> bool:
-    pairs = zip(reversed(shape), reversed(full), strict=False)
-    return len(shape) <= len(full) and all(length in (1, other) for length, other in pairs)
 
 
 def _with_other_inputs(start: Start) -> Iterator[Start]:
