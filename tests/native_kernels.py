@@ -1,6 +1,7 @@
 """Builds many small kernels as one library, and launches any of them by name."""
 
 import os
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,7 +86,7 @@ extern "C" __global__ __aicore__ void snippets(GM_ADDR x, GM_ADDR y, GM_ADDR wor
         arguments = [first, Argument("y", 1, y * size, output=True), Argument("workspace", 2, workspace)]
         tiling = np.array([self.names.index(name), n], np.int64).tobytes()
         job = Launch(arguments, tiling, block_dim, **{"cores": 8, "ub_bytes": 196352} | options)
-        outputs, recording, needs_values = launch(self.kernel, job)
+        outputs, recording, needs_values = deepcopy(launch(self.kernel, job))
         return Result(outputs[1].view(dtype) if outputs else None, recording, needs_values)
 
     def line(self, result, fault_name):

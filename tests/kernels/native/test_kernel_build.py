@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,7 @@ def build(body, name="probe", before='extern "C"', **options):
 
 
 def run(kernel, arguments=(Argument("x", -1, 0), OUTPUT), tiling=b""):  # noqa: B008
-    return launch(kernel, Launch([*arguments, WORKSPACE], tiling, 1, 8, 196352))
+    return deepcopy(launch(kernel, Launch([*arguments, WORKSPACE], tiling, 1, 8, 196352)))
 
 
 def test_an_entry_gets_its_template_arguments_defines_key_and_tiling():

@@ -1,10 +1,11 @@
-"""Launches kernels in a process of their own. A message is a line of JSON, and then the bytes of its arrays."""
+"""Launches kernels in a process of their own. A message is a line of JSON, whose arrays lie in the tray."""
 
 import json
+import mmap
 import os
 import resource
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -16,7 +17,7 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.errors import OperatorError, Rejected, TooLarge
 from tilescope.kernels.native.diagnosis import Lacking
 from tilescope.kernels.native.kernel_build import BuiltKernel
-from tilescope.kernels.native.launching import Argument, Launch, Outcome, launch
+from tilescope.kernels.native.launching import NO_MEMORY, Argument, Launch, Outcome, launch
 from tilescope.kernels.native.process import Worker
 from tilescope.kernels.recorded.recording import ROW, LiveFault, RecordedBuffer, Recording
 from tilescope.schedule.events import Site
@@ -41,10 +42,12 @@ def launch_in_worker(worker: Worker, kernel: BuiltKernel, job: Launch) -> Outcom
     inputs = {position: item.data for position, item in enumerate(job.arguments) if item.data is not None}
     request = {"kernel": kernel, "launch": vars(job) | {"arguments": arguments, "tiling": job.tiling.hex()}}
     with worker.exchange("Running the kernel", _LEAST_SECONDS + 20 * job.cpu_seconds) as channel:
-        _send(channel.send, request | {"inputs": list(inputs)}, list(inputs.values()))
+        tray = channel.tray
+        channel.send(_message(request | {"inputs": list(inputs), "tray": tray}, list(inputs.values()), tray))
         while not (line := channel.line()).startswith(_MARK):
             pass  # a warning of Python's, as it starts
-        reply, arrays = _receive(line, channel.fill)
+        reply, places = json.loads(line.removeprefix(_MARK))
+        arrays = [_copied(tray, *place) for place in places]
     if "refusal" in reply or not reply["recording"]["finished"]:
         worker.stop()  # its memory may be spoilt
     if "refusal" in reply:
@@ -64,23 +67,32 @@ def _recording(parts: dict[str, Any], rows: Array) -> Recording:
     return Recording(**parts | typed)
 
 
-def _send(write: Callable[[bytes | memoryview], object], message: dict[str, Any], arrays: Sequence[Array]) -> None:
-    flat = [np.ascontiguousarray(array).reshape(-1).view(np.uint8) for array in arrays]
-    write(_MARK + json.dumps([message, [array.size for array in flat]], default=_plain).encode() + b"\n")
-    for array in flat:
-        write(array.data)
+def _message(message: dict[str, Any], arrays: Sequence[Array], tray: int) -> bytes:
+    places, at = [], 0
+    for array in arrays:
+        flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+        if os.pwrite(tray, flat.data, at) < flat.size:
+            raise TooLarge(NO_MEMORY)
+        places.append((at, flat.size))
+        at += flat.size
+    return _MARK + json.dumps([message, places], default=_plain).encode() + b"\n"
 
 
 def _plain(value: object) -> object:
     return value.item() if isinstance(value, np.generic) else list(value) if isinstance(value, range) else str(value)
 
 
-def _receive(line: bytes, fill: Callable[[memoryview], object]) -> tuple[dict[str, Any], list[Array]]:
-    message, sizes = json.loads(line.removeprefix(_MARK))
-    arrays: list[Array] = [np.empty(size, np.uint8) for size in sizes]
-    for array in arrays:
-        fill(array.data)
-    return message, arrays
+def _copied(tray: int, at: int, n_bytes: int) -> Array:
+    array = np.empty(n_bytes, np.uint8)
+    os.preadv(tray, [array.data], at)
+    return array
+
+
+def _viewed(tray: int, places: Sequence[tuple[int, int]]) -> list[Array]:
+    """Enough for the worker, whose runtime makes its own copy."""
+    total = sum(n_bytes for _, n_bytes in places)
+    memory = mmap.mmap(tray, total, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ) if total else b""
+    return [np.frombuffer(memory, np.uint8, n_bytes, at) for at, n_bytes in places]
 
 
 def serve() -> None:
@@ -91,7 +103,8 @@ def serve() -> None:
         for stream in (0, 1, 2):
             os.dup2(nowhere, stream)
         for line in requests:
-            _send(replies.write, *_answer(*_receive(line, requests.readinto)))
+            request, places = json.loads(line.removeprefix(_MARK))
+            replies.write(_message(*_answer(request, _viewed(request["tray"], places)), request["tray"]))
             replies.flush()
 
 
@@ -105,7 +118,7 @@ def _answer(request: dict[str, Any], arrays: list[Array]) -> tuple[dict[str, Any
     except Rejected as refusal:
         return {"refusal": type(refusal).__name__, "message": str(refusal)}, []
     except MemoryError:
-        return {"refusal": TooLarge.__name__, "message": "There is not enough memory to run this case."}, []
+        return {"refusal": TooLarge.__name__, "message": NO_MEMORY}, []
     except Exception as error:  # which must not pass for the kernel's own crash
         return {"refusal": Lacking.__name__, "message": f"Tilescope failed to launch the kernel: {error!r}."}, []
     reply = {"recording": vars(recording) | {"rows": None}, "outputs": list(outputs), "needs_values": needs_values}

@@ -21,7 +21,7 @@ from tilescope.kernels.recorded.recording import ROW, Recording
 _TILING_ROOM = 2**17  # a kernel may read a struct that is larger than what its tiling wrote
 _NO_VALUES = "it takes a run with values"
 _NEED_VALUES = ("uninitialised_read", "missing_sync", "truncated_copy")
-_NO_MEMORY = "There is not enough memory to run this case."
+NO_MEMORY = "There is not enough memory to run this case."
 
 
 class Argument(NamedTuple):
@@ -80,7 +80,10 @@ class _Request(ctypes.Structure):
 
 
 def launch(kernel: BuiltKernel, job: Launch) -> Outcome:
-    """Raises TooLarge past a limit, and Lacking for a form of a call that Tilescope does not have."""
+    """The outcome's arrays are the runtime's own memory, and last until the next launch.
+
+    Raises TooLarge past a limit, and Lacking for a form of a call that Tilescope does not have.
+    """
     if job.values and job.blocks is not None:
         raise ValueError("Only a run without values can leave blocks out.")
     runtime = _runtime(kernel.runtime)
@@ -152,7 +155,7 @@ def _map_tensors(runtime: ctypes.CDLL, job: Launch, contents: Sequence[Array | N
             wanted[position] = _TensorRequest(item.tensor, item.tensor, item.n_bytes, start, item.output)
     tensors = (_TensorRequest * len(wanted))(*wanted.values())
     if not runtime.tilescope_map(tensors, len(wanted), job.values, job.poison):
-        raise TooLarge(_NO_MEMORY)
+        raise TooLarge(NO_MEMORY)
     found = {position: tensor.address for position, tensor in zip(wanted, tensors, strict=True)}
     return [found.get(item.alias if item.alias >= 0 else at, 0) for at, item in enumerate(job.arguments)]
 
@@ -194,10 +197,9 @@ def _list_table(members: Sequence[Argument], addresses: Sequence[int]) -> list[i
 
 
 def _bytes_at(address: int, n_bytes: int) -> Array:
-    copy = np.empty(n_bytes, np.uint8)
-    if n_bytes:
-        ctypes.memmove(copy.ctypes.data, address, n_bytes)
-    return copy
+    if not n_bytes:
+        return np.empty(0, np.uint8)
+    return np.frombuffer((ctypes.c_uint8 * n_bytes).from_address(address), np.uint8)
 
 
 def _refuse_if_stopped(report: Report, job: Launch) -> None:
@@ -207,7 +209,7 @@ def _refuse_if_stopped(report: Report, job: Launch) -> None:
         case Ending.TOO_SLOW:
             raise TooLarge(f"The kernel is still at work after {job.cpu_seconds:g} s of CPU time. Try a smaller case.")
         case Ending.NO_MEMORY:
-            raise TooLarge(_NO_MEMORY)
+            raise TooLarge(NO_MEMORY)
         case Ending.LACKING:
             site = report.sites[report.reason_site]
             raise Lacking(f"Tilescope lacks {report.reason}, which {site.file}:{site.line} uses ({site.operation}).")

@@ -1,7 +1,6 @@
 """A lasting child process that runs native code, so that whatever that code does, the app lives on."""
 
 import atexit
-import fcntl
 import os
 import select
 import signal
@@ -15,7 +14,7 @@ from pathlib import Path
 from tilescope.base import limits, progress
 
 _POLL_SECONDS = 0.1
-_PIPE_BYTES = 2**20
+_KEPT_TRAY_BYTES = 2**26  # between exchanges, as fresh pages cost more than the copy
 _alive: dict["Worker", None] = {}  # the one used longest ago comes first
 _alive_lock = threading.Lock()
 
@@ -42,16 +41,19 @@ def cause_of_exit(status: int) -> str:
 
 
 class Channel:
-    """One exchange with a process, which must be over by a deadline."""
+    """One exchange with a process, which must be over by a deadline.
 
-    def __init__(self, process: subprocess.Popen[bytes], task: str, seconds: float) -> None:
+    `tray` is a file in memory for bulk data, which a pipe is too slow for. The process has it under the same number.
+    """
+
+    def __init__(self, process: subprocess.Popen[bytes], tray: int, task: str, seconds: float) -> None:
         assert process.stdin and process.stdout
-        self._process, self._task, self._seconds = process, task, seconds
+        self._process, self.tray, self._task, self._seconds = process, tray, task, seconds
         self._to, self._from = process.stdin.fileno(), process.stdout.fileno()
         self._started = self._checked = time.monotonic()
         self._unread = bytearray()
 
-    def send(self, data: bytes | memoryview) -> None:
+    def send(self, data: bytes) -> None:
         left = memoryview(data)
         while left:
             try:
@@ -66,24 +68,16 @@ class Channel:
         searched = 0
         while (end := self._unread.find(b"\n", searched)) < 0 and len(self._unread) < limits.WORKER_LINE_BYTES:
             searched = len(self._unread)
-            chunk = bytearray(2**16)
-            self._unread += chunk[: self._read(memoryview(chunk))]
+            self._unread += self._read()
         end = len(self._unread) if end < 0 else end
         line = bytes(self._unread[:end])
         del self._unread[: end + 1]
         return line
 
-    def fill(self, target: memoryview) -> None:
-        done = min(len(target), len(self._unread))
-        target[:done] = self._unread[:done]
-        del self._unread[:done]
-        while done < len(target):
-            done += self._read(target[done:])
-
-    def _read(self, target: memoryview) -> int:
+    def _read(self) -> bytes:
         self._wait(self._from, select.POLLIN)
-        if count := os.readv(self._from, [target]):
-            return count
+        if chunk := os.read(self._from, 2**16):
+            return chunk
         with suppress(subprocess.TimeoutExpired):
             raise Died("crash", cause_of_exit(self._process.wait(1)))
         raise Died("crash", "closes its output")
@@ -115,6 +109,7 @@ class Worker:
     def __init__(self, command: Sequence[str | Path]) -> None:
         self._command = command
         self._process: subprocess.Popen[bytes] | None = None
+        self._tray = -1
         self._lock = threading.Lock()
 
     @contextmanager
@@ -123,7 +118,9 @@ class Worker:
         while not self._lock.acquire(timeout=_POLL_SECONDS):
             progress.report(task, 0)
         try:
-            yield Channel(self._running(), task, seconds)
+            yield Channel(self._running(), self._tray, task, seconds)
+            if os.fstat(self._tray).st_size > _KEPT_TRAY_BYTES:
+                os.ftruncate(self._tray, _KEPT_TRAY_BYTES)
         except BaseException:
             self._end()
             raise
@@ -144,7 +141,8 @@ class Worker:
     def _running(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
             self._end()
-            self._process = _start(self._command)
+            self._tray = os.memfd_create("tray")
+            self._process = _start(self._command, self._tray)
         with _alive_lock:
             _alive.pop(self, None)
             _alive[self] = None
@@ -160,16 +158,18 @@ class Worker:
         if process is not None:
             with process, suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+        tray, self._tray = self._tray, -1
+        if tray >= 0:
+            os.close(tray)
 
 
-def _start(command: Sequence[str | Path]) -> subprocess.Popen[bytes]:
+def _start(command: Sequence[str | Path], tray: int) -> subprocess.Popen[bytes]:
     pipe = subprocess.PIPE
-    process = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, process_group=0)
+    process = subprocess.Popen(
+        command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, process_group=0, pass_fds=[tray]
+    )
     assert process.stdin and process.stdout
     os.set_blocking(process.stdin.fileno(), False)
-    for end in (process.stdin, process.stdout):
-        with suppress(OSError, AttributeError):  # only Linux lets a pipe grow
-            fcntl.fcntl(end, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     return process
 
 
