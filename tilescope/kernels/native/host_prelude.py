@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tilescope.kernels.native import text
+from tilescope.kernels.native.toolchain import INCLUDE
 
 _STRUCT = re.compile(r"\b(?:struct|class|union)\b[^;{}()]*(?:\([^;{}]*\)[^;{}()]*)?\{")
 _DECLARED = re.compile(r"\b([A-Za-z_]\w*)\s*(?:\[[^;]*?\]\s*)*(?=[;,={]|__attribute__)")
@@ -12,11 +13,12 @@ _KEYWORDS = re.compile(
     "|mutable|noexcept|nullptr|operator|override|return|short|signed|struct|this|throw|true|try|union|unsigned|void"
     r"|volatile|alignas|decltype|sizeof|if|for|while|switch|catch|static_assert|typename|__\w+"
 )
+_CALL_TILINGS = re.findall(r"struct (\w+Tiling)\b", (INCLUDE / "host" / "call_tilings.h").read_text())
 
 
 def prelude(codes: Sequence[str]) -> str:
     code = "\n".join(codes)
-    return "\n".join([*_member_search(codes), *_log_macros(code), *_scratch_functions(code), ""])
+    return "\n".join([*_member_search(codes), *_log_macros(code), *_scratch_functions(code), *_call_tilings(code), ""])
 
 
 def likely_members(code: str) -> set[str]:
@@ -49,5 +51,21 @@ def _scratch_functions(code: str) -> Iterator[str]:
         is_own = re.search(rf"\b(?:void|bool|auto|int|\w+_t|graphStatus)\s+(?:\w+::)?{name}\s*\(", code)
         if is_own and f"AscendC::{name}" not in code:
             continue
-        form = "MaxAndMin" if re.search("MaxMin|Silu|Swish", name) else "Size"
-        yield f"TILESCOPE_SCRATCH_FUNCTION({name}, {'Factors' if name.endswith('FactorSize') else form})"
+        yield f"TILESCOPE_SCRATCH_FUNCTION({name}, {_scratch_form(name)})"
+
+
+def _scratch_form(name: str) -> str:
+    if name.endswith("FactorSize"):
+        return "Factors"
+    if re.search("MaxMin|Silu|Swish", name):
+        return "MaxAndMin"
+    return "LeastSize" if name.endswith("MinTmpSize") else "Size"
+
+
+def _call_tilings(code: str) -> Iterator[str]:
+    """An operator that does not include the vendor's RmsNormTiling may have its own."""
+    for name in _CALL_TILINGS:
+        if name in code and not re.search(rf"(?:\b(?:struct|class)\s+|BEGIN_TILING_DATA_DEF\s*\(\s*){name}\b", code):
+            used = f"using AscendC::tiling::{name};"
+            if re.search(rf"\b{name}\s*[,&\w]", code):
+                yield f"{used} namespace optiling {{ {used} }}"

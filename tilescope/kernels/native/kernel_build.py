@@ -115,10 +115,24 @@ def _compile_somehow(source: KernelSource, includes: Includes) -> Path:
         if clashes:
             renamed = replace(source, defines=(*source.defines, f"{source.entry}={source.entry}_kernel"))
             return _compile(renamed, includes)
+        if taken := _names_taken(str(error)):
+            renamed = replace(source, defines=(*source.defines, *(f"{name}={name}_" for name in taken)))
+            with suppress(CompileError):
+                return _compile(renamed, includes)
         if _ABOUT_SHORT_FLOATS.search(str(error)):
             with suppress(CompileError):
                 return _compile(source, includes, builtin_half=True)
         raise
+
+
+def _names_taken(errors: str) -> list[str]:
+    """The operator's own names that the stand-ins have too. Its release of CANN, or its chip, may not have them."""
+    names = set()
+    for told in errors.split("error: ")[1:]:
+        clash = re.match(r"(?=.*(?:ambiguous|redefinition|conflict|redeclared)).*?'([^'(=]+)", told)
+        if clash and str(INCLUDE) in told:
+            names.update(re.findall(r"\w+", clash[1])[-1:])
+    return sorted(names)
 
 
 def _compile(source: KernelSource, includes: Includes, builtin_half: bool = False) -> Path:

@@ -65,6 +65,7 @@ struct Core {
     int64_t block = 0;
     int64_t first_row = 0;
     int64_t last_row = -1;
+    int64_t barriers = 0;
     Ub ub;
 
     int64_t next_free_byte = 0;
@@ -91,6 +92,7 @@ struct Core {
     int64_t reduce_index = 0;
     std::array<int64_t, 4> merged{};
     float dequant_scale = 1;
+    uint64_t control = kFirstControl;
 };
 
 inline Core idle_core;           // for the constructors that run as a kernel is loaded

@@ -158,12 +158,24 @@ void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Oper
                 Widen(input.values, 0, count, wide.data());
                 Apply(Op::kMul, count, {dst.type, cells.data},
                       {{{Type::kFloat, wide.data()}, {Type::kFloat, &core->dequant_scale, true}, {}}});
+            } else if (IsInteger(dst.type) && (core->control >> 59U) % 4 == 3) {  // keeps the low bits
+                std::vector<int64_t> wide(count);
+                CastArray(rounding, count, {Type::kI64, wide.data()}, input.values);
+                Narrow({dst.type, cells.data}, 0, count, wide.data());
             } else {
                 CastArray(rounding, count, {dst.type, cells.data}, input.values);
             }
         });
     });
     CheckExtent(vector.site, sweep, 1, src);
+}
+
+Operand FirstElement(const Call& call, const Operand& tensor) {
+    VectorCall vector(call);
+    Operand element{Operand::Kind::kScalar, tensor.type, tensor.size};
+    vector.Run({}, 0, {},
+               [&] { element = ScalarOperand(tensor.type, tensor.size, vector.Read(tensor, 0, tensor.size).data); });
+    return element;
 }
 
 void CopyLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src) {
@@ -204,6 +216,7 @@ void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const O
     });
 }
 
-void SetDequantScale(float scale) { core->dequant_scale = scale; }
+float& DequantScale() { return core->dequant_scale; }
+uint64_t& ControlRegister() { return core->control; }
 
 }  // namespace tilescope

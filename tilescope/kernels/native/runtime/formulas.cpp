@@ -145,6 +145,7 @@ void ApplyToFloats(Op op, Chunk<W>& chunk) {
         TILESCOPE_FORMULA(kReciprocal, 1 / a);
         TILESCOPE_FORMULA(kDigamma, Digamma(a));
         TILESCOPE_FORMULA(kFrac, a - std::trunc(a));
+        TILESCOPE_FORMULA(kAddScaleRelu, Larger<W>((a + b) * c, 0));
         TILESCOPE_FORMULA(kHypot, std::hypot(a, b));
         TILESCOPE_FORMULA(kExpSub, std::exp(a - b));
         TILESCOPE_FORMULA(kSigmoid, Logistic(a));
@@ -201,7 +202,7 @@ void ApplyToNumbers(Op op, Chunk<W>& chunk) {
 bool HasFormula(Op op, Type type) { return IsInteger(type) ? op < Op::kExp : type != Type::kOther && op >= Op::kAdd; }
 
 void Apply(Op op, int64_t count, const Array& dst, const std::array<Array, 3>& sources) {
-    WithWide(sources[0].type, [&](auto wide) {
+    WithWide(op == Op::kAddScaleRelu ? Type::kDouble : sources[0].type, [&](auto wide) {
         static Chunk<decltype(wide)> chunk;
         for (int64_t first = 0; first < count; first += kChunk) {
             chunk.count = std::min(kChunk, count - first);

@@ -125,7 +125,7 @@ void CompareLanes(const Call& call, Relation relation, const Lanes& lanes, const
                   const Operand& second) {
     VectorCall vector(call);
     vector.NeedNumbers(first);
-    Sweep sweep(vector.site, lanes, {0, first.size, StridedSize(second)},
+    Sweep sweep(vector.site, lanes, {0, StridedSize(first), StridedSize(second)},
                 IsTensor(bits) && !Is950() && !Is310B() ? Masking::kIgnored : Masking::kUsual);
     if (lanes.by_count && !Is950()) {
         sweep.end -= sweep.end % sweep.per_repeat;  // only whole repeats are compared
@@ -145,6 +145,10 @@ void CompareLanes(const Call& call, Relation relation, const Lanes& lanes, const
 
 void SelectLanes(const Call& call, int mode, const Lanes& lanes, const Operand& dst, const Operand& bits,
                  const Operand& first, const Operand& second) {
+    if (mode == 1 && Is950() && IsTensor(bits) && IsTensor(first) && IsTensor(second)) {
+        SelectLanes(call, mode, lanes, dst, bits, first, FirstElement(call, second));
+        return;
+    }
     VectorCall vector(call);
     CheckSelect(call, vector.site, mode, dst);
     Operand mask = bits;

@@ -145,6 +145,15 @@ int32_t& TagOf(const Place& place) {
     return slot == nullptr ? of_no_buffer : slot->tag;
 }
 
+Route RouteOfBuffer(const Place& place) {
+    for (const Queue& queue : core->queues) {
+        if (place.slot >= queue.first_slot && place.slot < queue.first_slot + queue.halves) {
+            return queue.route;
+        }
+    }
+    return {Pipe::kVector, Pipe::kVector};
+}
+
 int QueuedCount(int queue) {
     const Queue* owner = KnownQueue(queue);
     return owner == nullptr ? 0 : static_cast<int>(owner->entries.size());

@@ -134,22 +134,34 @@ void FillBlocks(const Call& call, Asked repeats, Strides strides, const Operand&
 void BroadcastTo(const Call& call, int rank, const uint32_t* dst_shape, const uint32_t* src_shape, const Operand& dst,
                  const Operand& src) {
     VectorCall vector(call);
-    const int64_t rows = rank > 1 ? dst_shape[0] : 1;
-    const int64_t columns = dst_shape[rank - 1];
-    const int64_t src_rows = rank > 1 ? src_shape[0] : 1;
-    const int64_t src_columns = src_shape[rank - 1];
-    if (rank > 2 || (src_rows != 1 && src_rows != rows) || (src_columns != 1 && src_columns != columns)) {
-        Lacks(call, "Broadcast between these shapes");
+    constexpr int64_t kMostElements = int64_t{1} << 30;
+    int64_t count = 1;
+    int64_t src_count = 1;
+    for (int axis = 0; axis < rank; ++axis) {
+        if (src_shape[axis] != 1 && src_shape[axis] != dst_shape[axis]) {
+            Lacks(call, "Broadcast between these shapes");
+        }
+        count = std::min(count * dst_shape[axis], kMostElements);
+        src_count = std::min(src_count * src_shape[axis], count);
     }
     const int64_t size = dst.size;
-    const int64_t count = std::min<int64_t>(rows, INT32_MAX) * std::min<int64_t>(columns, 1 << 24);
     vector.Run(dst, count * size, {&src}, [&] {
-        const int64_t bytes = std::min(src_rows, count) * std::min<int64_t>(src_columns, 1 << 24) * size;
-        Held from(vector.Read(src, 0, bytes), bytes);
+        Held from(vector.Read(src, 0, src_count * size), src_count * size);
         const Cells into = vector.Write(dst, 0, count * size);
-        const int64_t piece = src_columns == 1 ? 1 : columns;
-        for (int64_t done = 0; done < count; done += piece) {
-            Move(into + (done * size), from.At(src_rows == 1 ? 0 : done / columns * src_columns * size), piece * size);
+        const int64_t columns = rank > 0 ? dst_shape[rank - 1] : 1;
+        const int64_t piece = rank > 0 ? src_shape[rank - 1] : 1;
+        for (int64_t start = 0; start < count; start += columns) {
+            int64_t source = 0;
+            int64_t stride = piece;
+            int64_t row = start / columns;
+            for (int axis = rank - 2; axis >= 0; --axis) {
+                source += row % src_shape[axis] * stride;
+                stride *= src_shape[axis];
+                row /= dst_shape[axis];
+            }
+            for (int64_t column = 0; column < columns; column += piece) {
+                Move(into + ((start + column) * size), from.At(source * size), piece * size);
+            }
         }
     });
 }

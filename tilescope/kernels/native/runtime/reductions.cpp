@@ -204,35 +204,4 @@ void RunningSums(const Call& call, bool along_rows, Matrix shape, const Operand&
     });
 }
 
-void SoftmaxRows(const Call& call, Matrix shape, const Operand& dst, const Operand& sums, const Operand& peaks,
-                 const Operand& src) {
-    VectorCall vector(call);
-    vector.NeedNumbers(src);
-    const auto put_block = [&](const Operand& tensor, int64_t row, const Total<double>& total) {
-        for (int64_t at = 0; IsTensor(tensor) && at < kBlock; at += tensor.size) {
-            total.Put(vector.WriteElsewhere(tensor, (row * kBlock) + at, tensor.size), tensor);
-        }
-    };
-    vector.Run(dst, shape.rows * shape.pitch * dst.size, {&src, &sums, &peaks}, [&] {
-        for (int64_t row = 0; row < shape.rows && shape.columns > 0; ++row) {
-            Numbers<double> numbers(vector, src, row * shape.pitch * src.size, shape.columns);
-            Total<double> peak;
-            Total<double> sum;
-            for (int64_t column = 0; column < shape.columns; ++column) {
-                peak.Add(Fold::kMax, numbers.values[column], 0, numbers.unset[column] != 0);
-            }
-            for (double& value : numbers.values) {
-                value = std::exp(value - peak.value);
-                sum.Add(Fold::kSum, value, 0, peak.unset);
-            }
-            const Cells into = vector.Write(dst, row * shape.pitch * dst.size, shape.columns * dst.size);
-            for (int64_t column = 0; column < shape.columns; ++column) {
-                Total<double>{numbers.values[column] / sum.value, 0, peak.unset}.Put(into + (column * dst.size), dst);
-            }
-            put_block(sums, row, sum);
-            put_block(peaks, row, peak);
-        }
-    });
-}
-
 }  // namespace tilescope

@@ -19,6 +19,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "call_tiling_functions.h"
 #include "context.h"
 #include "log.h"
 #include "math_util.h"

@@ -9,10 +9,6 @@
 #include "report.h"
 #include "shape.h"
 
-namespace AscendC {
-enum class ReducePattern : uint8_t { AR, RA, R, ARA, ARAR, ARARA, RAR, RARA };
-}
-
 namespace tilescope::host {
 
 constexpr uint32_t kLeastScratch = 1024;
@@ -48,12 +44,19 @@ class ScratchQuery {
     }
     template <typename... Arguments>
     uint32_t Size(const Arguments&... arguments) {
-        const uint32_t most = MostScratch(arguments...);
-        Assumed(std::string(function_) + " gives " + std::to_string(most));
-        return most;
+        return Give(MostScratch(arguments...));
+    }
+    template <typename... Arguments>
+    uint32_t LeastSize(const Arguments&... /*arguments*/) {
+        return Give(kLeastScratch);
     }
 
   private:
+    uint32_t Give(uint32_t size) {
+        Assumed(std::string(function_) + " gives " + std::to_string(size));
+        return size;
+    }
+
     void Note(uint32_t& result) {
         first_ = second_;
         second_ = &result;
@@ -78,7 +81,7 @@ class ScratchQuery {
 
 }  // namespace tilescope::host
 
-// `form` is MaxAndMin, Factors or Size.
+// `form` is MaxAndMin, Factors, Size or LeastSize.
 #define TILESCOPE_SCRATCH_FUNCTION(name, form)                                                     \
     namespace AscendC {                                                                            \
     template <typename... Arguments>                                                               \

@@ -56,26 +56,41 @@ TILESCOPE_MIXED(ExpSub, kExpSub, src0, src1)
 TILESCOPE_MIXED(MulAddDst, kMulAdd, src0, src1, dst)
 #undef TILESCOPE_MIXED
 
-// The scalar may come last or, on the 950, first.
-#define TILESCOPE_WITH_SCALAR(Name, op)                                                                     \
-    TILESCOPE_BOTH_FORMS(Name, op, UnaryRepeatParams, (typename T),                                         \
-                         (const LocalTensor<T>& dst, const LocalTensor<T>& src, tilescope::Same<T> scalar), \
-                         (dst, src, tilescope::Scalar(scalar)))                                             \
-    TILESCOPE_BOTH_FORMS(Name, op, UnaryRepeatParams, (typename T),                                         \
-                         (const LocalTensor<T>& dst, tilescope::Same<T> scalar, const LocalTensor<T>& src), \
-                         (dst, tilescope::Scalar(scalar), src))
-TILESCOPE_WITH_SCALAR(Adds, kAdd)
-TILESCOPE_WITH_SCALAR(Subs, kSub)
-TILESCOPE_WITH_SCALAR(Muls, kMul)
-TILESCOPE_WITH_SCALAR(Divs, kDiv)
-TILESCOPE_WITH_SCALAR(Maxs, kMax)
-TILESCOPE_WITH_SCALAR(Mins, kMin)
-TILESCOPE_WITH_SCALAR(Ands, kAnd)
-TILESCOPE_WITH_SCALAR(Ors, kOr)
-TILESCOPE_WITH_SCALAR(LeakyRelu, kLeakyRelu)
-TILESCOPE_WITH_SCALAR(ShiftLeft, kShiftLeft)
-TILESCOPE_WITH_SCALAR(ShiftRight, kShiftRight)
-#undef TILESCOPE_WITH_SCALAR
+// With a scalar, even the count form may leave the mask to SetVectorMask.
+#define TILESCOPE_SCALAR_FORMS(Name, op, head, first, second, ...)                                                  \
+    TILESCOPE_COUNT_FORM(Name, op, head, isSetMask, (const LocalTensor<T>& dst, first, second), (dst, __VA_ARGS__)) \
+    TILESCOPE_REPEAT_FORM(Name, op, UnaryRepeatParams, head, (const LocalTensor<T>& dst, first, second),            \
+                          (dst, __VA_ARGS__))
+#define TILESCOPE_SCALAR_HEAD                                                                                 \
+    (typename = BinaryDefaultType, bool isSetMask = true, const BinaryConfig& config = DEFAULT_BINARY_CONFIG, \
+     typename T)
+#define TILESCOPE_SCALAR_LAST(Name, op)                                                                                \
+    TILESCOPE_SCALAR_FORMS(Name, op, TILESCOPE_SCALAR_HEAD, const LocalTensor<T>& src, tilescope::Same<T> scalar, src, \
+                           tilescope::Scalar(scalar))                                                                  \
+    TILESCOPE_SCALAR_FORMS(Name, op, (typename T, typename U, bool isSetMask = true), const LocalTensor<T>& src,       \
+                           tilescope::Same<T> scalar, src, tilescope::Scalar(scalar))
+// On the 950 the scalar may come first, and may be a tensor's first element.
+#define TILESCOPE_SCALAR_ANYWHERE(Name, op)                                                                         \
+    TILESCOPE_SCALAR_LAST(Name, op)                                                                                 \
+    TILESCOPE_SCALAR_FORMS(Name, op, TILESCOPE_SCALAR_HEAD, tilescope::Same<T> scalar, const LocalTensor<T>& src,   \
+                           tilescope::Scalar(scalar), src)                                                          \
+    TILESCOPE_SCALAR_FORMS(Name, op, TILESCOPE_SCALAR_HEAD, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
+                           TILESCOPE_SIDE(0), TILESCOPE_SIDE(1))
+TILESCOPE_SCALAR_ANYWHERE(Adds, kAdd)
+TILESCOPE_SCALAR_ANYWHERE(Subs, kSub)
+TILESCOPE_SCALAR_ANYWHERE(Muls, kMul)
+TILESCOPE_SCALAR_ANYWHERE(Divs, kDiv)
+TILESCOPE_SCALAR_ANYWHERE(Maxs, kMax)
+TILESCOPE_SCALAR_ANYWHERE(Mins, kMin)
+TILESCOPE_SCALAR_ANYWHERE(Ands, kAnd)
+TILESCOPE_SCALAR_ANYWHERE(Ors, kOr)
+TILESCOPE_SCALAR_LAST(LeakyRelu, kLeakyRelu)
+TILESCOPE_SCALAR_LAST(ShiftLeft, kShiftLeft)
+TILESCOPE_SCALAR_LAST(ShiftRight, kShiftRight)
+#undef TILESCOPE_SCALAR_ANYWHERE
+#undef TILESCOPE_SCALAR_LAST
+#undef TILESCOPE_SCALAR_HEAD
+#undef TILESCOPE_SCALAR_FORMS
 
 template <typename T, bool isSetMask = true>
 void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, tilescope::Same<T> scalar, tilescope::Mask mask,
@@ -99,11 +114,24 @@ TILESCOPE_BOTH_FORMS(Axpy, kMulAdd, UnaryRepeatParams, (typename T, typename U),
                      (dst, src, tilescope::Scalar(scalar), dst))
 
 // In the order of tilescope::Rounding.
-enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
+enum class RoundMode : uint8_t {
+    CAST_NONE,
+    CAST_RINT,
+    CAST_FLOOR,
+    CAST_CEIL,
+    CAST_ROUND,
+    CAST_TRUNC,
+    CAST_ODD,
+    CAST_HYBRID
+};
 
 template <typename T, typename U>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, int64_t count, TILESCOPE_SITE) {
-    tilescope::Convert(TILESCOPE_CALL, static_cast<tilescope::Rounding>(mode), tilescope::Count(count), dst, src);
+    if constexpr (tilescope::kSharing<T> != tilescope::kSharing<U>) {
+        tilescope::ConvertNibbles(TILESCOPE_CALL, static_cast<tilescope::Rounding>(mode), count, dst, src);
+    } else {
+        tilescope::Convert(TILESCOPE_CALL, static_cast<tilescope::Rounding>(mode), tilescope::Count(count), dst, src);
+    }
 }
 template <typename T, typename U, bool isSetMask = true>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, tilescope::Mask mask,
@@ -115,7 +143,6 @@ template <typename T, RoundMode mode>
 void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, TILESCOPE_SITE) {
     tilescope::Convert(TILESCOPE_CALL, static_cast<tilescope::Rounding>(mode), tilescope::Count(count), dst, src);
 }
-inline void SetDeqScale(half scale) { tilescope::SetDequantScale(static_cast<float>(scale)); }
 
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, tilescope::Same<T> value, int64_t count, TILESCOPE_SITE) {

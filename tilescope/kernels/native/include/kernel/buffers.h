@@ -101,7 +101,8 @@ class TBuf : public TQueBind<position, position, 0> {
     }
     template <typename T>
     LocalTensor<T> GetWithOffset(uint32_t count, uint32_t bytes) const {
-        return LocalTensor<T>({place_.at + bytes, place_.slot, static_cast<uint32_t>(count * sizeof(T))});
+        return LocalTensor<T>(
+            {place_.at + bytes, place_.slot, static_cast<uint32_t>(count * sizeof(T) / tilescope::kSharing<T>)});
     }
 
     void Attach(const tilescope::Place& place) {
@@ -165,6 +166,7 @@ class TPipe : public tilescope::Allocator<TPipe> {
         Next() = 0;
     }
     void Destroy() { Reset(); }
+    void DestroyWithoutPipeAll() { Next() = 0; }
 
     TEventID FetchEventID(HardEvent event) {
         return static_cast<TEventID>(FreeEvent(tilescope::RouteOf(event), false));

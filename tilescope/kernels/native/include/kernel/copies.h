@@ -14,10 +14,16 @@ enum class PaddingMode : uint8_t { Normal, Compact };
 struct DataCopyParams {
     tilescope::Field<uint16_t> blockCount{1};
     tilescope::Field<uint16_t> blockLen;
-    tilescope::Field<uint16_t> srcStride;
-    tilescope::Field<uint16_t> dstStride;
+    union {
+        tilescope::Field<uint16_t> srcStride{0};
+        tilescope::Field<uint16_t> srcGap;
+    };
+    union {
+        tilescope::Field<uint16_t> dstStride{0};
+        tilescope::Field<uint16_t> dstGap;
+    };
 
-    constexpr DataCopyParams() = default;
+    constexpr DataCopyParams() : DataCopyParams(1, 0, 0, 0) {}
     constexpr DataCopyParams(int64_t count, int64_t length, int64_t src_gap, int64_t dst_gap)
         : blockCount(count), blockLen(length), srcStride(src_gap), dstStride(dst_gap) {}
 };
@@ -72,6 +78,13 @@ Padding PaddingOf(const AscendC::DataCopyPadExtParams<T>& params) {
     return {params.isPad, params.leftPadding.asked, params.rightPadding.asked, Scalar(params.paddingValue)};
 }
 
+template <typename T>
+T Combine(const Call& call, Atomic atomic, T* address, Same<T> value) {
+    T earlier;
+    CombineGlobal(call, atomic, address, Scalar(value), &earlier);
+    return earlier;
+}
+
 }  // namespace tilescope
 
 namespace AscendC {
@@ -79,7 +92,7 @@ namespace AscendC {
 #define TILESCOPE_DATA_COPY(Target, Source, Move)                                                                 \
     template <typename T>                                                                                         \
     void DataCopy(const Target<T>& dst, const Source<T>& src, int64_t count, TILESCOPE_SITE) {                    \
-        tilescope::Move(TILESCOPE_CALL, dst, src, tilescope::Elements(count));                                    \
+        tilescope::Move(TILESCOPE_CALL, dst, src, tilescope::Elements(count / tilescope::kSharing<T>));           \
     }                                                                                                             \
     template <typename T>                                                                                         \
     void DataCopy(const Target<T>& dst, const Source<T>& src, const DataCopyParams& params, TILESCOPE_SITE) {     \
@@ -169,17 +182,28 @@ void SetAtomicMin() {
     SetAtomicType<T>();
     tilescope::SetAtomic(tilescope::Atomic::kMin);
 }
-#define TILESCOPE_SCALAR_ATOMIC(Name, atomic)                                                                  \
-    template <typename T>                                                                                      \
-    T Name(T* address, tilescope::Same<T> value, TILESCOPE_SITE) {                                             \
-        T earlier;                                                                                             \
-        CombineGlobal(TILESCOPE_CALL, tilescope::Atomic::atomic, address, tilescope::Scalar(value), &earlier); \
-        return earlier;                                                                                        \
+#define TILESCOPE_SCALAR_ATOMIC(Name, atomic)                                                 \
+    template <typename T>                                                                     \
+    T Name(T* address, tilescope::Same<T> value, TILESCOPE_SITE) {                            \
+        return tilescope::Combine(TILESCOPE_CALL, tilescope::Atomic::atomic, address, value); \
     }
 TILESCOPE_SCALAR_ATOMIC(AtomicAdd, kAdd)
 TILESCOPE_SCALAR_ATOMIC(AtomicMax, kMax)
 TILESCOPE_SCALAR_ATOMIC(AtomicMin, kMin)
 #undef TILESCOPE_SCALAR_ATOMIC
+
+// These two take only unsigned types, whose sums wrap. No other block runs between their steps.
+template <typename T>
+T AtomicCas(T* address, tilescope::Same<T> expected, tilescope::Same<T> value, TILESCOPE_SITE) {
+    const T earlier = tilescope::Combine(TILESCOPE_CALL, tilescope::Atomic::kAdd, address, 0);
+    return tilescope::Combine(TILESCOPE_CALL, tilescope::Atomic::kAdd, address,
+                              earlier == expected ? value - earlier : 0);
+}
+template <typename T>
+T AtomicExch(T* address, tilescope::Same<T> value, TILESCOPE_SITE) {
+    const T earlier = tilescope::Combine(TILESCOPE_CALL, tilescope::Atomic::kAdd, address, 0);
+    return tilescope::Combine(TILESCOPE_CALL, tilescope::Atomic::kAdd, address, value - earlier);
+}
 
 template <typename T>
 T ReadGmByPassDCache(T* address, TILESCOPE_SITE) {

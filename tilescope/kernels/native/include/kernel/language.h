@@ -51,7 +51,15 @@
 #define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(TilescopeTilingData, name, tiling)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) Struct* name = reinterpret_cast<Struct*>(tiling);
 #define GET_TILING_DATA_MEMBER(Struct, member, name, tiling) auto& name = reinterpret_cast<Struct*>(tiling)->member;
+#define COPY_TILING_WITH_STRUCT(Struct, source, name)                                   \
+    Struct name##Copy;                                                                  \
+    ::tilescope::ReadTiling(&name##Copy, ::tilescope::Pointer(source), sizeof(Struct)); \
+    Struct* name = &name##Copy;
+#define COPY_TILING_WITH_ARRAY(Element, count, source, name) \
+    using name##Array = Element[count];                      \
+    COPY_TILING_WITH_STRUCT(name##Array, source, name)
 #define TILING_KEY_IS(key) (::tilescope::KeyTest(TILING_KEY_VAR == (key)))
+#define TILING_KEY_LIST(one, other) (::tilescope::KeyTest(TILING_KEY_VAR == (one) || TILING_KEY_VAR == (other)))
 
 // A build for the device leaves these out, arguments and all.
 #define ASSERT(...)
@@ -97,6 +105,16 @@ namespace tilescope {
 
 constexpr bool KeyTest(bool matches, TILESCOPE_SITE) {
     return __builtin_is_constant_evaluated() ? matches : NoteKeyTest({site, "TILING_KEY_IS"}, matches);
+}
+
+// The reference asks for a pointer, and its example gives the member itself.
+template <typename T>
+const void* Pointer(const T& source) {
+    if constexpr (std::is_pointer_v<T>) {
+        return source;
+    } else {
+        return &source;
+    }
 }
 
 template <typename... Parameters, size_t... positions>

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "other_types.h"
 #include "short_floats.h"
 
 // The last parameter of each call, and what the call passes on.
@@ -118,6 +119,9 @@ struct Field {
     constexpr Field& operator-=(int64_t value) { return *this = asked.value - value; }
     constexpr Field& operator*=(int64_t value) { return *this = asked.value * value; }
     constexpr Field& operator/=(int64_t value) { return *this = asked.value / value; }
+    constexpr Field& operator%=(int64_t value) { return *this = asked.value % value; }
+    constexpr Field& operator<<=(int64_t bits) { return *this = asked.value << bits; }
+    constexpr Field& operator>>=(int64_t bits) { return *this = asked.value >> bits; }
     constexpr Field& operator++() { return *this += 1; }
     constexpr Field& operator--() { return *this -= 1; }
     constexpr T operator++(int) { return *this += 1, static_cast<T>(asked.value - 1); }

@@ -68,6 +68,20 @@ TILESCOPE_BROADCAST(Broadcast)
 TILESCOPE_BROADCAST(BroadCast)
 #undef TILESCOPE_BROADCAST
 
+struct BroadcastTiling {
+    uint32_t rank = 0;
+};
+template <typename T, int constRank = -1, uint32_t*... shapes>
+void GetBroadcastTilingInfo(uint32_t rank, const uint32_t* /*dstShape*/, const uint32_t* /*srcShape*/,
+                            bool /*srcInnerPad*/, BroadcastTiling& tiling) {
+    tiling.rank = rank;
+}
+template <typename T, int constRank = -1, auto... reserved>
+void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, const uint32_t* srcShape,
+               const BroadcastTiling* tiling, TILESCOPE_SITE) {
+    tilescope::BroadcastTo(TILESCOPE_CALL, tiling->rank, dstShape, srcShape, dst, src);
+}
+
 template <typename T>
 void Interleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src0,
                 const LocalTensor<T>& src1, int64_t count, TILESCOPE_SITE) {

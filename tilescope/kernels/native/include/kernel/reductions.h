@@ -170,10 +170,12 @@ TILESCOPE_BY_ROW(Sum, kSum, typename T)
 TILESCOPE_BY_ROW(Mean, kMean, typename T, typename Accumulator = T)
 #undef TILESCOPE_BY_ROW
 
+enum class CumSumAlgorithm : uint8_t { CUMSUM_ALGORITHM_LINEBYLINE, CUMSUM_ALGORITHM_SKLANSKY };
 struct CumSumConfig {
     bool isLastAxis = true;
     bool isReuseSource = false;
     bool outputLastRow = false;
+    CumSumAlgorithm algorithm{};
 };
 struct CumSumInfo {
     uint32_t outter = 0;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "configs.h"
 #include "runtime_calls.h"
 
 namespace AscendC {
@@ -17,10 +18,19 @@ struct UnaryRepeatParams {
     tilescope::Field<uint16_t> srcBlkStride{1};
     tilescope::Field<uint8_t> dstRepStride{8};
     tilescope::Field<uint8_t> srcRepStride{8};
+    uint32_t blockNumber = 8;  // this and the rest are reserved
+    bool repeatStrideMode = false;
+    bool strideSizeMode = false;
+    bool halfBlock = false;
 
     constexpr UnaryRepeatParams() = default;
-    constexpr UnaryRepeatParams(int64_t dst_block, int64_t src_block, int64_t dst_repeat, int64_t src_repeat)
-        : dstBlkStride(dst_block), srcBlkStride(src_block), dstRepStride(dst_repeat), srcRepStride(src_repeat) {}
+    constexpr UnaryRepeatParams(int64_t dst_block, int64_t src_block, int64_t dst_repeat, int64_t src_repeat,
+                                bool half_block = false)
+        : dstBlkStride(dst_block),
+          srcBlkStride(src_block),
+          dstRepStride(dst_repeat),
+          srcRepStride(src_repeat),
+          halfBlock(half_block) {}
 };
 
 struct BinaryRepeatParams {
@@ -30,6 +40,9 @@ struct BinaryRepeatParams {
     tilescope::Field<uint8_t> dstRepStride{8};
     tilescope::Field<uint8_t> src0RepStride{8};
     tilescope::Field<uint8_t> src1RepStride{8};
+    uint32_t blockNumber = 8;  // this and the rest are reserved
+    bool repeatStrideMode = false;
+    bool strideSizeMode = false;
 
     constexpr BinaryRepeatParams() = default;
     constexpr BinaryRepeatParams(int64_t dst_block, int64_t src0_block, int64_t src1_block, int64_t dst_repeat,
@@ -94,18 +107,23 @@ inline Lanes Repeats(bool sets_mask, Mask mask, int64_t times, const AscendC::Bi
 
 #define TILESCOPE_UNWRAP(...) __VA_ARGS__
 
-// Declares a call's count form and its repeat form. `types`, `parameters` and `operands` are lists in parentheses.
-#define TILESCOPE_BOTH_FORMS(Name, op, Params, types, parameters, operands)                                            \
-    template <TILESCOPE_UNWRAP types, bool isSetMask = true>                                                           \
-    void Name(TILESCOPE_UNWRAP parameters, int64_t count, TILESCOPE_SITE) {                                            \
-        tilescope::Compute(TILESCOPE_CALL, tilescope::Op::op, tilescope::Count(count, isSetMask),                      \
-                           TILESCOPE_UNWRAP operands);                                                                 \
-    }                                                                                                                  \
-    template <TILESCOPE_UNWRAP types, bool isSetMask = true>                                                           \
+// A call's count form and its repeat form. `head`, `parameters` and `operands` are lists in parentheses.
+#define TILESCOPE_COUNT_FORM(Name, op, head, sets_mask, parameters, operands)                     \
+    template <TILESCOPE_UNWRAP head>                                                              \
+    void Name(TILESCOPE_UNWRAP parameters, int64_t count, TILESCOPE_SITE) {                       \
+        tilescope::Compute(TILESCOPE_CALL, tilescope::Op::op, tilescope::Count(count, sets_mask), \
+                           TILESCOPE_UNWRAP operands);                                            \
+    }
+#define TILESCOPE_REPEAT_FORM(Name, op, Params, head, parameters, operands)                                            \
+    template <TILESCOPE_UNWRAP head>                                                                                   \
     void Name(TILESCOPE_UNWRAP parameters, tilescope::Mask mask, int64_t repeatTime, const Params& params,             \
               TILESCOPE_SITE) {                                                                                        \
         tilescope::Compute(TILESCOPE_CALL, tilescope::Op::op, tilescope::Repeats(isSetMask, mask, repeatTime, params), \
                            TILESCOPE_UNWRAP operands);                                                                 \
     }
+#define TILESCOPE_BOTH_FORMS(Name, op, Params, types, parameters, operands)                                        \
+    TILESCOPE_COUNT_FORM(Name, op, (TILESCOPE_UNWRAP types, TILESCOPE_ANY_CONFIG), true, parameters, operands)     \
+    TILESCOPE_REPEAT_FORM(Name, op, Params, (TILESCOPE_UNWRAP types, bool isSetMask = true, TILESCOPE_ANY_CONFIG), \
+                          parameters, operands)
 
 #endif

@@ -17,6 +17,16 @@ void*& PipeObject();
 bool NoteKeyTest(const Call& call, bool matches);
 void ReadTiling(void* into, const void* tiling, uint64_t bytes);
 void WaitForBlocks(const Call& call, int64_t blocks);
+// Signals between blocks. Each wait takes one that was posted on the same channel.
+struct Channel {
+    enum class Kind : uint8_t { kFlag, kCrossCore, kTurn };
+    Kind kind;
+    int64_t event;
+    int64_t from;
+    int64_t to = 0;
+};
+void Post(const Channel& channel);
+void WaitForPost(const Call& call, const Channel& channel);
 [[noreturn]] void WrongArity(int64_t taken, int64_t given);
 [[noreturn]] void Lacks(const Call& call, const char* what);
 [[noreturn]] void Abort(const Call& call, const char* why);
@@ -53,6 +63,7 @@ void Enqueue(const Call& call, int queue, const Place& place, Route route);
 Place Dequeue(const Call& call, int queue);
 void Release(const Call& call, int queue, const Place& place);
 int32_t& TagOf(const Place& place);
+Route RouteOfBuffer(const Place& place);
 int QueuedCount(int queue);
 int IdleCount(int queue);
 
@@ -105,7 +116,8 @@ void SetFiller(const Operand& value);
 enum class Op : uint8_t {
     kAnd, kOr, kXor, kNot, kShiftLeft, kShiftRight, kShiftRightRounded,  // on bits
     kAdd, kSub, kMul, kDiv, kMax, kMin, kAbs, kNeg, kRelu, kLeakyRelu, kAddRelu, kSubRelu, kAbsSub, kMulAdd,
-    kScaleAdd, kScaleAddRelu, kClamp, kSign, kPower, kFmod, kLogicalAnd, kLogicalOr, kLogicalXor, kLogicalNot,  // on any number
+    kScaleAdd, kScaleAddRelu, kAddScaleRelu, kClamp, kSign, kPower, kFmod,
+    kLogicalAnd, kLogicalOr, kLogicalXor, kLogicalNot,  // on any number
     kExp, kLn, kLog2, kLog10, kSqrt, kRsqrt, kReciprocal, kSin, kCos, kTan, kAsin, kAcos, kAtan, kSinh, kCosh, kTanh,
     kAsinh, kAcosh, kAtanh, kErf, kErfc, kLgamma, kDigamma, kFloor, kCeil, kRint, kTrunc, kFrac, kHypot, kExpSub,
     kIsNan, kIsInf, kIsFinite, kSigmoid, kSilu, kSwish, kGelu, kFasterGelu, kFasterGeluV2,
@@ -118,10 +130,15 @@ enum class Relation : uint8_t { kLess, kGreater, kEqual, kAtMost, kAtLeast, kUne
 void Compute(const Call& call, Op op, const Lanes& lanes, const Operand& target, const Operand& source0,
              const Operand& source1 = {}, const Operand& source2 = {});
 void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Operand& dst, const Operand& src);
+Operand FirstElement(const Call& call, const Operand& tensor);  // as a scalar, which the vector pipe reads
 void ConvertScalar(Rounding rounding, const Operand& value, Type type, void* result);
 void CopyLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src);
 void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& start, const Operand& step);
-void SetDequantScale(float scale);
+float& DequantScale();
+constexpr uint64_t kFirstControl = uint64_t{1} << 60U;  // which makes the saturation bits count
+uint64_t& ControlRegister();
+// To or from int4b_t, two of which share a byte, the first in its low half.
+void ConvertNibbles(const Call& call, Rounding rounding, int64_t count, const Operand& dst, const Operand& src);
 
 // Masks. Where the operand of bits is absent, the compare register stands for it.
 void SetCounterMode(bool counts);
@@ -158,8 +175,6 @@ void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes
 void ReadReduceRegister(const Call& call, int64_t size, void* value, void* index = nullptr);
 void ReduceAxis(const Call& call, Fold fold, bool along_rows, Matrix shape, const Operand& dst, const Operand& src);
 void RunningSums(const Call& call, bool along_rows, Matrix shape, const Operand& dst, const Operand& last_row,
-                 const Operand& src);
-void SoftmaxRows(const Call& call, Matrix shape, const Operand& dst, const Operand& sums, const Operand& peaks,
                  const Operand& src);
 
 // Rearranging

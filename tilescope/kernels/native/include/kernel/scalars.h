@@ -45,6 +45,7 @@ inline int64_t GetTaskRatio() { return 1; }
 inline int64_t GetTaskRation() { return 1; }
 inline int64_t GetSystemCycle() { return 0; }
 inline uint32_t GetRuntimeUBSize() { return tilescope::UbBytes(); }
+constexpr uint32_t GetUBSizeInBytes() { return 248 * 1024; }  // only the 950 has this call
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetVecLen() { return ONE_REPEAT_BYTE_SIZE; }
 
@@ -95,6 +96,9 @@ int64_t GetSFFValue(uint64_t word) {
     return __builtin_ffsll(static_cast<int64_t>(bit == 0 ? ~word : word)) - 1;
 }
 inline int64_t CountLeadingZero(uint64_t word) { return word == 0 ? 64 : __builtin_clzll(word); }
+inline int64_t CountBitsCntSameAsSignBit(int64_t word) {
+    return word == 0 || word == -1 ? -1 : __builtin_clrsbll(word);
+}
 template <int bit>
 int64_t ScalarGetCountOfValue(uint64_t word) {
     return GetBitCount<bit>(word);
@@ -140,6 +144,11 @@ using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, st
       std::remove_cv, std::remove_cv_t, std::remove_const, std::remove_const_t, std::remove_reference,
       std::remove_reference_t, std::remove_pointer, std::remove_pointer_t, std::tuple, std::tuple_size,
       std::tuple_size_v, std::tuple_element, std::make_tuple, std::get, std::tie, std::forward, std::move,
+      std::is_array, std::is_array_v, std::is_reference, std::is_reference_v, std::remove_volatile,
+      std::remove_volatile_t, std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_volatile,
+      std::add_volatile_t, std::add_pointer, std::add_pointer_t, std::add_lvalue_reference, std::add_lvalue_reference_t,
+      std::add_rvalue_reference, std::add_rvalue_reference_t, std::forward_as_tuple, std::make_integer_sequence,
+      std::index_sequence_for, std::declval,
       std::index_sequence, std::make_index_sequence, std::integer_sequence, std::sqrt, std::abs, ::min, ::max;
 // clang-format on
 

@@ -13,23 +13,31 @@ namespace AscendC {
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };  // in the order of tilescope::Relation
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
 
-#define TILESCOPE_COMPARE(Name, Second, Params)                                                                       \
-    template <typename T, typename U>                                                                                 \
-    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const Second& src1, CMPMODE mode, int64_t count, \
+#define TILESCOPE_COMPARE(Name, Params, head, First, Second, ...)                                                     \
+    template <TILESCOPE_UNWRAP head>                                                                                  \
+    void Name(const LocalTensor<U>& dst, const First& src0, const Second& src1, CMPMODE mode, int64_t count,          \
               TILESCOPE_SITE) {                                                                                       \
         tilescope::CompareLanes(TILESCOPE_CALL, static_cast<tilescope::Relation>(mode), tilescope::Count(count), dst, \
-                                src0, tilescope::TensorOrScalar<T>(src1));                                            \
+                                __VA_ARGS__);                                                                         \
     }                                                                                                                 \
-    template <typename T, typename U, bool isSetMask = true>                                                          \
-    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const Second& src1, CMPMODE mode,                \
-              tilescope::Mask mask, int64_t repeatTime, const Params& params, TILESCOPE_SITE) {                       \
+    template <TILESCOPE_UNWRAP head>                                                                                  \
+    void Name(const LocalTensor<U>& dst, const First& src0, const Second& src1, CMPMODE mode, tilescope::Mask mask,   \
+              int64_t repeatTime, const Params& params, TILESCOPE_SITE) {                                             \
         tilescope::CompareLanes(TILESCOPE_CALL, static_cast<tilescope::Relation>(mode),                               \
-                                tilescope::Repeats(isSetMask, mask, repeatTime, params), dst, src0,                   \
-                                tilescope::TensorOrScalar<T>(src1));                                                  \
+                                tilescope::Repeats(isSetMask, mask, repeatTime, params), dst, __VA_ARGS__);           \
     }
-TILESCOPE_COMPARE(Compare, LocalTensor<T>, BinaryRepeatParams)
-TILESCOPE_COMPARE(Compares, tilescope::Same<T>, UnaryRepeatParams)
-TILESCOPE_COMPARE(CompareScalar, tilescope::Same<T>, UnaryRepeatParams)
+#define TILESCOPE_WITH_SCALAR(Name, ...)                                                                  \
+    TILESCOPE_COMPARE(Name, UnaryRepeatParams,                                                            \
+                      (typename = BinaryDefaultType, typename = BinaryDefaultType, bool isSetMask = true, \
+                       const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T, typename U),       \
+                      __VA_ARGS__)
+TILESCOPE_COMPARE(Compare, BinaryRepeatParams, (typename T, typename U, bool isSetMask = true), LocalTensor<T>,
+                  LocalTensor<T>, src0, src1)
+TILESCOPE_WITH_SCALAR(CompareScalar, LocalTensor<T>, tilescope::Same<T>, src0, tilescope::Scalar(src1))
+TILESCOPE_WITH_SCALAR(Compares, LocalTensor<T>, tilescope::Same<T>, src0, tilescope::Scalar(src1))
+TILESCOPE_WITH_SCALAR(Compares, tilescope::Same<T>, LocalTensor<T>, tilescope::Scalar(src0), src1)
+TILESCOPE_WITH_SCALAR(Compares, LocalTensor<T>, LocalTensor<T>, TILESCOPE_SIDE(0), TILESCOPE_SIDE(1))
+#undef TILESCOPE_WITH_SCALAR
 #undef TILESCOPE_COMPARE
 
 #define TILESCOPE_SELECT(First, Second)                                                                          \
@@ -124,8 +132,11 @@ struct GatherMaskParams {
           src1RepeatStride(src1_repeat) {}
 };
 
+enum class GatherMaskMode : uint8_t {};  // reserved
+constexpr GatherMaskMode defaultGatherMaskMode{};
+
 #define TILESCOPE_GATHER_MASK(Pattern, ...)                                                                        \
-    template <__VA_ARGS__>                                                                                         \
+    template <__VA_ARGS__, GatherMaskMode = defaultGatherMaskMode>                                                 \
     void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Pattern& pattern, bool reduceMode, \
                     int64_t mask, const GatherMaskParams& params, uint64_t& kept, TILESCOPE_SITE) {                \
         kept = tilescope::KeepLanes(TILESCOPE_CALL, dst, src,                                                      \

@@ -79,7 +79,13 @@ class TQueSync {
     void WaitFlag(TEventID id, TILESCOPE_SITE) { wait_flag(from, to, id, site); }
 };
 
-template <bool isAIVOnly = true>
+struct SyncAllConfig {
+    pipe_t triggerPipe = PIPE_ALL;
+    pipe_t waitPipe = PIPE_ALL;
+};
+inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG{};
+
+template <bool isAIVOnly = true, const SyncAllConfig& config = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll(TILESCOPE_SITE) {
     tilescope::WaitForBlocks(TILESCOPE_CALL, 0);
 }
@@ -104,8 +110,14 @@ void DataCachePreload(const GlobalTensor<uint64_t>& /*tensor*/, T /*offset*/) {}
 inline void ICachePreLoad(int64_t /*length*/) {}
 inline void Barrier() {}  // only for the compiler
 inline void InitSocState() {}
-inline void SetNextTaskStart() {}
-inline void WaitPreTaskEnd() {}
+template <auto... options>
+void SetNextTaskStart() {}
+template <bool force = false>
+void WaitPreTaskEnd() {}
+template <int count = 1>
+void Nop() {}
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
 
 }  // namespace AscendC
 

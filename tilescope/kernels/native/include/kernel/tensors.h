@@ -22,13 +22,14 @@ namespace AscendC {
 
 // clang-format off
 enum class TPosition : uint8_t {
-    GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, TSCM, MAX
+    GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, C2PIPE2GM,
+    C2PIPE2LOCAL, MAX
 };
 // clang-format on
 using QuePosition = TPosition;
 using TTagType = int32_t;
 
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
 
@@ -52,6 +53,14 @@ struct ShapeInfo {
     }
 };
 
+inline int GetShapeSize(const ShapeInfo& info) {
+    int size = 1;
+    for (int axis = 0; axis < info.shapeDim; ++axis) {
+        size *= static_cast<int>(info.shape[axis]);
+    }
+    return size;
+}
+
 template <typename T>
 class LocalTensor : public tilescope::Operand {
   public:
@@ -74,7 +83,7 @@ class LocalTensor : public tilescope::Operand {
         return *this;
     }
     LocalTensor operator[](uint32_t offset) const {
-        const uint32_t skipped = offset * sizeof(T);  // wraps, so that a negative offset steps back
+        const uint32_t skipped = offset * sizeof(T) / tilescope::kSharing<T>;  // wraps, so that -1 steps back
         const uint32_t left = skipped < place.bytes ? place.bytes - skipped : 0;
         return LocalTensor({place.at + static_cast<int32_t>(skipped), place.slot, left});
     }
@@ -102,12 +111,17 @@ class LocalTensor : public tilescope::Operand {
     uint64_t GetPhyAddr(uint32_t offset = 0) const {
         return reinterpret_cast<uint64_t>(tilescope::AddressOf((*this)[offset].place));
     }
-    uint32_t GetSize() const { return place.bytes / sizeof(T); }
+    uint32_t GetSize() const { return place.bytes * tilescope::kSharing<T> / sizeof(T); }
     uint32_t GetLength() const { return place.bytes; }
-    void SetSize(uint32_t count) { place.bytes = count * sizeof(T); }
+    void SetSize(uint32_t count) { place.bytes = count * sizeof(T) / tilescope::kSharing<T>; }
     void SetBufferLen(uint32_t bytes) { place.bytes = bytes; }
     void SetUserTag(TTagType tag) const { tilescope::TagOf(place) = tag; }
     TTagType GetUserTag() const { return tilescope::TagOf(place); }
+    int32_t GetPosition() const {
+        const tilescope::Route route = tilescope::RouteOfBuffer(place);
+        const TPosition unloaded = route.to == tilescope::Pipe::kStore ? TPosition::VECOUT : TPosition::VECCALC;
+        return static_cast<int32_t>(route.from == tilescope::Pipe::kLoad ? TPosition::VECIN : unloaded);
+    }
     void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
     ShapeInfo GetShapeInfo() const { return shape_; }
 
@@ -127,7 +141,7 @@ class GlobalTensor : public tilescope::Global {
     }
     GlobalTensor operator[](uint64_t index) const {
         GlobalTensor later = *this;
-        later.offset += index * sizeof(T);
+        later.offset += index * sizeof(T) / tilescope::kSharing<T>;
         later.count_ -= index < count_ ? index : count_;
         return later;
     }
