@@ -40,7 +40,9 @@ def _out_of_bounds(schedule: Schedule) -> Iterator[Finding]:
         tensor = schedule.tensors[schedule.names[index]]
         # Memory is handed out in whole blocks and, on most chips, with one more to spare.
         beyond = events.high * tensor.itemsize - round_up(tensor.n_bytes, BLOCK_BYTES)
-        rounded = mine & events.flagged(Flag.WHOLE_BLOCKS) & (events.low >= 0) & (beyond <= BLOCK_BYTES)
+        rounded_by_hand = events.flagged(Flag.PAD_CALL) & (events.burst_bytes % BLOCK_BYTES == 0) & (beyond == 0)
+        whole_blocks = events.flagged(Flag.WHOLE_BLOCKS) | rounded_by_hand
+        rounded = mine & whole_blocks & (events.low >= 0) & (beyond <= BLOCK_BYTES)
         if (wild := mine & ~rounded).any():
             yield _left_tensor(schedule, events.take(wild), tensor)
         else:
@@ -81,7 +83,7 @@ def _rounded_tail(schedule: Schedule, events: Events, rows: Array, tensor: Tenso
         "rounded_tail",
         severity,
         f"A copy of whole blocks {verb} {words.count(reach, 'element')} past the end of {tensor.name}, within {slack}.",
-        "That is harmless in a tensor of its own, but not in a view of a larger one. DataCopyPad moves exact bytes.",
+        "That is harmless in a tensor of its own, but not in a view of a larger one. DataCopyPad can move exact bytes.",
         reach,
         "elements",
         **at_first(schedule, events, rows),
