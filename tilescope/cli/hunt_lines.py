@@ -11,7 +11,7 @@ from tilescope.formats.links import link
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
 from tilescope.search.hunt.finds import Find
-from tilescope.search.hunt.many import Row
+from tilescope.search.hunt.many import OperatorHunt
 from tilescope.search.hunt.tally import first_error
 
 _HEADINGS = ("Operator", "Result", "Cases", "Fault", "Minimal case")
@@ -58,7 +58,7 @@ def run_command(case: Case, flags: Sequence[str]) -> str:
     return shlex.join(["tilescope", "run", case.op, *map(parse.as_text, case.inputs.values()), *options])
 
 
-def row_lines(row: Row, flags: Sequence[str]) -> Iterator[str]:
+def row_lines(row: OperatorHunt, flags: Sequence[str]) -> Iterator[str]:
     """Printed as soon as the operator is done."""
     if row.hunt is None:
         head, *said = str(row.problem).split("\n")
@@ -71,14 +71,14 @@ def row_lines(row: Row, flags: Sequence[str]) -> Iterator[str]:
         yield f"    {run_command(find.case, flags)}"
 
 
-def table_lines(rows: Sequence[Row]) -> Iterator[str]:
+def table_lines(rows: Sequence[OperatorHunt]) -> Iterator[str]:
     cells = [_HEADINGS, *(line for row in rows for line in _cells(row))]
     widths = [max(len(line[column]) for line in cells) for column in range(len(_HEADINGS) - 1)]
     for line in cells:
         yield words.printable("  ".join(map(str.ljust, line, [*widths, 0])).rstrip())
 
 
-def _cells(row: Row) -> Iterator[tuple[str, ...]]:
+def _cells(row: OperatorHunt) -> Iterator[tuple[str, ...]]:
     if row.problem:
         yield row.op, row.status, "0", "", first_error(row.problem)
     if row.hunt is None:
@@ -93,7 +93,7 @@ def _cells(row: Row) -> Iterator[tuple[str, ...]]:
         yield *(("", "", "") if number else head), find.name, case + (f" ({', '.join(notes)})" if notes else "")
 
 
-def total(rows: Sequence[Row], n_operators: int) -> str:
+def total(rows: Sequence[OperatorHunt], n_operators: int) -> str:
     counts = Counter(row.status for row in rows)
     faulty, quiet = counts["faults"], counts["no fault found"]
     parts = [f"{faulty:,} with faults", f"{quiet:,} with none found"]

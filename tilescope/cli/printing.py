@@ -8,14 +8,14 @@ from tilescope.base.errors import TooLarge
 from tilescope.cost import CAVEAT
 from tilescope.engine.running import Run
 from tilescope.formats.links import link
-from tilescope.formats.records import Outcome
+from tilescope.formats.records import Attempt
 from tilescope.host.planning import Plan
 from tilescope.model.case import Case
 from tilescope.search.advice.suggesting import Advice
 from tilescope.views import describe
 
 
-def one_line(outcome: Outcome) -> str:
+def one_line(outcome: Attempt) -> str:
     record, plan = outcome.record, outcome.plan
     parts = [] if record["id"] is None else [str(record["id"])]
     if plan:
@@ -29,7 +29,7 @@ def one_line(outcome: Outcome) -> str:
     return words.printable(" | ".join(parts))
 
 
-def in_full(outcome: Outcome) -> str:
+def in_full(outcome: Attempt) -> str:
     lines = [*_plan_lines(outcome.plan)] if outcome.plan else []
     if outcome.run:
         lines += _run_lines(outcome.run)

@@ -44,7 +44,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Attempt:
     record: dict[str, Any]
     plan: Plan | None = None
     run: Run | None = None
@@ -55,29 +55,29 @@ class Outcome:
         return "rejected" in self.record or bool(self.run and self.run.report.of("error"))
 
 
-def attempt(entry: Entry, *, run_kernel: bool = False, with_transfers: bool = False) -> Outcome:
+def attempt(entry: Entry, *, run_kernel: bool = False, with_transfers: bool = False) -> Attempt:
     record: dict[str, Any] = {
         "id": entry.id,
         "case": entry.case.to_dict() if isinstance(entry.case, Case) else entry.case,
     }
     record |= {"note": entry.note} if entry.note else {}
     if entry.skipped or entry.rejected:
-        return Outcome(record | ({"skipped": entry.skipped} if entry.skipped else {"rejected": entry.rejected}))
+        return Attempt(record | ({"skipped": entry.skipped} if entry.skipped else {"rejected": entry.rejected}))
     depth: Depth = "findings" if run_kernel else "plan"
     result = evaluate(entry.case or {}, entry.edit, depth, data=entry.data, expect=entry.expect)
     if result.case:
         record |= case_keys(result.case, result.plan.edit if result.plan and result.plan.edit else entry.edit)
     if excuse := entry.excuse_for(result):
-        return Outcome(
+        return Attempt(
             record | ({"plan": result.plan.to_dict()} if result.plan else {}) | {"skipped": excuse}, result.plan
         )
     if result.problem and not result.too_large:
-        return Outcome(record | {"rejected": str(result.problem)}, error=result.problem)
+        return Attempt(record | {"rejected": str(result.problem)}, error=result.problem)
     record |= {"plan": result.plan.to_dict()} if result.plan else {}
     if result.problem:
-        return Outcome(record | {"skipped": str(result.problem)}, result.plan)
+        return Attempt(record | {"skipped": str(result.problem)}, result.plan)
     record |= _run_keys(result.run, entry.data is not None, with_transfers) if result.run else {}
-    return Outcome(record, result.plan, result.run)
+    return Attempt(record, result.plan, result.run)
 
 
 def case_keys(case: Case, edit: Any = None) -> dict[str, Any]:

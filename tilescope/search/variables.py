@@ -12,7 +12,7 @@ from tilescope.base.errors import BadInput, Rejected
 from tilescope.host.planning import plan
 from tilescope.model.case import Case
 
-Place = tuple[str, int]  # a key of `numbers_of`, and a position in its numbers
+SizeAt = tuple[str, int]  # a key of `numbers_of`, and a position in its numbers
 _VALUES = "values:"
 _SYNONYMS = {"ub": "ub_bytes", "core": "cores"}
 _INDEXED = re.compile(r"(\w+?)[\[(.:](-?\d{1,3})[\])]?")
@@ -23,7 +23,7 @@ class Variable:
     name: str  # such as x[1], decimals or cores
     kind: Literal["size", "int", "float", "choice"]
     choices: tuple[Any, ...] = ()
-    places: tuple[Place, ...] = ()  # a size is written to all of these
+    places: tuple[SizeAt, ...] = ()  # a size is written to all of these
     followers: tuple[str, ...] = ()  # inputs whose shapes are then worked out again
     linked: tuple[str, ...] = ()  # the names of the other sizes that move
     axis: str = ""  # the operator's name for it, such as C
@@ -155,7 +155,7 @@ def followers(case: Case) -> Iterator[str]:
                     yield item.name
 
 
-def _linked(case: Case, place: Place, equal: list[Place], followers: tuple[str, ...]) -> Variable:
+def _linked(case: Case, place: SizeAt, equal: list[SizeAt], followers: tuple[str, ...]) -> Variable:
     """Equal axes that line up from the right move together, unless the tiling accepts only another linking."""
 
     def from_right(name: str, axis: int) -> int | None:
@@ -192,5 +192,5 @@ def _changed_axes(before: Shape, after: Shape) -> list[int]:
     return [axis for axis, (one, other) in enumerate(zip(before, after, strict=False)) if one != other]
 
 
-def _name(place: Place) -> str:
+def _name(place: SizeAt) -> str:
     return "{}[{}]".format(*place)

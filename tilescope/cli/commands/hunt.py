@@ -13,7 +13,7 @@ from tilescope.cli.progress import progress_line
 from tilescope.host.edits import split_assignments
 from tilescope.search.hunt import hunting
 from tilescope.search.hunt.finds import Hunt
-from tilescope.search.hunt.many import Row, hunt_each
+from tilescope.search.hunt.many import OperatorHunt, hunt_each
 
 
 def register(commands: Commands) -> None:
@@ -81,7 +81,7 @@ def _print(found: Hunt, args: argparse.Namespace) -> None:
 
 def _hunt_all(args: argparse.Namespace, options: dict[str, Any]) -> int:
     names = list(dict.fromkeys(args.loaded))
-    rows: list[Row] = []
+    rows: list[OperatorHunt] = []
     try:
         with closing(hunt_each(names, options)) as coming:
             for _ in names:
@@ -103,7 +103,7 @@ def _hunt_all(args: argparse.Namespace, options: dict[str, Any]) -> int:
     return WRONG_CALL if "does not build" in statuses or "no fault found" not in statuses else OK
 
 
-def _records(row: Row) -> Iterator[dict[str, Any]]:
+def _records(row: OperatorHunt) -> Iterator[dict[str, Any]]:
     """The operator's own record has `skipped`, so that --cases passes over it."""
     said = row.hunt.summary if row.hunt else str(row.problem)
     counts = {"tries": row.hunt.tries if row.hunt else 0, "unchecked": list(row.hunt.limits) if row.hunt else [said]}

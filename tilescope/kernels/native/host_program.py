@@ -23,7 +23,7 @@ _KEPT_LINES = 200
 _WAITED_SECONDS = 10 * limits.TILING_SECONDS  # for a call that sleeps, and so uses no CPU time
 
 
-class Line(NamedTuple):
+class HostLine(NamedTuple):
     """One that the host logged or printed, or a fault of its arithmetic."""
 
     kind: str  # D, I, W or E for a log's level; nothing for plain printing; or the name of a fault
@@ -39,8 +39,8 @@ class Line(NamedTuple):
 @dataclass
 class Reply:
     answer: Any = None
-    lines: list[Line] = field(default_factory=list)
-    faults: list[Line] = field(default_factory=list)
+    lines: list[HostLine] = field(default_factory=list)
+    faults: list[HostLine] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
     missing: list[int] = field(default_factory=list)  # positions of the inputs whose values it asked for in vain
     death: HostDied | None = None
@@ -88,12 +88,12 @@ class HostProgram:
             return {kind: body}
         elif said.strip():
             del reply.lines[_KEPT_LINES:]  # the last line often says why the call failed, so there is room for it
-            reply.lines.append(Line("", "", 0, said.strip()[:500]) if kind == "printed" else self._line("", body))
+            reply.lines.append(HostLine("", "", 0, said.strip()[:500]) if kind == "printed" else self._line("", body))
         return {}
 
-    def _line(self, kind: str, body: dict[str, Any]) -> Line:
+    def _line(self, kind: str, body: dict[str, Any]) -> HostLine:
         file, line = body["place"]
-        return Line(kind or body["level"], self._relative(file), line, body["text"].strip()[:500])
+        return HostLine(kind or body["level"], self._relative(file), line, body["text"].strip()[:500])
 
     def place(self, place: Sequence[Any]) -> tuple[str, int]:
         return self._relative(place[0]), place[1]

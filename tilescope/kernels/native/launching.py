@@ -15,7 +15,7 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.errors import OperatorError, TooLarge
 from tilescope.kernels.native.diagnosis import Lacking
 from tilescope.kernels.native.kernel_build import ARCHITECTURES, BuiltKernel
-from tilescope.kernels.native.reports import Ending, Report
+from tilescope.kernels.native.reports import Ending, RuntimeReport
 from tilescope.kernels.recorded.recording import ROW, Recording
 
 _TILING_ROOM = 2**17  # a kernel may read a struct that is larger than what its tiling wrote
@@ -108,7 +108,7 @@ def launch(kernel: BuiltKernel, job: Launch) -> Outcome:
         cpu_milliseconds=round(job.cpu_seconds * 1000),
         with_values=job.values,
     )
-    report = Report(runtime.tilescope_run(request), kernel)
+    report = RuntimeReport(runtime.tilescope_run(request), kernel)
     _refuse_if_stopped(report, job)
     rows = _bytes_at(runtime.tilescope_rows(), runtime.tilescope_row_count() * ROW.itemsize).view(ROW)
     unchecked = {} if job.values else dict.fromkeys(_NEED_VALUES, _NO_VALUES)
@@ -199,10 +199,10 @@ def _list_table(members: Sequence[Argument], addresses: Sequence[int]) -> list[i
 def _bytes_at(address: int, n_bytes: int) -> Array:
     if not n_bytes:
         return np.empty(0, np.uint8)
-    return np.frombuffer((ctypes.c_uint8 * n_bytes).from_address(address), np.uint8)
+    return np.asarray((ctypes.c_uint8 * n_bytes).from_address(address))
 
 
-def _refuse_if_stopped(report: Report, job: Launch) -> None:
+def _refuse_if_stopped(report: RuntimeReport, job: Launch) -> None:
     match report.ending:
         case Ending.TOO_MANY_EVENTS:
             raise TooLarge(f"This case makes more than {job.max_events:,} events, which is all that are recorded.")

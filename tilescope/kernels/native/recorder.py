@@ -13,7 +13,7 @@ from tilescope.base.dtypes import numpy_dtype
 from tilescope.base.errors import TooLarge
 from tilescope.kernels.native import text, unset_reads
 from tilescope.kernels.native.host import Host
-from tilescope.kernels.native.host_program import Line
+from tilescope.kernels.native.host_program import HostLine
 from tilescope.kernels.native.kernel_build import BuiltKernel
 from tilescope.kernels.native.kernel_variants import KernelVariants
 from tilescope.kernels.native.kernel_worker import launch_in_worker, worker_for
@@ -49,7 +49,7 @@ class NativeRecorder:
             kernel = self._variants.built(family, job.key, host.column(case))
         except UndeclaredKey as cause:
             place = host.build(family).program.place(reply.answer["key_place"])
-            fault = Line("undeclared_key", *place, f"The tiling sets key {job.key}, which has no kernel: {cause}.")
+            fault = HostLine("undeclared_key", *place, f"The tiling sets key {job.key}, which has no kernel: {cause}.")
             is_told = job.key == NO_KEY and any(line.kind == fault.kind for line in reply.faults)
             return _not_run(job, inputs, reply.faults if is_told else [*reply.faults, fault])
         arguments = list(_arguments(host.prototype, job, inputs))
@@ -67,7 +67,7 @@ class NativeRecorder:
             raise
         except Died as died:
             file, line = kernel.entry
-            fault = Line(died.fault, text.relative(self.folder, file), line, f"The kernel {died.cause}.")
+            fault = HostLine(died.fault, text.relative(self.folder, file), line, f"The kernel {died.cause}.")
             return _not_run(job, inputs, [*reply.faults, fault])
         names = _declared(job)
         made = [(job.tensors[names[arguments[position].tensor]], array) for position, array in outcome.outputs.items()]
@@ -134,14 +134,14 @@ def _small_inputs(case: Case) -> dict[str, Array]:
     return {name: made.at(name, np.arange(sizes[name])) for name in case.inputs if sizes[name] <= _SMALL_ELEMENTS}
 
 
-def _not_run(job: Job, inputs: Mapping[str, Array] | None, faults: Sequence[Line]) -> Recorded:
+def _not_run(job: Job, inputs: Mapping[str, Array] | None, faults: Sequence[HostLine]) -> Recorded:
     recording = _with_faults(Recording(np.zeros(0, ROW), [], [], finished=False), faults)
     if inputs is None:
         return Recorded({}, recording)
     return Recorded({name: before_launch(job.case, name, inputs) for name in job.case.output_shapes}, recording)
 
 
-def _with_faults(recording: Recording, faults: Sequence[Line]) -> Recording:
+def _with_faults(recording: Recording, faults: Sequence[HostLine]) -> Recording:
     """With those that arose outside the launch, such as in the tiling."""
     sites = [Site(fault.file, fault.line, "tiling") for fault in faults]
     live = [LiveFault(fault.kind, fault.text, -1, -1, len(recording.sites) + n) for n, fault in enumerate(faults)]

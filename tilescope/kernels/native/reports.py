@@ -25,7 +25,7 @@ _BUFFER_NAME = re.compile(r"InitBuffer\s*\(\s*(?:this->)?([^,]+?)\s*,|(\w+)\s*(?
 _SKIPPED_WORK = "an access lay too far outside UB to be made"
 
 
-class Report:
+class RuntimeReport:
     def __init__(self, said: bytes, kernel: BuiltKernel) -> None:
         parts = json.loads(said.decode(errors="replace"))
         self.ending = Ending(parts[0])

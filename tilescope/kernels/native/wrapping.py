@@ -13,14 +13,14 @@ import numpy as np
 from tilescope.base.errors import Rejected
 from tilescope.kernels.native import text
 from tilescope.kernels.native.host import Host
-from tilescope.kernels.native.host_program import Line
+from tilescope.kernels.native.host_program import HostLine
 from tilescope.model.case import Case, examples
 from tilescope.model.job import Job
 
 _BITS = 32
 
 
-def wrapped_sizes(host: Host, job: Job) -> Iterator[Line]:
+def wrapped_sizes(host: Host, job: Job) -> Iterator[HostLine]:
     large = {name: size for name, size in job.case.sizes.items() if size >= 2 ** (_BITS - 1)}
     if not large:
         return
@@ -35,7 +35,7 @@ def wrapped_sizes(host: Host, job: Job) -> Iterator[Line]:
                     is_narrow = size > np.iinfo(item.dtype).max
                     cause = f"does not fit {item.dtype.name}" if is_narrow else "passes through 32 bits on its way"
                     message = f"{name} has {size:,} elements, which {cause}, so {item.name} is {value:,}."
-                    yield Line("integer_overflow", *_assignment(host, job.case, item.name), message)
+                    yield HostLine("integer_overflow", *_assignment(host, job.case, item.name), message)
                 break
 
 

@@ -12,7 +12,7 @@ from tilescope.model.case import Case, examples
 from tilescope.model.declaration import Attr
 from tilescope.search.advice.reshaping import Layout, LayoutStyle, Padding, PaddingStyle, main_shape, reshaped
 
-Kind = Literal["edits", "cores", "ub", "attribute", "layout", "padding"]
+ChangeKind = Literal["edits", "cores", "ub", "attribute", "layout", "padding"]
 _CORE_COUNTS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 28, 32, 40, 48, 56, 64, 96, 128, 256, 512, 1024, 2048)
 _FIRST_COUNTS = 3
 _UB_SHARES = (1 / 2, 1 / 4, 3 / 4, 1 / 8, 1 / 16)
@@ -22,7 +22,7 @@ _MOST_AXES = 5  # counted from the last
 
 @dataclass(frozen=True)
 class Change:
-    kind: Kind
+    kind: ChangeKind
     words: str
     asks: str  # of the user
     apply: Callable[[Case], Case]  # also to a miniature of the case

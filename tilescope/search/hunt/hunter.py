@@ -22,7 +22,7 @@ from tilescope.search.hunt.shrinking import shrink
 from tilescope.search.hunt.starts import Start
 from tilescope.search.hunt.tally import Tally
 
-Kind = tuple[str, str]  # a finding's name, and the mode or the line of an error
+FindKey = tuple[str, str]  # a finding's name, and the mode or the line of an error
 SIMULATED_ELEMENTS = 2**16  # a larger simulation would cost as much as many tries
 # With no `sources` declared, only a simulation shows a misplaced element, so some larger cases get one too.
 _DEEP_ELEMENTS, _DEEP_EVERY = 2**21, 4
@@ -41,8 +41,8 @@ class Hunter:
         self._candidates, self._tries, self._seconds, self._so_far = candidates, tries, seconds, tell
         self._is_run = is_run(candidates.starts[0].case.operator)
         self._started, self._timed_out = time.monotonic(), False
-        self._finds: dict[Kind, Find] = {}
-        self._origins: dict[Kind, Start] = {}
+        self._finds: dict[FindKey, Find] = {}
+        self._origins: dict[FindKey, Start] = {}
         self._examine = lru_cache(maxsize=256)(examine)  # faults that come together are shrunk through the same cases
         self._large = itertools.count()
         self._tally, self._platform = Tally(), ""
@@ -113,7 +113,7 @@ class Hunter:
         for kind, finding in {self._kind(finding, examined.mode): finding for finding in findings}.items():
             self._note(kind, self._placed(Find(case, finding, examined.mode, case, finding), start), start)
 
-    def _kind(self, finding: Finding, mode: str) -> Kind:
+    def _kind(self, finding: Finding, mode: str) -> FindKey:
         """A C++ operator has a mode for each dtype, and its lines tell its faults apart better."""
         if finding.severity != "error":
             return finding.name, ""
@@ -127,7 +127,7 @@ class Hunter:
         rests_on = tuple(start.made_up_in(find.case, find.finding, self._candidates.starts))
         return replace(find, rests_on=rests_on, is_doubt=start.is_doubtful)
 
-    def _note(self, kind: Kind, new: Find, start: Start) -> None:
+    def _note(self, kind: FindKey, new: Find, start: Start) -> None:
         """Loop nests are cheap to shrink at once. A kernel that is run waits for the smallest case that comes."""
         old = self._finds.get(kind)
         is_shrunk_at_once = new.is_fault and not self._is_run
@@ -145,7 +145,7 @@ class Hunter:
                 self._tell()
                 self._shrink(kind)
 
-    def _shrink(self, kind: Kind) -> None:
+    def _shrink(self, kind: FindKey) -> None:
         first, start = self._finds[kind], self._origins[kind]
         budget = SIMULATED_ELEMENTS
 

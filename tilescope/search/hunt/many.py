@@ -19,7 +19,7 @@ _MOST_AT_ONCE = 4  # each keeps two worker processes
 _OPTIONS = ("seed", "tries", "seconds", "max_elements", "max_axis", "soc", "cores", "ub_bytes")
 
 
-class Row(NamedTuple):
+class OperatorHunt(NamedTuple):
     op: str
     status: Status
     hunt: Hunt | None = None
@@ -30,7 +30,7 @@ class _Stopped(BaseException):
     pass
 
 
-def hunt_each(names: Sequence[str], options: Mapping[str, Any]) -> Generator[Row, None, None]:
+def hunt_each(names: Sequence[str], options: Mapping[str, Any]) -> Generator[OperatorHunt, None, None]:
     """In order. `seconds` and `tries` are for each operator, and `attrs` for those that have them."""
     options = (_BRIEF if len(names) > _FEW else {}) | dict(options)
     # Compilers and kernels run in other processes, so threads are enough. Python operators would only share one core.
@@ -41,7 +41,7 @@ def hunt_each(names: Sequence[str], options: Mapping[str, Any]) -> Generator[Row
         if stop.is_set():
             raise _Stopped
 
-    def work(name: str) -> Row:
+    def work(name: str) -> OperatorHunt:
         with progress.listening(listener):
             return _row(name, options)
 
@@ -56,17 +56,17 @@ def hunt_each(names: Sequence[str], options: Mapping[str, Any]) -> Generator[Row
             pool.shutdown(cancel_futures=True)
 
 
-def _row(name: str, options: Mapping[str, Any]) -> Row:
+def _row(name: str, options: Mapping[str, Any]) -> OperatorHunt:
     try:
         declared = {name_key(attr.name) for attr in find_operator(name).attrs}
         attrs = {attr: value for attr, value in options.get("attrs", {}).items() if name_key(attr) in declared}
         found = hunting.hunt(name, **{**options, "attrs": attrs})
     except Lacking as problem:
-        return Row(name, "unsupported", problem=problem)
+        return OperatorHunt(name, "unsupported", problem=problem)
     except OperatorError as problem:
-        return Row(name, "does not build", problem=problem)
+        return OperatorHunt(name, "does not build", problem=problem)
     except Rejected as problem:
         if isinstance(problem, BadInput) and problem.field in _OPTIONS:
             raise
-        return Row(name, "not run", problem=problem)
-    return Row(name, "faults" if found.faults else "needs a case" if found.doubts else "no fault found", found)
+        return OperatorHunt(name, "not run", problem=problem)
+    return OperatorHunt(name, "faults" if found.faults else "needs a case" if found.doubts else "no fault found", found)

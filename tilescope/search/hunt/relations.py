@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from tilescope.base.errors import Rejected
 from tilescope.model.case import Case
-from tilescope.search.variables import Place, Variable, assign, numbers_of, shapes_of
+from tilescope.search.variables import SizeAt, Variable, assign, numbers_of, shapes_of
 
 _NAMES_AXES = re.compile(r"(^|_)(axis|axes|dims?|d)\d?$|perm", re.I)
 _IS_A_CODE = re.compile(r"type|mode|format|reduc|algo|flag|keep|seed|^n$|^num_(split|tensor|input|output)", re.I)
@@ -54,7 +54,7 @@ def related_sizes(case: Case) -> list[Variable]:
     """Equal numbers move together, and a 1 stays, since it may be broadcast."""
     counts = _counts(case)
     tensors = {name: shape for name, shape in (shapes_of(case) | case.outputs).items() if name not in case.values}
-    groups: dict[int, list[Place]] = defaultdict(list)
+    groups: dict[int, list[SizeAt]] = defaultdict(list)
     for name, numbers in (tensors | counts).items():
         for axis, number in enumerate(numbers):
             groups[number].append((name, axis))
@@ -78,7 +78,7 @@ def related_sizes(case: Case) -> list[Variable]:
     return [replace(size, least=max(1, min(size.value_in(case), reach))) for size in sizes]
 
 
-def _size(places: list[Place]) -> Variable:
+def _size(places: list[SizeAt]) -> Variable:
     return Variable("{}[{}]".format(*places[0]), "size", places=tuple(places), names_outputs=True)
 
 
@@ -111,7 +111,7 @@ def _has_unexplained_axis(case: Case, sizes: list[Variable], tensors: dict[str, 
     return any(place not in explained and place[0] != first for place in places)
 
 
-def _explained(case: Case, sizes: list[Variable], first: str) -> Iterator[Place]:
+def _explained(case: Case, sizes: list[Variable], first: str) -> Iterator[SizeAt]:
     for size in sizes:
         owners = {name for name, _ in size.places}
         if first in owners or len(owners) > 1 or (not case.outputs and _is_inferred_from(case, size)):
