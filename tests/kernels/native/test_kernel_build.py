@@ -59,6 +59,18 @@ def test_an_entry_gets_its_template_arguments_defines_key_and_tiling():
     assert recording.sites[recording.entry][:2] == ("op_kernel/probe.cpp", 4)
 
 
+@pytest.mark.parametrize(("defines", "expected"), [((), 1), (("HIGH_PRECISION=1",), 2)])
+def test_a_kernel_is_built_for_high_performance_unless_precision_is_asked_for(defines, expected):
+    body = """auto* out = (int32_t*)y; out[0] = DETERMINISTIC_MODE;
+    #if defined(HIGH_PERFORMANCE) && HIGH_PERFORMANCE == 1
+    out[0] += 1;
+    #endif
+    #if defined(HIGH_PRECISION)
+    out[0] += 2;
+    #endif"""
+    assert run(build(body, defines=defines)).outputs[1].view(np.int32)[0] == expected
+
+
 def test_an_entry_may_have_a_name_of_the_c_library_and_a_key_that_nothing_matches_is_a_fault():
     recording = run(
         build("if (TILING_KEY_IS(1)) { *y = 1; }", name="floor", key=2, prelude="AscendC::TPipe made_on_loading;")

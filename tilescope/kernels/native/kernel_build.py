@@ -153,6 +153,9 @@ def _unit(source: KernelSource) -> str:
     for define in source.defines:
         name, equals, value = define.partition("=")
         defines[name] = value if equals else "1"
+    defines.setdefault("DETERMINISTIC_MODE", "0")
+    if "HIGH_PRECISION" not in defines:  # the vendor's build sets one of the two, and by default this one
+        defines.setdefault("HIGH_PERFORMANCE", "1")
     arguments = f"<{', '.join(source.template_arguments)}>" if source.template_arguments else ""
     lines = [
         *(f"#define {name} {value}" for name, value in defines.items()),
