@@ -40,7 +40,8 @@ def _out_of_bounds(schedule: Schedule) -> Iterator[Finding]:
         tensor = schedule.tensors[schedule.names[index]]
         # Memory is handed out in whole blocks and, on most chips, with one more to spare.
         beyond = events.high * tensor.itemsize - round_up(tensor.n_bytes, BLOCK_BYTES)
-        rounded_by_hand = events.flagged(Flag.PAD_CALL) & (events.burst_bytes % BLOCK_BYTES == 0) & (beyond == 0)
+        under_a_block = (events.high - tensor.size) * tensor.itemsize < BLOCK_BYTES
+        rounded_by_hand = events.flagged(Flag.PAD_CALL) & (events.burst_bytes % BLOCK_BYTES == 0) & under_a_block
         whole_blocks = events.flagged(Flag.WHOLE_BLOCKS) | rounded_by_hand
         rounded = mine & whole_blocks & (events.low >= 0) & (beyond <= BLOCK_BYTES)
         if (wild := mine & ~rounded).any():

@@ -44,7 +44,7 @@ def test_whole_blocks_round_up_and_that_is_only_a_note():
 @pytest.mark.parametrize(
     ("count", "name"), [(24, "rounded_tail"), (21, "read_out_of_bounds"), (32, "read_out_of_bounds")]
 )
-def test_an_exact_copy_is_a_rounded_tail_only_if_it_ends_with_the_last_block(count, name):
+def test_an_exact_copy_is_a_rounded_tail_only_if_it_is_rounded_up_to_a_block(count, name):
     run = kernel(f'core.store("y", 0, core.load(x, "x", 0, {count}), size)', SAME).run()
     assert {found.name for found in run.findings} & {"rounded_tail", "read_out_of_bounds"} == {name}
 
