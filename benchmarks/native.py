@@ -80,8 +80,8 @@ def report() -> list[str]:
         ("First picture, with an empty cache", f"{cold:.1f} s", ""),
         ("First picture, once the runtime is built", f"{first:.1f} s", "3 s"),
         ("Picture after a save that changes host and kernel", f"{saved:.1f} s", "2 s"),
-        ("Plan, run and check about 1,000 elements", f"{1000 * small:.1f} ms", "10 ms"),
-        ("The same with a definition, which takes 16 runs", f"{1000 * probed:.1f} ms", "10 ms"),
+        ("Check about 1,000 elements, on two other budgets too", f"{1000 * small:.1f} ms", "10 ms"),
+        ("The same with a definition, on four kinds of probe", f"{1000 * probed:.1f} ms", "10 ms"),
         ("Run 2^22 float32 elements", f"{1000 * large:.0f} ms, {large / plain:.0f} times NumPy", "5 times"),
     ]
     return table(("A C++ Add", "Result", "Target"), rows)

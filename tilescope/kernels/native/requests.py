@@ -21,7 +21,8 @@ def request(
     prototype: Prototype, case: Case, column: Column, outputs: Mapping[str, Shape | None], attrs: Sequence[Any]
 ) -> str:
     """An output's shape is None if it is to be inferred. `attrs` are the values in their declared order."""
-    parts = [prototype.op_type, ARCHITECTURES[case.chip.family], case.cores, case.ub_bytes]
+    budget = case.chip if None in outputs.values() else case  # so that one inference serves every budget
+    parts = [prototype.op_type, ARCHITECTURES[case.chip.family], budget.cores, budget.ub_bytes]
     parts += _tensors(prototype.inputs, column, case.inputs, case.values)
     parts += _tensors(prototype.outputs, column, outputs, {})
     parts.append(len(attrs))

@@ -19,6 +19,7 @@ from tilescope.schedule.protocol import Judge
 from tilescope.values.inputs import Inputs, before_launch, past_size
 
 _KEPT_ELEMENTS = 2**22  # a plan may be cached, so larger tensors are made again
+_COMPARED_ELEMENTS = 2**18
 
 
 class Recorded(NamedTuple):
@@ -80,7 +81,7 @@ class RecordedKernel:
         return past_size(self._job.tensors, elements)
 
     def run(self, inputs: Tensors) -> dict[str, Array]:
-        if self._kept and inputs is self._kept[0]:
+        if self._kept and _same_bits(inputs, self._kept[0]):
             return self._kept[1]
         return self._recorder.record(self._job, inputs).outputs
 
@@ -129,6 +130,12 @@ class RecordedKernel:
         inputs = self._first_inputs()
         first = Recorded(self.run(inputs), self.schedule.recording)
         return recorder.check_unfilled(self._job, inputs, first, self.schedule)
+
+
+def _same_bits(one: Tensors, other: Tensors) -> bool:
+    """Small inputs are quicker to compare than to run again."""
+    is_small = sum(tensor.size for tensor in one.values()) <= _COMPARED_ELEMENTS
+    return one is other or (is_small and all(one[name].tobytes() == other[name].tobytes() for name in other))
 
 
 class Unlaunched(NamedTuple):
