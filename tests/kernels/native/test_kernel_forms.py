@@ -1,5 +1,7 @@
 """The rarer forms of calls, the waits of one core for another, and operators' own names."""
 
+import shutil
+
 import numpy as np
 import pytest
 from cpp_operators import case, errors, load_probe
@@ -30,6 +32,14 @@ FORMS = {
     "Clamp<DEFAULT_CLAMP_CONFIG>(d, a, 2, b, 64);": np.minimum(np.maximum(A, 2), B),
     "Floor(a, a); Adds(a, a, -1, 64); LogicalAnds(d, a, 5, 64);": A >= 2,
     "LogicalOrs<DEFAULT_LOGICAL_ORS_CONFIG>(d, a, b, 64);": np.ones(64),
+    "DataCopy(d, Gm<float>(x), NdDmaParams<float, 2>{{{1, 16}, {4, 1}, {16, 4}}});": A.reshape(4, 16).T.ravel(),
+    "DataCopy(d, Gm<float>(x), NdDmaParams<float, 2>{{{1, 0}, {1, 8}, {5, 6}, {1, 2}, {2, 0}}, 7});": np.pad(
+        np.tile(A[:5], (6, 1)), ((2, 0), (1, 2)), constant_values=7
+    ).ravel(),
+    """static constexpr NdDmaConfig nearest{true, 1, 2};
+    DataCopy<float, 2, nearest>(d, Gm<float>(x), {{{1, 8}, {1, 8}, {5, 5}}});""": np.pad(
+        A.reshape(8, 8)[:5, :5], (1, 2), "edge"
+    ).ravel(),
     "DataCopyParams gaps; gaps.blockCount = 2; gaps.blockLen = 1; gaps.srcGap = 1; DataCopy(d, a, gaps);": np.r_[
         A[:8], A[16:24], B[16:]
     ],
@@ -122,8 +132,33 @@ def test_flags_order_the_cores_for_the_check_of_races(tmp_path):
 
 def test_an_operators_own_names_win_over_the_stand_ins(tmp_path):
     head = """struct RmsNorm { int n = 1; }; struct PadTiling { int n = 2; }; using complex64 = uint64_t;
+    constexpr float gamma = 32; constexpr float M_PI = 64;
     constexpr int ONE_BLK_SIZE = 4; inline int GetShapeSize(const ShapeInfo&) { return 8; }"""
     kernel = """RmsNorm norm; PadTiling pad;
-    *(float*)y = norm.n + pad.n + ONE_BLK_SIZE + GetShapeSize(ShapeInfo()) + complex64(16);"""
+    *(float*)y = norm.n + pad.n + ONE_BLK_SIZE + GetShapeSize(ShapeInfo()) + complex64(16) + gamma + M_PI;"""
     load_probe(tmp_path, head=head, kernel=kernel)
-    assert tilescope.run(case([1])).outputs["y"].tolist() == [31]
+    assert tilescope.run(case([1])).outputs["y"].tolist() == [127]
+
+
+@pytest.mark.skipif(not shutil.which("clang++"), reason="needs clang++")
+def test_what_only_clang_allows_is_built_with_it(tmp_path):
+    head = "struct Sizes { template <typename T> int Of(); template <> int Of<half>() { return 2; } };"
+    load_probe(tmp_path, head=head, kernel="*(float*)y = Sizes().Of<half>();")
+    assert tilescope.run(case([1])).outputs["y"].tolist() == [2]
+
+
+def test_a_load_of_several_axes_is_checked_where_it_reads(tmp_path):
+    kernel = """TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 256); GlobalTensor<float> in; *(float*)y = 0;
+    in.SetGlobalBuffer((float*)x); NdDmaParams<float, 3> turned{{{9, 1, 0}, {1, 3, 15}, {3, 5, 2}}, 0};
+    DataCopy(buffer.Get<float>(), in, turned);"""
+    load_probe(tmp_path, kernel=kernel, soc="ascend950")
+    assert not errors(tilescope.run(case([23], outputs={"y": [1]})))
+    assert list(errors(tilescope.run(case([8], outputs={"y": [1]})))) == ["read_out_of_bounds"]
+
+
+def test_setters_reach_the_buffer_that_set_data_ptr_names(tmp_path):
+    before = "BEGIN_TILING_DATA_DEF(Own) TILING_DATA_FIELD_DEF(uint32_t, total); END_TILING_DATA_DEF;"
+    body = """optiling::Own own; auto raw = context->GetRawTilingData(); own.SetDataPtr(raw->GetData());
+    raw->SetDataSize(own.GetDataSize()); own.set_total(total); context->SetBlockDim(1);"""
+    load_probe(tmp_path, before=before, body=body)
+    assert tilescope.plan(case([5])).tiling["total"] == 5

@@ -1,6 +1,7 @@
 """Builds the runtime and the stand-in headers once, and then each kernel entry as a shared library."""
 
 import re
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from tilescope.base.errors import OperatorError
 from tilescope.kernels.native import text, toolchain
 from tilescope.kernels.native.diagnosis import Lacking
 from tilescope.kernels.native.includes import Includes
+from tilescope.kernels.native.own_names import making_way
 from tilescope.kernels.native.toolchain import INCLUDE, CompileError
 
 CPP_TYPES = {
@@ -57,6 +59,8 @@ _HOOKED = (
 _REPLACED = re.compile(r"(\w+/)*(kernel_operator\w*|kernel_tiling|template_argument)\.h|op_kernel/platform_util\.h")
 _LAUNCH = re.compile(r"\b[\w:]+(<[^;<>]*>)?\s*<<<[^;]*")
 _ABOUT_SHORT_FLOATS = re.compile(r"error: .*ShortFloat")
+# The vendor's compiler is a clang.
+_ONLY_GCC_MINDS = re.compile("explicit specialization in non-namespace|designator order|sorry, unimplemented")
 _STAND_IN = INCLUDE / "kernel" / "stand_in.h"
 
 
@@ -115,24 +119,16 @@ def _compile_somehow(source: KernelSource, includes: Includes) -> Path:
         if clashes:
             renamed = replace(source, defines=(*source.defines, f"{source.entry}={source.entry}_kernel"))
             return _compile(renamed, includes)
-        if taken := _names_taken(str(error)):
-            renamed = replace(source, defines=(*source.defines, *(f"{name}={name}_" for name in taken)))
+        if lines := making_way(str(error), includes.reached):
             with suppress(CompileError):
-                return _compile(renamed, includes)
+                return _compile(replace(source, prelude=f"{source.prelude}\n{lines}"), includes)
         if _ABOUT_SHORT_FLOATS.search(str(error)):
             with suppress(CompileError):
                 return _compile(source, includes, builtin_half=True)
+        if _ONLY_GCC_MINDS.search(str(error)) and (clang := shutil.which("clang++")):
+            with suppress(OperatorError), toolchain.using(clang):
+                return _compile(source, includes)
         raise
-
-
-def _names_taken(errors: str) -> list[str]:
-    """The operator's own names that the stand-ins have too. Its release of CANN, or its chip, may not have them."""
-    names = set()
-    for told in errors.split("error: ")[1:]:
-        clash = re.match(r"(?=.*(?:ambiguous|redefinition|conflict|redeclared)).*?'([^'(=]+)", told)
-        if clash and str(INCLUDE) in told:
-            names.update(re.findall(r"\w+", clash[1])[-1:])
-    return sorted(names)
 
 
 def _compile(source: KernelSource, includes: Includes, builtin_half: bool = False) -> Path:

@@ -12,8 +12,9 @@ import subprocess
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache as remembered
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from tilescope.base.errors import OperatorError
 from tilescope.kernels.native import cache
 from tilescope.kernels.native.cache import folder_of
 
-__all__ = ["INCLUDE", "Built", "CompileError", "Compiler", "build", "compiler", "folder_of", "precompiled"]
+__all__ = ["INCLUDE", "Built", "CompileError", "Compiler", "build", "compiler", "folder_of", "precompiled", "using"]
 
 INCLUDE = Path(__file__).resolve().parent / "include"
 _HOW_TO_GET_ONE = (
@@ -33,6 +34,7 @@ _HOW_TO_GET_ONE = (
 _USUAL_SECONDS = 3
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 _trimmed: set[Path] = set()
+_instead = ContextVar("instead", default="")
 
 
 class CompileError(OperatorError):
@@ -55,7 +57,17 @@ class Built(NamedTuple):
 
 def compiler() -> Compiler:
     """CXX, or else g++ or clang++ on the PATH."""
-    return _find_compiler(os.environ.get("CXX", "").strip(), os.environ.get("PATH", ""))
+    return _find_compiler(_instead.get() or os.environ.get("CXX", "").strip(), os.environ.get("PATH", ""))
+
+
+@contextmanager
+def using(command: str) -> Iterator[None]:
+    """Build with another compiler for a while."""
+    token = _instead.set(command)
+    try:
+        yield
+    finally:
+        _instead.reset(token)
 
 
 @remembered

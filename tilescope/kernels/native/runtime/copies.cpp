@@ -105,29 +105,6 @@ void NoteDropped(int site, Spot spot, const Place& place, const Shape& shape, bo
     }
 }
 
-// True if it takes bytes that nothing had written.
-bool LoadBurst(Cells into, Spot from, int64_t bytes) {
-    if (from.tensor == nullptr) {
-        std::memcpy(into.data, reinterpret_cast<const void*>(from.offset), bytes);
-        std::memset(into.shadow, 0, bytes);
-        return false;
-    }
-    const int64_t start = std::clamp<int64_t>(from.offset, 0, from.tensor->bytes);
-    const int64_t stop = std::clamp<int64_t>(from.offset + bytes, 0, from.tensor->bytes);
-    if (stop - start < bytes) {
-        // A rounded tail is only a note, so its bytes must not reach an output. Farther out is an error already.
-        const bool is_tail = from.offset >= 0 && from.offset + bytes <= RoundUp(from.tensor->bytes, kBlock) + kBlock;
-        std::memset(into.data, poison, bytes);
-        std::memset(into.shadow, is_tail ? kUnset : 0, bytes);
-    }
-    if (start == stop) {
-        return false;
-    }
-    const Cells inside = into + (start - from.offset);
-    std::memcpy(inside.data, from.tensor->address + start, stop - start);
-    return from.tensor->ReadShadow(start, stop - start, inside.shadow);
-}
-
 void PadRow(Cells row, const Shape& shape, const Padding& padding, int64_t element) {
     const bool repeats_first = shape.left == 0 && shape.right == 0;
     const Operand& value = padding.has_value ? padding.value : core->filler;
@@ -177,6 +154,28 @@ void StoreBurst(Spot to, Cells from, int64_t bytes, const Unset& cause) {
 }
 
 }  // namespace
+
+bool LoadBurst(Cells into, Spot from, int64_t bytes) {
+    if (from.tensor == nullptr) {
+        std::memcpy(into.data, reinterpret_cast<const void*>(from.offset), bytes);
+        std::memset(into.shadow, 0, bytes);
+        return false;
+    }
+    const int64_t start = std::clamp<int64_t>(from.offset, 0, from.tensor->bytes);
+    const int64_t stop = std::clamp<int64_t>(from.offset + bytes, 0, from.tensor->bytes);
+    if (stop - start < bytes) {
+        // A rounded tail is only a note, so its bytes must not reach an output. Farther out is an error already.
+        const bool is_tail = from.offset >= 0 && from.offset + bytes <= RoundUp(from.tensor->bytes, kBlock) + kBlock;
+        std::memset(into.data, poison, bytes);
+        std::memset(into.shadow, is_tail ? kUnset : 0, bytes);
+    }
+    if (start == stop) {
+        return false;
+    }
+    const Cells inside = into + (start - from.offset);
+    std::memcpy(inside.data, from.tensor->address + start, stop - start);
+    return from.tensor->ReadShadow(start, stop - start, inside.shadow);
+}
 
 void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& transfer, const Padding& padding) {
     const int site = Enter(call);

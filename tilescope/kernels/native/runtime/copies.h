@@ -2,10 +2,13 @@
 #ifndef TILESCOPE_RUNTIME_COPIES_H
 #define TILESCOPE_RUNTIME_COPIES_H
 
-#include "launch.h"
+#include "core.h"
+#include "gm.h"
 
 namespace tilescope {
 
+// True if it takes bytes that nothing had written.
+bool LoadBurst(Cells into, Spot from, int64_t bytes);
 void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& transfer, const Padding& padding);
 void StoreOnce(const Call& call, Global dst, const Operand& src, const Transfer& transfer);
 

@@ -17,6 +17,7 @@ namespace tilescope {
 enum class Kind : int64_t { kLoad, kStore, kScalarLoad, kScalarStore, kVector, kBarrier };
 constexpr int64_t kAtomicFlag = 1;
 constexpr int64_t kWholeBlocksFlag = 2;
+constexpr int64_t kManyAxesFlag = 8;
 
 struct Row {
     int64_t core = 0;

@@ -32,6 +32,10 @@ std::enable_if_t<std::is_integral_v<T>, T> CeilAlign(T value, T unit) {
     return CeilDiv(value, unit) * unit;
 }
 
+// Tilings that serve both kinds of kernel point to these. Only atvoss, which Tilescope lacks, can fill them.
+struct EleBaseTilingData;
+struct EleBaseTilingDataV2;
+
 using AnyContext = const gert::ExtendedKernelContext*;
 
 inline uint32_t GetUbBlockSize(AnyContext /*context*/) { return 32; }

@@ -9,7 +9,13 @@
 
 namespace optiling {
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
-}
+
+struct OpCheckFuncHelper {
+    OpCheckFuncHelper(const char* /*check*/, const char* /*op*/, OP_CHECK_FUNC /*function*/) {}
+};
+}  // namespace optiling
+
+#define FUNC_CHECK_SUPPORTED "check_supported"
 
 // A call that only steers the vendor's build.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
@@ -142,6 +148,7 @@ class OpAICoreDef {
     OpAICoreDef& SetTiling(gert::OpImplRegisterV2::TilingKernelFunc function);
     OpAICoreDef& AddConfig(const char* soc);
     OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config);
+    optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
     TILESCOPE_IGNORED(OpAICoreDef, LaunchWithZeroEleOutputTensors)
     TILESCOPE_IGNORED(OpAICoreDef, SetCheckSupport)
     TILESCOPE_IGNORED(OpAICoreDef, SetOpSelectFormat)
@@ -153,6 +160,19 @@ class OpAICoreDef {
     const char* op_;
 };
 
+// An implementation for the AI CPU or the host's, which Tilescope does not run.
+struct OpCpuDef {
+    TILESCOPE_IGNORED(OpCpuDef, ComputeCost)
+    TILESCOPE_IGNORED(OpCpuDef, Engine)
+    TILESCOPE_IGNORED(OpCpuDef, ExtendCfgInfo)
+    TILESCOPE_IGNORED(OpCpuDef, FlagAsync)
+    TILESCOPE_IGNORED(OpCpuDef, FlagPartial)
+    TILESCOPE_IGNORED(OpCpuDef, FunctionName)
+    TILESCOPE_IGNORED(OpCpuDef, KernelSo)
+    TILESCOPE_IGNORED(OpCpuDef, OpKernelLib)
+    TILESCOPE_IGNORED(OpCpuDef, UserDefined)
+};
+
 class OpDef : public Parameters {
   public:
     explicit OpDef(const char* name);
@@ -161,6 +181,8 @@ class OpDef : public Parameters {
     ~OpDef();
     OpAttrDef& Attr(const char* name);
     OpAICoreDef& AICore() { return core_; }
+    OpCpuDef AICPU() { return {}; }
+    OpCpuDef HostCPU() { return {}; }
     OpDef& SetInferShape(gert::OpImplRegisterV2::InferShapeKernelFunc function);
     OpDef& SetInferShapeRange(gert::OpImplRegisterV2::InferShapeRangeKernelFunc /*function*/) { return *this; }
     OpDef& SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc /*function*/) { return *this; }

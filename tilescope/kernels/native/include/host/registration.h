@@ -44,6 +44,11 @@ class OpImplRegisterV2 {
     OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc /*function*/) { return *this; }
     OpImplRegisterV2& InferOutDataTypeSameWithFirstInput() { return *this; }
     OpImplRegisterV2& OutputShapeDependOnCompute(std::initializer_list<int32_t> /*outputs*/) { return *this; }
+    OpImplRegisterV2& GenSimplifiedKey(ge::graphStatus (* /*function*/)(TilingContext*, ge::char_t*)) { return *this; }
+    template <typename... Default>
+    OpImplRegisterV2& PrivateAttr(const char* /*name*/, const Default&... /*value*/) {
+        return *this;
+    }
     OpImplRegisterV2& HostInputs(std::initializer_list<int32_t> inputs) { return InputsDataDependency(inputs); }
     OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t> inputs);
     OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<int32_t> inputs,

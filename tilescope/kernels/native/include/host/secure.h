@@ -46,6 +46,11 @@ inline errno_t strcpy_s(char* to, size_t capacity, const char* from) {
     return from == nullptr ? EINVAL : memmove_s(to, capacity, from, std::strlen(from) + 1);
 }
 
+inline errno_t strcat_s(char* to, size_t capacity, const char* from) {
+    const size_t used = to == nullptr ? capacity : strnlen(to, capacity);
+    return used == capacity ? EINVAL : strcpy_s(to + used, capacity - used, from);
+}
+
 template <typename... Values>
 int sprintf_s(char* to, size_t capacity, const char* format, Values... values) {
     const int length = std::snprintf(to, capacity, format, values...);

@@ -9,6 +9,9 @@
 namespace Ops::Base {
 
 const gert::Shape& EnsureNotScalar(const gert::Shape& shape);
+inline bool IsSameElewiseShape(const gert::Shape& left, const gert::Shape& right) {
+    return EnsureNotScalar(left) == EnsureNotScalar(right);
+}
 bool IsUnknownRank(const gert::Shape& shape);
 bool IsUnknownShape(const gert::Shape& shape);
 void SetUnknownRank(gert::Shape& shape);

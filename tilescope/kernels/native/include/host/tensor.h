@@ -46,6 +46,7 @@ class Tensor : public CompileTimeTensorDesc {
     const Shape& GetOriginShape() const { return shape_.GetOriginShape(); }
     const Shape& GetStorageShape() const { return shape_.GetStorageShape(); }
     Shape& MutableOriginShape() { return shape_.MutableOriginShape(); }
+    Shape& MutableStorageShape() { return shape_.MutableStorageShape(); }
     int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
     size_t GetSize() const { return static_cast<size_t>(ge::GetSizeInBytes(GetShapeSize(), GetDataType())); }
     TensorPlacement GetPlacement() const { return values_ != nullptr ? kOnHost : kOnDeviceHbm; }

@@ -83,11 +83,28 @@ struct FieldValue {
 
 template <typename Self>
 struct alignas(8) DeclaredTiling {
-    size_t GetDataSize() const { return sizeof(Self); }
+    // After SetDataPtr, the setters are meant to write to the buffer. Here it is filled once they are done.
+    static inline const DeclaredTiling* bound = nullptr;
+    static inline void* boundBuffer = nullptr;
+    void SetDataPtr(void* buffer) {
+        bound = this;
+        boundBuffer = buffer;
+    }
+    ~DeclaredTiling() {
+        GetDataSize();
+        bound = bound == this ? nullptr : bound;
+    }
+
+    size_t GetDataSize() const {
+        if (bound == this) {
+            SaveToBuffer(boundBuffer, sizeof(Self));
+        }
+        return sizeof(Self);
+    }
     void SaveToBuffer(void* buffer, size_t capacity) const {
         if (sizeof(Self) <= capacity) {
             StoredAt<Self>(buffer);
-            std::memcpy(buffer, static_cast<const Self*>(this), sizeof(Self));
+            std::memcpy(buffer, static_cast<const void*>(this), sizeof(Self));
         }
     }
 };

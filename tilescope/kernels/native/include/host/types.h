@@ -19,6 +19,7 @@ using float64_t = double;
 constexpr graphStatus GRAPH_SUCCESS = 0;
 constexpr graphStatus GRAPH_FAILED = 0xFFFFFFFF;
 constexpr graphStatus GRAPH_PARAM_INVALID = 50331649;
+constexpr graphStatus GRAPH_NULL_PTR = GRAPH_FAILED;  // the reference gives it no number
 constexpr Status SUCCESS = GRAPH_SUCCESS;
 constexpr Status FAILED = GRAPH_FAILED;
 constexpr Status PARAM_INVALID = GRAPH_PARAM_INVALID;
@@ -40,6 +41,15 @@ int GetSizeByDataType(DataType type);
 int64_t GetSizeInBytes(int64_t elements, DataType type);
 inline int32_t GetPrimaryFormat(int32_t format) { return format % 256; }
 const char* GetFormatName(Format format);
+
+template <typename Left, typename Right, typename Result>
+bool AddOverflow(Left left, Right right, Result& sum) {
+    return __builtin_add_overflow(left, right, &sum);
+}
+template <typename Left, typename Right, typename Result>
+bool MulOverflow(Left left, Right right, Result& product) {
+    return __builtin_mul_overflow(left, right, &product);
+}
 
 class AscendString {
   public:

@@ -31,6 +31,19 @@ constexpr Route RouteOf(TPosition from, TPosition to) {
 
 namespace AscendC {
 
+// A queue's mask may point to one. It only helps the vendor's compiler.
+struct TQueConfig {
+    bool nd2nz = false;
+    bool nz2nd = false;
+    bool scmBlockGroup = false;
+    uint32_t bufferLen = 0;
+    uint32_t bufferNumber = 0;
+    uint32_t consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false;
+    bool enableLoopQueue = false;
+};
+
 template <TPosition from, TPosition to, int32_t depth, auto mask = 0>
 class TQueBind {
     static_assert(tilescope::InUbOrGm(from) && tilescope::InUbOrGm(to), "Tilescope lacks the Cube unit's buffers");
@@ -105,9 +118,9 @@ class TBuf : public TQueBind<position, position, 0> {
             {place_.at + bytes, place_.slot, static_cast<uint32_t>(count * sizeof(T) / tilescope::kSharing<T>)});
     }
 
-    void Attach(const tilescope::Place& place) {
+    void Attach(const tilescope::Place& place, uint8_t halves = 1) {
         place_ = place;
-        TQueBind<position, position, 0>::Attach(place, 1);
+        TQueBind<position, position, 0>::Attach(place, halves);
     }
 
   private:

@@ -14,6 +14,8 @@
 #define __global__
 #define __aicore__
 #define __vector__
+#define __mix__(...)
+#define __schedmode__(...)
 #define __host__
 #define __host_aicore__
 #define __gm__
@@ -70,8 +72,7 @@
 #define assert(...) ascendc_assert(__VA_ARGS__)
 #define ascendc_assert(...) TILESCOPE_ASSERT(__VA_ARGS__, 0)
 #define TILESCOPE_ASSERT(condition, ...) \
-    ((condition) ? void()                \
-                 : ::tilescope::Abort({::tilescope::Site::Here(), "assert"}, "The assertion " #condition " fails."))
+    TilescopeAssert(static_cast<bool>(condition), "The assertion " #condition " fails.")
 
 // Macros, not an enum: kernels compare them in #if.
 #define DT_FLOAT 0
@@ -95,11 +96,20 @@
 #define DT_HIFLOAT8 34
 #define DT_FLOAT8_E5M2 35
 #define DT_FLOAT8_E4M3FN 36
+#define DT_FLOAT8_E8M0 37
+#define DT_FLOAT4_E2M1 40
+#define DT_FLOAT4_E1M2 41
 #define FORMAT_NCHW 0
 #define FORMAT_NHWC 1
 #define FORMAT_ND 2
 #define FORMAT_NC1HWC0 3
+#define FORMAT_FRACTAL_Z 4
+#define FORMAT_HWCN 16
+#define FORMAT_NDHWC 27
 #define FORMAT_FRACTAL_NZ 29
+#define FORMAT_NCDHW 30
+#define FORMAT_NDC1HWC0 32
+#define FORMAT_NCL 47
 
 namespace tilescope {
 
@@ -131,6 +141,16 @@ void CallEntry(void (*entry)(Parameters...), uint8_t** arguments, int64_t count)
 }
 
 }  // namespace tilescope
+
+// A function, since kernels may write AscendC:: before the macro.
+constexpr void TilescopeAssert(bool holds, const char* why, TILESCOPE_SITE) {
+    if (!holds) {
+        tilescope::Abort({site, "assert"}, why);
+    }
+}
+namespace AscendC {
+using ::TilescopeAssert;
+}
 
 using std::abs;
 using std::sqrt;

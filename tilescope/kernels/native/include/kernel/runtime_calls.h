@@ -100,8 +100,21 @@ struct CopyLoops {
     CopyLoop inner;
     CopyLoop outer;
 };
+struct CopyAxis {  // in elements, and strides run from start to start
+    int64_t size = 1;
+    int64_t gm_stride = 0;
+    int64_t ub_stride = 0;
+    int64_t before = 0;  // of padding
+    int64_t after = 0;
+};
+struct CopyAxes {
+    static constexpr int kMost = 5;
+    CopyAxis axes[kMost];  // the innermost first
+    Operand filler;        // if absent, the nearest element pads
+};
 enum class Atomic : uint8_t { kNone, kAdd, kMax, kMin };
 void Load(const Call& call, const Operand& dst, Global src, const Transfer& transfer, const Padding& padding = {});
+void LoadAxes(const Call& call, const Operand& dst, Global src, const CopyAxes& copy);
 void Store(const Call& call, Global dst, const Operand& src, const Transfer& transfer);
 void MoveBlocks(const Call& call, const Operand& dst, const Operand& src, const Transfer& transfer);
 void FillGlobal(const Call& call, Global dst, const Operand& value, int64_t count);

@@ -17,6 +17,8 @@ namespace AscendC {
 constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
 constexpr uint16_t ONE_BLK_SIZE = 32;
+constexpr uint32_t ONE_BLOCK_SIZE = 32;
+constexpr uint32_t VECTOR_REG_WIDTH = 256;
 constexpr int32_t DEFAULT_C0_SIZE = 32;
 constexpr int32_t BLOCK_CUBE = 16;
 constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
@@ -72,6 +74,10 @@ constexpr bfloat16_t ToBfloat16(float value) { return value; }
 constexpr bfloat16_t Cast(float value) { return value; }
 constexpr float Cast(bfloat16_t value) { return value; }
 
+template <typename T, typename U = float, typename = std::enable_if_t<tilescope::kTypeOf<T> == tilescope::Type::kBrain>>
+constexpr U Cast(const T& value) {
+    return value;
+}
 template <typename T, typename U, RoundMode mode>
 U Cast(T value) {
     U result;
@@ -152,6 +158,8 @@ using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, st
       std::index_sequence, std::make_index_sequence, std::integer_sequence, std::sqrt, std::abs, ::min, ::max;
 // clang-format on
 
+template <typename T, typename U>
+using IsSame = is_same<T, U>;
 template <typename T, typename... Others>
 inline constexpr bool is_one_of_v = SupportType<T, Others...>();
 template <typename T>

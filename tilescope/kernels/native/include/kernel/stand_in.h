@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "arithmetic.h"
+#include "axis_copies.h"
 #include "buffers.h"
 #include "control.h"
 #include "copies.h"

@@ -14,6 +14,10 @@ struct Expression {
     Operand first;
     Operand second;
     Operation operation;
+
+    // A constructor, or `tensor = {}` could mean one of these.
+    Expression(const Operand& left, const Operand& right, Operation what)
+        : first(left), second(right), operation(what) {}
 };
 
 }  // namespace tilescope
