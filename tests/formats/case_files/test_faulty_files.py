@@ -5,6 +5,7 @@ import io
 import json
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -72,6 +73,74 @@ def test_every_sheet_of_a_workbook_is_read():
     assert (rows[0], rows[4]) == (("a", "Abs float32 x=[100]"), (None, "Neg float32 x=[8,4]"))
     assert rows[1][1].startswith("Sheet 'vision', row 5: x: 'lots'")
     assert rows[2:4] == [("Total", "The row is a total."), ("Sheet 'notes'", "The sheet has no op column.")]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Layer,Op Type,Input Shape (NCHW),Precision,# Calls",
+        "Layer name,Operator,Input shapes,Dtype,Num calls",
+        "Module,Type,Input size,Data type,Repeats",
+        "网络层,算子名称,输入1 shape,数据类型（dtype）,数量",
+        "层名称,类型,输入维度,精度,出现次数",
+    ],
+)
+def test_headings_as_people_word_them(header):
+    (entry,) = entries(f"Model,ResNet\n序号,{header}\n1,stem,relu,8x64,FP16,30\n".encode())
+    assert (entry.id, str(entry.case), entry.repeats) == ("stem", "Relu float16 x=[8,64]", 30)
+
+
+def test_a_vague_heading_gives_way():
+    (entry,) = entries(b"type,op,input size,x,precision,time\nunary,abs,512,8x64,1e-3,25\n")
+    assert (str(entry.case), entry.repeats) == ("Abs float32 x=[8,64]", 1)
+    assert entry.note == "Ignored: 'type', 'input_size', 'precision' and 'time'."
+    assert "is not a dtype" in told(b"op,x,precision\nabs,8,FP8\n")[0][1]
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ('add,"[8, 64], [64]"', "Add float32 x1=[8,64] x2=[64]"),
+        ('add,"[[8, 64], []]"', "Add float32 x1=[8,64] x2=[]"),
+        ("add,8×64；64", "Add float32 x1=[8,64] x2=[64]"),
+        ("add,[8, 64], [8, 1]", 'Line 2: The row has 3 cells for 2 columns. Put a shape in quotes: "8,64".'),
+        ("abs,[8, 64, 7]", "Abs float32 x=[8,64,7]"),
+        ("abs,8;64", "Abs float32 x=[8,64]"),
+        ("abs,8x64;64", "Line 2: '8x64;64' holds 2 shapes, but Abs takes 1."),
+        ("nn.PReLU,8x64", "PReLU float32 x=[8,64] weight=[64]"),
+        ("aten::relu_,8", "Relu float32 x=[8]"),
+    ],
+)
+def test_cells_as_people_fill_them(row, expected):
+    assert told(f"op,shape\n{row}\n".encode()) == [(None, expected)]
+
+
+def test_one_shape_serves_both_inputs_unless_a_column_is_there_for_the_second():
+    (entry,) = entries(b"op,shape\nadd,8x64\n")
+    assert str(entry.case) == "Add float32 x1=[8,64] x2=[8,64]" and "x2 was taken" in entry.note
+    assert entries(b"op,shape,shape2\nadd,8x64,\n")[0].rejected
+
+
+def test_a_missing_shape_names_the_columns_that_were_not_understood():
+    (entry,) = entries(b"op,geometry\nabs,8x64\n")
+    assert entry.rejected == "Line 2: No column gives the shape of x. Name one shape. Ignored: 'geometry'."
+
+
+def test_counts_with_a_unit_are_read_and_others_get_a_note():
+    *read, unread = entries("op,x,count\nabs,8,5次\nabs,8,x12\nabs,8,0\nabs,8,many\n".encode())
+    assert [(one.repeats, one.note) for one in read] == [(5, None), (12, None), (0, None)]
+    assert unread.repeats == 1 and "'many'" in unread.note
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows():
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in (["ResNet"], ["op", "dtype", "shape"], ["abs", "fp16", 8], [None, None, 9], [], ["neg", None, 7]):
+        book.active.append(row)
+    for cells in ("A1:C1", "A3:A5", "B3:B4", "F8:F9"):
+        book.active.merge_cells(cells)
+    book.save(content)
+    cases = ["Abs float16 x=[8]", "Abs float16 x=[9]", "Neg float32 x=[7]"]
+    assert [case for _, case in told(content.getvalue())] == cases
 
 
 def test_a_sheet_of_ones_own():

@@ -25,6 +25,28 @@ _OTHER_NAMES = {
     "shape_2": "shape2 input2 input_2 other_shape x2 形状2 输入2",
 }
 _MEANINGS = {other: name for name, others in _OTHER_NAMES.items() for other in (name, *others.split())}
+# These may mean something else, so they count only where no column has a surer name. They are spelled as by `_gist`.
+_VAGUE_NAMES = {
+    "id": "module modulename node nodename 层名称 网络层 模块 模块名 节点名",
+    "op": "layertype type 层类型 类型",
+    "dtype": "precision 精度 数据精度 输入类型 输入数据类型",
+    "repeats": "repeat occurrence quantity qty numcall callcount 数量 个数 出现次数 重复次数 执行次数",
+    "shape_1": "inputsize inputdim input1shape inputshape1 维度 尺寸 输入维度 输入尺寸 输入1 输入1shape 输入1形状",
+    "shape_2": "input2shape inputshape2 输入2shape 输入2形状",
+}
+SERIAL_NUMBERS = ("序号", "编号")  # ids for want of a name, which says more
+_FILLERS = frozenset(["nchw", "nhwc", "n", "c", "h", "w", "tensor", "张量"])
+
+
+def _gist(column: str) -> str:
+    """`Input shapes (NCHW)` is `inputshape`."""
+    return "".join(word.removesuffix("s") for word in column.split("_") if word not in _FILLERS)
+
+
+# A column `time` is a duration, not the singular of `times`.
+_GUESSES = {_gist(other): name for other, name in _MEANINGS.items() if other != "times"} | {
+    other: name for name, others in _VAGUE_NAMES.items() for other in others.split()
+}
 
 
 def meaning(column: str) -> str:
@@ -33,6 +55,25 @@ def meaning(column: str) -> str:
 
 def is_other_name(column: str) -> bool:
     return column in _MEANINGS
+
+
+def meanings(header: Iterable[str]) -> dict[str, str]:
+    """Of each column. What no column is surely named for goes to the first that seems to mean it."""
+    found = {column: meaning(column) for column in header}
+    taken = {meant for column, meant in found.items() if column not in SERIAL_NUMBERS}
+    for column in found:
+        if not is_other_name(column) and (guess := _guess(column)) and guess not in taken:
+            found[column] = guess
+            taken.add(guess)
+    return found
+
+
+def _guess(column: str) -> str | None:
+    first, _, rest = column.partition("_")
+    if (said_twice := _GUESSES.get(_gist(first))) and said_twice == _GUESSES.get(_gist(rest)):  # 数据类型 (dtype)
+        return said_twice
+    guess = _GUESSES.get(_gist(column))
+    return None if guess in links.PLATFORM else guess  # a `core` column need not be a budget
 
 
 def own_parameters(operator: Operator) -> dict[str, str]:

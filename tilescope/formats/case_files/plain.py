@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
-from tilescope.base import parse, words
+from tilescope.base import dtypes, parse, words
 from tilescope.base.errors import BadInput
 from tilescope.formats import links
 from tilescope.formats.case_files import names
@@ -14,18 +14,26 @@ from tilescope.formats.case_files.sheet import Sheet, SheetRow
 from tilescope.formats.records import Entry
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
+from tilescope.model.registry import ships
 
 _BETWEEN_EDITS = re.compile(r"(?<![;,&\s])[;,&\s]+(?=[A-Za-z_]\w*\s*[:=])")
 _TOTAL = re.compile(r"\s*(?:(?:sub|grand )?total|sum|合计|总计|小计)\W*", re.IGNORECASE)
+_NAMESPACE = re.compile(r"^(?:(?:torch|nn|functional|f|aten|mindspore|ops)(?:\.|::))+", re.IGNORECASE)
+_BRACKETED_SHAPE = re.compile(r"[\[(（【][^\[\]()（）【】]*[\])）】]")
+_BETWEEN_BRACKETS = re.compile(r"(?:[\s,;，；、+\[\]()]|torch\.Size)*")
+_AROUND_A_COUNT = re.compile(r"^[x×*]|(?:[x×次个层]|times|calls)$", re.IGNORECASE)
 _ASIDE = "(ignored)"
 
 
 def known_columns(header: Collection[str]) -> int:
     """0 for no header. A title such as "Operator,PReLU" counts for less than the real header below it."""
-    if "op" not in map(names.meaning, header) or sum(map(bool, header)) < 2:
+    meanings = names.meanings(header)
+    # A legend may have a column `type` too, but no shapes.
+    has_operators = "op" in map(names.meaning, header) or {"op", "shape_1"} <= {*meanings.values()}
+    if not has_operators or sum(map(bool, header)) < 2:
         return 0
     parameters = names.usual_parameters()
-    return sum(name in parameters or names.is_other_name(name) for name in {*header})
+    return sum(name in parameters or names.is_other_name(meant) for name, meant in meanings.items())
 
 
 def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
@@ -36,7 +44,8 @@ def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
         row.check()
         if not row.get(*op_columns) and any(map(_TOTAL.fullmatch, row.cells)):
             raise NotOurs("The row is a total.")
-        return _read(row, sheet.names, roles_for(own_operator(row.get(*op_columns))), platform)
+        operator = own_operator(_NAMESPACE.sub("", row.get(*op_columns)))
+        return _read(row, operator, sheet.names, roles_for(operator), platform)
 
     for row in sheet.rows():
         yield entry_of(partial(read, row), row.get(*id_columns) or None, row.get(*op_columns), row.place)
@@ -44,24 +53,30 @@ def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
 
 def _columns_meaning(wanted: str, header: Sequence[str]) -> list[str]:
     """The column of that very name comes first. Beside an op_type, an op_name is the launch's."""
-    found = [name for name in header if names.meaning(name) == wanted]
-    return sorted(found, key=lambda name: (name != wanted, name.endswith(("_name", "名称"))))
+    found = [name for name, meant in names.meanings(header).items() if meant == wanted]
+    return sorted(
+        found, key=lambda name: (name != wanted, name in names.SERIAL_NUMBERS, name.endswith(("_name", "名称")))
+    )
+
+
+def _shape_parameters(operator: Operator) -> list[str]:
+    shapes = [item.name for item in operator.inputs] + [attr.name for attr in operator.attrs if attr.kind == "shape"]
+    return [name.lower() for name in shapes]
 
 
 def _roles(header: Sequence[str], operator: Operator) -> list[str]:
     """What each column gives to this operator. One that is left under a name of its own rejects a row that fills it."""
-    own = names.own_parameters(operator)
-    shapes = [item.name for item in operator.inputs] + [attr.name for attr in operator.attrs if attr.kind == "shape"]
-    by_place = {f"shape_{place}": name.lower() for place, name in enumerate(shapes, 1)}
+    own, meanings = names.own_parameters(operator), names.meanings(header)
+    by_place = {f"shape_{place}": name for place, name in enumerate(_shape_parameters(operator), 1)}
     lacking = {*own, *names.SHARED, "edit"} - {*map(names.meaning, header), *header}
     parameters = {*names.usual_parameters(), *own}
 
     def role(column: str) -> str:
-        meant = names.meaning(column)
+        meant = meanings[column]
         if not column or column in own:
             return own.get(column, "")
         if meant in ("id", "op", "repeats"):
-            return meant if column == _columns_meaning(meant, header)[0] else _ASIDE
+            return meant if [column] == _columns_meaning(meant, header)[:1] else _ASIDE
         if (meant := by_place.get(meant, meant)) in parameters:
             is_loose = links.usual_name(column) not in parameters  # so it gives way to the parameter's own column
             return _ASIDE if is_loose and meant in map(links.usual_name, header) else meant
@@ -70,23 +85,70 @@ def _roles(header: Sequence[str], operator: Operator) -> list[str]:
     return [*map(role, header)]
 
 
-def _read(row: SheetRow, header: Sequence[str], roles: Sequence[str], platform: Mapping[str, Any]) -> Entry:
-    cells = [(role, " ".join(cell.split())) for role, cell in zip(roles, row.cells, strict=False) if cell.strip()]
+def _read(
+    row: SheetRow, operator: Operator, header: Sequence[str], roles: Sequence[str], platform: Mapping[str, Any]
+) -> Entry:
+    texts = [" ".join(cell.split()) for cell in row.cells]
+    roles = [_role_in_row(column, role, row.get(column)) for column, role in zip(header, roles, strict=True)]
+    cells = [pair for role, text in zip(roles, texts, strict=False) if text for pair in _spread(role, text, operator)]
     filled = dict(cells)
-    params = [
-        (role, value)
-        for role, cell in cells
-        if role not in ("", "id", "repeats", _ASIDE)
-        for value in (_BETWEEN_EDITS.split(cell.strip(";")) if role == "edit" else [cell])
-    ]
+    params = [("op", operator.name), *(pair for pair in cells if pair[0] not in ("", "op", "id", "repeats", _ASIDE))]
     own = {name: filled[name] for name in links.PLATFORM if name in filled}
     params += [(name, value) for name, value in on_platform(own, platform).items() if name not in own]
-    case, edit = links.from_params(params)
-    ignored = [name for name, role in zip(header, roles, strict=True) if role == _ASIDE]
-    notes = [names.ignoring(ignored), *(_axes_note(name, filled.get(name.lower(), "")) for name in _shapes(case))]
+    ignored = names.ignoring([name for name, role in zip(header, roles, strict=True) if role == _ASIDE])
+    notes = [ignored]
+    if ships(operator) and "x1" in filled and "x2" in _shape_parameters(operator) and "x2" not in (*roles, *filled):
+        params.append(("x2", filled["x1"]))
+        notes.append("x2 was taken to have the shape of x1; a column shape2 gives it another.")
+    try:
+        case, edit = links.from_params(params)
+    except BadInput as error:
+        raise _with_missing_column(error, operator, [*roles, *filled], ignored) from None
+    notes += [_axes_note(name, filled.get(name.lower(), "")) for name in _shapes(case)]
+    if (repeats := _repeats(filled.get("repeats", "1"))) is None:
+        notes.append(f"The count {words.quoted(filled['repeats'])} is no whole number, so 1 was taken.")
     note = " ".join(filter(None, notes)) or None
     row_id = row.get(header[roles.index("id")]) if "id" in roles else None
-    return Entry(row_id or None, case, edit or None, note=note, repeats=_repeats(filled.get("repeats", 1)))
+    return Entry(row_id or None, case, edit or None, note=note, repeats=1 if repeats is None else repeats)
+
+
+def _role_in_row(column: str, role: str, cell: str) -> str:
+    """A column `precision` or 精度 holds dtypes in a model's sheet, but tolerances in a sheet of tests."""
+    is_like_a_dtype = re.match(r"[A-Za-z]+\d", cell)  # FP8 must be refused, not run as the default
+    if role == "dtype" and cell and names.meaning(column) != "dtype" and not is_like_a_dtype:
+        try:
+            dtypes.dtype_name(cell)
+        except BadInput:
+            return _ASIDE
+    return role
+
+
+def _spread(role: str, cell: str, operator: Operator) -> list[tuple[str, str]]:
+    """The parameters that a cell gives: it may hold several edits, or all of an operator's shapes."""
+    if role == "edit":
+        return [(role, edit) for edit in _BETWEEN_EDITS.split(cell.strip(";"))]
+    wanted = _shape_parameters(operator)
+    if [role] != wanted[:1] or len(shapes := _shapes_in(cell)) < 2:
+        return [(role, cell)]
+    if len(shapes) > len(wanted):
+        raise BadInput(f"{words.quoted(cell)} holds {len(shapes)} shapes, but {operator.label} takes {len(wanted)}.")
+    return list(zip(wanted, shapes, strict=False))
+
+
+def _shapes_in(cell: str) -> list[str]:
+    """`[8,64], [64]` and `8x64; 64` are two shapes each, but `8;64` is one."""
+    if _BETWEEN_BRACKETS.fullmatch(_BRACKETED_SHAPE.sub("", cell)):
+        return _BRACKETED_SHAPE.findall(cell)
+    return re.split("[;；]", cell.strip(";；")) if re.search(r"\d ?[xX×*,，] ?\d", cell) else [cell]
+
+
+def _with_missing_column(error: BadInput, operator: Operator, given: Collection[str], ignored: str | None) -> BadInput:
+    """To be asked for a shape is baffling when the row has one, under a heading that was not understood."""
+    name, wanted = (error.field or "").lower(), _shape_parameters(operator)
+    if name in given or name not in wanted[: len(operator.inputs)]:
+        return error
+    heading = "shape" if name == wanted[0] else name
+    return BadInput(f"No column gives the shape of {error.field}. Name one {heading}. {ignored or ''}".strip())
 
 
 def _shapes(case: Case) -> list[str]:
@@ -101,8 +163,8 @@ def _axes_note(name: str, cell: str) -> str | None:
     return f"{name}: {words.quoted(cell)} was read as {axes} axes; for one axis, write {one}."
 
 
-def _repeats(cell: object) -> int:
+def _repeats(cell: str) -> int | None:
     try:
-        return max(0, parse.integer(cell))
+        return max(0, parse.integer(_AROUND_A_COUNT.sub("", cell)))
     except BadInput:
-        return 1  # such a column may hold anything, and only the order of a survey depends on it
+        return None  # no cause to reject the row: only its rank and its savings depend on this

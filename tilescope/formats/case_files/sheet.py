@@ -52,6 +52,8 @@ class Sheet:
             reporting(line, len(self.lines))
             if column_name(cells[0]) == self.names[0] and [*map(column_name, cells)] == self.names:
                 continue  # files joined end to end repeat their header
+            if len(cells) > width or "".join(cells[named:]).strip():
+                cells = _rejoined(cells, self.delimiter)
             if not problem and (len(cells) > width or "".join(cells[named:]).strip()):
                 problem = f'The row has {len(cells)} cells for {named} columns. Put a shape in quotes: "8,64".'
             yield SheetRow(f"{self.unit} {line + 1:,}", cells, columns, problem)
@@ -93,6 +95,18 @@ def find_sheet(text: str, unit: str, score: Callable[[Collection[str]], int]) ->
     if len(lines) - line - 1 > limits.FILE_ROWS:
         check_row_count(_filled_rows(lines[line + 1 :], delimiter))
     return Sheet(names, delimiter, lines, line + 1, unit)
+
+
+def _rejoined(cells: list[str], delimiter: str) -> list[str]:
+    """A shape such as [8, 64] that lacks its quotes falls into several cells, but its brackets tell which."""
+    whole: list[str] = []
+    start = depth = 0
+    for end, cell in enumerate(cells, 1):
+        depth += sum(map(cell.count, "[(")) - sum(map(cell.count, "])"))
+        if depth <= 0:
+            whole.append(delimiter.join(cells[start:end]))
+            start, depth = end, 0
+    return whole + cells[start:]
 
 
 def _filled_rows(lines: list[str], delimiter: str) -> int:

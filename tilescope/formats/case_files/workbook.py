@@ -1,16 +1,20 @@
 """An Excel workbook, as the CSV text that each of its sheets would be saved as."""
 
 import io
+import re
 import warnings
 import zipfile
+from collections.abc import Iterator
 from functools import partial
 
 from tilescope.base import limits, words
+from tilescope.base.arithmetic import Array
 from tilescope.base.errors import BadInput
 from tilescope.formats.case_files.rows import check_row_count
 from tilescope.formats.text import check_size
 
 _ZIP, _OLDER_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)"')
 
 
 def is_workbook(content: bytes) -> bool:
@@ -33,17 +37,39 @@ def sheets(content: bytes) -> dict[str, str]:
                 nrows=limits.FILE_ROWS + 2,
                 engine="openpyxl",
             )
+            tables = {name: frame.to_numpy(object, copy=True) for name, frame in frames.items() if not frame.empty}
+            for name, column, top, stop in _merged_cells(content):
+                if name in tables:
+                    _fill_down(tables[name][top:stop], column)
     except BadInput:
         raise
     except Exception as error:  # a damaged workbook can raise nearly anything
         raise BadInput(
             "The file is no workbook that Tilescope can open. Save it as .xlsx with no password, or as CSV."
         ) from error
-    return {
-        f"Sheet {words.quoted(name)}": frame.map(words.printable).to_csv(header=False, index=False, lineterminator="\n")
-        for name, frame in frames.items()
-        if not frame.empty
+    printable = {
+        f"Sheet {words.quoted(name)}": pd.DataFrame(rows).map(words.printable) for name, rows in tables.items()
     }
+    return {name: frame.to_csv(header=False, index=False, lineterminator="\n") for name, frame in printable.items()}
+
+
+def _merged_cells(content: bytes) -> Iterator[tuple[str, int, int, int]]:
+    """The sheet, first column and rows of each, from 0. openpyxl lists them only if it loads every cell at once."""
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.utils import column_index_from_string
+
+    reader = ExcelReader(io.BytesIO(content), read_only=True)
+    reader.read_manifest()
+    reader.read_workbook()
+    for sheet, part in reader.parser.find_sheets():
+        for letters, top, bottom in _MERGED.findall(reader.archive.read(part.target)):
+            yield sheet.name, column_index_from_string(letters.decode()) - 1, int(top) - 1, int(bottom)
+
+
+def _fill_down(rows: Array, column: int) -> None:
+    """A merged cell is stored in its first row alone. An empty row under it is no second case, and stays empty."""
+    if len(rows) > 1 and column < rows.shape[1]:
+        rows[(rows != "").any(axis=1), column] = rows[0, column]
 
 
 def _check_limits(archive: zipfile.ZipFile) -> None:
