@@ -37,6 +37,15 @@ def invite() -> None:
             st.page_link(learn, label="New to tiling? Start with a lesson →")
 
 
+def _why_it_stopped(report: Report | None) -> str:
+    """The maps of a kernel that stopped show next to nothing, and its author needs the message and the line."""
+    stop = next((one for one in report.of("error") if one.name in ("crash", "hang")), None) if report else None
+    if stop is None:
+        return ""
+    where = f"**{plain(stop.source)}**: " if stop.source else ""
+    return f"  \n{where}{plain(stop.message)}"
+
+
 class Headline:
     """Drawn at once, with places for the verdict, which takes longer."""
 
@@ -58,7 +67,7 @@ class Headline:
             word = describe.output_word(report) if plan.case.operator.definition or report.of("error") else "unchecked"
             verdict = f":{tone}[**{plain(describe.verdict(report))}**]."
         what_if = f" :gray[:small[{plain(plan.case.what_if)}]]" if plan.case.what_if else ""
-        self._sentence.markdown(f"**{plain(describe.summary(plan))}**; {verdict}{what_if}")
+        self._sentence.markdown(f"**{plain(describe.summary(plan))}**; {verdict}{what_if}{_why_it_stopped(report)}")
         figures = [
             {"name": name, "value": value, "about": f"{term(_FIGURE_HELP[name][0])} {_FIGURE_HELP[name][1]}"}
             for name, value in describe.key_figures(plan).items()

@@ -22,6 +22,10 @@ def test_source_steps_and_saves(context, tmp_path):
         file.write_text(PLAIN_STARTER.replace("-> None:", "-> None"))
         expect(app.main).to_contain_text(f"mine.py, line {line_of('def kernel', PLAIN_STARTER)}: SyntaxError")
 
+        file.write_text(PLAIN_STARTER.replace("piece + 1", "peice + 1"))
+        expect(app.summary).to_contain_text(f"mine.py:{line_of('2 * piece', PLAIN_STARTER)}: ")
+        expect(app.summary).to_contain_text("'peice' is not defined")
+
         file.write_text(PLAIN_STARTER.replace("piece + 1", "piece + 2; print('<b>hello</b>')"))
         expect(app.main.locator(".tilescope-source .finding.error")).to_contain_text("wrong output")
         expect(app.main).to_contain_text("── Core 1 ──\n<b>hello</b>")
