@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -47,4 +48,15 @@ def _dispatch(argv: list[str]) -> int:
         parser.parse_args(rest)  # prints the help, or the list of commands, and exits
     args = known.parsers[rest[0]].parse_intermixed_args(rest[1:])
     args.ops, args.include, args.define, args.loaded = early.ops, early.include, early.define, loaded
-    return int(args.handler(args))
+    try:
+        return int(args.handler(args))
+    except BadInput as error:
+        if error.field == "op" and not early.ops and (file := _file_named(getattr(args, "op", None))):
+            raise BadInput(f"{file} is not loaded. Add --ops {file}, and give its operator's name.", "op") from None
+        raise
+
+
+def _file_named(op: object) -> str | None:
+    """The user's own file, if they named it or its operator without --ops."""
+    file = f"{str(op).removesuffix('.py')}.py"
+    return file if isinstance(op, str) and os.path.isfile(file) else None

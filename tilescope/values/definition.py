@@ -30,5 +30,9 @@ def expected_outputs(case: Case, inputs: Mapping[str, Array]) -> dict[str, Array
 def _as_declared(case: Case, name: str, expected: Array) -> Array:
     if expected.shape != (shape := case.output_shapes[name]):
         output = "the output" if len(case.output_shapes) == 1 else name
-        raise ValueError(f"the definition gives the shape {expected.shape}, but {output} has {shape}")
+        argument = "its Output's shape" if case.operator.outputs else "Operator(output_shape=lambda case: ...)"
+        raise ValueError(
+            f"the definition gives the shape {expected.shape}, but {output} has {shape}. "
+            f"If the definition is right, state that shape with {argument}."
+        )
     return expected.astype(numpy_dtype(case.dtype_of(name)), copy=False)
