@@ -22,6 +22,7 @@ _NAMESPACE = re.compile(r"^(?:(?:torch|nn|functional|f|aten|mindspore|ops)(?:\.|
 _BRACKETED_SHAPE = re.compile(r"[\[(（【][^\[\]()（）【】]*[\])）】]")
 _BETWEEN_BRACKETS = re.compile(r"(?:[\s,;，；、+\[\]()]|torch\.Size)*")
 _AROUND_A_COUNT = re.compile(r"^[x×*]|(?:[x×次个层]|times|calls)$", re.IGNORECASE)
+_LIKE_A_DTYPE = re.compile(r"[A-Za-z]+\d")  # FP8 must be refused, not run as the default
 _ASIDE = "(ignored)"
 
 
@@ -114,8 +115,7 @@ def _read(
 
 def _role_in_row(column: str, role: str, cell: str) -> str:
     """A column `precision` or 精度 holds dtypes in a model's sheet, but tolerances in a sheet of tests."""
-    is_like_a_dtype = re.match(r"[A-Za-z]+\d", cell)  # FP8 must be refused, not run as the default
-    if role == "dtype" and cell and names.meaning(column) != "dtype" and not is_like_a_dtype:
+    if role == "dtype" and cell and names.meaning(column) != "dtype" and not _LIKE_A_DTYPE.match(cell):
         try:
             dtypes.dtype_name(cell)
         except BadInput:
