@@ -8,8 +8,8 @@ from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, round_up
 from tilescope.model.diagnostics import Finding, Severity
 from tilescope.model.tensors import Tensor
-from tilescope.schedule.events import Events, Flag
-from tilescope.schedule.places import at_first, at_ranges, at_row
+from tilescope.schedule.events import Events, Flag, Kind
+from tilescope.schedule.places import Place, at_first, at_ranges, at_row
 from tilescope.schedule.protocol import Schedule
 
 
@@ -113,6 +113,22 @@ def _gaps(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
         yield Finding("unwritten_output", "error", message, advice, amount, "elements", **place)
 
 
+def _at_conflict(
+    schedule: Schedule, tensor: Tensor, ranges: Array, tiles: tuple[int, ...], reading: bool = False
+) -> Place:
+    """A tile may touch an element on both sides of a barrier. The access to blame has none between it and the other."""
+    place = at_ranges(schedule, tensor.name, ranges, tiles[0], reading)
+    events, element = schedule.summary, ranges[0, 0]
+    if not (barriers := events.kind == Kind.BARRIER).any():
+        return place
+    passed = np.cumsum(barriers) - barriers
+    passed -= passed[np.searchsorted(events.core, events.core)]
+    there = (events.tensor == schedule.names.index(tensor.name)) & (events.start <= element) & (element < events.stop)
+    theirs = there & events.is_write & (events.tile == tiles[1])
+    mine = there & (events.is_write != reading) & (events.tile == tiles[0]) & np.isin(passed, passed[theirs])
+    return place | {"source": schedule.sites[events.site[mine.argmax()]].source} if mine.any() else place
+
+
 def _overlaps(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
     coverage, unit = schedule.coverage(tensor.name), "block" if schedule.takes_turns else "core"
     if amount := int(np.diff(coverage.overlaps).sum()):
@@ -126,7 +142,7 @@ def _overlaps(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
             "Where cores add to one total, their stores must be atomic.",
             amount,
             "elements",
-            **at_ranges(schedule, tensor.name, coverage.overlaps, coverage.overlapping[0]),
+            **_at_conflict(schedule, tensor, coverage.overlaps, coverage.overlapping),
         )
 
 
@@ -142,5 +158,5 @@ def _races(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
             "Make every core wait at a barrier (SyncAll) between the stores and the load.",
             amount,
             "elements",
-            **at_ranges(schedule, tensor.name, coverage.races, coverage.racing[0], reading=True),
+            **_at_conflict(schedule, tensor, coverage.races, coverage.racing, reading=True),
         )

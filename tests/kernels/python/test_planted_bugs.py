@@ -110,3 +110,15 @@ def test_a_sum_that_is_carried_in_its_own_dtype_differs_only_by_rounding(dtype):
         ("total[0] += wide[:n].sum()", "total[0] = (total[0] + wide[:n].sum()).astype(x.dtype)"),
     )
     assert "depends_on_tiling" not in [finding.name for finding in mine.run((5001,), dtype=dtype).findings]
+
+
+def test_an_overlap_is_not_blamed_on_the_clearing_before_the_barrier():
+    body = """
+        y.fill(0)
+        if core.index == 0:
+            core.store("y", 0, y, 1)
+        core.barrier()
+        core.store("y", 0, core.load(x, "x", 0, size), 1)
+        """
+    mine = kernel(body, "output_shape=lambda case: [1]", blocks=2)
+    assert errors(mine.run())["write_overlap"].source == mine.line("core.load(x")
