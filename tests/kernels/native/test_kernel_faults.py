@@ -115,6 +115,8 @@ SOUND = {
         pool.InitBuffer(part, 64); Abs(part.Get<float>(), a, 16); Out(y, part.Get<float>(), 16);""",
 }
 OTHERS = {
+    "flag left set": "SetFlag<HardEvent::MTE3_V>(0); // !",
+    "freed twice": "auto p = in.AllocTensor<float>(); in.FreeTensor(p);\nin.FreeTensor(p); // !",
     "short load": "DataCopy(a, g, 63); // !\nOut(y, a, 63);",
     "short move": "Abs(d, a, 64);\nDataCopy(d, a, 63); // !\nOut(y, d, 63);",
     "rows": "DataCopyPad(d[8], g[3], {2, 12, 4, 1, 0}, {true, 1, 2, 0});SetAtomicAdd<float>(); DataCopy(spare, a, 16);",
@@ -209,6 +211,13 @@ def test_sound_code_has_no_fault(snippets, name):
     result = snippets.run(name, X, 64, workspace=64)
     assert result.faults == []
     assert result.recording.finished
+
+
+@pytest.mark.parametrize("name", ["flag left set", "freed twice"])
+def test_an_unpaired_call_is_a_warning(snippets, name):
+    result = snippets.run(name, X, 64)
+    assert result.fault("queue_misuse").severity == "warning"
+    assert snippets.line(result, "queue_misuse").endswith("// !")
 
 
 def test_unset_output_is_located_and_traced_to_its_first_reader(snippets):

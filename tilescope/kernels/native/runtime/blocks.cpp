@@ -60,6 +60,7 @@ void RunBlockAfterBlock() {
             ++turns.started;
             ++run.gm_accesses;  // a new block is progress too
             run.request.entry(run.request.arguments, run.request.argument_count);
+            CheckFlagsAreTaken();
         }
     } catch (const std::bad_alloc&) {
         run.ending = Ending::kNoMemory;

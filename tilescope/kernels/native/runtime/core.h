@@ -41,6 +41,12 @@ struct Queue {
     std::vector<Entry> entries;
 };
 
+// A SetFlag that nothing has waited for yet.
+struct RaisedFlag {
+    Clock clock;
+    int site;
+};
+
 // Bytes of UB, and their shadows.
 struct Cells {
     uint8_t* data = nullptr;
@@ -76,7 +82,7 @@ struct Core {
     std::map<std::pair<int64_t, int64_t>, int> placed_slots;
 
     std::array<Clock, 4> clocks{};
-    std::map<std::array<int64_t, 3>, std::vector<Clock>> flags;  // by pipes and event
+    std::map<std::array<int64_t, 3>, std::vector<RaisedFlag>> flags;  // by pipes and event
     std::array<std::array<uint32_t, 5>, 5> events_taken{};
 
     Atomic atomic = Atomic::kNone;
@@ -116,6 +122,7 @@ void Issue(Pipe pipe);  // after its row is added
 Clock Snapshot(Pipe pipe);
 void Join(Pipe pipe, const Clock& clock);
 void Order(int site, Use use, int64_t at, int64_t bytes);
+void CheckFlagsAreTaken();  // as a block ends
 
 // The load just noted must not overtake this block's own earlier store of the same bytes of GM.
 void OrderAfterStores(int site, int64_t stored_as);

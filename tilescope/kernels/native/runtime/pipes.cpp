@@ -114,28 +114,40 @@ void DrainPipes() {
 
 void Signal(const Call& call, Route route, int64_t event) {
     const int site = Enter(call);
-    std::vector<Clock>& pending = core->flags[{Number(route.from), Number(route.to), event}];
+    std::vector<RaisedFlag>& pending = core->flags[{Number(route.from), Number(route.to), event}];
     if (!pending.empty()) {
         Report("queue_misuse", site, "Flag ", event, " of ", kPipeNames[Number(route.from)], "_",
                kPipeNames[Number(route.to)], " is set again before anything waits for it, which may hang a device.")
             .severity = "warning";
     }
     if (pending.size() < 64) {
-        pending.push_back(Snapshot(route.from));
+        pending.push_back({Snapshot(route.from), site});
     }
 }
 
 void Await(const Call& call, Route route, int64_t event) {
     const int site = Enter(call);
-    std::vector<Clock>& pending = core->flags[{Number(route.from), Number(route.to), event}];
+    std::vector<RaisedFlag>& pending = core->flags[{Number(route.from), Number(route.to), event}];
     if (pending.empty()) {
         Report("queue_misuse", site, call.operation, " waits for flag ", event, " of ", kPipeNames[Number(route.from)],
                "_", kPipeNames[Number(route.to)], ", which nothing has set. A device would wait for ever.");
         Join(route.to, Snapshot(route.from));  // so that one mistake is one finding
         return;
     }
-    Join(route.to, pending.front());
+    Join(route.to, pending.front().clock);
     pending.erase(pending.begin());
+}
+
+void CheckFlagsAreTaken() {
+    for (const auto& [key, pending] : core->flags) {
+        if (!pending.empty()) {
+            const auto [from, to, event] = key;
+            Report(
+                "queue_misuse", pending.back().site, "Flag ", event, " of ", kPipeNames[from], "_", kPipeNames[to],
+                " is still set when the kernel ends. Without its WaitFlag, it may upset the next kernel on a device.")
+                .severity = "warning";
+        }
+    }
 }
 
 int FreeEvent(Route route, bool takes) {

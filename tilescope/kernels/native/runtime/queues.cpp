@@ -130,9 +130,15 @@ Place Dequeue(const Call& call, int queue) {
 }
 
 void Release(const Call& call, int queue, const Place& place) {
-    const Queue* owner = UsedQueue(Enter(call), queue);
+    const int site = Enter(call);
+    const Queue* owner = UsedQueue(site, queue);
     Slot* slot = SlotOf(place);
     if (owner != nullptr && slot != nullptr) {
+        if (!slot->in_use && owner->depth > 0) {
+            Report("queue_misuse", site,
+                   "FreeTensor gives back a buffer that is free already, which may hang a device.")
+                .severity = "warning";
+        }
         slot->in_use = false;
         slot->freed_for = owner->route.from;
         slot->freed = Snapshot(owner->route.to);
