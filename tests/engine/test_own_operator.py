@@ -88,7 +88,7 @@ def test_new_refuses(name, cause, capsys):
         (TAIL, "tail if index == tiles - 1 else length", "tail if", "np.where"),
         (', "tail": tail', "", "launch.tiling", "'tail'. Check that the tiling sets"),
         (COMPUTE, "2 * x + 1", "io.store", "no values yet"),
-        (COMPUTE, "lambda x: x.sum(axis=1), x", "def tile", "keepdims"),
+        (COMPUTE, "lambda x: x.sum(axis=1), x", "io.store", "keepdims"),
         (DEFINITION, "lambda case, x: x.sum(axis=0)", "definition=", "gives the shape (1000,)"),
         (DEFINITION, "lambda x: x", "definition=", "argument"),
         ('{"x": [300, 1000]}', '{"z": [300]}', "OPERATOR", "example 'With a tail': my_op has no input 'z'"),

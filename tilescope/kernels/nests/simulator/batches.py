@@ -82,7 +82,7 @@ class Group:
                 rows = np.broadcast_to(rows, (1 if rows.ndim < 2 or len(rows) == 1 else count, self.width))
             rows = rows.astype(self._dtype, copy=False)
         except MISTAKES as error:
-            raise blamed(error, place_of(self._body)) from error
+            raise blamed(error, place_of(compute if hasattr(compute, "__code__") else self._body)) from error
         return rows if self.spoiled is None else np.where(self.spoiled, poison(self._dtype), rows)
 
 
