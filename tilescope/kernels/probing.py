@@ -9,6 +9,7 @@ import numpy as np
 from tilescope.base import progress
 from tilescope.base.arithmetic import Array, ceil_div, ranges_where
 from tilescope.base.dtypes import is_float, numpy_dtype
+from tilescope.kernels import ties
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.registry import ships
 from tilescope.schedule.intervals import complement, union
@@ -35,6 +36,7 @@ class _Round(NamedTuple):
     told: str  # what kind of values they are
     made: Inputs | None = None  # None for values that say nothing of coincidence
     sparse: bool = False  # nearly all terms are 0, so usual results are no measure of their size
+    tied: bool = False
 
 
 def _made(inputs: Inputs, known: Tensors | None = None) -> _Round:
@@ -82,9 +84,12 @@ class Prober:
             for seed in range(min(16, ceil_div(_ARITHMETIC_ELEMENTS, size))):
                 yield _Round(Inputs(self._case, "wide", seed).whole(repeating=True), PROBES["wide"])
             return
-        for seed in range(min(4, ceil_div(_ARITHMETIC_ELEMENTS, size))):
+        seeds = range(min(4, ceil_div(_ARITHMETIC_ELEMENTS, size)))
+        for seed in seeds:
             for kind in PROBES:
                 yield _made(Inputs(self._case, kind, seed), first if (kind, seed) == (FIRST_PROBE, 0) else None)
+        for seed in seeds if ties.free_inputs(self._case) else ():
+            yield _Round(ties.tied_inputs(self._case, seed), ties.TOLD, tied=True)
         if self._traced:
             return
         yield from self._spiked()
@@ -101,8 +106,7 @@ class Prober:
     def _spiked(self) -> Iterator[_Round]:
         """One element that a long sum or a maximum drops, or takes twice, shows only if it stands out."""
         case = self._case
-        free = [item.name for item in case.operator.inputs if item.name in case.inputs and not item.within]
-        name = max((name for name in free if name not in case.values), key=case.sizes.__getitem__, default=None)
+        name = max(ties.free_inputs(case), key=case.sizes.__getitem__, default=None)
         if name is None or case.sizes[name] < _ARITHMETIC_ELEMENTS:
             return
         reduces = case.sizes[name] > min(case.sizes[output] for output in case.output_shapes)
@@ -121,6 +125,10 @@ class Prober:
         for name, output in self._run(one.inputs).items():
             tolerance, want = tolerance_of(case, name), expected[name]
             differs = differences(case, name, output, want, one.inputs, one.sparse)
+            if one.tied and differs.any():
+                if wrong := self._on_ties(name, differs, output, want, one.inputs):
+                    return wrong
+                continue
             if tolerance.stated and is_float(want.dtype) and differs.any():
                 # An approximation owes nothing where the definition itself has no finite value.
                 if not (inside := differs & np.isfinite(want)).any():
@@ -133,6 +141,17 @@ class Prober:
             if one.made and not self._traced:
                 self._outputs[name].add(one.made, want)
         return None
+
+    def _on_ties(self, name: str, differs: Array, output: Array, want: Array, inputs: Tensors) -> Finding | None:
+        differs = differs & np.isfinite(want)
+        if not differs.any() or not ties.ignores_order(self._case, name, inputs, want):
+            return None
+        # A right kernel's own rounding can move a half to the other side.
+        is_rounded = want.dtype.kind in "iu" and any(is_float(values.dtype) for values in inputs.values())
+        if is_rounded and (np.maximum(output, want) - np.minimum(output, want) == 1)[differs].all():
+            self._note(name, differs, f"differ by 1 from the definition, on {ties.TOLD}")
+            return None
+        return self._finding("wrong_output", name, differs, f"differ from the definition, on {ties.TOLD}")
 
     def _note(self, name: str, where: Array, text: str) -> None:
         if not self._inexact and where.any():

@@ -29,3 +29,15 @@ def test_scalar_stores_of_two_cores_into_one_cache_line(size, is_shared):
         """
     run = kernel(body, SAME, blocks=2).run([size])
     assert not errors(run) and ("shared_cache_line" in [found.name for found in run.findings]) == is_shared
+
+
+def test_such_a_branch_is_tried_without_a_definition_too():
+    mine = kernel(
+        """
+        piece = core.load(x, "x", 0, size)
+        if piece.max() > 0:
+            core.store("y", 0, piece)
+        """
+    )
+    assert "Only some input values" in errors(mine.run())["unwritten_output"].message
+    assert not errors(mine.run(dtype="int32"))  # they may be sizes or indices

@@ -1,6 +1,7 @@
 """One launch of a kernel that must be run to be known."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -8,11 +9,13 @@ import numpy as np
 
 from tilescope.base import limits, turns
 from tilescope.base.arithmetic import Array
-from tilescope.base.errors import Rejected
+from tilescope.base.dtypes import is_float
+from tilescope.base.errors import Rejected, TooLarge
 from tilescope.base.lazy import lazy
 from tilescope.kernels.probing import FIRST_PROBE, NO_DEFINITION, Prober, Tensors, from_gap
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.kernels.recorded.schedule import RecordedSchedule
+from tilescope.kernels.ties import free_inputs
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
 from tilescope.schedule.protocol import Judge
@@ -88,7 +91,10 @@ class RecordedKernel:
     def check_values(self, elements: int, known: Sequence[Finding], judge: Judge) -> Report:
         schedule, job = self.schedule, self._job
         why_not = self.past_limit(elements) or schedule.unchecked.get("wrong_output")
-        if why_not := why_not if job.case.operator.definition else NO_DEFINITION:
+        if not job.case.operator.definition:
+            later = [] if why_not or job.data else self._on_negatives(known, judge)
+            report = Report(later, {"wrong_output": NO_DEFINITION})
+        elif why_not:
             report = Report([], {"wrong_output": why_not})
         elif job.data:
             report = Prober(schedule, self.run).on_data(job.data)
@@ -104,9 +110,27 @@ class RecordedKernel:
         return report
 
     def _on_probes(self, known: Sequence[Finding], judge: Judge) -> Report:
-        """Other values may take the kernel down other branches, and what it meets there counts too."""
-        met = {(fault.name, fault.source) for fault in known}
         later: list[Finding] = []
+        prober = Prober(self.schedule, self._watched_run(known, judge, later))
+        report = prober.on_probes(self._kept[0] if self._kept else None)
+        return Report([*later, *report.findings], report.unchecked)
+
+    def _on_negatives(self, known: Sequence[Finding], judge: Judge) -> list[Finding]:
+        """The first probe is all positive. Integers stay so, since they may be sizes or indices."""
+        case = self._job.case
+        later: list[Finding] = []
+        first, free = self._first_inputs(), free_inputs(case)
+        kept = {name: values for name, values in first.items() if name not in free or not is_float(values.dtype)}
+        if len(kept) < len(first) and not any(fault.severity == "error" for fault in known):
+            with suppress(TooLarge):
+                self._watched_run(known, judge, later)(Inputs(case, "negative", given=kept).whole())
+        return later
+
+    def _watched_run(
+        self, known: Sequence[Finding], judge: Judge, later: list[Finding]
+    ) -> Callable[[Tensors], Tensors]:
+        """Other values may take the kernel down other branches, and what it meets there is added to `later`."""
+        met = {(fault.name, fault.source) for fault in known}
 
         def run(inputs: Tensors) -> dict[str, Array]:
             if self._kept and inputs is self._kept[0]:
@@ -121,8 +145,7 @@ class RecordedKernel:
                     )
             return outputs
 
-        report = Prober(self.schedule, run).on_probes(self._kept[0] if self._kept else None)
-        return Report([*later, *report.findings], report.unchecked)
+        return run
 
     def _unfilled(self, recorder: Unshadowed, elements: int) -> Report:
         if why_not := self.past_limit(elements):

@@ -1,0 +1,50 @@
+"""Mistakes that show only at zero, at a half or between equal values, and right kernels that differ there."""
+
+import pytest
+from own_operators import scratch  # noqa: F401
+from plain_kernels import errors, kernel
+
+pytestmark = pytest.mark.usefixtures("scratch")
+
+
+def run(computed, defined, output="float32", dtype="float32"):
+    body = f"""
+        a, b = core.load(x, "x", 0, size), core.load(core.buffer("w", size), "w", 0, size)
+        result = core.buffer("result", size, "{output}")
+        result[:] = {computed}
+        core.store("y", 0, result)
+        """
+    inputs = 'inputs=[Input("x"), Input("w", follows=lambda shapes: shapes["x"])]'
+    mine = kernel(body, f'{inputs}, output_dtype="{output}", definition=lambda case, a, b: {defined}')
+    return mine.run([61], dtype=dtype)
+
+
+@pytest.mark.parametrize(
+    ("computed", "defined", "output", "dtype"),
+    [
+        ("np.where(b >= 0, a, 0)", "np.where(b > 0, a, 0)", "float32", "float32"),
+        ("a / np.abs(a)", "np.sign(a)", "float32", "float32"),
+        ("a > b", "a >= b", "bool", "float32"),
+        ("np.where(a > 0, 1, -1)", "np.sign(a)", "int32", "int32"),
+    ],
+)
+def test_a_mistake_at_a_tie(computed, defined, output, dtype):
+    assert "zeros, halves and equal values" in errors(run(computed, defined, output, dtype))["wrong_output"].message
+    assert run(defined, defined, output, dtype).report.verdict == "no faults"
+
+
+def test_a_half_rounded_the_other_way_is_a_warning():
+    report = run("np.floor(a.astype(float) + 0.5)", "np.rint(a)", "int32").report
+    assert not report.of("error") and "inexact_output" in [found.name for found in report.of("warning")]
+
+
+@pytest.mark.parametrize(
+    ("computed", "defined", "output", "dtype"),
+    [
+        ("a // np.where(b == 0, 1, b)", "a // b", "int32", "int32"),
+        ("np.where(b == 0, 0, np.fmod(a, b))", "np.fmod(a, b)", "float32", "float32"),
+        ("60 - np.argsort(a[::-1], kind='stable')", "np.argsort(a, kind='stable')", "int32", "float32"),
+    ],
+)
+def test_what_the_definition_leaves_open_is_no_fault(computed, defined, output, dtype):
+    assert not errors(run(computed, defined, output, dtype))

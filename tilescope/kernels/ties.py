@@ -1,0 +1,52 @@
+"""Inputs with zeros, halves and equal values. Random values never land where `>` and `>=` part."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+
+from tilescope.base.arithmetic import Array
+from tilescope.base.blame import MISTAKES
+from tilescope.base.dtypes import is_float, numpy_dtype
+from tilescope.model.case import Case
+from tilescope.values.definition import expected_outputs
+from tilescope.values.inputs import Inputs
+from tilescope.values.tolerance import differences
+
+TOLD = "zeros, halves and equal values"
+_FLOATS = (0, 0, 0.5, -0.5, 1, -1, 1.5, -2.5, 2, 2.5)
+_INTEGERS = (0, 0, 1, -1, 2, -2, 3)
+
+
+def free_inputs(case: Case) -> list[str]:
+    """Those for which nothing states values or a range."""
+    names = (item.name for item in case.operator.inputs if not item.within)
+    return [name for name in names if name in case.inputs and name not in case.values]
+
+
+def tied_inputs(case: Case, seed: int) -> dict[str, Array]:
+    """With zeros, unless the definition would divide by one."""
+    inputs = _drawn(case, seed, zeros=True)
+    with suppress(*MISTAKES), np.errstate(all="ignore", divide="raise"):
+        assert case.operator.definition
+        case.operator.definition(case, *(inputs.get(item.name) for item in case.operator.inputs))
+        return inputs
+    return _drawn(case, seed, zeros=False)
+
+
+def _drawn(case: Case, seed: int, zeros: bool) -> dict[str, Array]:
+    random, given = np.random.default_rng(seed), {}
+    for name in free_inputs(case):
+        dtype = numpy_dtype(case.dtype_of(name))
+        values = np.array(_FLOATS if is_float(dtype) else _INTEGERS)
+        values = values[((values != 0) | zeros) & ((values >= 0) | (dtype.kind not in "ub"))].astype(dtype)
+        given[name] = np.asarray(values[random.integers(0, len(values), case.inputs[name], np.uint8)])
+    return Inputs(case, "positive", seed, given).whole()
+
+
+def ignores_order(case: Case, name: str, inputs: Mapping[str, Array], expected: Array) -> bool:
+    """False if the definition may settle a tie by position, as a sort does. Another choice is then as right."""
+    free = free_inputs(case)
+    mirrored = {one: np.array(np.flip(values)) if one in free else values for one, values in inputs.items()}
+    again = np.array(np.flip(expected_outputs(case, mirrored)[name]))
+    return not differences(case, name, again, expected, inputs).any()
