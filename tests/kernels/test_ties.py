@@ -7,7 +7,7 @@ from plain_kernels import errors, kernel
 pytestmark = pytest.mark.usefixtures("scratch")
 
 
-def run(computed, defined, output="float32", dtype="float32"):
+def run(computed, defined, output="float32", dtype="float32", size=61):
     body = f"""
         a, b = core.load(x, "x", 0, size), core.load(core.buffer("w", size), "w", 0, size)
         result = core.buffer("result", size, "{output}")
@@ -16,7 +16,7 @@ def run(computed, defined, output="float32", dtype="float32"):
         """
     inputs = 'inputs=[Input("x"), Input("w", follows=lambda shapes: shapes["x"])]'
     mine = kernel(body, f'{inputs}, output_dtype="{output}", definition=lambda case, a, b: {defined}')
-    return mine.run([61], dtype=dtype)
+    return mine.run([size], dtype=dtype)
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,9 @@ def run(computed, defined, output="float32", dtype="float32"):
     [
         ("np.where(b >= 0, a, 0)", "np.where(b > 0, a, 0)", "float32", "float32"),
         ("a / np.abs(a)", "np.sign(a)", "float32", "float32"),
+        ("np.where(np.abs(a) <= 1, b, 0)", "np.where(np.abs(a) < 1, b, 0)", "float32", "float32"),
+        ("np.floor(a.astype(float) + 0.5)", "np.rint(a.astype(np.float32))", "float32", "float32"),
+        ("np.floor(a.astype(float) + 0.5)", "np.rint(a.astype(np.float32))", "float16", "float16"),
         ("a > b", "a >= b", "bool", "float32"),
         ("np.where(a > 0, 1, -1)", "np.sign(a)", "int32", "int32"),
     ],
@@ -43,8 +46,23 @@ def test_a_half_rounded_the_other_way_is_a_warning():
     [
         ("a // np.where(b == 0, 1, b)", "a // b", "int32", "int32"),
         ("np.where(b == 0, 0, np.fmod(a, b))", "np.fmod(a, b)", "float32", "float32"),
+        ("np.floor(a * np.float32(10))", "np.floor(a.astype(float) / np.float32(0.1))", "float32", "float32"),
+        ("np.floor(a * np.float32(10))", "np.floor(a.astype(float) / np.float32(0.1))", "float16", "float16"),
         ("60 - np.argsort(a[::-1], kind='stable')", "np.argsort(a, kind='stable')", "int32", "float32"),
     ],
 )
 def test_what_the_definition_leaves_open_is_no_fault(computed, defined, output, dtype):
     assert not errors(run(computed, defined, output, dtype))
+
+
+def test_rounding_that_tips_a_few_of_many_elements_over_a_jump_is_no_fault():
+    inputs = 'inputs=[Input("x"), Input("w", follows=lambda shapes: shapes["x"])]'
+    body = """
+        a, b = core.buffer("a", 4096), core.buffer("b", 4096)
+        for start in range(0, size, 4096):
+            top, bottom = core.load(a, "x", start, 4096), core.load(b, "w", start, 4096)
+            top[:] = np.floor(top * (1 / bottom))
+            core.store("y", start, top)
+        """
+    mine = kernel(body, f"{inputs}, definition=lambda case, a, b: np.floor(a / b)")
+    assert not errors(mine.run([2**19]))

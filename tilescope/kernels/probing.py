@@ -124,11 +124,11 @@ class Prober:
         )  # first, so that its temporaries are gone before the outputs exist
         for name, output in self._run(one.inputs).items():
             tolerance, want = tolerance_of(case, name), expected[name]
-            differs = differences(case, name, output, want, one.inputs, one.sparse)
-            if one.tied and differs.any():
-                if wrong := self._on_ties(name, differs, output, want, one.inputs):
+            if one.tied:
+                if wrong := self._on_ties(name, output, want, one.inputs):
                     return wrong
                 continue
+            differs = differences(case, name, output, want, one.inputs, one.sparse)
             if tolerance.stated and is_float(want.dtype) and differs.any():
                 # An approximation owes nothing where the definition itself has no finite value.
                 if not (inside := differs & np.isfinite(want)).any():
@@ -142,16 +142,23 @@ class Prober:
                 self._outputs[name].add(one.made, want)
         return None
 
-    def _on_ties(self, name: str, differs: Array, output: Array, want: Array, inputs: Tensors) -> Finding | None:
-        differs = differs & np.isfinite(want)
-        if not differs.any() or not ties.ignores_order(self._case, name, inputs, want):
+    def _on_ties(self, name: str, output: Array, want: Array, inputs: Tensors) -> Finding | None:
+        case = self._case
+        differs = differences(case, name, output, want) & np.isfinite(want)
+        if not differs.any() or not ties.ignores_order(case, name, inputs, want):
             return None
-        # A right kernel's own rounding can move a half to the other side.
-        is_rounded = want.dtype.kind in "iu" and any(is_float(values.dtype) for values in inputs.values())
-        if is_rounded and (np.maximum(output, want) - np.minimum(output, want) == 1)[differs].all():
-            self._note(name, differs, f"differ by 1 from the definition, on {ties.TOLD}")
-            return None
-        return self._finding("wrong_output", name, differs, f"differ from the definition, on {ties.TOLD}")
+        wrong = differs & differences(case, name, output, want, inputs)
+        if want.dtype.kind in "iu" and any(is_float(values.dtype) for values in inputs.values()):
+            # A right kernel's own rounding can move a half to the other side.
+            wrong &= np.maximum(output, want) - np.minimum(output, want) > 1
+        else:
+            wrong |= differs & ties.at_jumps(case, name, inputs, want)
+        if wrong.any():
+            return self._finding("wrong_output", name, wrong, f"differ from the definition, on {ties.TOLD}")
+        if not tolerance_of(case, name).stated:
+            self._inexact = None  # this says more than a difference in the last place
+            self._note(name, differs, f"differ from the definition on {ties.TOLD}, where rounding can tip the result")
+        return None
 
     def _note(self, name: str, where: Array, text: str) -> None:
         if not self._inexact and where.any():

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.blame import MISTAKES
 from tilescope.base.dtypes import is_float, numpy_dtype
+from tilescope.base.errors import OperatorError
 from tilescope.model.case import Case
 from tilescope.values.definition import expected_outputs
 from tilescope.values.inputs import Inputs
@@ -50,3 +52,22 @@ def ignores_order(case: Case, name: str, inputs: Mapping[str, Array], expected: 
     mirrored = {one: np.array(np.flip(values)) if one in free else values for one, values in inputs.items()}
     again = np.array(np.flip(expected_outputs(case, mirrored)[name]))
     return not differences(case, name, again, expected, inputs).any()
+
+
+def at_jumps(case: Case, name: str, inputs: Mapping[str, Array], expected: Array) -> Array:
+    """Where the definition jumps at the tie itself. A jump that is merely near it may fall to either side."""
+    wide = {one: inputs[one].astype(np.float64) for one in free_inputs(case) if is_float(inputs[one].dtype)}
+
+    def defined(changed: Mapping[str, Array]) -> Array:
+        return expected_outputs(case, {**inputs, **wide, **changed})[name]
+
+    jumps = np.zeros(expected.shape, bool)
+    with suppress(OperatorError):  # a definition may insist on its dtype
+        steady = ~differences(case, name, defined({}), expected)
+        for (one, tie), away in product(wide.items(), (-np.inf, np.inf)):
+            # A definition that works in float32 sees the tie end half way to the next float32.
+            half_way = (tie + np.nextafter(tie.astype(np.float32), np.float32(away))) / 2
+            for last, beyond in ((tie, tie), (np.nextafter(half_way, -away), half_way)):
+                before, after = defined({one: last}), defined({one: np.nextafter(beyond, away)})
+                jumps |= steady & differences(case, name, after, before)
+    return jumps

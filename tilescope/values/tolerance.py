@@ -5,12 +5,13 @@ large numbers can be no more exact than they are. That size is found by moving t
 how far the definition moves.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle, islice, product
 from typing import NamedTuple
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array
+from tilescope.base.arithmetic import Array, Shape
 from tilescope.base.dtypes import float_edges, is_float
 from tilescope.model.case import Case
 from tilescope.model.registry import ships
@@ -20,7 +21,8 @@ from tilescope.values.inputs import Inputs
 # A few units in the last place, and more in float32, in which long sums are carried.
 ROUNDING = {"float64": 2**-45, "float32": 2**-18, "float16": 2**-9, "bfloat16": 2**-6}
 _AT_ONCE = 2**16
-_DRAWS, _DRAWS_IF_LARGE, _LARGE = 8, 3, 2**22
+_DRAWS, _DRAWS_IF_LARGE, _LARGE = 7, 2, 2**22
+_MOST_REVERSED = 3
 
 
 class Tolerance(NamedTuple):
@@ -83,17 +85,31 @@ def _floor(case: Case, name: str, expected: Array, relative: float) -> float:
 
 
 def _moved(case: Case, name: str, inputs: Mapping[str, Array], relative: float) -> Iterator[tuple[Array, float]]:
-    """The definition on moved inputs, and the weight of its change. First all move up, and then each way at random."""
+    """The definition on moved inputs, and the weight of its change."""
     floats = {one: values for one, values in inputs.items() if is_float(values.dtype) and one not in case.values}
     if not floats:
         return
     step = max(relative, *(ROUNDING[values.dtype.name] for values in floats.values()))  # so that the dtype shows it
-    random = np.random.default_rng(0)
-    for draw in range(_DRAWS if max(case.sizes.values()) <= _LARGE else _DRAWS_IF_LARGE):
+    draws = _DRAWS if max(case.sizes.values()) <= _LARGE else _DRAWS_IF_LARGE
+    for number, directions in enumerate(_directions([values.shape for values in floats.values()], draws)):
         moved = dict(inputs)
-        for one, values in floats.items():
+        for (one, values), signs in zip(floats.items(), directions, strict=True):
             wide = values if values.itemsize >= 4 else values.astype(np.float32)
-            signs = 2 * random.integers(0, 2, values.shape, np.int8) - 1 if draw else np.int8(1)
             moved[one] = np.asarray(wide + np.abs(wide) * wide.dtype.type(step) * signs).astype(values.dtype)
         # Random moves partly cancel, so they count double.
-        yield expected_outputs(case, moved)[name].reshape(-1), (2 if draw else 1) * relative / step
+        yield expected_outputs(case, moved)[name].reshape(-1), (2 if number else 1) * relative / step
+
+
+def _directions(shapes: Sequence[Shape], draws: int) -> Iterator[list[Array]]:
+    """First all up, and then each way at random.
+
+    The last draw comes again with each choice of inputs reversed, so that an element meets every direction. Among
+    millions, chance alone would miss the one that shows a jump, such as floor's.
+    """
+    random, signs = np.random.default_rng(0), [np.ones((), np.int8) for _ in shapes]
+    yield signs
+    for _ in range(draws):
+        signs = [2 * random.integers(0, 2, shape, np.int8) - 1 for shape in shapes]
+        yield signs
+    for turns in islice(product((1, -1), repeat=min(len(shapes), _MOST_REVERSED)), 1, None):
+        yield [one * turn for one, turn in zip(signs, cycle(turns))]
