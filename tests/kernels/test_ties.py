@@ -7,7 +7,7 @@ from plain_kernels import errors, kernel
 pytestmark = pytest.mark.usefixtures("scratch")
 
 
-def run(computed, defined, output="float32", dtype="float32", size=61):
+def run(computed, defined, output="float32", dtype="float32"):
     body = f"""
         a, b = core.load(x, "x", 0, size), core.load(core.buffer("w", size), "w", 0, size)
         result = core.buffer("result", size, "{output}")
@@ -16,7 +16,7 @@ def run(computed, defined, output="float32", dtype="float32", size=61):
         """
     inputs = 'inputs=[Input("x"), Input("w", follows=lambda shapes: shapes["x"])]'
     mine = kernel(body, f'{inputs}, output_dtype="{output}", definition=lambda case, a, b: {defined}')
-    return mine.run([size], dtype=dtype)
+    return mine.run([61], dtype=dtype)
 
 
 @pytest.mark.parametrize(
@@ -55,14 +55,18 @@ def test_what_the_definition_leaves_open_is_no_fault(computed, defined, output, 
     assert not errors(run(computed, defined, output, dtype))
 
 
-def test_rounding_that_tips_a_few_of_many_elements_over_a_jump_is_no_fault():
+@pytest.mark.parametrize(
+    ("computed", "defined"),
+    [("np.floor(top * (1 / bottom))", "np.floor(a / b)"), ("top - np.floor(top / bottom) * bottom", "np.mod(a, b)")],
+)
+def test_rounding_that_tips_a_few_of_many_elements_over_a_jump_is_no_fault(computed, defined):
     inputs = 'inputs=[Input("x"), Input("w", follows=lambda shapes: shapes["x"])]'
-    body = """
+    body = f"""
         a, b = core.buffer("a", 4096), core.buffer("b", 4096)
         for start in range(0, size, 4096):
             top, bottom = core.load(a, "x", start, 4096), core.load(b, "w", start, 4096)
-            top[:] = np.floor(top * (1 / bottom))
+            top[:] = {computed}
             core.store("y", start, top)
         """
-    mine = kernel(body, f"{inputs}, definition=lambda case, a, b: np.floor(a / b)")
+    mine = kernel(body, f"{inputs}, definition=lambda case, a, b: {defined}")
     assert not errors(mine.run([2**19]))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array, Shape
+from tilescope.base.arithmetic import Array, Shape, ceil_div
 from tilescope.base.dtypes import float_edges, is_float
 from tilescope.model.case import Case
 from tilescope.model.registry import ships
@@ -23,6 +23,7 @@ ROUNDING = {"float64": 2**-45, "float32": 2**-18, "float16": 2**-9, "bfloat16": 
 _AT_ONCE = 2**16
 _DRAWS, _DRAWS_IF_LARGE, _LARGE = 7, 2, 2**22
 _MOST_REVERSED = 3
+_FEW = 100  # if more than one element in so many still differs, a closer look would not clear them all
 
 
 class Tolerance(NamedTuple):
@@ -71,6 +72,8 @@ def differences(
             absolute += 0 if sparse else _floor(case, name, want, relative)
             if not excuse(absolute) and inputs is not None:
                 any(excuse(absolute, *moved) for moved in _moved(case, name, inputs, relative))
+                if 0 < np.count_nonzero(differs) <= ceil_div(differs.size, _FEW):
+                    any(excuse(absolute, *moved) for moved in _moved(case, name, inputs, relative, finely=True))
         return differs.reshape(output.shape)
 
 
@@ -84,13 +87,22 @@ def _floor(case: Case, name: str, expected: Array, relative: float) -> float:
     return max(relative * size, min(2**-24, size * 2**-10))
 
 
-def _moved(case: Case, name: str, inputs: Mapping[str, Array], relative: float) -> Iterator[tuple[Array, float]]:
-    """The definition on moved inputs, and the weight of its change."""
+def _moved(
+    case: Case, name: str, inputs: Mapping[str, Array], relative: float, finely: bool = False
+) -> Iterator[tuple[Array, float]]:
+    """The definition on moved inputs, and the weight of its change.
+
+    The remainder of a huge quotient wraps round within the usual step, and shows its terms only when moved finely.
+    """
     floats = {one: values for one, values in inputs.items() if is_float(values.dtype) and one not in case.values}
     if not floats:
         return
     step = max(relative, *(ROUNDING[values.dtype.name] for values in floats.values()))  # so that the dtype shows it
     draws = _DRAWS if max(case.sizes.values()) <= _LARGE else _DRAWS_IF_LARGE
+    if finely:
+        if any(values.itemsize < 4 for values in floats.values()):
+            return
+        step, draws = 2 * max(float(np.finfo(values.dtype).eps) for values in floats.values()), 1
     for number, directions in enumerate(_directions([values.shape for values in floats.values()], draws)):
         moved = dict(inputs)
         for (one, values), signs in zip(floats.items(), directions, strict=True):
