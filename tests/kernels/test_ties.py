@@ -27,6 +27,7 @@ def run(computed, defined, output="float32", dtype="float32"):
         ("np.where(np.abs(a) <= 1, b, 0)", "np.where(np.abs(a) < 1, b, 0)", "float32", "float32"),
         ("np.floor(a.astype(float) + 0.5)", "np.rint(a.astype(np.float32))", "float32", "float32"),
         ("np.floor(a.astype(float) + 0.5)", "np.rint(a.astype(np.float32))", "float16", "float16"),
+        ("np.floor(a.astype(float) + 0.5)", "np.rint(a)", "int32", "float32"),
         ("a > b", "a >= b", "bool", "float32"),
         ("np.where(a > 0, 1, -1)", "np.sign(a)", "int32", "int32"),
     ],
@@ -36,8 +37,9 @@ def test_a_mistake_at_a_tie(computed, defined, output, dtype):
     assert run(defined, defined, output, dtype).report.verdict == "no faults"
 
 
-def test_a_half_rounded_the_other_way_is_a_warning():
-    report = run("np.floor(a.astype(float) + 0.5)", "np.rint(a)", "int32").report
+@pytest.mark.parametrize("output", ["float32", "int32"])
+def test_a_jump_that_is_merely_near_a_tie_is_a_warning(output):
+    report = run("np.floor(a * np.float32(10))", "np.floor(a.astype(float) / np.float32(0.1))", output).report
     assert not report.of("error") and "inexact_output" in [found.name for found in report.of("warning")]
 
 
@@ -46,7 +48,6 @@ def test_a_half_rounded_the_other_way_is_a_warning():
     [
         ("a // np.where(b == 0, 1, b)", "a // b", "int32", "int32"),
         ("np.where(b == 0, 0, np.fmod(a, b))", "np.fmod(a, b)", "float32", "float32"),
-        ("np.floor(a * np.float32(10))", "np.floor(a.astype(float) / np.float32(0.1))", "float32", "float32"),
         ("np.floor(a * np.float32(10))", "np.floor(a.astype(float) / np.float32(0.1))", "float16", "float16"),
         ("60 - np.argsort(a[::-1], kind='stable')", "np.argsort(a, kind='stable')", "int32", "float32"),
     ],
@@ -56,17 +57,21 @@ def test_what_the_definition_leaves_open_is_no_fault(computed, defined, output, 
 
 
 @pytest.mark.parametrize(
-    ("computed", "defined"),
-    [("np.floor(top * (1 / bottom))", "np.floor(a / b)"), ("top - np.floor(top / bottom) * bottom", "np.mod(a, b)")],
+    ("computed", "defined", "output"),
+    [
+        ("np.floor(top * (1 / bottom))", "np.floor(a / b)", "float32"),
+        ("top - np.floor(top / bottom) * bottom", "np.mod(a, b)", "float32"),
+        ("np.clip(np.rint(top * (1 / bottom)), -30000, 30000)", "np.clip(np.rint(a / b), -30000, 30000)", "int32"),
+    ],
 )
-def test_rounding_that_tips_a_few_of_many_elements_over_a_jump_is_no_fault(computed, defined):
+def test_rounding_that_tips_a_few_of_many_elements_over_a_jump_is_no_fault(computed, defined, output):
     inputs = 'inputs=[Input("x"), Input("w", follows=lambda shapes: shapes["x"])]'
     body = f"""
-        a, b = core.buffer("a", 4096), core.buffer("b", 4096)
+        a, b, result = core.buffer("a", 4096), core.buffer("b", 4096), core.buffer("result", 4096, "{output}")
         for start in range(0, size, 4096):
             top, bottom = core.load(a, "x", start, 4096), core.load(b, "w", start, 4096)
-            top[:] = {computed}
-            core.store("y", start, top)
+            result[:] = {computed}
+            core.store("y", start, result)
         """
-    mine = kernel(body, f"{inputs}, definition=lambda case, a, b: {defined}")
+    mine = kernel(body, f"{inputs}, output_dtype='{output}', definition=lambda case, a, b: {defined}")
     assert not errors(mine.run([2**19]))

@@ -2,23 +2,25 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from tilescope.base import progress
 from tilescope.base.arithmetic import Array, ceil_div, ranges_where
-from tilescope.base.dtypes import is_float, numpy_dtype
+from tilescope.base.dtypes import is_float
 from tilescope.kernels import ties
+from tilescope.kernels.spikes import spiked_inputs
+from tilescope.model.case import Case
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.registry import ships
-from tilescope.schedule.intervals import complement, union
 from tilescope.schedule.places import at_ranges
 from tilescope.schedule.protocol import Schedule
 from tilescope.values.coincidence import Coincidence
 from tilescope.values.definition import expected_outputs
 from tilescope.values.inputs import Inputs
-from tilescope.values.probes import PROBES, spiked
+from tilescope.values.probes import PROBES
 from tilescope.values.tolerance import differences, tolerance_of
 
 Tensors = Mapping[str, Array]
@@ -28,7 +30,6 @@ FIRST_PROBE = next(iter(PROBES))
 _ARITHMETIC_ELEMENTS = 32  # a case smaller than this is probed in several rounds
 _AIMED_CHANCE, _TOLERATED_CHANCE = 2**-16, 2**-10  # that one misplaced element gives the right value in every round
 _MOST_ROUNDS, _MOST_ELEMENTS = 40, 2**29  # in all rounds together
-_SPIKED_LOADS = 3
 
 
 class _Round(NamedTuple):
@@ -41,6 +42,10 @@ class _Round(NamedTuple):
 
 def _made(inputs: Inputs, known: Tensors | None = None) -> _Round:
     return _Round(known or inputs.whole(), PROBES.get(inputs.kind, "special values"), inputs)
+
+
+def _most_rounds(case: Case) -> int:
+    return min(_MOST_ROUNDS, _MOST_ELEMENTS // max(1, *case.sizes.values()))
 
 
 class Prober:
@@ -95,7 +100,7 @@ class Prober:
         yield from self._spiked()
         if any(output.is_constant for output in self._outputs.values()):
             yield _made(Inputs(self._case, "edges"))  # an output such as isnan's is constant on ordinary values
-        for seed in range(len(PROBES), min(_MOST_ROUNDS, _MOST_ELEMENTS // size)):
+        for seed in range(len(PROBES), _most_rounds(self._case)):
             if not (doubtful := self._doubtful(_AIMED_CHANCE)):
                 return
             yield _made(doubtful.next_round(seed))
@@ -104,18 +109,16 @@ class Prober:
         return next((output for output in self._outputs.values() if output.chance > chance), None)
 
     def _spiked(self) -> Iterator[_Round]:
-        """One element that a long sum or a maximum drops, or takes twice, shows only if it stands out."""
         case = self._case
         name = max(ties.free_inputs(case), key=case.sizes.__getitem__, default=None)
         if name is None or case.sizes[name] < _ARITHMETIC_ELEMENTS:
             return
         reduces = case.sizes[name] > min(case.sizes[output] for output in case.output_shapes)
         rounds = any(tolerance_of(case, output).stated for output in case.output_shapes)
+        told = f"values that stand out at the ends of loads of {name}"
         for upwards in (True, False) if reduces else (True,) if rounds else ():
-            spikes = _telling_elements(self._schedule, name)
-            values = spiked(case.sizes[name], numpy_dtype(case.dtype_of(name)), spikes, upwards)
-            inputs = Inputs(case, FIRST_PROBE, given={name: values.reshape(case.inputs[name])}).whole()
-            yield _Round(inputs, f"values that stand out at the ends of loads of {name}", sparse=reduces and upwards)
+            for inputs in islice(spiked_inputs(self._schedule, name, upwards, reduces), _most_rounds(case)):
+                yield _Round(inputs, told, sparse=reduces and upwards)
 
     def _judge(self, one: _Round) -> Finding | None:
         case = self._case
@@ -136,7 +139,7 @@ class Prober:
                 differs = inside
             if differs.any():
                 return self._finding("wrong_output", name, differs, f"differ from the definition, on {one.told}")
-            if tolerance.relative and not tolerance.stated and not self._inexact:
+            if not (tolerance.stated or self._inexact or ships(case.operator)):
                 self._note(name, (output != want) & ~np.isnan(want), "differ from the definition by rounding alone")
             if one.made and not self._traced:
                 self._outputs[name].add(one.made, want)
@@ -147,12 +150,10 @@ class Prober:
         differs = differences(case, name, output, want) & np.isfinite(want)
         if not differs.any() or not ties.ignores_order(case, name, inputs, want):
             return None
-        wrong = differs & differences(case, name, output, want, inputs)
+        wrong = differences(case, name, output, want, inputs)
         if want.dtype.kind in "iu" and any(is_float(values.dtype) for values in inputs.values()):
-            # A right kernel's own rounding can move a half to the other side.
-            wrong &= np.maximum(output, want) - np.minimum(output, want) > 1
-        else:
-            wrong |= differs & ties.at_jumps(case, name, inputs, want)
+            wrong &= np.maximum(output, want) - np.minimum(output, want) > 1  # rounding can tip a half either way
+        wrong = differs & (wrong | ties.at_jumps(case, name, inputs, want))
         if wrong.any():
             return self._finding("wrong_output", name, wrong, f"differ from the definition, on {ties.TOLD}")
         if not tolerance_of(case, name).stated:
@@ -175,18 +176,6 @@ class Prober:
         if where.size == 1:
             message = f"The one element of {name} {text.replace('differ', 'differs', 1)}."
         return Finding(fault, "error", message, ADVICE, amount, "elements", **place)
-
-
-def _telling_elements(schedule: Schedule, tensor: str) -> Array:
-    """Both sides of the ends of a few loads and, last, elements that no load reaches."""
-    events, size = schedule.evidence, schedule.tensors[tensor].size
-    events = events.take((events.tensor == schedule.names.index(tensor)) & ~events.is_write)
-    one_of_each_length = np.unique(events.elements, return_index=True)[1][:_SPIKED_LOADS]
-    first_of_cores = np.unique(events.core, return_index=True)[1]
-    loads = np.r_[one_of_each_length, first_of_cores[:2], first_of_cores[-1:]]
-    unread = complement(union(np.clip(events.low, 0, size), np.clip(events.high, 0, size)), size)[:_SPIKED_LOADS]
-    edges = [events.start[loads], events.stop[loads] - 1, events.stop[loads], np.array([0, size - 1]), unread[:, 0]]
-    return np.asarray(np.clip(np.concatenate(edges), 0, size - 1), np.int64)
 
 
 def from_gap(known: Sequence[Finding]) -> Finding | None:

@@ -48,7 +48,7 @@ def spiked(size: int, dtype: np.dtype[Any], spikes: Array, upwards: bool) -> Arr
     if is_float(dtype):
         level, heights = 0, np.linspace(8, 12, len(spikes))
     elif dtype.kind == "b":
-        level, heights, spikes = int(not upwards), np.ones(1), spikes[-1:]
+        level, heights = int(not upwards), np.ones(len(spikes))
     else:
         level, heights = 1 if upwards else 125, np.linspace(20, 120, len(spikes))
     values = np.full(size, level, dtype)

@@ -23,7 +23,7 @@ ROUNDING = {"float64": 2**-45, "float32": 2**-18, "float16": 2**-9, "bfloat16": 
 _AT_ONCE = 2**16
 _DRAWS, _DRAWS_IF_LARGE, _LARGE = 7, 2, 2**22
 _MOST_REVERSED = 3
-_FEW = 100  # if more than one element in so many still differs, a closer look would not clear them all
+_FEW = 100  # if more than one element in so many differs, rounding at jumps is not the cause
 
 
 class Tolerance(NamedTuple):
@@ -52,10 +52,15 @@ def differences(
     sparse: bool = False,
 ) -> Array:
     """True where the two differ. NaN equals NaN and -0 equals +0. Without the inputs, the terms are not known."""
-    relative, absolute, _ = tolerance_of(case, name)
+    relative, absolute, stated = tolerance_of(case, name)
     with np.errstate(all="ignore"):
         differs = np.asarray(output != expected).reshape(-1)
         if not (is_float(output.dtype) or absolute):
+            is_rare = 0 < np.count_nonzero(differs) <= differs.size // _FEW
+            if is_rare and inputs is not None and not (stated or ships(case.operator)):
+                # Rounding on the way to an integer or a truth value tips the odd one to its neighbour's result.
+                for moved, _ in _moved(case, name, inputs, 0):
+                    differs &= output.reshape(-1) != moved
             return differs.reshape(output.shape)
         got, want = output.reshape(-1), expected.reshape(-1)
         absolute = max(absolute, float_edges(output.dtype)[0]) if relative else absolute
