@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from tilescope.base import progress
 from tilescope.base.arithmetic import Array, ceil_div, ranges_where
 from tilescope.base.dtypes import is_float
 from tilescope.kernels import ties
-from tilescope.kernels.spikes import spiked_inputs
+from tilescope.kernels.spikes import Spikes, reduces
 from tilescope.model.case import Case
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.registry import ships
@@ -30,6 +30,7 @@ FIRST_PROBE = next(iter(PROBES))
 _ARITHMETIC_ELEMENTS = 32  # a case smaller than this is probed in several rounds
 _AIMED_CHANCE, _TOLERATED_CHANCE = 2**-16, 2**-10  # that one misplaced element gives the right value in every round
 _MOST_ROUNDS, _MOST_ELEMENTS = 40, 2**29  # in all rounds together
+_SPIKED_INPUTS = 3
 
 
 class _Round(NamedTuple):
@@ -38,6 +39,7 @@ class _Round(NamedTuple):
     made: Inputs | None = None  # None for values that say nothing of coincidence
     sparse: bool = False  # nearly all terms are 0, so usual results are no measure of their size
     tied: bool = False
+    level: bool = False  # nearly all values are equal, which may be outside the domain
 
 
 def _made(inputs: Inputs, known: Tensors | None = None) -> _Round:
@@ -110,21 +112,24 @@ class Prober:
 
     def _spiked(self) -> Iterator[_Round]:
         case = self._case
-        name = max(ties.free_inputs(case), key=case.sizes.__getitem__, default=None)
-        if name is None or case.sizes[name] < _ARITHMETIC_ELEMENTS:
-            return
-        reduces = case.sizes[name] > min(case.sizes[output] for output in case.output_shapes)
-        rounds = any(tolerance_of(case, output).stated for output in case.output_shapes)
-        told = f"values that stand out at the ends of loads of {name}"
-        for upwards in (True, False) if reduces else (True,) if rounds else ():
-            for inputs in islice(spiked_inputs(self._schedule, name, upwards, reduces), _most_rounds(case)):
-                yield _Round(inputs, told, sparse=reduces and upwards)
+        sizes = {name: case.sizes[name] for name in ties.free_inputs(case)}
+        largest = [name for name, size in sizes.items() if size == max(_ARITHMETIC_ELEMENTS, *sizes.values())]
+        approximates = any(tolerance_of(case, output).stated for output in case.output_shapes)
+        for name in largest[:_SPIKED_INPUTS]:
+            told, shrinks = f"values that stand out at the ends of loads of {name}", reduces(case, name)
+            for upwards in (True, False) if shrinks else (True,):
+                spikes = Spikes(self._schedule, name, upwards)
+                if shrinks or spikes.spread():
+                    rounds = chain([spikes.together()], spikes.hidden())
+                else:
+                    rounds = chain([spikes.together()] if approximates and name == largest[0] else [])
+                for inputs in islice(rounds, _most_rounds(case)):
+                    yield _Round(inputs, told, sparse=shrinks and upwards, level=True)
 
     def _judge(self, one: _Round) -> Finding | None:
         case = self._case
-        expected = expected_outputs(
-            case, one.inputs
-        )  # first, so that its temporaries are gone before the outputs exist
+        # First, so that its temporaries are gone before the outputs exist.
+        expected = expected_outputs(case, one.inputs)
         for name, output in self._run(one.inputs).items():
             tolerance, want = tolerance_of(case, name), expected[name]
             if one.tied:
@@ -132,6 +137,8 @@ class Prober:
                     return wrong
                 continue
             differs = differences(case, name, output, want, one.inputs, one.sparse)
+            if one.level and differs.any():
+                differs &= np.isfinite(want) if is_float(want.dtype) else ~ties.by_position(case, name, one.inputs)
             if tolerance.stated and is_float(want.dtype) and differs.any():
                 # An approximation owes nothing where the definition itself has no finite value.
                 if not (inside := differs & np.isfinite(want)).any():

@@ -54,6 +54,19 @@ def ignores_order(case: Case, name: str, inputs: Mapping[str, Array], expected: 
     return not differences(case, name, again, expected, inputs).any()
 
 
+def by_position(case: Case, name: str, inputs: Mapping[str, Array]) -> Array:
+    """The elements of an output of indices that change with which of several equal values is taken to be larger."""
+    floats = [one for one in free_inputs(case) if is_float(inputs[one].dtype)]
+
+    def sloping(start: float, stop: float) -> Array:
+        slopes = {one: np.linspace(start, stop, inputs[one].size).reshape(inputs[one].shape) for one in floats}
+        return expected_outputs(case, {**inputs, **{one: inputs[one] + slopes[one] for one in floats}})[name]
+
+    with suppress(OperatorError):  # a definition may insist on its dtype
+        return np.asarray(sloping(2**-9, 2**-8) != sloping(2**-8, 2**-9))
+    return np.zeros(case.output_shapes[name], bool)
+
+
 def at_jumps(case: Case, name: str, inputs: Mapping[str, Array], expected: Array) -> Array:
     """Where the definition jumps at the tie itself. A jump that is merely near it may fall to either side."""
     wide = {one: inputs[one].astype(np.float64) for one in free_inputs(case) if is_float(inputs[one].dtype)}

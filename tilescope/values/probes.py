@@ -43,10 +43,10 @@ def _integers(kind: str, bits: Array, dtype: np.dtype[Any]) -> Array:
     )
 
 
-def spiked(size: int, dtype: np.dtype[Any], spikes: Array, upwards: bool) -> Array:
-    """A level tensor in which a few elements stand out, the later ones the most."""
+def spiked(size: int, dtype: np.dtype[Any], spikes: Array, upwards: bool, level: float = 0) -> Array:
+    """A level tensor in which a few elements stand out, the later ones the most. `level` is that of floats."""
     if is_float(dtype):
-        level, heights = 0, np.linspace(8, 12, len(spikes))
+        heights = np.linspace(8, 12, len(spikes))
     elif dtype.kind == "b":
         level, heights = int(not upwards), np.ones(len(spikes))
     else:
