@@ -109,7 +109,7 @@ def _cliffs(swept: Sweep) -> None:
             first if number <= _CLIFFS_AT_FIRST else others,
             st.container(horizontal=True, wrap=False, vertical_alignment="center"),
         ):
-            heading = f"**\\#{number} · {plain(cliff.place)}**: {plain('; '.join(cliff.changes))}"
+            heading = f"**\\#{number} · {plain(cliff.place)}**: {plain(cliff.account)}"
             st.markdown(f"{heading}  \n:gray[{plain(cliff.cause)}]", width="stretch")
             side = plain(cliff.span.show(cliff.worse.values[cliff.variable]))
             case_form.explore_button(f"Explore {side}", cliff.worse.case, key=str(number))

@@ -16,8 +16,7 @@ def test_a_cliff_downloads_and_opens_in_explore(app):
     expect(app.main).to_contain_text("'nonsense' is not a whole number")
     app.type("Values", "60000 to 70,000")
     assert app.params["sweep.x_values"] == "60000 to 70,000"
-    expect(app.main).to_contain_text("65,536 → 65,537 (the second is faster")
-    expect(app.main).to_contain_text("cores used 64 → 43")
+    expect(app.main).to_contain_text("65,536 → 65,537: cores used 64 → 43; the second is faster")
     rows = list(csv.DictReader(app.download("Cliffs as CSV").read_text("utf-8-sig").splitlines()))
     assert rows[0]["where"] == "x[0] 65,536 → 65,537"
     app.page.get_by_role("button", name="Explore 65,537").click()

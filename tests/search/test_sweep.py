@@ -36,7 +36,8 @@ def test_finds_round_idling_a_third_of_its_cores(values, points):
     cliffs = tilescope.sweep(ROUND, {"x": values}, points=points, detail="figures").cliffs
     (cliff,) = [cliff for cliff in cliffs if cliff.value == 65537]
     assert cliff.changes == ["cores used 64 → 43"]
-    assert "faster" in cliff.place and cliff.to_dict()["cliff"]["time_change"].startswith("faster")
+    assert cliff.place == "x[0] 65,536 → 65,537" and "faster" in cliff.account
+    assert cliff.to_dict()["cliff"]["time_change"].startswith("faster")
     assert cliff.cause == "How many elements does a core take? 1,024 → 1,536"
 
 

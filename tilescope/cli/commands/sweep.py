@@ -60,7 +60,7 @@ def _lines(swept: Sweep) -> Iterator[str]:
     yield from _bands(swept) if len(swept.spans) == 1 else _map(swept)
     yield "\n" + swept.cliff_summary
     for cliff in swept.cliffs:
-        yield f"  {cliff.place}: {'; '.join(cliff.changes)}\n      {cliff.cause}"
+        yield f"  {cliff.place}: {cliff.account}\n      {cliff.cause}"
 
 
 def _told(point: Point) -> str:

@@ -78,9 +78,13 @@ class Cliff:
     def place(self) -> str:
         step = f"{self.variable} {self.span.show(self.before.values[self.variable])} → {self.span.show(self.value)}"
         others = [f" at {name} = {self.span.show(v)}" for name, v in self.after.values.items() if name != self.variable]
-        remarks = ["the first is worse"] if self.worse is self.before and self.kind == "mode" else []
-        remarks += [f"the second is {self.time_change}"] if self.is_faster else []
-        return step + "".join(others) + (f" ({': '.join(remarks)})" if remarks else "")
+        first_is_worse = self.worse is self.before and self.kind == "mode"
+        return step + "".join(others) + (" (the first is worse)" if first_is_worse else "")
+
+    @property
+    def account(self) -> str:
+        """What changes. A drop in a figure may yet save time, and must not read as a loss."""
+        return "; ".join(self.changes + ([f"the second is {self.time_change}"] if self.is_faster else []))
 
     @property
     def time_ratio(self) -> float | None:

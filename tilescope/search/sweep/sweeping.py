@@ -88,7 +88,7 @@ class Sweep:
     def cliff_rows(self) -> list[dict[str, Any]]:
         return [
             {"where": cliff.place, "kind": cliff.kind, "what changes": "; ".join(cliff.changes), "why": cliff.cause}
-            | {"link": link(cliff.worse.case)}
+            | {"link": link(cliff.worse.case), "time": cliff.time_change}
             for cliff in self.cliffs
         ]
 
