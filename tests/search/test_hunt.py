@@ -140,3 +140,7 @@ def test_reaches_past_32_bits_unless_it_is_bounded():
     (fault,) = hunt("search_narrow", tries=25).faults
     assert (fault.name, fault.case.inputs["x"], fault.minimal) == ("integer_overflow", (2**31,), True)
     assert not hunt("search_narrow", tries=25, max_elements=2**22).faults
+
+
+def test_large_cases_are_told_of_once():
+    assert tilescope.hunt("upsample_nearest", tries=100).summary.count("traced for only a few tiles") == 1

@@ -20,6 +20,7 @@ class Tally:
         self.dtypes: set[str] = set()  # of the cases that the tiling took
         self.partly_checked = self.largest = 0
         self._has_definition = True
+        self._partly_traced = 0
         self.not_run: list[Rejected] = []
         self._unchecked: Counter[tuple[str, str]] = Counter()
         self._reasons: dict[str, str] = {}  # the first of those that differ only in their numbers
@@ -36,7 +37,9 @@ class Tally:
         if case.operator.definition is None:
             self._has_definition = False
             unchecked = {name: why for name, why in unchecked.items() if name != "wrong_output"}
-        for reason in dict.fromkeys(unchecked.values()):
+        reasons = [reason for reason in unchecked.values() if not reason.endswith("tiles were traced.")]
+        self._partly_traced += len(reasons) < len(unchecked)
+        for reason in dict.fromkeys(reasons):
             names = [name for name, why in unchecked.items() if why == reason]
             self._unchecked[_in_brief(names), self._kind_of(reason)] += 1
 
@@ -48,13 +51,11 @@ class Tally:
     def caveats(self) -> Iterator[str]:
         if not self._has_definition:
             yield "The operator has no definition, so its values were not checked."
+        if self._partly_traced:
+            yield f"In {words.count(self._partly_traced, 'large case')}, values were traced for only a few tiles."
         for (what, kind), count in self._unchecked.most_common():
-            reason = self._reasons[kind]
-            if reason.endswith("tiles were traced."):
-                yield f"In {words.count(count, 'large case')}, values were traced for only a few tiles."
-            else:
-                cases = "any case" if count == self.modes.total() else words.count(count, "case")
-                yield f"Not checked in {cases}: {what} ({_clause(reason)})."
+            cases = "any case" if count == self.modes.total() else words.count(count, "case")
+            yield f"Not checked in {cases}: {what} ({_clause(self._reasons[kind])})."
         kinds = Counter(self._kind_of(first_error(problem)) for problem in self.not_run)
         for kind, count in kinds.most_common(_MOST_REASONS):
             yield f"{words.count(count, 'more case')} could not be run ({_clause(self._reasons[kind])})."
