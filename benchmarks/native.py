@@ -81,7 +81,7 @@ def report() -> list[str]:
         ("First picture, once the runtime is built", f"{first:.1f} s", "3 s"),
         ("Picture after a save that changes host and kernel", f"{saved:.1f} s", "2 s"),
         ("Check about 1,000 elements, on two other budgets too", f"{1000 * small:.1f} ms", "10 ms"),
-        ("The same with a definition, on four kinds of probe", f"{1000 * probed:.1f} ms", "10 ms"),
+        ("The same with a definition, on five kinds of probe", f"{1000 * probed:.1f} ms", "10 ms"),
         ("Run 2^22 float32 elements", f"{1000 * large:.0f} ms, {large / plain:.0f} times NumPy", "5 times"),
     ]
     return table(("A C++ Add", "Result", "Target"), rows)

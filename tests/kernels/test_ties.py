@@ -75,3 +75,8 @@ def test_rounding_that_tips_a_few_of_many_elements_over_a_jump_is_no_fault(compu
         """
     mine = kernel(body, f"{inputs}, output_dtype='{output}', definition=lambda case, a, b: {defined}")
     assert not errors(mine.run([2**19]))
+
+
+def test_an_overflow_may_round_to_the_largest_value():
+    assert not errors(run("np.clip(a.astype(float) ** 3, -65504, 65504)", "a.astype(float) ** 3", "float16", "float16"))
+    assert errors(run("np.clip(a.astype(float) ** 3, -60000, 60000)", "a.astype(float) ** 3", "float16", "float16"))

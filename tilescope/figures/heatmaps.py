@@ -179,12 +179,15 @@ def _empty_rows(shown: TileMap) -> dict[str, list[Trace]]:
     """Idle cores get a grey band. Rows that are there only to match another plan's stay blank."""
     schedule, unit = shown.schedule, marks.unit_of(shown.schedule)
     offered = shown.rows.starts < max(schedule.case.cores, schedule.block_dim)
+    has_stopped = any(fault.name in ("crash", "hang") for fault in schedule.faults)
     across = {"xref": "paper", "yref": "y"}
     shapes, texts = [], []
     for start, stop in ranges_where(offered & (shown.counts == 0)).tolist():
         band = {"x0": 0, "x1": 1, "y0": start - 0.5, "y1": stop - 0.5, "fillcolor": NEUTRAL, "line": {"width": 0}}
         shapes.append({"type": "rect", **band, **across})
         idle = words.count(stop - start, f"idle {unit}") if shown.rows.step == 1 else f"idle {unit}s"
+        if has_stopped and shown.rows.starts[start] < schedule.block_dim:
+            idle = "no tiles before the kernel stopped"
         texts.append((start, stop, idle))
     for start, stop in ranges_where(~offered).tolist():
         texts.append((start, stop, f"there are only {words.count(schedule.case.cores, 'core')}"))

@@ -63,13 +63,16 @@ def differences(
                     differs &= output.reshape(-1) != moved
             return differs.reshape(output.shape)
         got, want = output.reshape(-1), expected.reshape(-1)
-        absolute = max(absolute, float_edges(output.dtype)[0]) if relative else absolute
+        least, most = float_edges(output.dtype) if relative else (0, np.inf)
+        absolute = max(absolute, least)
 
         def excuse(absolute: float, moved: Array | None = None, weight: float = 0) -> bool:
             for start in range(0, differs.size, _AT_ONCE):
                 if differs[part := slice(start, start + _AT_ONCE)].any():
                     ours, theirs = got[part].astype(np.float64), want[part].astype(np.float64)
                     terms = 0 if moved is None else weight * np.nan_to_num(np.abs(moved[part] - theirs), posinf=0)
+                    # An overflow may round to the largest finite value, as a cast towards zero does.
+                    ours, theirs = np.clip([ours, theirs], -most, most)
                     differs[part] &= ~np.isclose(ours, theirs, relative, absolute + terms, equal_nan=True)
             return not differs.any()
 

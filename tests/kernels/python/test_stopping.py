@@ -10,6 +10,7 @@ from plain_kernels import errors, kernel
 import tilescope
 from tilescope.base import limits, progress
 from tilescope.base.errors import TooLarge
+from tilescope.figures import per_tile
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -133,3 +134,9 @@ def test_a_generator_is_refused_and_a_missing_mark_is_explained():
     mine = kernel("pass")
     with pytest.raises(tilescope.Rejected, match="put @plain_kernel"):
         type(mine)(mine.source.replace("@plain_kernel\n", ""), "mine").run()
+
+
+def test_cores_that_a_crash_kept_from_running_are_not_called_idle():
+    run = kernel('core.load(x, "x", 0, size)\n1 / 0', blocks=8).run(cores=8)
+    notes = [note.text for note in per_tile(run.plan).layout.annotations]
+    assert notes == ["no tiles before the kernel stopped"]

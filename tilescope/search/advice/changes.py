@@ -102,7 +102,7 @@ def _layouts(case: Case, axis: int) -> Iterator[Change]:
     main = main_shape(case)
     asks = (
         "Have the operators before and after this one keep the tensors in that order. "
-        "The time of a transposition is not counted, and would usually cost more than this saves."
+        "The time of a transposition is not counted, and can cost more than this saves."
     )
     order = (*range(axis), *range(axis + 1, len(main)), axis)
     formats = {
@@ -123,7 +123,7 @@ def _paddings(case: Case, axis: int, block: int) -> Iterator[Change]:
     told = f"Pad {_axis_name(case, axis)} from {size:,} to {round_up(size, block):,}, a whole number of 32-byte blocks"
     asks = (
         "Allocate the tensors at that size, with zeros in the padding, and ignore the padding of the result. "
-        "The time of a copy is not counted, and would usually cost more than this saves."
+        "The time of a copy is not counted, and can cost more than this saves."
     )
     for style in get_args(PaddingStyle):
         padding = Padding(axis, block, style)
