@@ -1,6 +1,7 @@
 """Inputs in which a few elements stand out. One that a long sum or a maximum drops, or takes twice, shows only so."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,16 @@ from tilescope.values.inputs import Inputs
 from tilescope.values.probes import spiked
 
 _SPIKED_LOADS = 3
+_SAMPLED = 2**16
 _SMALL = 2**-7  # a level of 0 would stay 0, whatever a norm divides it by
+
+
+class _Changed(NamedTuple):
+    """Elements of one output that the spikes change, or a sample of them."""
+
+    at: Array
+    without: Array
+    with_all: Array
 
 
 class Spikes:
@@ -24,24 +34,28 @@ class Spikes:
         self._case, self._name, self._upwards = schedule.case, name, upwards
         self._at = _telling_elements(schedule, name)
         self._level = 0 if reduces(self._case, name) else _SMALL
-        self._inputs = Inputs(self._case, "positive", given={name: self._values(self._at)}).whole()
+        values = self._values(self._at)
+        self._heights = dict(zip(self._at, values.flat[self._at], strict=True))
+        self._others = Inputs(self._case, "positive", given={name: values}).whole()
+        del self._others[name], values  # a tensor may take 256 MB, and a definition several times that
+        self._changed = list(map(_changed, self._defined(self._at[:0]), self._defined(self._at)))
 
     def spread(self) -> bool:
         """True if they change more results than their own, as they do through a softmax's sum."""
-        pairs = zip(self._defined(self._at[:0]), self._defined(self._at), strict=True)
-        return any(np.count_nonzero(none != every) > len(self._at) for none, every in pairs)
+        return any(len(changed.at) > len(self._at) for changed in self._changed)
 
     def together(self) -> dict[str, Array]:
-        return self._inputs
+        return {**self._others, self._name: self._values(self._at)}
 
     def hidden(self) -> Iterator[dict[str, Array]]:
         """Each alone, if some result follows either half of them and yet only one half when it has both."""
         at = np.unique(self._at)
-        results = zip(*map(self._defined, (at[:0], at[::2], at[1::2], at)), strict=True)
-        hides = ((even != none) & (odd != none) & ((both == even) | (both == odd)) for none, even, odd, both in results)
-        if any(map(np.any, hides)):
-            for spike in dict.fromkeys(self._at[::-1]):
-                yield {**self._inputs, self._name: self._values(np.array([spike]))}
+        evens, odds = self._where_changed(at[::2]), self._where_changed(at[1::2])
+        for (_, none, both), even, odd in zip(self._changed, evens, odds, strict=True):
+            if ((even != none) & (odd != none) & ((both == even) | (both == odd))).any():
+                for spike in dict.fromkeys(self._at[::-1]):
+                    yield {**self._others, self._name: self._values(np.array([spike]))}
+                return
 
     def _values(self, at: Array) -> Array:
         case, name = self._case, self._name
@@ -51,8 +65,19 @@ class Spikes:
     def _defined(self, at: Array) -> list[Array]:
         """With only these spikes, at the heights that they have among all."""
         values = self._values(at)
-        values.flat[at] = self._inputs[self._name].flat[at]
-        return list(expected_outputs(self._case, {**self._inputs, self._name: values}).values())
+        values.flat[at] = [self._heights[spike] for spike in at]
+        outputs = expected_outputs(self._case, {**self._others, self._name: values})
+        return [output.ravel() for output in outputs.values()]
+
+    def _where_changed(self, at: Array) -> list[Array]:
+        return [output[changed.at] for output, changed in zip(self._defined(at), self._changed, strict=True)]
+
+
+def _changed(without: Array, with_all: Array) -> _Changed:
+    differs = (without != with_all) & ~(np.isnan(without) & np.isnan(with_all))
+    step = max(1, int(np.count_nonzero(differs)) // _SAMPLED)
+    at = np.flatnonzero(differs[::step]) * step
+    return _Changed(at, without[at], with_all[at])
 
 
 def reduces(case: Case, name: str) -> bool:
