@@ -11,6 +11,7 @@ from pages.parts.frame import plain
 from tilescope.checks import Report
 from tilescope.figures.report import report_html
 from tilescope.lessons.glossary import term
+from tilescope.model.diagnostics import STOPPING_FAULTS
 from tilescope.views import describe
 
 _FIGURE_HELP = {
@@ -39,7 +40,7 @@ def invite() -> None:
 
 def _why_it_stopped(report: Report | None) -> str:
     """The maps of a kernel that stopped show next to nothing, and its author needs the message and the line."""
-    stop = next((one for one in report.of("error") if one.name in ("crash", "hang")), None) if report else None
+    stop = next((one for one in report.of("error") if one.name in STOPPING_FAULTS), None) if report else None
     if stop is None:
         return ""
     where = f"**{plain(stop.source)}**: " if stop.source else ""

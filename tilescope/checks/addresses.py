@@ -8,7 +8,7 @@ from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, round_up
 from tilescope.model.diagnostics import Finding, Severity
 from tilescope.model.tensors import Tensor
-from tilescope.schedule.events import Events, Flag, Kind
+from tilescope.schedule.events import Events, Flag, Kind, barriers_passed
 from tilescope.schedule.places import Place, at_first, at_ranges, at_row
 from tilescope.schedule.protocol import Schedule
 
@@ -119,10 +119,9 @@ def _at_conflict(
     """A tile may touch an element on both sides of a barrier. The access to blame has none between it and the other."""
     place = at_ranges(schedule, tensor.name, ranges, tiles[0], reading)
     events, element = schedule.summary, ranges[0, 0]
-    if not (barriers := events.kind == Kind.BARRIER).any():
+    if not events.of(Kind.BARRIER).any():
         return place
-    passed = np.cumsum(barriers) - barriers
-    passed -= passed[np.searchsorted(events.core, events.core)]
+    passed = barriers_passed(events.core, events.kind)
     there = (events.tensor == schedule.names.index(tensor.name)) & (events.start <= element) & (element < events.stop)
     theirs = there & events.is_write & (events.tile == tiles[1])
     mine = there & (events.is_write != reading) & (events.tile == tiles[0]) & np.isin(passed, passed[theirs])

@@ -11,7 +11,7 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import numpy_dtype
 from tilescope.base.errors import Rejected
 from tilescope.host.planning import Plan
-from tilescope.model.diagnostics import Finding
+from tilescope.model.diagnostics import STOPPING_FAULTS, Finding
 from tilescope.values.inputs import Inputs
 
 _MOST_ELEMENTS = 2**22
@@ -20,7 +20,7 @@ _FROM_REPEATS = ("write_overlap", "unwritten_output")
 _FROM_ANY = (
     *_FROM_REPEATS,
     *("read_out_of_bounds", "write_out_of_bounds", "buffer_overrun", "uninitialised_read"),
-    *("misaligned_ub", "integer_overflow", "crash", "hang"),
+    *("misaligned_ub", "integer_overflow", *STOPPING_FAULTS),
 )
 
 
@@ -55,7 +55,7 @@ def marked(plan: Plan, findings: list[Finding], findings_of: Callable[[Plan], li
 
 def _hidden(suspects: set[tuple[str, str | None]], left: set[str]) -> set[tuple[str, str | None]]:
     """A run that dies shows nothing of what would have come after."""
-    return suspects if left & {"crash", "hang"} else set()
+    return suspects if left.intersection(STOPPING_FAULTS) else set()
 
 
 def _made_up_integers(plan: Plan) -> list[str]:

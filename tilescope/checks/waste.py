@@ -9,7 +9,7 @@ from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, REGISTER_BYTES, Array, ceil_div
 from tilescope.cost import Estimate, estimate
 from tilescope.host.planning import Plan
-from tilescope.model.diagnostics import Finding, Severity
+from tilescope.model.diagnostics import STOPPING_FAULTS, Finding, Severity
 from tilescope.schedule.events import Flag, Kind
 from tilescope.schedule.places import Place, at_first, at_row, at_tile
 from tilescope.schedule.protocol import Schedule
@@ -57,7 +57,7 @@ def _weighed(finding: Finding, time: Estimate, cores: int) -> Finding:
 
 def _patterns(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
     # What a kernel did before it crashed says nothing of its speed.
-    if stats.cores_used and not any(fault.name in ("crash", "hang") for fault in schedule.faults):
+    if stats.cores_used and not any(fault.name in STOPPING_FAULTS for fault in schedule.faults):
         for check in (
             _idle_cores,
             _imbalance,

@@ -11,6 +11,7 @@ from tilescope.figures import cells, marks
 from tilescope.figures.cells import Trace
 from tilescope.figures.style import FILL_SCALE, NEUTRAL, make_figure
 from tilescope.host.planning import Plan
+from tilescope.model.diagnostics import STOPPING_FAULTS
 from tilescope.schedule.protocol import Schedule
 from tilescope.views.grid import Grid, View, in_ranges
 from tilescope.views.maps import CoreMap, TileMap, thinned
@@ -179,7 +180,7 @@ def _empty_rows(shown: TileMap) -> dict[str, list[Trace]]:
     """Idle cores get a grey band. Rows that are there only to match another plan's stay blank."""
     schedule, unit = shown.schedule, marks.unit_of(shown.schedule)
     offered = shown.rows.starts < max(schedule.case.cores, schedule.block_dim)
-    has_stopped = any(fault.name in ("crash", "hang") for fault in schedule.faults)
+    has_stopped = any(fault.name in STOPPING_FAULTS for fault in schedule.faults)
     across = {"xref": "paper", "yref": "y"}
     shapes, texts = [], []
     for start, stop in ranges_where(offered & (shown.counts == 0)).tolist():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from tilescope.schedule.places import at_ranges
 from tilescope.schedule.protocol import Schedule
 from tilescope.values.coincidence import Coincidence
 from tilescope.values.definition import expected_outputs
-from tilescope.values.inputs import Inputs
+from tilescope.values.inputs import Inputs, free_inputs
 from tilescope.values.probes import PROBES
 from tilescope.values.tolerance import differences, tolerance_of
 
@@ -95,7 +96,7 @@ class Prober:
         for seed in seeds:
             for kind in PROBES:
                 yield _made(Inputs(self._case, kind, seed), first if (kind, seed) == (FIRST_PROBE, 0) else None)
-        for seed in seeds if ties.free_inputs(self._case) else ():
+        for seed in seeds if free_inputs(self._case) else ():
             yield _Round(ties.tied_inputs(self._case, seed), ties.TOLD, tied=True)
         if self._traced:
             return
@@ -112,19 +113,19 @@ class Prober:
 
     def _spiked(self) -> Iterator[_Round]:
         case = self._case
-        sizes = {name: case.sizes[name] for name in ties.free_inputs(case)}
+        sizes = {name: case.sizes[name] for name in free_inputs(case)}
         largest = [name for name, size in sizes.items() if size == max(_ARITHMETIC_ELEMENTS, *sizes.values())]
         approximates = any(tolerance_of(case, output).stated for output in case.output_shapes)
         for name in largest[:_SPIKED_INPUTS]:
             told, shrinks = f"values that stand out at the ends of loads of {name}", reduces(case, name)
             for upwards in (True, False) if shrinks else (True,):
                 spikes = Spikes(self._schedule, name, upwards)
+                level_round = partial(_Round, told=told, sparse=shrinks and upwards, level=True)
                 if shrinks or spikes.spread():
-                    rounds = chain([spikes.together()], spikes.hidden())
-                else:
-                    rounds = chain([spikes.together()] if approximates and name == largest[0] else [])
-                for inputs in islice(rounds, _most_rounds(case)):
-                    yield _Round(inputs, told, sparse=shrinks and upwards, level=True)
+                    rounds = islice(chain([spikes.together()], spikes.hidden()), _most_rounds(case))
+                    yield from map(level_round, rounds)
+                elif approximates and name == largest[0]:
+                    yield level_round(spikes.together())
 
     def _judge(self, one: _Round) -> Finding | None:
         case = self._case

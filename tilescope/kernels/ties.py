@@ -12,18 +12,12 @@ from tilescope.base.dtypes import is_float, numpy_dtype
 from tilescope.base.errors import OperatorError
 from tilescope.model.case import Case
 from tilescope.values.definition import expected_outputs
-from tilescope.values.inputs import Inputs
+from tilescope.values.inputs import Inputs, free_floats, free_inputs
 from tilescope.values.tolerance import differences
 
 TOLD = "zeros, halves and equal values"
 _FLOATS = (0, 0, 0.5, -0.5, 1, -1, 1.5, -2.5, 2, 2.5)
 _INTEGERS = (0, 0, 1, -1, 2, -2, 3)
-
-
-def free_inputs(case: Case) -> list[str]:
-    """Those for which nothing states values or a range."""
-    names = (item.name for item in case.operator.inputs if not item.within)
-    return [name for name in names if name in case.inputs and name not in case.values]
 
 
 def tied_inputs(case: Case, seed: int) -> dict[str, Array]:
@@ -56,7 +50,7 @@ def ignores_order(case: Case, name: str, inputs: Mapping[str, Array], expected: 
 
 def by_position(case: Case, name: str, inputs: Mapping[str, Array]) -> Array:
     """The elements of an output of indices that change with which of several equal values is taken to be larger."""
-    floats = [one for one in free_inputs(case) if is_float(inputs[one].dtype)]
+    floats = free_floats(case)
 
     def sloping(start: float, stop: float) -> Array:
         slopes = {one: np.linspace(start, stop, inputs[one].size).reshape(inputs[one].shape) for one in floats}
@@ -69,7 +63,7 @@ def by_position(case: Case, name: str, inputs: Mapping[str, Array]) -> Array:
 
 def at_jumps(case: Case, name: str, inputs: Mapping[str, Array], expected: Array) -> Array:
     """Where the definition jumps at the tie itself. A jump that is merely near it may fall to either side."""
-    wide = {one: inputs[one].astype(np.float64) for one in free_inputs(case) if is_float(inputs[one].dtype)}
+    wide = {one: inputs[one].astype(np.float64) for one in free_floats(case)}
 
     def defined(changed: Mapping[str, Array]) -> Array:
         return expected_outputs(case, {**inputs, **wide, **changed})[name]

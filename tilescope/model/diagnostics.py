@@ -13,6 +13,7 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 ADDRESS_FAULTS = ("buffer_overrun", "read_out_of_bounds", "write_out_of_bounds", "unwritten_output", "write_overlap")
 VALUE_FAULTS = ("uninitialised_read", "wrong_output")
 FAULTS = ("ub_overflow", *ADDRESS_FAULTS, *VALUE_FAULTS)
+STOPPING_FAULTS = ("crash", "hang")
 MOST_MARKS = 2**18
 
 

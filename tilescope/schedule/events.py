@@ -142,3 +142,10 @@ def totals(keys: Array, values: Array, count: int) -> Array:
     sums = np.zeros(count, values.dtype)
     np.add.at(sums, keys, values)
     return sums
+
+
+def barriers_passed(cores: Array, kinds: Array) -> Array:
+    """By each row's block, before it. Rows are in order of block."""
+    barriers = kinds == Kind.BARRIER
+    before = np.cumsum(barriers) - barriers
+    return np.asarray(before - before[np.searchsorted(cores, cores)])

@@ -78,6 +78,16 @@ class Inputs:
         return tensor
 
 
+def free_inputs(case: Case) -> list[str]:
+    """Those for which nothing states values or a range."""
+    names = (item.name for item in case.operator.inputs if not item.within)
+    return [name for name in names if name in case.inputs and name not in case.values]
+
+
+def free_floats(case: Case) -> list[str]:
+    return [name for name in free_inputs(case) if is_float(numpy_dtype(case.dtype_of(name)))]
+
+
 def past_size(tensors: Mapping[str, Tensor], elements: int) -> str | None:
     """Why these tensors are not made, if one has more than that many elements."""
     name, size = max(((name, tensor.size) for name, tensor in tensors.items()), key=lambda item: item[1])

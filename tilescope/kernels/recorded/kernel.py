@@ -9,17 +9,15 @@ import numpy as np
 
 from tilescope.base import limits, turns
 from tilescope.base.arithmetic import Array
-from tilescope.base.dtypes import is_float
 from tilescope.base.errors import Rejected, TooLarge
 from tilescope.base.lazy import lazy
 from tilescope.kernels.probing import FIRST_PROBE, NO_DEFINITION, Prober, Tensors, from_gap
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.kernels.recorded.schedule import RecordedSchedule
-from tilescope.kernels.ties import free_inputs
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
 from tilescope.schedule.protocol import Judge
-from tilescope.values.inputs import Inputs, before_launch, past_size
+from tilescope.values.inputs import Inputs, before_launch, free_floats, past_size
 
 _KEPT_ELEMENTS = 2**22  # a plan may be cached, so larger tensors are made again
 _COMPARED_ELEMENTS = 2**18
@@ -118,12 +116,12 @@ class RecordedKernel:
     def _on_negatives(self, known: Sequence[Finding], judge: Judge) -> list[Finding]:
         """The first probe is all positive. Integers stay so, since they may be sizes or indices."""
         case = self._job.case
+        if not (floats := free_floats(case)) or any(fault.severity == "error" for fault in known):
+            return []
+        kept = {name: values for name, values in self._first_inputs().items() if name not in floats}
         later: list[Finding] = []
-        first, free = self._first_inputs(), free_inputs(case)
-        kept = {name: values for name, values in first.items() if name not in free or not is_float(values.dtype)}
-        if len(kept) < len(first) and not any(fault.severity == "error" for fault in known):
-            with suppress(TooLarge):
-                self._watched_run(known, judge, later)(Inputs(case, "negative", given=kept).whole())
+        with suppress(TooLarge):
+            self._watched_run(known, judge, later)(Inputs(case, "negative", given=kept).whole())
         return later
 
     def _watched_run(

@@ -35,13 +35,6 @@ def blocks_of(rows: Array) -> Blocks:
     return Blocks(rows["core"], rows["offset"], np.array([rows["bursts"], rows["length"]]), steps)
 
 
-def barriers_passed(rows: Array) -> Array:
-    """By each row's block, before it. Rows are in order of block."""
-    passed = np.cumsum(rows["kind"] == Kind.BARRIER)
-    before = passed - (rows["kind"] == Kind.BARRIER)
-    return np.asarray(before - before[np.searchsorted(rows["core"], rows["core"])])
-
-
 def coverage_of_rows(rows: Array, tiles: Array, phases: Array, tensor: Tensor) -> Coverage:
     """`rows` are all that touch the tensor, with their tiles and the barriers before them."""
     size = tensor.n_bytes

@@ -9,14 +9,14 @@ import numpy as np
 from tilescope.base.arithmetic import Array, ceil_div, expand_counts
 from tilescope.base.lazy import lazy
 from tilescope.kernels.recorded.advice import ADVICE
-from tilescope.kernels.recorded.ordering import barriers_passed, blocks_of, coverage_of_rows
+from tilescope.kernels.recorded.ordering import blocks_of, coverage_of_rows
 from tilescope.kernels.recorded.recording import LiveFault, Recording
 from tilescope.kernels.recorded.tiles import leading, tile_numbers
 from tilescope.model.diagnostics import ADDRESS_FAULTS, VALUE_FAULTS, Finding
 from tilescope.model.job import Job
 from tilescope.model.tensors import WORKSPACE
 from tilescope.schedule.coverage import Coverage
-from tilescope.schedule.events import Events, Flag, Groups, Kind, Transfer, totals
+from tilescope.schedule.events import Events, Flag, Groups, Kind, Transfer, barriers_passed, totals
 from tilescope.schedule.intervals import no_ranges
 from tilescope.schedule.places import Place, at_row
 from tilescope.schedule.protocol import Lead, Owners, Schedule, Slot, UbBuffer
@@ -160,7 +160,7 @@ class RecordedSchedule(Schedule):
     def coverage(self, tensor: str) -> Coverage:
         if tensor not in self._coverage:
             mine = self._rows["tensor"] == self.names.index(tensor)
-            phases = barriers_passed(self._rows)[mine]
+            phases = barriers_passed(self._rows["core"], self._rows["kind"])[mine]
             found = coverage_of_rows(self._rows[mine], self._tiles[mine], phases, self.tensors[tensor])
             if "unwritten_output" in self.unchecked:  # what did not run, or ran unseen, might have filled the gaps
                 found = replace(found, gaps=no_ranges(), exactly_once=False)

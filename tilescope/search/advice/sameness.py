@@ -16,7 +16,7 @@ from tilescope.model.case import Case
 from tilescope.search.advice.changes import Change
 from tilescope.search.advice.reshaping import main_shape
 from tilescope.values.definition import expected_outputs
-from tilescope.values.inputs import Inputs
+from tilescope.values.inputs import Inputs, free_inputs
 
 _MOST_ELEMENTS = 2**20
 _KEPT_SIZES = 4  # an axis this short may mean something, as 2 does for complex numbers
@@ -84,8 +84,7 @@ def _trials(case: Case) -> Iterator[dict[str, Array]]:
     """Values of both signs, then of each alone: a zero in the padding wins a maximum only over negative ones."""
     mixed = Inputs(case).whole()
     yield mixed
-    fixed = {*case.values, *(item.name for item in case.operator.inputs if item.within)}
-    signed = [name for name, values in mixed.items() if values.dtype.kind not in "ub" and name not in fixed]
+    signed = [name for name in free_inputs(case) if mixed[name].dtype.kind not in "ub"]
     yield mixed | {name: np.asarray(np.abs(mixed[name])) for name in signed}
     yield mixed | {name: np.asarray(-np.abs(mixed[name])) for name in signed}
 
