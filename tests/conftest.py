@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tilescope.base.errors import OperatorError
-from tilescope.kernels.native import toolchain
+from tilescope.cpp.build import toolchain
 from tilescope.model import registry
 
 

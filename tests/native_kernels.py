@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tilescope.kernels.native import toolchain
-from tilescope.kernels.native.kernel_build import RUNTIME_FLAGS, KernelSource, build_kernel, build_runtime
-from tilescope.kernels.native.launching import Argument, Launch, launch
+from tilescope.cpp.build import toolchain
+from tilescope.cpp.build.kernel_build import RUNTIME_FLAGS, KernelSource, build_kernel, build_runtime
+from tilescope.cpp.run.launching import Argument, Launch, launch
 
 # `x` and `y` are the input and the output, `w` the workspace and `n` the tiling's one number.
 _HEAD = """#include "kernel_operator.h"

@@ -16,7 +16,7 @@ from tilescope.host.planning import plan as make_plan
 from tilescope.model.diagnostics import Finding
 from tilescope.schedule.places import at_ranges
 from tilescope.values.inputs import Inputs
-from tilescope.values.tolerance import ROUNDING, tolerance_of
+from tilescope.verify.tolerance import ROUNDING, tolerance_of
 
 _PROBES = ("positive", "negative")  # the terms of a sum do not cancel, and a stray zero stands out
 _OTHER_PLANS = 2

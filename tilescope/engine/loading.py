@@ -63,7 +63,7 @@ def _load_cpp(path: Path, include_folders: Sequence[str | os.PathLike[str]], def
     """One operator is compiled at once, so that its errors are told here. Of many, each waits until it is used."""
     if sys.platform == "win32":
         raise OperatorError("C++ operators need Linux. On Windows, run Tilescope in WSL.")
-    from tilescope.kernels.native.opening import entries  # which most commands never need
+    from tilescope.cpp.opening import entries  # which most commands never need
 
     found = entries(path, include_folders, defines)
     with adding({entry.listed.name: entry for entry in found}):

@@ -13,9 +13,9 @@ from tilescope.engine.golden import held_against, read_expected
 from tilescope.host.planning import Plan
 from tilescope.host.planning import plan as make_plan
 from tilescope.model.case import Case
-from tilescope.values.definition import expected_outputs
 from tilescope.values.inputs import KINDS, Inputs, default_kind, read_data
-from tilescope.values.tolerance import differences
+from tilescope.verify.definition import expected_outputs
+from tilescope.verify.tolerance import differences
 
 
 class Run:

@@ -1,1 +1,1 @@
-"""Input values, and the definition that outputs are held against."""
+"""Input values: made from a seed, or given by the user."""

@@ -9,7 +9,7 @@ from tilescope.base.errors import Rejected
 from tilescope.checks import Report
 from tilescope.engine.running import Run
 from tilescope.host.planning import Plan
-from tilescope.values.tolerance import tolerance_of
+from tilescope.verify.tolerance import tolerance_of
 
 _NO_FIGURE = "n/a"
 _VALUES_AT_FAULT = (

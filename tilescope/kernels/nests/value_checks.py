@@ -16,11 +16,11 @@ from tilescope.kernels.nests.simulator import layout, past_limit, simulate
 from tilescope.kernels.nests.simulator.batches import Group, all_groups, groups_of
 from tilescope.kernels.nests.simulator.feed import Feed
 from tilescope.kernels.nests.simulator.trace import Traced, trace
-from tilescope.kernels.probing import ADVICE, NO_DEFINITION, Prober, from_gap
 from tilescope.model.diagnostics import MOST_MARKS, VALUE_FAULTS, Finding, Report
 from tilescope.model.registry import ships
 from tilescope.schedule.places import at_ranges
 from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, UNFILLED
+from tilescope.verify.probing import ADVICE, NO_DEFINITION, Prober, from_gap
 
 _SAMPLED_TILES = 6
 _LONGEST_SAMPLED_TILE = 2**20

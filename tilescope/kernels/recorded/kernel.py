@@ -11,13 +11,13 @@ from tilescope.base import limits, turns
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Rejected, TooLarge
 from tilescope.base.lazy import lazy
-from tilescope.kernels.probing import FIRST_PROBE, NO_DEFINITION, Prober, Tensors, from_gap
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.kernels.recorded.schedule import RecordedSchedule
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
 from tilescope.schedule.protocol import Judge
 from tilescope.values.inputs import Inputs, before_launch, free_floats, past_size
+from tilescope.verify.probing import FIRST_PROBE, NO_DEFINITION, Prober, Tensors, from_gap
 
 _KEPT_ELEMENTS = 2**22  # a plan may be cached, so larger tensors are made again
 _COMPARED_ELEMENTS = 2**18

@@ -15,8 +15,8 @@ from tilescope.engine.evaluation import evaluate_quietly
 from tilescope.model.case import Case
 from tilescope.search.advice.changes import Change
 from tilescope.search.advice.reshaping import main_shape
-from tilescope.values.definition import expected_outputs
 from tilescope.values.inputs import Inputs, free_inputs
+from tilescope.verify.definition import expected_outputs
 
 _MOST_ELEMENTS = 2**20
 _KEPT_SIZES = 4  # an axis this short may mean something, as 2 does for complex numbers

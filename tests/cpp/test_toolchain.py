@@ -1,0 +1,91 @@
+import errno
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from cpp_operators import write
+
+from tilescope.base import limits, progress
+from tilescope.base.errors import OperatorError
+from tilescope.cpp.build import cache, toolchain
+
+pytestmark = pytest.mark.cpp
+
+
+@pytest.fixture
+def program(tmp_path, monkeypatch):
+    monkeypatch.setenv("TILESCOPE_CACHE", str(tmp_path / "cache"))
+    files = {"main.cpp": '#include "a $b.h"\nint main() { return ANSWER; }', "a $b.h": "#define ANSWER 3"}
+    return write(tmp_path / "my 算子", files) / "main.cpp"
+
+
+def build(source):
+    return toolchain.build("Building", source, [], "main").path
+
+
+def test_a_build_is_kept_by_the_content_of_what_it_includes(program):
+    first = build(program)
+    made = first.stat().st_mtime_ns
+    (program.parent / "a $b.h").write_text("#define ANSWER 4")
+    assert subprocess.run([build(program)]).returncode == 4
+    (program.parent / "a $b.h").write_text("#define ANSWER 3")
+    assert (build(program), first.stat().st_mtime_ns) == (first, made)
+    assert sorted(file.name for file in program.parent.iterdir()) == ["a $b.h", "main.cpp"]
+
+
+def test_builds_at_once_agree(program):
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(build, [program] * 4))) == 1
+
+
+def test_an_entry_that_another_process_publishes_first_is_used(program):
+    with cache.drafting() as mine, cache.drafting() as theirs:
+        write(mine, {"made": "mine"})
+        cache.publish(write(theirs, {"made": "theirs"}), "entry")
+        assert (cache.publish(mine, "entry") / "made").read_text() == "theirs"
+
+
+def test_a_damaged_entry_is_built_again(program):
+    build(program).unlink()
+    assert subprocess.run([build(program)]).returncode == 3
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(program, tmp_path):
+    (tmp_path / "cache").write_text("a file is in the way")
+    assert subprocess.run([build(program)]).returncode == 3
+
+
+def test_no_space_anywhere_is_a_sentence(program, monkeypatch):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(toolchain, "_run", full)
+    with pytest.raises(ValueError, match=r"No space left.*TILESCOPE_CACHE"):
+        build(program)
+
+
+def test_the_entries_used_longest_ago_go_first(program, monkeypatch):
+    entries = [cache.folder_of({"file": letter * 100}) for letter in "abc"]
+    for age, entry in zip((20_000, 30_000, 0), entries, strict=True):
+        os.utime(entry, (entry.stat().st_mtime - age,) * 2)
+    monkeypatch.setattr(limits, "BUILD_CACHE_BYTES", 250)
+    cache.trim()
+    assert [entry.exists() for entry in entries] == [True, False, True]
+
+
+def test_a_listener_can_stop_a_build(program):
+    def stop(task, done):
+        raise KeyboardInterrupt(task)
+
+    with progress.listening(stop), pytest.raises(KeyboardInterrupt, match="Building"):
+        build(program)
+    assert list(cache.root().iterdir()) == []
+
+
+@pytest.mark.parametrize("named", ["", "no-such-compiler"])
+def test_without_a_compiler_it_says_how_to_get_one(named, monkeypatch, tmp_path):
+    monkeypatch.setenv("CXX", named)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(OperatorError, match=r"Install g\+\+"):
+        toolchain.compiler()

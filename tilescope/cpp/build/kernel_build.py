@@ -1,0 +1,188 @@
+"""Builds the runtime and the stand-in headers once, and then each kernel entry as a shared library."""
+
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tilescope.base.errors import OperatorError
+from tilescope.cpp.build import text, toolchain
+from tilescope.cpp.build.diagnosis import Lacking
+from tilescope.cpp.build.includes import Includes
+from tilescope.cpp.build.own_names import making_way
+from tilescope.cpp.build.toolchain import INCLUDE, CompileError
+
+CPP_TYPES = {
+    "float16": "half",
+    "bfloat16": "bfloat16_t",
+    "float32": "float",
+    "float64": "double",
+    "bool": "bool",
+    **{f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)},
+}
+# __CCE_AICORE__, __NPU_ARCH__, and the macro that names the core
+ARCHITECTURES = {
+    "A2": (220, 2201, "__DAV_C220_VEC__"),
+    "A3": (220, 2201, "__DAV_C220_VEC__"),
+    "950": (310, 3510, "__DAV_C310__"),
+    "310P": (200, 2002, "__DAV_M200__"),
+    "310B": (300, 3002, "__DAV_M300__"),
+    "910": (100, 1001, "__DAV_C100__"),
+}
+RUNTIME = Path(__file__).resolve().parents[1] / "runtime"
+# Fortified builds refuse a jump from one stack to another, which is how a kernel is stopped.
+RUNTIME_FLAGS = (
+    *("-std=c++17", "-O2", "-fPIC", "-U_FORTIFY_SOURCE", "-fno-semantic-interposition"),
+    *("-ftree-vectorize", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"),
+)
+
+_ONCE = "Building the kernel runtime (only the first time)"
+# Given DWARF 5, addr2line names the wrong file for a kernel that is all in one.
+_KERNEL_FLAGS = ("-std=c++17", "-O0", "-gdwarf-4", "-g1", "-w", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing")
+# runtime/machine/hooks.cpp answers these checks. They are for compiling only: the linker would add a sanitizer library.
+_CHECKS = "-fsanitize=kernel-address,signed-integer-overflow,integer-divide-by-zero"
+_GCC_FLAGS = ("-fpermissive", "-Wno-narrowing", "--param=asan-instrumentation-with-call-threshold=0")
+_CLANG_FLAGS = (
+    *("-Wno-c++11-narrowing", "-fno-strict-return", "-fpch-instantiate-templates"),
+    *("-mllvm", "-asan-instrumentation-with-call-threshold=0", "-mllvm", "-asan-stack=0", "-mllvm", "-asan-globals=0"),
+)
+_HOOKED = (
+    *(f"__asan_{access}{size}_noabort" for access in ("load", "store") for size in (1, 2, 4, 8, 16, "N")),
+    *(f"__asan_{name}" for name in ("handle_no_return", "before_dynamic_init", "after_dynamic_init")),
+    *(f"__asan_{name}" for name in ("memcpy", "memmove", "memset")),
+    *(f"__ubsan_handle_{name}_overflow" for name in ("add", "sub", "mul", "negate", "divrem")),
+    *("memcpy", "memmove", "memset"),
+)
+# Headers that the operator repositories share. The stand-ins hold what they do, so a repository's own is not read.
+_REPLACED = re.compile(r"(\w+/)*(kernel_operator\w*|kernel_tiling|template_argument)\.h|op_kernel/platform_util\.h")
+_LAUNCH = re.compile(r"\b[\w:]+(<[^;<>]*>)?\s*<<<[^;]*")
+_ABOUT_SHORT_FLOATS = re.compile(r"error: .*ShortFloat")
+# The vendor's compiler is a clang.
+_ONLY_GCC_MINDS = re.compile("explicit specialization in non-namespace|designator order|sorry, unimplemented")
+_STAND_IN = INCLUDE / "kernel" / "stand_in.h"
+
+
+@dataclass(frozen=True)
+class KernelSource:
+    folder: Path  # the operator's, to which sites are relative
+    file: Path
+    entry: str
+    key: int = 0
+    family: str = "A2"
+    template_arguments: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
+    include_folders: tuple[Path, ...] = ()
+    prelude: str = ""  # C++ that comes after the stand-ins and before the file
+
+
+class BuiltKernel(NamedTuple):
+    library: str
+    runtime: str
+    folder: str
+    sources: tuple[str, ...] = ()
+    entry: tuple[str, int] = ("", 0)  # its file and line
+
+
+def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:
+    unit = "".join(f'#include "{file}"\n' for file in sorted(RUNTIME.rglob("*.cpp")))
+    source = toolchain.folder_of({"runtime.cpp": unit}) / "runtime.cpp"
+    return toolchain.build(_ONCE, source, [*flags, "-shared", "-lrt"], "runtime.so").path
+
+
+def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKernel:
+    """Raises Lacking for a gap of Tilescope's, and any other OperatorError for the kernel's own mistakes."""
+    runtime = runtime or build_runtime()
+    includes = Includes([source.file], source.include_folders, _REPLACED)
+    hooks = "-Wl," + ",".join(f"--wrap={name}" for name in _HOOKED)
+    try:
+        compiled = _compile_somehow(source, includes)
+        library = toolchain.build(_task(source), compiled, ["-shared", runtime, hooks, "-Wl,-z,defs"], "kernel.so").path
+    except CompileError as error:
+        raise _explained(error, source, includes) from None
+    entry = str(source.file), _line_of_entry(source)
+    return BuiltKernel(str(library), str(runtime), str(source.folder), tuple(map(str, includes.reached)), entry)
+
+
+def _task(source: KernelSource) -> str:
+    return f"Compiling the kernel of {source.folder.name}"
+
+
+def _compile_somehow(source: KernelSource, includes: Includes) -> Path:
+    """A few sound kernels need a second try. If that fails too, the first errors are the ones to show."""
+    try:
+        return _compile(source, includes)
+    except CompileError as error:
+        # On the device there is no C library, so an entry may be called sqrt or floor.
+        clashes = re.search(rf"error: (conflicting|.*redeclared|redefinition).*\b{source.entry}\b", str(error))
+        if clashes:
+            renamed = replace(source, defines=(*source.defines, f"{source.entry}={source.entry}_kernel"))
+            return _compile(renamed, includes)
+        if lines := making_way(str(error), includes.reached):
+            with suppress(CompileError):
+                return _compile(replace(source, prelude=f"{source.prelude}\n{lines}"), includes)
+        if _ABOUT_SHORT_FLOATS.search(str(error)):
+            with suppress(CompileError):
+                return _compile(source, includes, builtin_half=True)
+        if _ONLY_GCC_MINDS.search(str(error)) and (clang := shutil.which("clang++")):
+            with suppress(OperatorError), toolchain.using(clang):
+                return _compile(source, includes)
+        raise
+
+
+def _compile(source: KernelSource, includes: Includes, builtin_half: bool = False) -> Path:
+    flags = [*_KERNEL_FLAGS, _CHECKS, *(_CLANG_FLAGS if toolchain.compiler().is_clang else _GCC_FLAGS)]
+    if builtin_half:
+        flags += ["-DTILESCOPE_BUILTIN_HALF", "-include", str(_STAND_IN)]
+    else:
+        flags += toolchain.precompiled(_ONCE, _STAND_IN, flags)
+    flags += ["-iquote", str(source.file.parent), *includes.flags(), "-c"]
+    unit = toolchain.folder_of({"kernel.cpp": _unit(source)}) / "kernel.cpp"
+    return toolchain.build(_task(source), unit, flags, "kernel.o", includes.reached).path
+
+
+def _unit(source: KernelSource) -> str:
+    core, architecture, named = ARCHITECTURES[source.family]
+    defines = {"__CCE_AICORE__": str(core), "__NPU_ARCH__": str(architecture), named: "1", "__DAV_VEC__": "1"}
+    defines["TILING_KEY_VAR"] = f"{source.key}UL"
+    for define in source.defines:
+        name, equals, value = define.partition("=")
+        defines[name] = value if equals else "1"
+    defines.setdefault("DETERMINISTIC_MODE", "0")
+    if "HIGH_PRECISION" not in defines:  # the vendor's build sets one of the two, and by default this one
+        defines.setdefault("HIGH_PERFORMANCE", "1")
+    arguments = f"<{', '.join(source.template_arguments)}>" if source.template_arguments else ""
+    lines = [
+        *(f"#define {name} {value}" for name, value in defines.items()),
+        source.prelude,
+        _entry_file(source.file),
+        'extern "C" __attribute__((visibility("default"))) void tilescope_entry(uint8_t** arguments, int64_t count) {',
+        f"    tilescope::CallEntry({source.entry}{arguments}, arguments, count);",
+        "}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _entry_file(file: Path) -> str:
+    """A launcher beside the entry is never called, but its <<<...>>> is no C++, so the file is pasted without it."""
+    plain, launches = re.subn(_LAUNCH, lambda found: "\n" * found[0].count("\n"), text.code_of(file))
+    return f'#line 1 "{file}"\n{plain}' if launches else f'#include "{file}"'
+
+
+def _line_of_entry(source: KernelSource) -> int:
+    code = text.code_of(source.file)
+    found = re.search(rf"\bvoid\s+{source.entry}\s*\(", code)
+    return text.line_at(code, found.end()) if found else 1
+
+
+def _explained(error: CompileError, source: KernelSource, includes: Includes) -> OperatorError:
+    explained = includes.explained(error, source.folder, "kernel")
+    first = re.search(r"^(.*?):(\d+):\d+: error: (.*)", str(error), re.MULTILINE)
+    if first and (named := re.search(r"static.assert.*(Tilescope lacks [\w' ]+)", first[3])):
+        return Lacking(re.sub(r"^Tilescope lacks [^,]+", named[1], str(explained)).partition(" If CANN")[0])
+    if first and not isinstance(explained, Lacking) and (own := re.search(r"ShortFloat|Field<", first[3])):
+        kind = "half or bfloat16_t" if own[0] == "ShortFloat" else "a field of a parameter struct"
+        place = text.place_in(source.folder, first[1], int(first[2]))
+        return Lacking(f"Tilescope lacks the use of {kind} that {place} makes. A cast should serve. {explained}")
+    return explained if isinstance(explained, Lacking) else OperatorError(str(explained))

@@ -1,0 +1,196 @@
+"""Finds the C++ compiler and runs it. A build is kept under the content of every file that went into it."""
+
+import errno
+import json
+import math
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache as remembered
+from pathlib import Path
+from typing import NamedTuple
+
+from tilescope.base import limits, progress
+from tilescope.base.errors import OperatorError
+from tilescope.cpp.build import cache
+from tilescope.cpp.build.cache import folder_of
+
+__all__ = ["INCLUDE", "Built", "CompileError", "Compiler", "build", "compiler", "folder_of", "precompiled", "using"]
+
+INCLUDE = Path(__file__).resolve().parents[1] / "include"
+_HOW_TO_GET_ONE = (
+    "Install g++ or clang++ (`apt install g++`, `dnf install gcc-c++` or `conda install -c conda-forge cxx-compiler`), "
+    "or set CXX to one. Operators written in Python need none."
+)
+_USUAL_SECONDS = 3
+_building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+_trimmed: set[Path] = set()
+_instead = ContextVar("instead", default="")
+
+
+class CompileError(OperatorError):
+    """The message is the compiler's own output."""
+
+
+class Compiler(NamedTuple):
+    command: tuple[str, ...]
+    version: str
+
+    @property
+    def is_clang(self) -> bool:
+        return "clang" in self.version
+
+
+class Built(NamedTuple):
+    path: Path
+    sources: tuple[Path, ...]  # the file that was compiled and those that it included, but for the system's
+
+
+def compiler() -> Compiler:
+    """CXX, or else g++ or clang++ on the PATH."""
+    return _find_compiler(_instead.get() or os.environ.get("CXX", "").strip(), os.environ.get("PATH", ""))
+
+
+@contextmanager
+def using(command: str) -> Iterator[None]:
+    """Build with another compiler for a while."""
+    token = _instead.set(command)
+    try:
+        yield
+    finally:
+        _instead.reset(token)
+
+
+@remembered
+def _find_compiler(named: str, path: str) -> Compiler:
+    found = named or shutil.which("g++", path=path) or shutil.which("clang++", path=path)
+    if not found:
+        raise OperatorError(f"A C++ operator needs a C++ compiler, and there is none on the PATH. {_HOW_TO_GET_ONE}")
+    try:
+        command = (found,) if shutil.which(found) else tuple(shlex.split(found))
+        answer = subprocess.run([*command, "--version"], capture_output=True, check=True, timeout=60)
+    except (OSError, ValueError, subprocess.SubprocessError):
+        raise OperatorError(f"The C++ compiler {found} does not run. {_HOW_TO_GET_ONE}") from None
+    return Compiler(command, answer.stdout.decode(errors="replace"))
+
+
+def build(task: str, source: Path, flags: Sequence[str | Path], output: str, salt: object = None) -> Built:
+    """Compile one source file, or link an object, into a file named `output`, unless that was done before.
+
+    Raises CompileError. `flags` follow the source, so they may name objects and libraries. Those must be earlier
+    builds, whose paths stand for their content. `salt` is anything else that should make a new build.
+    """
+    arguments = [str(source), *map(str, flags)]
+    key = cache.digest(compiler(), arguments, output, salt)
+    lock = _building[key]
+    while not lock.acquire(timeout=0.1):
+        progress.report(task, 0.5)
+    try:
+        return _earlier(key, output) or cache.somewhere_writable(lambda: _compile(task, arguments, key, output))
+    finally:
+        lock.release()
+
+
+def precompiled(task: str, header: Path, flags: Sequence[str | Path]) -> list[str]:
+    """The flags that include `header` first, parsed once for all builds. Give those builds the same `flags` too."""
+    wrapper = folder_of({"first.h": f'#include "{header}"\n'}) / "first.h"
+    if compiler().is_clang:
+        made = build(task, wrapper, [*flags, "-Xclang", "-fno-pch-timestamp"], "first.h.pch")
+        return ["-include-pch", str(made.path)]
+    return ["-include", str(build(task, wrapper, flags, "first.h.gch").path.with_suffix(""))]
+
+
+def _entry_name(key: str, sources: Sequence[str]) -> str:
+    return cache.digest(key, [cache.content_of(source) for source in sources])
+
+
+def _earlier(key: str, output: str) -> Built | None:
+    """The entry named `key` lists the files of the last build; their content now names the entry to look for."""
+    with suppress(OSError, ValueError):
+        sources = json.loads(((cache.find(key) or cache.root() / key) / "sources.json").read_bytes())
+        entry = cache.find(_entry_name(key, sources))
+        if entry and (entry / output).is_file():
+            return Built(entry / output, tuple(map(Path, sources)))
+    return None
+
+
+def _compile(task: str, arguments: list[str], key: str, output: str) -> Built:
+    is_header = output.endswith((".gch", ".pch"))
+    with cache.drafting() as draft:
+        listing = draft / "sources.d"
+        listing.touch()
+        started = listing.stat().st_mtime_ns
+        language = ["-x", "c++-header"] if is_header else []
+        _run(task, [*language, *arguments, "-MMD", "-MF", str(listing), "-MT", "x", "-o", str(draft / output)], draft)
+        sources = _listed_sources(os.fsdecode(listing.read_bytes()))
+        if is_header:
+            shutil.copy(arguments[0], draft)  # which g++ reads instead, should it decline the precompiled form
+        name = _entry_name(key, sources)
+        if any(_saved_since(source, started) for source in sources):
+            name = cache.digest(name, draft.name)  # it may hold the old text, so no later build must find it
+        if (damaged := cache.find(name)) and not (damaged / output).is_file():
+            shutil.rmtree(damaged, ignore_errors=True)
+        entry = cache.publish(draft, name)
+    with cache.drafting() as draft:
+        (draft / "sources.json").write_text(json.dumps(sources))
+        (cache.root() / key).mkdir(exist_ok=True)
+        (draft / "sources.json").replace(cache.root() / key / "sources.json")
+    if is_header or cache.root() not in _trimmed:
+        _trimmed.add(cache.root())
+        cache.trim()
+    return Built(entry / output, tuple(map(Path, sources)))
+
+
+def _saved_since(source: str, started: int) -> bool:
+    try:
+        return started < os.stat(source).st_mtime_ns <= time.time_ns()
+    except OSError:
+        return True
+
+
+def _listed_sources(rule: str) -> list[str]:
+    """The files in a Make rule, `x: a.cpp b\\ c.h`."""
+    names = re.findall(r"(?:\\.|[^\s\\])+", rule.partition(":")[2])
+    return list(dict.fromkeys(re.sub(r"\\([ #])|\$(\$)", r"\1\2", name) for name in names))
+
+
+def _run(task: str, arguments: list[str], folder: Path) -> None:
+    started, command = time.monotonic(), [*compiler().command, *arguments, "-pipe", "-fdiagnostics-color=never"]
+    environment = os.environ | {"LC_ALL": "C", "TMPDIR": str(folder)}  # its messages are read, so they are in English
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=environment,
+        start_new_session=True,
+    ) as process:
+        try:
+            said = _wait(task, process, started).decode(errors="replace")
+        except BaseException:  # the listener has stopped the work, or the user has
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+    if not process.returncode:
+        return
+    for code in (errno.ENOSPC, errno.EDQUOT):
+        if os.strerror(code) in said:
+            raise OSError(code, os.strerror(code))
+    raise CompileError(said.strip() or f"The compiler stopped with status {process.returncode}.")
+
+
+def _wait(task: str, process: subprocess.Popen[bytes], started: float) -> bytes:
+    while (elapsed := time.monotonic() - started) < limits.COMPILE_SECONDS:
+        progress.report(task, 1 - math.exp(-elapsed / _USUAL_SECONDS))
+        with suppress(subprocess.TimeoutExpired):
+            return process.communicate(timeout=0.1)[0]
+    raise CompileError(f"The compiler did not finish in {limits.COMPILE_SECONDS} s.")

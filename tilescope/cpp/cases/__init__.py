@@ -1,0 +1,1 @@
+"""The cases that an operator's own files give."""

@@ -1,0 +1,131 @@
+"""The cases that an operator opens on: from its own tests where it has some, or else a guess."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from itertools import islice
+from typing import Any
+
+from tilescope.base.errors import HostDied, OperatorError, Rejected
+from tilescope.base.lazy import lazy
+from tilescope.cpp.cases.broadcasts import broadcast_inputs
+from tilescope.cpp.cases.guesses import guesses
+from tilescope.cpp.cases.own_tests import samples
+from tilescope.cpp.cases.readings import Example, readings
+from tilescope.cpp.opdef.host import Host, ValuesNeeded, broadcast_or_first
+from tilescope.model.case import Case
+from tilescope.model.declaration import GUESS, Why
+
+_MOST_EXAMPLES = 6
+_MOST_SAMPLES = 40
+_PICTURED_ELEMENTS = 2**16
+_trying = ContextVar("trying", default=False)
+
+
+class FirstCases(Mapping[str, Example]):
+    """Found when first asked for, since each is tried on the tiling, and a Case needs its operator to exist."""
+
+    def __init__(self, host: Host, name: str, stated: Mapping[str, Example]) -> None:
+        self._host, self._name, self._stated = host, name, stated
+        self._has_hung = False
+        self._valued: set[str] = set()  # inputs whose values the host turned out to read
+
+    def __getitem__(self, title: str) -> Example:
+        return self._found[title]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def state_output(self, name: str) -> bool:
+        """Whether some case had to state this output's shape, which shows that it is not the likeliest one."""
+        return not _trying.get() and any(name in example.get("outputs", {}) for example in self.values())
+
+    @lazy
+    def _found(self) -> Mapping[str, Example]:
+        token = _trying.set(True)
+        try:
+            return self._stated or self._from_tests() or self._guessed()
+        finally:
+            _trying.reset(token)
+
+    def _from_tests(self) -> dict[str, Example]:
+        found: dict[str, Example] = {}
+        for sample in islice(samples(self._host.folder.path), _MOST_SAMPLES):
+            if sample.outputs is None and any(title.startswith("From a test") for title in found):
+                continue
+            example = next(filter(None, map(self._accepted, readings(self._host, sample))), None)
+            if example and sample.outputs is None:
+                example = self._as_launched(example)
+            if example and example not in found.values():
+                found[f"From {'an example' if sample.outputs is None else 'a test'}, {sample.source}"] = example
+        # A case of middling size makes the best first picture.
+        titles = sorted(found, key=lambda title: abs(math.log(_elements(found[title]) / _PICTURED_ELEMENTS)))
+        return {title: found[title] for title in titles[:_MOST_EXAMPLES]}
+
+    def _as_launched(self, example: Example) -> Example:
+        widened = broadcast_inputs(self._host, Case.from_dict({"op": self._name, **example}))
+        values = {name: held for name, held in example.get("values", {}).items() if name not in widened}
+        launched = example | {"inputs": example["inputs"] | widened, "values": values} if widened else None
+        return (launched and self._accepted(launched)) or example
+
+    def _guessed(self) -> dict[str, Example]:
+        prototype, valued = self._host.prototype, set(self._valued)
+        tried = {repr(case): case for case in guesses(prototype, self._host.attr_names, valued)}.values()
+        dtypes = sorted({column.dtypes[prototype.parameters[0].name] for column in prototype.columns}, key=_commonness)
+        candidates: list[Example] = [{"dtype": dtype} | case for dtype in dtypes[:3] for case in tried]
+        shape = max(candidates[0]["inputs"].values(), key=math.prod, default=[1])
+        stated = {item.members[0]: shape if math.prod(shape) > 1 else [1000] for item in prototype.outputs}
+        candidates.append(candidates[0] | {"outputs": stated})
+        for candidate in candidates:
+            if accepted := self._accepted(candidate):
+                return {GUESS: accepted}
+            if self._valued != valued:
+                return self._guessed()
+        return {f"{GUESS}, and its tiling refuses this one": candidates[0]}
+
+    def _accepted(self, example: Example) -> Example | None:
+        """The example if the tiling takes it, with only those output shapes that would not follow anyway."""
+        required = {item.members[0] for item in self._host.prototype.inputs if not item.optional}
+        if self._has_hung or required - example["inputs"].keys():
+            return None
+        try:
+            case = Case.from_dict({"op": self._name, **example})
+            if case.outputs:
+                usual = self._usual_outputs(case)
+                # A tiling that never looks at an output lets its tests leave the shape blank.
+                stated = {k: v for k, v in case.outputs.items() if usual.get(k) != v and (v or k not in usual)}
+                example = example | {"outputs": stated}
+            if any(item.on_host and item.name in case.inputs.keys() - case.values for item in case.operator.inputs):
+                return None
+            self._host.tiling(case, Why())
+        except HostDied as death:
+            self._has_hung = death.fault == "hang"
+            return None
+        except OperatorError:
+            raise
+        except Rejected as refusal:
+            if isinstance(refusal, ValuesNeeded) and refusal.field:
+                self._valued.add(refusal.field)
+            return None
+        if 0 in case.sizes.values():
+            return None
+        return {part: value for part, value in example.items() if value}
+
+    def _usual_outputs(self, case: Case) -> dict[str, Any]:
+        with suppress(Rejected):
+            inferred = self._host.inferred(case.replace(outputs=None))
+            if inferred.keys() == case.outputs.keys():
+                return {name: broadcast_or_first(case) if shape is None else shape for name, shape in inferred.items()}
+        return {}
+
+
+def _elements(example: Example) -> int:
+    return max(map(math.prod, (example.get("inputs", {}) | example.get("outputs", {})).values()), default=1)
+
+
+def _commonness(dtype: str) -> tuple[bool, bool, bool, str]:
+    return dtype != "float32", dtype != "float16", dtype != "int32", dtype

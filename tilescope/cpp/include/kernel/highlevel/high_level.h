@@ -1,0 +1,41 @@
+// What the high-level calls share.
+#ifndef TILESCOPE_KERNEL_HIGH_LEVEL_H
+#define TILESCOPE_KERNEL_HIGH_LEVEL_H
+
+#include <cstdint>
+
+#include "../../host/call_tilings.h"
+#include "../core/tensors.h"
+#include "../vector/repeats.h"
+#include "row_calls.h"
+
+// Declares a call with and without a shared buffer between `before` and `after`. The buffer is left alone.
+#define TILESCOPE_WITH_OR_WITHOUT_BUFFER(Name, head, before, after, ...)                               \
+    template <TILESCOPE_UNWRAP head>                                                                   \
+    void Name(TILESCOPE_UNWRAP before, TILESCOPE_UNWRAP after, TILESCOPE_SITE) {                       \
+        __VA_ARGS__;                                                                                   \
+    }                                                                                                  \
+    template <TILESCOPE_UNWRAP head>                                                                   \
+    void Name(TILESCOPE_UNWRAP before, const LocalTensor<uint8_t>& /*shared*/, TILESCOPE_UNWRAP after, \
+              TILESCOPE_SITE) {                                                                        \
+        __VA_ARGS__;                                                                                   \
+    }
+
+namespace tilescope {
+
+inline Operand If(bool wanted, const Operand& operand) { return wanted ? operand : Operand(); }
+
+}  // namespace tilescope
+
+// clang-format off
+using AscendC::tiling::GroupNormTiling, AscendC::tiling::LayerNormSeparateTiling, AscendC::tiling::LayerNormTiling,
+      AscendC::tiling::LogSoftMaxTiling, AscendC::tiling::PadTiling, AscendC::tiling::RmsNormTiling,
+      AscendC::tiling::SoftMaxTiling, AscendC::tiling::TopkTiling, AscendC::tiling::UnPadTiling;
+
+namespace AscendC {
+using ::GroupNormTiling, ::LayerNormSeparateTiling, ::LayerNormTiling, ::LogSoftMaxTiling, ::PadTiling, ::RmsNormTiling,
+      ::SoftMaxTiling, ::TopkTiling, ::UnPadTiling;
+}
+// clang-format on
+
+#endif

@@ -1,0 +1,91 @@
+// What the runtime does for the high-level calls that work on rows. An operand that is not wanted is left absent.
+#ifndef TILESCOPE_KERNEL_ROW_CALLS_H
+#define TILESCOPE_KERNEL_ROW_CALLS_H
+
+#include <cstdint>
+
+#include "../core/runtime_calls.h"
+
+namespace tilescope {
+
+// Softmax's figures for each row. Each fills a block of 32 B, unless they are packed.
+struct RowFigures {
+    Operand sums{};
+    Operand peaks{};
+    bool packed = false;
+};
+enum class Shares : uint8_t { kPlain, kLog10, kUndivided };
+struct Softmax {
+    Shares shares = Shares::kPlain;
+    RowFigures made{};
+    RowFigures earlier{};  // of the part of each row that came before
+    Operand rescales{};    // what the earlier part must be multiplied by
+};
+void SoftmaxRows(const Call& call, Matrix shape, const Operand& dst, const Operand& src, const Softmax& work);
+void SoftmaxFrom(const Call& call, Matrix shape, const Operand& dst, const Operand& src, const RowFigures& given);
+void SoftmaxGradient(const Call& call, Matrix shape, bool only_sums, const Operand& dst, const Operand& grad,
+                     const Operand& src);
+
+struct Norm {
+    float epsilon = 0;
+    Operand gamma{};
+    Operand beta{};
+    Operand means{};  // without them, the rows are not centred
+    Operand variances{};
+    Operand reciprocals{};    // of the standard deviations
+    bool is_given = false;    // whether the means and variances are inputs
+    int64_t run_length = 1;   // of the elements that share a gamma
+    int64_t period_rows = 1;  // after which gamma starts again
+};
+void NormaliseRows(const Call& call, Matrix shape, const Operand& dst, const Operand& src, const Norm& norm);
+
+struct Moments {
+    Operand means;
+    Operand squares;  // sums of squared deviations
+};
+void UpdateMoments(const Call& call, int64_t count, float weight, const Moments& made, const Moments& earlier,
+                   const Operand& src);
+// The first `head` lanes stand for `head_counts` elements each, and the rest for `tail_counts`.
+struct Pooling {
+    int64_t lanes;
+    int64_t head;
+    Operand head_counts;
+    Operand tail_counts;
+    float mean_factor;
+    float variance_factor;
+};
+void PoolMoments(const Call& call, const Pooling& pooling, const Operand& mean, const Operand& variance,
+                 const Moments& parts);
+
+// The scale and the offset are scalars, or matrices with an element for each patch of the source.
+struct Scaling {
+    Operand scale;
+    Operand offset{};
+    int64_t patch_rows = INT32_MAX;
+    int64_t patch_columns = 1;
+    bool adds_first = false;
+};
+void ScaleRows(const Call& call, Matrix shape, int64_t dst_pitch, const Operand& dst, const Operand& src,
+               const Scaling& scaling);
+
+void DropByBytes(const Call& call, Matrix shape, int64_t mask_pitch, float kept, const Operand& dst, const Operand& src,
+                 const Operand& mask);
+// Each row of the destination is `left` fillers, the source's columns, and `right` fillers.
+void PadRows(const Call& call, Matrix shape, int64_t left, int64_t right, int32_t filler, const Operand& dst,
+             const Operand& src);
+
+struct Ranking {
+    int64_t kept;
+    bool descends;
+    bool nan_first;
+    bool pads_rows;  // of the results, to 32 B
+    Operand given_indices{};
+    int64_t given_pitch = 0;
+    Operand finished{};  // a row that is has only its length for indices
+};
+void RankRows(const Call& call, Matrix shape, const Ranking& ranking, const Operand& values, const Operand& indices,
+              const Operand& src);
+
+}  // namespace tilescope
+
+#endif

@@ -1,0 +1,1 @@
+"""Operator folders: their host code, keys and tiling struct, and the launch that these make."""

@@ -1,0 +1,144 @@
+"""Finds the operators in a folder, and each one's files, without compiling anything."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from tilescope.base import words
+from tilescope.base.errors import OperatorError
+from tilescope.cpp.build import text
+from tilescope.cpp.build.diagnosis import Lacking
+
+_NOT_SEARCHED = re.compile(r"\..*|build|build_out|third_party|node_modules|__pycache__")
+_NOT_COMPILED = re.compile(r"op_api|aclnn.*|tests?|ut|config|\..*")
+_REGISTERED = re.compile(r"\b(?:OP_ADD|IMPL_OP\w*)\s*\(\s*(\w+)")
+_ENTRY = re.compile(r"(?P<head>template\s*<[^;{}]*>[^;{}]*?)?\b__global__\b[^;{}]*?\bvoid\s+(?P<name>\w+)\s*\(")
+_VARIANTS = {"950": "arch35", "310P": "arch20"}
+
+
+class Entry(NamedTuple):
+    """A kernel's __global__ function."""
+
+    file: Path
+    line: int
+    name: str
+    is_template: bool
+
+
+@dataclass(frozen=True)
+class Folder:
+    """One operator of a folder that has op_host/ and op_kernel/. Most folders hold only one."""
+
+    path: Path
+    op_type: str  # the OpDef's name
+
+    @property
+    def name(self) -> str:
+        return words.snake_case(self.op_type)
+
+    def files(self, side: str) -> list[Path]:
+        return _files(self.path / side, text.SOURCE_SUFFIXES + text.HEADER_SUFFIXES)
+
+    def host_sources(self, family: str) -> list[Path]:
+        sources = [file for file in _files(self.path / "op_host", text.SOURCE_SUFFIXES) if self._is_mine(file)]
+        return _for_family(sources, family)
+
+    def _is_mine(self, file: Path) -> bool:
+        registered = _REGISTERED.findall(text.code_of(file))
+        return not registered or self.op_type in registered
+
+    def entry(self, family: str) -> Entry:
+        entries = [entry for file in _files(self.path / "op_kernel", text.SOURCE_SUFFIXES) for entry in _entries(file)]
+        named = [entry for entry in entries if _letters(entry.name) == _letters(self.op_type)] or entries
+        if not named:
+            if single := _files(self.path / "op_kernel", (".asc",)):
+                raise single_file_refusal(single[0])
+            raise OperatorError(f"{self.path / 'op_kernel'} has no .cpp file with a __global__ function.")
+        files = _for_family([entry.file for entry in named], family)
+        fitting = [entry for entry in named if entry.file in files]
+        # Beside a template, a plain function of the same name is under an #if, for the operator's own tests.
+        return min(fitting, key=lambda entry: (_is_for_950(entry.file) != (family == "950"), not entry.is_template))
+
+    def include_folders(self, side: str, family: str) -> list[Path]:
+        """As the vendor's builds search: the operator's own folders, those beside it, and its repository's."""
+        own = dict.fromkeys(file.parent for file in _for_family(self.files(side), family))
+        other = self.path / ("op_kernel" if side == "op_host" else "op_host")
+        folders = [self.path / side, *own, self.path, other, self.path.parent]
+        if root := next((above for above in self.path.parents if (above / "common" / "inc").is_dir()), None):
+            folders += [root / "common" / "inc", root / "common" / "inc" / side, root / "common", root]
+        return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+
+
+def find_folders(top: Path) -> list[Folder]:
+    """The operators at or under a folder, in the order of their paths."""
+    if top.name in ("op_host", "op_kernel"):
+        top = top.parent
+    return [Folder(path, op_type) for path in _operator_paths(top) for op_type in _op_types(path)]
+
+
+def single_file_refusal(file: Path) -> Lacking:
+    return Lacking(
+        f"Tilescope lacks single .asc files, such as {file}. It opens a folder that has op_host/ and op_kernel/."
+    )
+
+
+def _operator_paths(top: Path) -> Iterator[Path]:
+    for path, names, _ in os.walk(top):
+        if "op_host" in names:
+            yield Path(path)
+            names[:] = [name for name in names if name not in ("op_host", "op_kernel", "tests")]
+        names[:] = sorted(name for name in names if not _NOT_SEARCHED.fullmatch(name))
+
+
+def _op_types(path: Path) -> list[str]:
+    codes = map(text.code_of, _files(path / "op_host", text.SOURCE_SUFFIXES))
+    return list(dict.fromkeys(name for code in codes for name in re.findall(r"\bOP_ADD\s*\(\s*(\w+)", code)))
+
+
+def _files(top: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    found = []
+    for path, folders, names in os.walk(top):
+        folders[:] = [name for name in folders if not _NOT_COMPILED.fullmatch(name)]
+        found += [Path(path, name) for name in names if name.endswith(suffixes) and not _NOT_COMPILED.fullmatch(name)]
+    return sorted(found)
+
+
+def _entries(file: Path) -> Iterator[Entry]:
+    code = text.code_of(file)
+    for found in _ENTRY.finditer(code):
+        yield Entry(file, text.line_at(code, found.end()), found["name"], bool(found["head"]))
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _variant(file: Path) -> str | None:
+    found = re.findall(r"\barch\d\d\b", "/".join(file.parts[-3:-1]))
+    return found[-1] if found else None
+
+
+def _is_for_950(file: Path) -> bool:
+    included = set(re.findall(r'#\s*include\s*"[./]*(arch\d\d)/', text.code_of(file)))
+    return _variant(file) == "arch35" or file.stem.endswith("_apt") or included == {"arch35"}
+
+
+def _for_family(files: Sequence[Path], family: str) -> list[Path]:
+    """Of folders such as arch22/ and arch35/, only one is built. So is only one of two files that add a tiling."""
+    variants = sorted({variant for file in files if (variant := _variant(file))})
+    if not variants:
+        return list(files)
+    wanted = _VARIANTS.get(family, "arch22")
+    chosen = wanted if wanted in variants else variants[0]
+    special = [file for file in files if _variant(file) == chosen]
+    shared = [file for file in files if _variant(file) is None]
+    if any(map(_adds_tiling, special)) and any(map(_adds_tiling, shared)):
+        return [file for file in shared if not _adds_tiling(file)] + special if chosen == wanted else shared
+    return shared + special
+
+
+def _adds_tiling(file: Path) -> bool:
+    return bool(re.search(r"\bIMPL_OP_OPTILING\b", text.code_of(file)))

@@ -1,0 +1,1 @@
+"""Runs a launch in a worker process, and reads its recording."""

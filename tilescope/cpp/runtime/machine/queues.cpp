@@ -1,0 +1,177 @@
+// Laying buffers out in UB, and passing them from pipe to pipe through queues.
+#include <algorithm>
+
+#include "../record/recorder.h"
+#include "core.h"
+#include "guards.h"
+
+namespace tilescope {
+namespace {
+
+constexpr size_t kMostBuffers = 1 << 19;
+
+Place WholeSlot(int index) {
+    const Slot& slot = core->slots[index];
+    return {slot.at, index, static_cast<uint32_t>(slot.bytes)};
+}
+
+Place AddSlots(int site, int64_t at, int64_t halves, int64_t bytes) {
+    if (core->slots.size() + recorder.buffers.size() > kMostBuffers) {
+        StopAtLimit(Ending::kTooManyEvents);
+    }
+    const int buffer = recorder.buffers.try_emplace({site, at, bytes, halves}, recorder.buffers.size()).first->second;
+    const auto first = static_cast<int>(core->slots.size());
+    for (int64_t part = 0; part < halves; ++part) {
+        core->slots.push_back({at + (part * bytes), bytes, buffer});
+    }
+    core->reserved_bytes = std::max(core->reserved_bytes, at + (halves * bytes));
+    return halves == 0 ? Place{} : WholeSlot(first);
+}
+
+Queue* KnownQueue(int id) {
+    const bool known = static_cast<size_t>(id) < core->queues.size() && core->queues[id].halves > 0;
+    return known ? &core->queues[id] : nullptr;
+}
+
+Queue* UsedQueue(int site, int id) {
+    Queue* queue = KnownQueue(id);
+    if (queue == nullptr) {
+        Report("queue_misuse", site, OperationAt(site), " uses a queue to which InitBuffer gave no buffers.");
+    }
+    return queue;
+}
+
+}  // namespace
+
+int64_t& NextFreeByte() { return core->next_free_byte; }
+void*& PipeObject() { return core->pipe_object; }
+
+Place Reserve(const Call& call, int64_t& next, Asked halves, Asked bytes) {
+    const int site = Enter(call);
+    const int64_t count = Fit(site, "number of buffers", halves);
+    const int64_t each = RoundUp(Fit(site, "length", bytes), kBlock);
+    const Place first = AddSlots(site, next, count, each);
+    next += count * each;
+    return first;
+}
+
+Place PlaceAt(const Call& call, int64_t at, int64_t bytes) {
+    const int site = Enter(call);
+    const auto [entry, is_new] = core->placed_slots.try_emplace({at, bytes}, core->slots.size());
+    if (is_new) {
+        AddSlots(site, at, 1, RoundUp(bytes, kBlock));
+    }
+    return {at, entry->second, static_cast<uint32_t>(bytes)};
+}
+
+Place SpareUb(const Call& call) {
+    return PlaceAt(call, core->next_free_byte,
+                   std::max<int64_t>(run.request.ub_bytes - core->next_free_byte, 0) / kBlock * kBlock);
+}
+
+int MakeQueue(const Place& first_half, int halves, int depth, Route route) {
+    core->queues.push_back({first_half.slot, halves, depth, route, 0, {}});
+    return static_cast<int>(core->queues.size()) - 1;
+}
+
+Place Allocate(const Call& call, int queue) {
+    const int site = Enter(call);
+    Queue* owner = UsedQueue(site, queue);
+    if (owner == nullptr) {
+        return {};
+    }
+    int part = owner->next_half;
+    for (int tried = 0; tried < owner->halves && core->slots[owner->first_slot + part].in_use; ++tried) {
+        part = (part + 1) % owner->halves;
+    }
+    Slot& slot = core->slots[owner->first_slot + part];
+    if (slot.in_use && owner->depth > 0) {  // a TBuf has depth 0, and is often taken without being given back
+        Report("queue_misuse", site, "AllocTensor finds no free buffer: the queue has ", owner->halves,
+               ", and FreeTensor has given none back.");
+        DrainPipes();  // so that one mistake is one finding
+    }
+    slot.in_use = true;
+    Join(slot.freed_for, slot.freed);
+    owner->next_half = (part + 1) % owner->halves;
+    return WholeSlot(owner->first_slot + part);
+}
+
+void Enqueue(const Call& call, int queue, const Place& place, Route route) {
+    const int site = Enter(call);
+    Queue* owner = UsedQueue(site, queue);
+    if (owner == nullptr) {
+        return;
+    }
+    if (owner->depth > 0 && static_cast<int>(owner->entries.size()) >= owner->depth) {
+        Report("queue_misuse", site, "EnQue finds the queue full: its depth is ", owner->depth,
+               ", and DeQue has taken nothing out.");
+    }
+    if (owner->entries.size() <= UINT8_MAX) {
+        owner->entries.push_back(
+            {SlotOf(place) == nullptr ? place : WholeSlot(place.slot), route.to, Snapshot(route.from)});
+    }
+}
+
+Place Dequeue(const Call& call, int queue) {
+    const int site = Enter(call);
+    Queue* owner = UsedQueue(site, queue);
+    if (owner == nullptr) {
+        return {};
+    }
+    if (owner->entries.empty()) {
+        Report("queue_misuse", site, "DeQue finds the queue empty: no EnQue came before it.");
+        DrainPipes();
+        return WholeSlot(owner->first_slot + ((owner->next_half + owner->halves - 1) % owner->halves));
+    }
+    const Queue::Entry entry = owner->entries.front();
+    owner->entries.erase(owner->entries.begin());
+    Join(entry.to, entry.filled);
+    return entry.place;
+}
+
+void Release(const Call& call, int queue, const Place& place) {
+    const int site = Enter(call);
+    const Queue* owner = UsedQueue(site, queue);
+    Slot* slot = SlotOf(place);
+    if (owner != nullptr && slot != nullptr) {
+        if (!slot->in_use && owner->depth > 0) {
+            Report("queue_misuse", site,
+                   "FreeTensor gives back a buffer that is free already, which may hang a device.")
+                .severity = "warning";
+        }
+        slot->in_use = false;
+        slot->freed_for = owner->route.from;
+        slot->freed = Snapshot(owner->route.to);
+    }
+}
+
+int32_t& TagOf(const Place& place) {
+    static int32_t of_no_buffer = 0;
+    Slot* slot = SlotOf(place);
+    return slot == nullptr ? of_no_buffer : slot->tag;
+}
+
+Route RouteOfBuffer(const Place& place) {
+    for (const Queue& queue : core->queues) {
+        if (place.slot >= queue.first_slot && place.slot < queue.first_slot + queue.halves) {
+            return queue.route;
+        }
+    }
+    return {Pipe::kVector, Pipe::kVector};
+}
+
+int QueuedCount(int queue) {
+    const Queue* owner = KnownQueue(queue);
+    return owner == nullptr ? 0 : static_cast<int>(owner->entries.size());
+}
+
+int IdleCount(int queue) {
+    const Queue* owner = KnownQueue(queue);
+    int idle = 0;
+    for (int part = 0; owner != nullptr && part < owner->halves; ++part) {
+        idle += core->slots[owner->first_slot + part].in_use ? 0 : 1;
+    }
+    return idle;
+}
+
+}  // namespace tilescope

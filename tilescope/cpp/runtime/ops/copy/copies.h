@@ -1,0 +1,17 @@
+// One copy between GM and UB, before any loop mode repeats it.
+#ifndef TILESCOPE_RUNTIME_COPIES_H
+#define TILESCOPE_RUNTIME_COPIES_H
+
+#include "../../machine/core.h"
+#include "../../machine/gm.h"
+
+namespace tilescope {
+
+// True if it takes bytes that nothing had written.
+bool LoadBurst(Cells into, Spot from, int64_t bytes);
+void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& transfer, const Padding& padding);
+void StoreOnce(const Call& call, Global dst, const Operand& src, const Transfer& transfer);
+
+}  // namespace tilescope
+
+#endif

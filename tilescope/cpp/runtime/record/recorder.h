@@ -1,0 +1,132 @@
+// The rows, sites, buffers and faults of a run, as recording.py defines them.
+#ifndef TILESCOPE_RUNTIME_RECORDER_H
+#define TILESCOPE_RUNTIME_RECORDER_H
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "../machine/launch.h"
+
+namespace tilescope {
+
+enum class Kind : int64_t { kLoad, kStore, kScalarLoad, kScalarStore, kVector, kBarrier };
+constexpr int64_t kAtomicFlag = 1;
+constexpr int64_t kWholeBlocksFlag = 2;
+constexpr int64_t kManyAxesFlag = 8;
+
+struct Row {
+    int64_t core = 0;
+    Kind kind = Kind::kVector;
+    int64_t site = -1;
+    int64_t tensor = -1;
+    int64_t offset = 0;
+    int64_t bursts = 1;
+    int64_t length = 0;
+    int64_t stride = 0;
+    int64_t buffer = -1;
+    int64_t at = 0;
+    int64_t pitch = 0;
+    int64_t pad = 0;
+    int64_t flags = 0;
+};
+
+struct SourcePlace {
+    Call call;
+    std::vector<const void*> code;  // innermost first, where the call has no file
+    int near = -1;                  // the last site with a file, in case the code cannot be looked up
+    int64_t last_row = -1;
+};
+
+struct Fault {
+    std::string name;
+    std::string message;  // in which "{other}" stands for `other_site`
+    int64_t core = 0;
+    int64_t row = -1;
+    int site = -1;
+    int other_site = -1;
+    int64_t amount = 0;
+    const char* unit = "calls";
+    int64_t tensor = -1;
+    int64_t start = 0;
+    int64_t stop = 0;
+    const char* severity = "error";
+    int64_t last_call = -1;
+};
+
+using BufferKey = std::tuple<int, int64_t, int64_t, int64_t>;  // site, address, bytes, halves
+
+struct Recorder {
+    struct SiteKey {
+        const void* where;
+        const char* operation;
+        int line;
+        bool operator==(const SiteKey& other) const {
+            return where == other.where && operation == other.operation && line == other.line;
+        }
+    };
+    struct SiteHash {
+        size_t operator()(const SiteKey& key) const {
+            return (reinterpret_cast<size_t>(key.where) * 31) + reinterpret_cast<size_t>(key.operation) + key.line;
+        }
+    };
+
+    std::vector<Row> rows;
+    std::vector<SourcePlace> sites;
+    std::unordered_map<SiteKey, int, SiteHash> site_numbers;
+    std::map<BufferKey, int> buffers;
+    std::vector<Fault> faults;
+    std::map<int, int> overrun_sites;  // by buffer
+    std::map<int64_t, std::string> printed;
+    int64_t printed_bytes = 0;
+    int64_t calls = 0;
+    int64_t scalar_rows_from = 0;  // every row from here on is a scalar access of one block
+    int last_site = -1;
+};
+
+inline Recorder recorder;
+
+// The call's site. Each call of the runtime asks once, which also lets the time limit stop it.
+int Enter(const Call& call);
+int SiteOfFrames(std::vector<const void*> code);
+
+// Both give the row's index. A scalar access that goes on from the site's last one lengthens that row, if it may.
+int64_t AddRow(Row row);
+int64_t AddScalarRow(const Row& row, bool may_merge);
+
+inline void Append(std::string& text, std::string_view words) { text += words; }
+void Append(std::string& text, int64_t number);
+
+template <typename... Parts>
+std::string Text(const Parts&... parts) {
+    std::string text;
+    (Append(text, parts), ...);
+    return text;
+}
+
+// The fault of this name and site, counted once for the call in progress.
+Fault& FaultAt(const char* name, int site);
+
+template <typename... Parts>
+Fault& Report(const char* name, int site, const Parts&... parts) {
+    Fault& fault = FaultAt(name, site);
+    if (fault.message.empty()) {
+        fault.message = Text(parts...);
+    }
+    return fault;
+}
+
+inline const char* OperationAt(int64_t site) { return recorder.sites[site].call.operation; }
+
+// The value that the device would see. One that does not fit is an integer_overflow.
+int64_t Fit(int site, const char* what, Asked asked);
+
+std::string ReportAsJson(const uint8_t* code_start);
+
+}  // namespace tilescope
+
+#endif

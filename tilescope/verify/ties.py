@@ -1,0 +1,80 @@
+"""Inputs with zeros, halves and equal values. Random values never land where `>` and `>=` part."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import product
+
+import numpy as np
+
+from tilescope.base.arithmetic import Array
+from tilescope.base.blame import MISTAKES
+from tilescope.base.dtypes import is_float, numpy_dtype
+from tilescope.base.errors import OperatorError
+from tilescope.model.case import Case
+from tilescope.values.inputs import Inputs, free_floats, free_inputs
+from tilescope.verify.definition import expected_outputs
+from tilescope.verify.tolerance import differences
+
+TOLD = "zeros, halves and equal values"
+_FLOATS = (0, 0, 0.5, -0.5, 1, -1, 1.5, -2.5, 2, 2.5)
+_INTEGERS = (0, 0, 1, -1, 2, -2, 3)
+
+
+def tied_inputs(case: Case, seed: int) -> dict[str, Array]:
+    """With zeros, unless the definition would divide by one."""
+    inputs = _drawn(case, seed, zeros=True)
+    with suppress(*MISTAKES), np.errstate(all="ignore", divide="raise"):
+        assert case.operator.definition
+        case.operator.definition(case, *(inputs.get(item.name) for item in case.operator.inputs))
+        return inputs
+    return _drawn(case, seed, zeros=False)
+
+
+def _drawn(case: Case, seed: int, zeros: bool) -> dict[str, Array]:
+    random, given = np.random.default_rng(seed), {}
+    for name in free_inputs(case):
+        dtype = numpy_dtype(case.dtype_of(name))
+        values = np.array(_FLOATS if is_float(dtype) else _INTEGERS)
+        values = values[((values != 0) | zeros) & ((values >= 0) | (dtype.kind not in "ub"))].astype(dtype)
+        given[name] = np.asarray(values[random.integers(0, len(values), case.inputs[name], np.uint8)])
+    return Inputs(case, "positive", seed, given).whole()
+
+
+def ignores_order(case: Case, name: str, inputs: Mapping[str, Array], expected: Array) -> bool:
+    """False if the definition may settle a tie by position, as a sort does. Another choice is then as right."""
+    free = free_inputs(case)
+    mirrored = {one: np.array(np.flip(values)) if one in free else values for one, values in inputs.items()}
+    again = np.array(np.flip(expected_outputs(case, mirrored)[name]))
+    return not differences(case, name, again, expected, inputs).any()
+
+
+def by_position(case: Case, name: str, inputs: Mapping[str, Array]) -> Array:
+    """The elements of an output of indices that change with which of several equal values is taken to be larger."""
+    floats = free_floats(case)
+
+    def sloping(start: float, stop: float) -> Array:
+        slopes = {one: np.linspace(start, stop, inputs[one].size).reshape(inputs[one].shape) for one in floats}
+        return expected_outputs(case, {**inputs, **{one: inputs[one] + slopes[one] for one in floats}})[name]
+
+    with suppress(OperatorError):  # a definition may insist on its dtype
+        return np.asarray(sloping(2**-9, 2**-8) != sloping(2**-8, 2**-9))
+    return np.zeros(case.output_shapes[name], bool)
+
+
+def at_jumps(case: Case, name: str, inputs: Mapping[str, Array], expected: Array) -> Array:
+    """Where the definition jumps at the tie itself. A jump that is merely near it may fall to either side."""
+    wide = {one: inputs[one].astype(np.float64) for one in free_floats(case)}
+
+    def defined(changed: Mapping[str, Array]) -> Array:
+        return expected_outputs(case, {**inputs, **wide, **changed})[name]
+
+    jumps = np.zeros(expected.shape, bool)
+    with suppress(OperatorError):  # a definition may insist on its dtype
+        steady = ~differences(case, name, defined({}), expected)
+        for (one, tie), away in product(wide.items(), (-np.inf, np.inf)):
+            # A definition that works in float32 sees the tie end half way to the next float32.
+            half_way = (tie + np.nextafter(tie.astype(np.float32), np.float32(away))) / 2
+            for last, beyond in ((tie, tie), (np.nextafter(half_way, -away), half_way)):
+                before, after = defined({one: last}), defined({one: np.nextafter(beyond, away)})
+                jumps |= steady & differences(case, name, after, before)
+    return jumps
