@@ -4,9 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from tilescope.base.translation import phrase, worded
+
+_COMMA = phrase("{one}, {other}")
+_LISTS = {"and": phrase("{others} and {last}"), "or": phrase("{others} or {last}")}
+_POWERS = (phrase("{digits} million"), phrase("{digits} billion"), phrase("{digits} trillion"))
+
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return worded(f"{number:,} {noun}{'' if number == 1 else 's'}", f"{{number:,}} {noun}s", {"number": number})
 
 
 def index(position: int) -> str:
@@ -18,9 +24,8 @@ def large(number: int) -> str:
     if number < 10**7:
         return f"{number:,}"
     power = min(4, (len(str(number)) - 1) // 3)
-    return (
-        f"{number / 1000**power:,.{int(number < 100 * 1000**power)}f} {('million', 'billion', 'trillion')[power - 2]}"
-    )
+    digits = f"{number / 1000**power:,.{int(number < 100 * 1000**power)}f}"
+    return phrase(_POWERS[power - 2], digits=digits)
 
 
 def value(element: Any, digits: int | None = None) -> str:
@@ -61,12 +66,32 @@ def brief_shape(sizes: Sequence[int], letters: int = 24) -> str:
 
 def span(start: int, stop: int) -> str:
     """A half-open range, told by its first and last member."""
-    return f"{start:,}" if stop - start == 1 else f"{start:,} to {stop - 1:,}"
+    return f"{start:,}" if stop - start == 1 else phrase("{first:,} to {last:,}", first=start, last=stop - 1)
 
 
 def listed(names: Iterable[object], joiner: str = "and") -> str:
-    *others, last = [*map(str, names)] or ["none"]
-    return f"{', '.join(others)} {joiner} {last}" if others else last
+    *others, last = [*map(str, names)] or [phrase("none")]
+    if not others:
+        return last
+    return phrase(_LISTS[joiner], others=joined(others), last=last)
+
+
+def joined(items: Sequence[str], joint: str = _COMMA) -> str:
+    """Like str.join, but phrases stay translatable. It halves the list, so that a long one nests only a little."""
+    if len(items) < 2:
+        return items[0] if items else ""
+    half = len(items) // 2
+    return phrase(joint, one=joined(items[:half], joint), other=joined(items[half:], joint))
+
+
+def sentences(*items: str | None) -> str:
+    """Those that are not empty, one after another."""
+    return joined([item for item in items if item], phrase("{one} {other}"))
+
+
+def clauses(*items: str | None) -> str:
+    """Those that are not empty, with semicolons between."""
+    return joined([item for item in items if item], phrase("{one}; {other}"))
 
 
 def snake_case(name: str) -> str:
@@ -76,7 +101,7 @@ def snake_case(name: str) -> str:
 
 def spoken(name: str) -> str:
     """A finding's name within a sentence."""
-    return " ".join("UB" if word == "ub" else word for word in name.split("_"))
+    return phrase(" ".join("UB" if word == "ub" else word for word in name.split("_")))
 
 
 def quoted(value: object) -> str:
