@@ -1,11 +1,8 @@
-"""The app in Chromium, in turns with the first release: a typed change, a drag, a cold start; and server memory."""
+"""The app in Chromium: a typed change, a drag, a cold start; and server memory."""
 
 import importlib
-import io
 import statistics
-import subprocess
 import sys
-import tarfile
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +14,6 @@ from benchmarks.measure import table
 from tilescope.model.case import examples
 
 _ROOT = Path(__file__).parents[1]
-_RELEASE = "187babe"
 _RERUNS, _COLD_STARTS, _DRAG_SECONDS = 500, 5, 4
 _MAPS = """
     const keys = ["per_core", "per_tile"], find = (key, part) => document.querySelector(`.st-key-${key} ${part}`);
@@ -58,15 +54,15 @@ _WATCH_INPUTS = """window.usable = (async () => {
 
 
 @contextmanager
-def opened_app(root: Path = _ROOT, browser: Any = None) -> Iterator[tuple[Any, int]]:
+def opened_app(browser: Any = None) -> Iterator[tuple[Any, int]]:
     """The browser tests' driver on a fresh server and an empty cache, and the server's process id."""
     if browser is None:
-        with driver().chromium() as launched, opened_app(root, launched) as opened:
+        with driver().chromium() as launched, opened_app(launched) as opened:
             yield opened
         return
     with (
         tempfile.TemporaryDirectory() as folder,
-        driver().serving(Path(folder), root=root) as url,
+        driver().serving(Path(folder)) as url,
         browser.new_context(viewport={"width": 1440, "height": 900}) as context,
     ):
         yield driver().App(context.new_page(), url), int((Path(folder) / "server.pid").read_text())
@@ -75,14 +71,6 @@ def opened_app(root: Path = _ROOT, browser: Any = None) -> Iterator[tuple[Any, i
 def driver() -> Any:
     sys.path.insert(0, str(_ROOT / "tests" / "browser"))
     return importlib.import_module("driver")
-
-
-@contextmanager
-def _release() -> Iterator[Path]:
-    archive = subprocess.run(["git", "archive", _RELEASE], cwd=_ROOT, capture_output=True, check=True).stdout
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-        yield Path(folder)
 
 
 def _typed_seconds(app: Any, link: str) -> float:
@@ -98,8 +86,8 @@ def _drag_rate(app: Any, link: str) -> float:
     return float(app.open(link).page.get_by_role("slider", name="Cores").evaluate(_DRAG, _DRAG_SECONDS))
 
 
-def _seconds_to_inputs(root: Path, browser: Any) -> float:
-    with opened_app(root, browser) as (app, _):
+def _seconds_to_inputs(browser: Any) -> float:
+    with opened_app(browser) as (app, _):
         app.page.add_init_script(_WATCH_INPUTS)
         app.page.goto(app.url)
         return float(app.page.evaluate("window.usable"))
@@ -121,32 +109,27 @@ def _memory_over_reruns(app: Any, pid: int) -> list[int]:
     return memory
 
 
-def _row(what: str, pairs: list[tuple[float, float]], unit: str, target: str) -> tuple[str, ...]:
-    """Each pair was measured back to back, so the ratio is the median of theirs."""
-    old, new = map(statistics.median, zip(*pairs, strict=True))
-    ratio = statistics.median(after / before for before, after in pairs)
-    return f"{what} ({len(pairs)})", f"{old:.2f} {unit}", f"{new:.2f} {unit}", f"{ratio:.2f}", target
+def _row(what: str, figures: list[float], unit: str) -> tuple[str, ...]:
+    return f"{what} ({len(figures)})", f"{statistics.median(figures):.2f} {unit}"
 
 
 def speeds(every: int = 2) -> list[str]:
     main = [operator for operator in tilescope.operators().values() if operator.group == "Main"]
     cases = [case for operator in main for case in examples(operator).values() if tilescope.plan(case).block_dim > 8]
     typed, dragged = [], []
-    with _release() as release, driver().chromium() as browser:
-        with opened_app(release, browser) as (old, _), opened_app(_ROOT, browser) as (new, _):
+    with driver().chromium() as browser:
+        with opened_app(browser) as (app, _):
             for link in map(tilescope.link, cases[::every]):
-                typed.append((_typed_seconds(old, link), _typed_seconds(new, link)))
-                dragged.append((1 / typed[-1][0], _drag_rate(new, link)))
-                new.page.goto("about:blank")
-        starts = [
-            (_seconds_to_inputs(release, browser), _seconds_to_inputs(_ROOT, browser)) for _ in range(_COLD_STARTS)
-        ]
+                typed.append(_typed_seconds(app, link))
+                dragged.append(_drag_rate(app, link))
+                app.page.goto("about:blank")
+        starts = [_seconds_to_inputs(browser) for _ in range(_COLD_STARTS)]
     rows = [
-        _row("From Enter to the second frame of both heatmaps", typed, "s", "at most 0.75"),
-        _row("Repaints in a drag, against full reruns", dragged, "a second", "at least 2.5"),
-        _row("From a cold start's navigation to usable inputs", starts, "s", "at most 0.6"),
+        _row("From Enter to the second frame of both heatmaps", typed, "s"),
+        _row("Repaints in a drag", dragged, "a second"),
+        _row("From a cold start's navigation to usable inputs", starts, "s"),
     ]
-    return table(("Median (of how many)", _RELEASE, "Now", "Ratio", "Target"), rows)
+    return table(("Action (how many)", "Median"), rows)
 
 
 def report() -> list[str]:

@@ -5,11 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from tilescope.authoring import Array, Operator
-from tilescope.base.dtypes import ITEMSIZE, dtype_name, is_float
-from tilescope.tilers import Graph
-from tilescope.tilers.broadcast_kernel import KEYS_PER_DTYPE
-from tilescope.tilers.operators import Formula, Variant, broadcast_operator, elementwise_operator
+from tilescope.authoring import (
+    ITEMSIZE,
+    Array,
+    Formula,
+    Graph,
+    Operator,
+    Variant,
+    broadcast_operator,
+    dtype_name,
+    elementwise_operator,
+    is_float,
+)
 
 ALL = "f32 f16 bf16 i8 u8 i32 i64 bool"
 # Relative: a few float32 roundings, or one step of the narrow type.
@@ -71,8 +78,9 @@ def _widened_halves(f32_key: int, half_keys: Sequence[int]) -> dict[str, Variant
 _HALVES = on("f16 bf16", 9, via="f32")
 _SUMS = on("f32", 6) | _HALVES | on("i8 u8 i32 i64", 6) | on("bool", 7)
 _PRODUCTS = on("f32", 6) | _HALVES | on("i32 i64", 6) | on("i8 u8", 9, via="i32") | on("bool", 9, via="f16")
-_GRADIENTS = on("f32 f16 bf16 i32 i64", 10, [KEYS_PER_DTYPE * n for n in (3, 1, 2, 6, 6)], masks=True)
-_GRADIENTS |= on("i8 u8", 11, [KEYS_PER_DTYPE * n for n in (4, 5)], via="f16")
+_KEYS_PER_DTYPE = 2**16
+_GRADIENTS = on("f32 f16 bf16 i32 i64", 10, [_KEYS_PER_DTYPE * n for n in (3, 1, 2, 6, 6)], masks=True)
+_GRADIENTS |= on("i8 u8", 11, [_KEYS_PER_DTYPE * n for n in (4, 5)], via="f16")
 _ABS = on("f32 f16 i8 i32 i64", 4, 102) | on("bf16", 6, 101, via="f32")
 _NEG = on("f32 f16 i8 i32 i64", 4, (7, 3, 9, 11, 13)) | on("bf16", 6, 5, via="f32")
 _RELU = on("f32 f16 i32 i64", 4, (103, 101, 105, 106)) | on("bf16", 6, 102, via="f32") | on("i8", 6, 104, via="f16")

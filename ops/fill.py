@@ -4,9 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from tilescope.authoring import Array, Attr, Case, Launch, Operator, Program, Rejected, Tiling, Why
-from tilescope.base.dtypes import numpy_dtype
-from tilescope.tilers import WORKSPACE_BYTES, Graph, elementwise
+from tilescope.authoring import (
+    Array,
+    Attr,
+    Case,
+    Graph,
+    Launch,
+    Operator,
+    Program,
+    Rejected,
+    Tiling,
+    Why,
+    elementwise,
+    numpy_dtype,
+)
 
 KEY = 101
 
@@ -27,7 +38,7 @@ def _element(value: float, dtype_name: str) -> Any:
 def tiling(case: Case, why: Why) -> Tiling:
     fields = elementwise.split(case.attrs["dims"], "dims", Graph(2, case.itemsize, case.itemsize), case, why)
     _element(case.attrs["value"], case.dtype)
-    return Tiling(fields["blockNum"], fields, KEY, "flat split", WORKSPACE_BYTES)
+    return Tiling(fields["blockNum"], fields, KEY, "flat split", elementwise.WORKSPACE_BYTES)
 
 
 def kernel(launch: Launch) -> Program:

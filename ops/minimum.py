@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from tilescope.authoring import Array
-from tilescope.base.dtypes import ITEMSIZE, USUAL, is_float
-from tilescope.tilers import Graph
-from tilescope.tilers.operators import Variant, broadcast_operator
+from tilescope.authoring import ITEMSIZE, Array, Graph, Variant, broadcast_operator, is_float
+
+_DTYPES = ("float32", "float16", "bfloat16", "int8", "uint8", "int32", "int64")
 
 
 def minimum(x1: Array, x2: Array, *, out: Array | None = None) -> Array:
@@ -18,7 +17,7 @@ def minimum(x1: Array, x2: Array, *, out: Array | None = None) -> Array:
 
 MINIMUM = broadcast_operator(
     minimum,
-    {name: Variant(Graph(6, ITEMSIZE[name], ITEMSIZE[name])) for name in USUAL if name != "bool"},
+    {name: Variant(Graph(6, ITEMSIZE[name], ITEMSIZE[name])) for name in _DTYPES},
     name="minimum",
     title="Minimum",
     summary="The smaller of x1 and x2, which broadcast as in NumPy; NaN if either is.",

@@ -7,9 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from tilescope.authoring import Array, Attr, Case, Field, Input, Launch, Operator, Program, Tiling, Why
-from tilescope.model.declaration import LaterStruct
-from tilescope.tilers import Graph, elementwise
+from tilescope.authoring import (
+    Array,
+    Attr,
+    Case,
+    Field,
+    Graph,
+    Input,
+    LaterStruct,
+    Launch,
+    Operator,
+    Program,
+    Tiling,
+    Why,
+    elementwise,
+)
 
 INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
 FLOAT32_DIGITS = 38

@@ -10,7 +10,9 @@ from tilescope.model import registry
 ROOT = Path(__file__).parent.parent
 STARTER = (ROOT / "tests" / "nest_starter.py").read_text(encoding="utf-8")  # as the first release wrote it
 PLAIN_STARTER = (ROOT / "tilescope" / "cli" / "starter.py").read_text(encoding="utf-8")
-MANUAL = (ROOT / "docs" / "own-operator.md").read_text(encoding="utf-8")
+MANUAL = "".join(
+    (ROOT / "docs" / f"{page}.md").read_text("utf-8") for page in ("own-operator", "loop-nests", "authoring")
+)
 BLOCKS = re.findall(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', MANUAL, re.DOTALL | re.MULTILINE)
 ROW_SUM = next(text for _, title, text in BLOCKS if title == "row_sum.py")
 

@@ -1,6 +1,5 @@
 """Tilescope: see how Ascend NPU operators split their work. docs/api.md describes every name here."""
 
-from tilescope.base import words as words  # copies of the built-in operators of version 1.0 import it from here
 from tilescope.base.errors import Rejected
 from tilescope.checks import Finding, check
 from tilescope.cost import estimate

@@ -4,8 +4,7 @@ import math
 from enum import IntEnum
 from typing import NamedTuple
 
-from tilescope.authoring import BLOCK_BYTES, Case, Field, Rejected, Tiling, Why, ceil_div, round_down, round_up
-from tilescope.base import words
+from tilescope.authoring import BLOCK_BYTES, Case, Field, Rejected, Tiling, Why, ceil_div, counted, round_down, round_up
 
 MOST_CORES = 40
 RESERVED_BYTES = 1024
@@ -135,7 +134,7 @@ def _dealt(units: int, noun: str, suffix: str, p: Problem, why: Why) -> dict[str
     used = min(p.cores, units)
     base, extra = divmod(units, used)
     shares = f"{base:,} for each core" + (f", and one more for the first {extra}" if extra else "")
-    why.note("How many cores does that use?", used, f"{words.count(units, noun)}, never split between cores: {shares}")
+    why.note("How many cores does that use?", used, f"{counted(units, noun)}, never split between cores: {shares}")
     return {"usedCoreNum": used, f"base{suffix}": base, f"extra{suffix}": extra}
 
 
@@ -188,7 +187,7 @@ def _share_rows(p: Problem, tile: int, why: Why) -> Choice | None:
     if not why.ask(
         "Mode 3: are there two cores for each row, and at least 1 KiB in a row?",
         2 * rows <= p.cores and p.row >= 2 * granule,
-        f"{words.count(rows, 'row')} of {p.row * p.itemsize:,} B on {words.count(p.cores, 'core')}",
+        f"{counted(rows, 'row')} of {p.row * p.itemsize:,} B on {counted(p.cores, 'core')}",
     ):
         return None
     # Such a row always gives two pieces or more, so CANN's further test of the gain never fails.

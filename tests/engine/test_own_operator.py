@@ -2,12 +2,13 @@
 
 import dataclasses
 import json
+import re
 import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
-from own_operators import BLOCKS, MANUAL, ROW_SUM, STARTER, changed, line_of, scratch  # noqa: F401
+from own_operators import BLOCKS, MANUAL, ROOT, ROW_SUM, STARTER, changed, line_of, scratch  # noqa: F401
 
 import tilescope
 from tilescope import authoring
@@ -46,7 +47,17 @@ def test_the_walk_through_runs_as_written(capsys):
 def test_the_reference_covers_every_name():
     arguments = [field.name for field in dataclasses.fields(authoring.Operator) if field.init]
     missing = [name for name in (*authoring.__all__, *arguments) if f"`{name}" not in MANUAL]
-    assert [name for name in missing if f"### {name}" not in MANUAL] == []
+    assert [name for name in missing if f"## {name}" not in MANUAL] == []
+    used = {name for file in ROOT.glob("ops/**/*.py") for name in re.findall(r"\belementwise\.\w+", file.read_text())}
+    assert [name for name in used if f"`{name}" not in MANUAL] == []
+
+
+@pytest.mark.parametrize("name", ["prelu", "Textbook_Add"])
+def test_an_operator_may_take_a_built_in_one_s_place(name, capsys):
+    assert main(["new", name]) == 0
+    assert main(["run", name, "5000", "--ops", f"{name}.py", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out.splitlines()[-1])["plan"]["tiling"].keys() == {"tiles", "length", "tail"}
+    assert [listed.lower() for listed in tilescope.operators()].count(name.lower()) == 1
 
 
 def test_new_writes_a_short_working_operator():
@@ -61,7 +72,7 @@ def test_new_writes_a_short_working_operator():
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("mine", "exists"), ("2x", "not a name"), ('a"b', "not a name"), ("", "not a name"), ("PReLU", "built-in"),
+    [("mine", "exists"), ("2x", "not a name"), ('a"b', "not a name"), ("", "not a name"),
      ("copy", "Python module"), ("nowhere/op", "no folder")],
 )  # fmt: skip
 def test_new_refuses(name, cause, capsys):
@@ -93,7 +104,6 @@ def test_new_refuses(name, cause, capsys):
         (DEFINITION, "lambda x: x", "definition=", "argument"),
         ('{"x": [300, 1000]}', '{"z": [300]}', "OPERATOR", "example 'With a tail': my_op has no input 'z'"),
         ('{"With a tail": {"inputs": {"x": [300, 1000]}}}', "{}", "OPERATOR", "at least one"),
-        ('name="my_op"', 'name="prelu"', "OPERATOR", "built-in"),
         ("rank=-1", "dtypes='float16'", "OPERATOR", "list"),
         ("rank=-1", "inputs=['x']", "OPERATOR", "Input"),
         ("rank=-1", "chip='910'", "OPERATOR", "not a chip"),

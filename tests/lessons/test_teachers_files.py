@@ -68,7 +68,7 @@ def test_a_wrong_fact_in_the_explanation_is_told_at_once_with_the_file(tmp_path)
     ("written", "shown"),
     [
         (r"\frac\{x}\{cores}", r"\frac{x}{cores}"),
-        (r"\frac{{n}}{{cores}}", r"\frac{n}{4}"),
+        (r"\frac\{n}{{cores}}", r"\frac{n}{4}"),
         (r"\{1, 2\} and { x } and {cores}", r"\{1, 2\} and { x } and 4"),
     ],
 )

@@ -1,8 +1,6 @@
 """What users wrote or stored with version 1.0 still loads. Lesson files have their samples in tests/lessons."""
 
 import json
-import tarfile
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,35 +9,13 @@ from own_operators import scratch  # noqa: F401
 import tilescope
 from tilescope.cli import main
 from tilescope.formats.links import from_link
-from tilescope.model import registry
-from tilescope.model.case import examples
 
 HERE = Path(__file__).parent
-FILES = ["family.py", "fill.py", "minimum.py", "prelu", "round.py", "textbook_add.py", "upsample_nearest"]
-
-
-@pytest.fixture
-def files(scratch):  # noqa: F811
-    with tarfile.open(HERE / "operator-files.tar.gz") as archive:
-        archive.extractall(scratch, filter="data")
-    return scratch
-
-
-@pytest.mark.parametrize("file", FILES)
-def test_a_copy_of_a_built_in_operator_gives_what_the_built_in_does(files, file):
-    for operator in registry.run_file(files / file, cached=False):
-        built_in = tilescope.operators()[operator.name]
-        with registry.adding({"copy": replace(operator, name="copy")}):
-            small = [case for case in examples(built_in).values() if max(case.sizes.values()) <= 2**20]
-            for case in small[: 1 if file == "family.py" else None]:
-                ours, theirs = (tilescope.run(case.replace(op=op)) for op in (case.op, "copy"))
-                assert (theirs.plan.stats, theirs.report.verdict) == (ours.plan.stats, ours.report.verdict), case
-        assert tuple(operator.dtypes) == tuple(built_in.dtypes)
 
 
 @pytest.mark.parametrize("name", ["my_op", "row_sum"])
-def test_the_manual_s_operators(files, name):
-    assert tilescope.load_operators(files / f"{name}.py") == [name]
+def test_the_manual_s_operators(scratch, name):  # noqa: F811
+    assert tilescope.load_operators(HERE / f"{name}.py") == [name]
     assert tilescope.run({"op": name, "inputs": {"x": [101, 333]}}).report.verdict == "no faults"
 
 

@@ -9,7 +9,7 @@ from tilescope.base import blame, words
 from tilescope.base.errors import OperatorError
 from tilescope.model.case import Case
 from tilescope.model.declaration import RESERVED, Operator
-from tilescope.model.registry import adding, is_built_in, name_key, run_file
+from tilescope.model.registry import adding, name_key, run_file
 
 loaded_files: dict[Path, list[Operator]] = {}  # the Python ones
 
@@ -36,10 +36,6 @@ def read_python(path: Path) -> list[Operator]:
     if not declared:
         raise OperatorError(f"{path} declares no operator. Assign an Operator(...) to a name at its top level.")
     for operator in declared:
-        if is_built_in(operator.name):
-            raise OperatorError(
-                f"{operator.place}: {operator.name} is the name of a built-in operator. Choose another."
-            )
         names = [item.name for items in (operator.inputs, operator.outputs, operator.attrs) for item in items]
         if taken := [name for name in names if name.lower() in RESERVED]:
             raise OperatorError(f"{operator.place}: the name {taken[0]!r} is taken: call it something else.")

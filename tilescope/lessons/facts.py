@@ -156,7 +156,7 @@ FACTS: dict[str, Callable[[Facts], int | str]] = {
     "uninitialised": lambda f: f.amount("uninitialised_read"),
     "overflow_bytes": lambda f: f.amount("ub_overflow"),
 }
-# These give way to a control or a field of the same name, since teachers' files may already use it.
+# These give way to a control or a field of the same name.
 SPARE_FACTS: dict[str, Callable[[Facts], int | float | str]] = {
     "c_type": lambda f: _C_TYPES.get(f.case.dtype, f"{f.case.dtype}_t"),
     "last_store_start": lambda f: f.last_store().start,

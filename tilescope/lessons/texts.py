@@ -8,7 +8,7 @@ from tilescope.base import parse
 
 # {name}, or {name@control=value&other=value} for its value at another setting. A backslash keeps the braces.
 PLACEHOLDER = re.compile(r"(?<!\\)\{([A-Za-z_]\w*(?:@\w+=[^{}\s]+)?)\}")
-_PARTS = re.compile(r"\\(?P<escaped>\{[A-Za-z_]\w*\})|\{\{(?P<doubled>[A-Za-z_]\w*)\}\}|" + PLACEHOLDER.pattern)
+_PARTS = re.compile(r"\\(?P<escaped>\{[A-Za-z_]\w*\})|" + PLACEHOLDER.pattern)
 
 
 class Values(Protocol):
@@ -24,12 +24,7 @@ def fill(text: str, values: Values, escape: Callable[[str], str] = str, grouped:
         value = values[name]
         return escape(f"{value:,}" if grouped and type(value) is int else parse.as_text(value))
 
-    def replacement(found: re.Match[str]) -> str:
-        if name := found["doubled"]:  # as in \frac{{elements}}{{n}}
-            return "{" + (written(name) if name in values else name) + "}"
-        return found["escaped"] or written(found[3])
-
-    return _PARTS.sub(replacement, text)
+    return _PARTS.sub(lambda found: found["escaped"] or written(found[2]), text)
 
 
 def in_natural_order(texts: Iterable[str]) -> list[str]:

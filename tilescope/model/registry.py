@@ -19,8 +19,6 @@ from tilescope.model.saves import Stamps
 
 _HERE = Path(__file__).resolve().parents[1]
 APP_ROOT = _HERE / "_app" if (_HERE / "_app").is_dir() else _HERE.parent
-# Users' files may be older than these built-in operators, so theirs take their place.
-_YIELDING = ("textbook_sum", "textbook_softmax", "textbook_rms_norm", "textbook_transpose")
 
 
 class Listed(NamedTuple):
@@ -129,11 +127,6 @@ def watched(name: str) -> Stamps:
 def is_current(operator: Operator) -> bool:
     """Whether no later file has taken this user's operator's name."""
     return _own.get(name_key(operator.name)) is operator
-
-
-def is_built_in(name: str) -> bool:
-    """Whether a user's Python operator must do without this name."""
-    return name_key(name) in _built_ins() and name_key(name) not in map(name_key, _YIELDING)
 
 
 def ships(operator: Operator) -> bool:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-WORKSPACE_BYTES = 16 * 2**20  # reserved by most of these operators, and never touched
-
 
 @dataclass(frozen=True)
 class Graph:

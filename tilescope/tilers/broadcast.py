@@ -8,7 +8,8 @@ from tilescope.base.arithmetic import REGISTER_BYTES, Shape, ceil_div, round_dow
 from tilescope.base.errors import Rejected
 from tilescope.model.case import Case
 from tilescope.model.declaration import Field, Tiling, Why
-from tilescope.tilers import WORKSPACE_BYTES, Graph
+from tilescope.tilers import Graph
+from tilescope.tilers.elementwise import WORKSPACE_BYTES
 
 MOST_AXES = 8
 NDDMA_LOOPS = 5

@@ -16,6 +16,7 @@ from tilescope.model.case import Case
 from tilescope.model.declaration import Field, Why
 from tilescope.tilers import Graph
 
+WORKSPACE_BYTES = 16 * 2**20  # reserved by most of these operators, and never touched
 _BYTES_FOR_A_CORE = 4096
 _SHARE_GRANULE = 512  # meant as a cache line in bytes, but applied to elements
 

@@ -13,7 +13,7 @@ from tilescope.kernels.nests.program import Program
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator, Tiling, Why
 from tilescope.model.tensors import Input
-from tilescope.tilers import WORKSPACE_BYTES, Graph, broadcast, broadcast_kernel, elementwise
+from tilescope.tilers import Graph, broadcast, broadcast_kernel, elementwise
 
 Formula = Callable[..., Any]
 
@@ -54,7 +54,7 @@ def elementwise_operator(
     *,
     compact: bool,
     loads: bool = True,
-    workspace_bytes: int = WORKSPACE_BYTES,
+    workspace_bytes: int = elementwise.WORKSPACE_BYTES,
     **declared: Any,
 ) -> Operator:
     """With `loads` false, the kernel never reads x and calls `formula` with no argument."""

@@ -11,7 +11,6 @@ from tilescope.base import words
 from tilescope.base.errors import BadInput
 from tilescope.cli.arguments import OK, Commands
 from tilescope.model.declaration import NAME
-from tilescope.model.registry import is_built_in
 
 _PLACEHOLDER = "my_op"  # the operator's name in cli/starter.py and cli/starter_cpp/
 _CPP_WORDS = {"and", "or", "xor", "not", "if", "for", "while", "switch", "new", "int", "float", "half", "main"}
@@ -38,8 +37,6 @@ def write(args: argparse.Namespace) -> int:
         raise BadInput(f"{words.quoted(name)} is not a name. Use letters, digits and _, and begin with a letter.")
     if args.cpp:
         return _write_cpp(given.with_name(name))
-    if is_built_in(name):
-        raise BadInput(f"{name} is the name of a built-in operator. Choose another, such as my_{name}.")
     if name in sys.stdlib_module_names or name in sys.modules:
         raise BadInput(f"{name}.py would hide the Python module of that name. Choose another, such as my_{name}.")
     path = given.with_name(f"{name}.py")
