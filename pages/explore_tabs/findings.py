@@ -10,7 +10,12 @@ from tilescope import Plan
 from tilescope.base import words
 from tilescope.checks import Report
 
-_BADGES = {"error": ":red-badge[✖ error]", "warning": ":orange-badge[▲ warning]", "note": ":gray-badge[● note]"}
+_BADGES = {
+    "error": ":red-badge[✖ error]",
+    "doubt": ":violet-badge[? doubt]",
+    "warning": ":orange-badge[▲ warning]",
+    "note": ":gray-badge[● note]",
+}
 
 
 def show(plan: Plan, report: Report) -> None:

@@ -11,7 +11,7 @@ from pages.parts.frame import plain
 from tilescope.checks import Report
 from tilescope.figures.report import report_html
 from tilescope.lessons.glossary import term
-from tilescope.model.diagnostics import STOPPING_FAULTS
+from tilescope.model.finding_kinds import STOPPING_FAULTS
 from tilescope.views import describe
 
 _FIGURE_HELP = {
@@ -63,7 +63,7 @@ class Headline:
         plan = self._seen.plan
         verdict, word, colour = "checking the output…", "checking…", ""
         if report:
-            colour = "red" if report.of("error") else "gray" if report.unchecked else "green"
+            colour = "red" if report.of("error") else "gray" if report.unchecked or report.of("doubt") else "green"
             tone = "orange" if report.of("warning") and not report.of("error") else colour
             word = describe.output_word(report) if plan.case.operator.definition or report.of("error") else "unchecked"
             verdict = f":{tone}[**{plain(describe.verdict(report))}**]."

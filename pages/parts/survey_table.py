@@ -14,7 +14,7 @@ from tilescope.search.survey.rows import Row, Status
 from tilescope.search.survey.surveying import OTHER_CODE
 
 NAMES = ("status", "op", "finding", "sort", "from", "row")
-SIGNS = {"error": "✖", "rejected": "⊘", "warning": "▲", "unchecked": "○", "ok": "✓"}
+SIGNS = {"error": "✖", "rejected": "⊘", "doubt": "?", "warning": "▲", "unchecked": "○", "ok": "✓"}
 _PAGE_ROWS = 200
 _IDS_IN_A_CELL = 3
 

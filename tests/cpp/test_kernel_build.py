@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tilescope.base.errors import OperatorError
+from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import toolchain
-from tilescope.cpp.build.diagnosis import Lacking
 from tilescope.cpp.build.kernel_build import RUNTIME, KernelSource, build_kernel
 from tilescope.cpp.run.launching import Argument, Launch, launch
 from tilescope.schedule.events import Kind

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from native_kernels import Snippets
 
-from tilescope.base.errors import TooLarge
-from tilescope.cpp.build.diagnosis import Lacking
+from tilescope.base.errors import Lacking, TooLarge
 from tilescope.schedule.events import Flag, Kind
 
 pytestmark = pytest.mark.cpp

@@ -7,10 +7,9 @@ import pytest
 from cpp_operators import BODY, case, change, errors, load_probe, probe, starter, write
 
 import tilescope
-from tilescope.base.errors import OperatorError
+from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cli import main
 from tilescope.cpp.build import toolchain
-from tilescope.cpp.build.diagnosis import Lacking
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.opdef.folders import Folder
 from tilescope.model import registry

@@ -13,7 +13,7 @@ from tilescope.kernels.nests import census
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.recorded.recording import ROW, RecordedBuffer, Recording
 from tilescope.model import registry
-from tilescope.model.diagnostics import ADDRESS_FAULTS
+from tilescope.model.finding_kinds import ADDRESS_FAULTS
 from tilescope.schedule.events import Kind, Site
 
 SEEDED = settings(max_examples=100, derandomize=True, deadline=None, database=None)

@@ -73,7 +73,11 @@ def test_a_fault_from_made_up_indices_says_so_in_a_run(tmp_path):
     case = {"op": "probe", "inputs": {"x": [4], "at": [4]}}
 
     def said(**data):
-        return {one.name: "made-up values of at" in one.message for one in tilescope.run(case, data).report.of("error")}
+        return {
+            one.name: one.severity == "doubt" and "made-up values of at" in one.message
+            for one in tilescope.run(case, data).findings
+            if one.accuses
+        }
 
     assert said() == said(x=[1, 2, 3, 4]) == {"read_out_of_bounds": True, "write_out_of_bounds": False}
     assert said(at=[0, 1, 2, 9]) == {"read_out_of_bounds": False, "write_out_of_bounds": False}

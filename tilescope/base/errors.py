@@ -1,12 +1,23 @@
 """The ways in which Tilescope says no. Each message is a sentence for the user."""
 
+from typing import Self
+
 
 class Rejected(ValueError):
-    """A case, or an edit of its plan, that cannot be tiled or run. `field` names the input at fault, if one is."""
+    """A case, or an edit of its plan, that cannot be tiled or run.
 
-    def __init__(self, message: str, field: str | None = None) -> None:
+    `field` names the input at fault, if one is. `brief` is one line of what may be a page of a compiler's output.
+    """
+
+    def __init__(self, message: str, field: str | None = None, brief: str = "") -> None:
         super().__init__(message)
-        self.field = field
+        self.field, self.brief = field, brief or message
+
+    def copied(self, more: str = "") -> Self:
+        """Without its frames, which may hold tensors, and with `more` after its message."""
+        copy = type(self).__new__(type(self), f"{self}{more}")
+        vars(copy).update(vars(self))
+        return copy
 
 
 class BadInput(Rejected):
@@ -16,6 +27,10 @@ class BadInput(Rejected):
 class TooLarge(Rejected):
     """The plan stands, but what was asked of it is past a stated limit."""
 
+    def __init__(self, message: str, limit: str = "size") -> None:
+        super().__init__(message)
+        self.limit = limit  # size, events, time or memory
+
 
 class OperatorError(Rejected):
     """A mistake in an operator's own code. The message gives the file and line."""
@@ -23,6 +38,12 @@ class OperatorError(Rejected):
 
 class Lacking(OperatorError):
     """The operator may well be right: it uses something that Tilescope does not have."""
+
+    def __init__(self, what: str, place: str = "", named: str = "", detail: str = "") -> None:
+        """`place` is the line that uses it, and `named` the word there that shows so."""
+        self.what, self.place, self.named, self.detail = what, place, named, detail
+        brief = f"Tilescope lacks {what}{place and f', which {place} uses'}{named and f' ({named})'}."
+        super().__init__(f"{brief} {detail}".strip(), brief=brief)
 
 
 class HostDied(Rejected):

@@ -13,7 +13,8 @@ from tilescope.checks.tiling_dependence import tiling_dependence
 from tilescope.checks.ub import ub_findings
 from tilescope.checks.waste import waste_findings
 from tilescope.host.planning import Plan
-from tilescope.model.diagnostics import FAULTS, SEVERITIES, Finding, Report
+from tilescope.model.diagnostics import Finding, Report
+from tilescope.model.finding_kinds import FAULTS, SEVERITIES
 from tilescope.schedule.protocol import Schedule
 
 __all__ = ["FAULTS", "Finding", "Report", "check", "check_faults"]
@@ -39,7 +40,7 @@ def check_faults(plan: Plan, simulate_up_to: int, others: Sequence[Finding] = ()
         queued = schedule.takes_turns
         findings = [replace(one, takes_turns=queued, source=one.source or schedule.source) for one in findings]
     unchecked = values.unchecked | unchecked_addresses(schedule)
-    found = {finding.name for finding in findings if finding.severity == "error"}
+    found = {finding.name for finding in findings if finding.accuses}
     return Report(findings, {name: why for name, why in unchecked.items() if name not in found})
 
 

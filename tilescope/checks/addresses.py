@@ -6,7 +6,9 @@ import numpy as np
 
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, round_up
-from tilescope.model.diagnostics import Finding, Severity
+from tilescope.model.diagnostics import Finding
+from tilescope.model.finding_kinds import KINDS, Severity
+from tilescope.model.premises import Cause, Reason
 from tilescope.model.tensors import Tensor
 from tilescope.schedule.events import Events, Flag, Kind, barriers_passed
 from tilescope.schedule.places import Place, at_first, at_ranges, at_row
@@ -20,10 +22,10 @@ def address_findings(schedule: Schedule) -> Iterator[Finding]:
             yield from check(schedule, tensor)
 
 
-def unchecked_addresses(schedule: Schedule) -> dict[str, str]:
+def unchecked_addresses(schedule: Schedule) -> dict[str, Reason]:
     if all(schedule.coverage(tensor.name).located for tensor in _written(schedule)):
         return dict(schedule.unchecked)
-    reason = "The stores do not cover the output exactly once, and are too scattered to list."
+    reason = Reason(Cause.LIMIT, "The stores do not cover the output exactly once, and are too scattered to list.")
     return dict.fromkeys(("unwritten_output", "write_overlap"), reason) | dict(schedule.unchecked)
 
 
@@ -59,19 +61,16 @@ def _left_tensor(schedule: Schedule, rows: Events, tensor: Tensor) -> Finding:
     verb = "write" if rows.is_write[0] else "read"
     events = schedule.events(np.array([schedule.first_tile(rows, outside)]))
     same_call = (events.site == rows.site[0]) & (events.tensor == rows.tensor[0])
-    advice = (
-        "Make the tiling ask for more workspace, or keep each core within its part."
-        if tensor.role == "workspace"
-        else "Check this transfer's length against what is left of the tensor: "
-        "a padded or full length may stand for the real one."
-    )
-    return Finding(
+    name, in_workspace = (
         f"{verb}_out_of_bounds",
-        "error",
+        "Make the tiling ask for more workspace, or keep each core within its part.",
+    )
+    return Finding.of(
+        name,
         f"The kernel {verb}s up to {words.count(reach, 'element')} {side} of {tensor.name}, which has {tensor.size:,}.",
-        advice,
         reach,
         "elements",
+        advice=in_workspace if tensor.role == "workspace" else KINDS[name].advice,
         **at_row(schedule, events, int((same_call * (1 + outside(events.start, events.stop))).argmax())),
     )
 
@@ -80,13 +79,12 @@ def _rounded_tail(schedule: Schedule, events: Events, rows: Array, tensor: Tenso
     reach = int(events.high[rows].max()) - tensor.size
     verb = "writes" if events.is_write[rows.argmax()] else "reads"
     slack = "the tensor's last 32-byte block" if severity == "note" else "the spare 32 B that only A2 and A3 allocate"
-    return Finding(
+    return Finding.of(
         "rounded_tail",
-        severity,
         f"A copy of whole blocks {verb} {words.count(reach, 'element')} past the end of {tensor.name}, within {slack}.",
-        "That is harmless in a tensor of its own, but not in a view of a larger one. DataCopyPad can move exact bytes.",
         reach,
         "elements",
+        severity=severity,
         **at_first(schedule, events, rows),
     )
 
@@ -101,16 +99,15 @@ def _gaps(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
     if tensor.role != "output":
         return
     coverage, whole = schedule.coverage(tensor.name), _elements_of(schedule, tensor, tensor.size)
-    advice = "Make each core's tile count and tail add up to its share, and the shares to the whole tensor."
     if least := coverage.least_unwritten:
         message = f"At least {least:,} of the {whole} are never written."
-        yield Finding("unwritten_output", "error", message, advice, least, "elements", tensor=tensor.name)
+        yield Finding.of("unwritten_output", message, least, "elements", tensor=tensor.name)
     if len(coverage.gaps):
         amount, place = int(np.diff(coverage.gaps).sum()), at_ranges(schedule, tensor.name, coverage.gaps)
         message = f"No core writes {amount:,} of the {whole}, in {words.count(len(coverage.gaps), 'gap')}."
         if "tile" in place:
             message += " The first gap borders on the tile given as its place."
-        yield Finding("unwritten_output", "error", message, advice, amount, "elements", **place)
+        yield Finding.of("unwritten_output", message, amount, "elements", **place)
 
 
 def _at_conflict(
@@ -132,13 +129,10 @@ def _overlaps(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
     coverage, unit = schedule.coverage(tensor.name), "block" if schedule.takes_turns else "core"
     if amount := int(np.diff(coverage.overlaps).sum()):
         cores = words.listed(sorted(schedule.core_and_number(tile)[0] for tile in coverage.overlapping))
-        yield Finding(
+        yield Finding.of(
             "write_overlap",
-            "error",
             f"More than one {unit} writes {_elements_of(schedule, tensor, amount)}; "
             f"{unit}s {cores} are the first to race.",
-            "Make each core stop where the next one starts: its tiles must add up to exactly its share. "
-            "Where cores add to one total, their stores must be atomic.",
             amount,
             "elements",
             **_at_conflict(schedule, tensor, coverage.overlaps, coverage.overlapping),

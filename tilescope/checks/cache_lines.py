@@ -23,12 +23,10 @@ def cache_line_findings(schedule: Schedule) -> Iterator[Finding]:
         first, stop = events.low // per_line, ceil_div(events.high, per_line)
         if len(lines := shared(first[mine], stop[mine], events.core[mine] % schedule.case.cores)):
             amount = int(np.diff(lines).sum())
-            yield Finding(
+            yield Finding.of(
                 "shared_cache_line",
-                "warning",
                 f"Several cores write single values into {words.count(amount, f'{LINE_BYTES}-byte line')} of "
                 f"{schedule.names[index]}. Each writes its whole line back, so on a device some values can be lost.",
-                f"Give each core a multiple of {LINE_BYTES} B, or store from UB with a copy.",
                 amount,
                 "lines",
                 **at_first(schedule, events, mine & (first <= lines[0, 0]) & (lines[0, 0] < stop)),

@@ -9,6 +9,7 @@ from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array
 from tilescope.model.case import Case
 from tilescope.model.diagnostics import Finding
+from tilescope.model.finding_kinds import KINDS
 from tilescope.model.registry import ships
 from tilescope.schedule.events import Events, Flag, Kind
 from tilescope.schedule.places import at_first
@@ -26,7 +27,7 @@ class _Rule(NamedTuple):
     amounts: Array
     limit: int
     message: str
-    advice: str
+    advice: str = ""  # if not the usual one
 
 
 def copy_rule_findings(schedule: Schedule) -> Iterator[Finding]:
@@ -37,7 +38,8 @@ def copy_rule_findings(schedule: Schedule) -> Iterator[Finding]:
             total, worst = int(transfers[broken].sum()), int(amounts[broken].max())
             copies = words.count(total, "transfer") + ("" if events is schedule.summary else " of a sample")
             text = message.format(copies=copies, worst=f"{worst:,}", limit=f"{limit:,}", chip=schedule.case.chip.name)
-            yield Finding(name, "error", text, advice, total, "transfers", **at_first(schedule, events, broken))
+            place = at_first(schedule, events, broken)
+            yield Finding.of(name, text, total, "transfers", advice=advice or KINDS[name].advice, **place)
 
 
 def _common_rules(events: Events) -> Iterator[_Rule]:
@@ -46,14 +48,12 @@ def _common_rules(events: Events) -> Iterator[_Rule]:
         events.pad,
         MOST_PAD_BYTES,
         "Up to {worst} B of padding is asked for in {copies}, and DataCopyPad allows {limit} B.",
-        "Pad only to the next 32-byte block, or choose a shape whose last tile is nearly full.",
     )
     yield _Rule(
         "too_many_bursts",
         events.bursts,
         MOST_BURSTS,
         "There are up to {worst} bursts in {copies}, and a copy takes {limit}.",
-        "Split the copy into several calls, or join its bursts into longer ones.",
     )
     has_rows = (events.calls * events.bursts > 1) & ~events.flagged(Flag.MULTI_DIM)
     yield _Rule(
@@ -70,7 +70,6 @@ def _chip_rules(case: Case, events: Events) -> Iterator[_Rule]:
     if ships(case.operator) and family not in case.operator.families:
         return  # it is labelled a what-if already
     gap = (events.stride - events.burst_bytes) * (events.bursts > 1)
-    in_parts = "Make each burst a call of its own."
     whole_blocks = events.flagged(Flag.WHOLE_BLOCKS)
     if family != "950":
         message = "The {chip} has no multi-dimensional load, which is asked for in {copies}."
@@ -82,11 +81,9 @@ def _chip_rules(case: Case, events: Events) -> Iterator[_Rule]:
         whole_blocks = ~padded
     else:
         message = "Bursts lie up to {worst} B apart in {copies}, and on the {chip} a gap is at most {limit} B."
-        yield _Rule(
-            "unsupported_copy", gap * ~whole_blocks, 2 ** (40 if family == "950" else 32) - 1, message, in_parts
-        )
+        yield _Rule("unsupported_copy", gap * ~whole_blocks, 2 ** (40 if family == "950" else 32) - 1, message)
     message = "Bursts lie up to {worst} B apart in {copies}, and the gap of a DataCopy is at most {limit} B."
-    yield _Rule("unsupported_copy", gap * whole_blocks, _MOST_GAP_BLOCKS * BLOCK_BYTES, message, in_parts)
+    yield _Rule("unsupported_copy", gap * whole_blocks, _MOST_GAP_BLOCKS * BLOCK_BYTES, message)
     may_overlap = events.burst_bytes * (events.of(Kind.LOAD) & ~whole_blocks) if family == "950" else 0
     message = "A burst starts before the last one ends in {copies}, and the {chip} has no such copy."
-    yield _Rule("unsupported_copy", -gap - may_overlap, 0, message, in_parts)
+    yield _Rule("unsupported_copy", -gap - may_overlap, 0, message)

@@ -11,7 +11,9 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import numpy_dtype
 from tilescope.base.errors import Rejected
 from tilescope.host.planning import Plan
-from tilescope.model.diagnostics import STOPPING_FAULTS, Finding
+from tilescope.model.diagnostics import Finding
+from tilescope.model.finding_kinds import STOPPING_FAULTS
+from tilescope.model.premises import Origin, Premise, Subject
 from tilescope.values.inputs import Inputs
 
 _MOST_ELEMENTS = 2**22
@@ -25,7 +27,7 @@ _FROM_ANY = (
 
 
 def marked(plan: Plan, findings: list[Finding], findings_of: Callable[[Plan], list[Finding]]) -> list[Finding]:
-    """An error that is gone when such inputs hold zeros, or count up from zero, says so."""
+    """An error that is gone when such inputs hold zeros, or count up from zero, is a doubt."""
     if not plan.is_recorded or not (names := _made_up_integers(plan)) or plan.kernel.past_limit(_MOST_ELEMENTS):
         return findings
     declared = [item.name for item in plan.case.operator.inputs if item.within and not item.guessed_within]
@@ -43,14 +45,12 @@ def marked(plan: Plan, findings: list[Finding], findings_of: Callable[[Plan], li
         if gone == suspects:
             break
     blamed = tuple(unbounded or names)
-    note = (
-        f" It rests on made-up values of {words.listed(blamed)}, and goes away with others: "
+    question = (
+        f"It rests on made-up values of {words.listed(blamed)}, and goes away with others: "
         "if those are indices, give real ones as data, or declare their range with `within`."
     )
-    return [
-        replace(one, message=one.message + note, made_up=blamed) if (one.name, one.source) in gone else one
-        for one in findings
-    ]
+    premise = Premise(Subject.INPUT_VALUES, Origin.ASSUMED, blamed, question)
+    return [one.resting_on(premise) if (one.name, one.source) in gone else one for one in findings]
 
 
 def _hidden(suspects: set[tuple[str, str | None]], left: set[str]) -> set[tuple[str, str | None]]:

@@ -31,7 +31,7 @@ def tiling_dependence(plan: Plan, elements: int, known: Sequence[Finding]) -> li
     """A warning, unless the operator has a definition, or an error that would explain any difference."""
     if plan.case.operator.definition or plan.kernel.past_limit(elements):
         return []
-    if any(finding.severity == "error" for finding in known) or not (others := _other_plans(plan, elements)):
+    if any(finding.accuses for finding in known) or not (others := _other_plans(plan, elements)):
         return []
     for number, inputs in enumerate(_rounds(plan)):
         with progress.step("Running on other budgets", number / len(_PROBES)), suppress(Rejected):

@@ -34,8 +34,7 @@ def _overflow(schedule: Schedule) -> Iterator[Finding]:
             )
     if schedule.case.chip.family in ("A2", "A3") and budget == _A2_UB_BYTES - _A2_HELD_BACK and used <= _A2_UB_BYTES:
         message += f" The chip has {_A2_UB_BYTES:,} B, but CANN holds back the last {_A2_HELD_BACK}."
-    advice = "Shorten the tile, or make the host's budget count every buffer, both halves of a double one included."
-    yield Finding("ub_overflow", "error", message, advice, used - budget, "bytes", **place)
+    yield Finding.of("ub_overflow", message, used - budget, "bytes", **place)
 
 
 def _reaches_past(schedule: Schedule, budget: int) -> bool:
@@ -54,11 +53,9 @@ def _overruns(schedule: Schedule) -> Iterator[Finding]:
     for buffer in dict.fromkeys(events.buffer[over].tolist()):
         mine = over & (events.buffer == buffer)
         mine &= events.site == events.site[mine.argmax()]
-        yield Finding(
+        yield Finding.of(
             "buffer_overrun",
-            "error",
             _overrun_message(schedule, events.take(mine), schedule.buffers[buffer].name),
-            "Keep every length, tails and padding included, within the length that sizes the buffer.",
             int(events.times[mine].sum()),
             "tiles",
             **at_first(schedule, events, mine),

@@ -9,7 +9,8 @@ from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, REGISTER_BYTES, Array, ceil_div
 from tilescope.cost import Estimate, estimate
 from tilescope.host.planning import Plan
-from tilescope.model.diagnostics import STOPPING_FAULTS, Finding, Severity
+from tilescope.model.diagnostics import Finding
+from tilescope.model.finding_kinds import KINDS, STOPPING_FAULTS, Severity
 from tilescope.schedule.events import Flag, Kind
 from tilescope.schedule.places import Place, at_first, at_row, at_tile
 from tilescope.schedule.protocol import Schedule
@@ -109,16 +110,16 @@ def _idle_cores(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
     idle, most = offered - stats.cores_used, int(max(traffic.load_bytes.max(), traffic.store_bytes.max()))
     if idle > offered / 10:
         worth_it = most > WORTH_A_CORE_BYTES
-        yield Finding(
+        yield Finding.of(
             "idle_cores",
-            _warn_if(worth_it and idle >= IDLE_SHARE * offered),
             f"{idle} of the {offered} cores have no work, "
             f"while the busiest {_moves(schedule)} {words.size(stats.shares.max())}.",
-            "See which unit the plan deals to cores, and try a shape with more of them."
-            if worth_it
-            else "No change is needed: with this little work, more cores would gain nothing.",
             idle,
             "cores",
+            severity=_warn_if(worth_it and idle >= IDLE_SHARE * offered),
+            advice=KINDS["idle_cores"].advice
+            if worth_it
+            else "No change is needed: with this little work, more cores would gain nothing.",
             **_busiest_tile(schedule, stats),
         )
 
@@ -126,15 +127,14 @@ def _idle_cores(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
 def _imbalance(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
     if stats.balance < LEAST_BALANCE:
         shares, core = stats.shares, int(stats.shares.argmax())
-        yield Finding(
+        yield Finding.of(
             "imbalance",
-            _warn_if(shares[core] >= WORTH_A_CORE_BYTES),
             f"Core {core} {_moves(schedule)} {words.size(shares[core])} and the lightest used core "
             f"{words.size(np.sort(shares)[-stats.cores_used])}, "
             f"so the average one is busy {words.percent(stats.balance)} of the time.",
-            "Try a shape whose units of work divide evenly between the cores.",
             int(shares[core] * (1 - stats.balance)),
             "bytes",
+            severity=_warn_if(shares[core] >= WORTH_A_CORE_BYTES),
             **_busiest_tile(schedule, stats, last=True),
         )
 
@@ -144,12 +144,10 @@ def _tiny_transfers(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
         return
     tiny = schedule.summary.transfers * (schedule.summary.call_bytes < TINY_BYTES)
     amount = int(tiny.sum())
-    yield Finding(
+    yield Finding.of(
         "tiny_transfers",
-        "warning",
         f"{amount:,} of the {stats.transfers:,} transfers move under {TINY_BYTES} B; "
         f"the median moves {stats.median_transfer_bytes} B.",
-        "Each transfer has a fixed cost. Try longer rows, or a shape whose mode joins many rows into one transfer.",
         amount,
         "transfers",
         **_at_commonest(schedule, tiny),
@@ -165,13 +163,12 @@ def _unaligned(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
     step = np.gcd(events.step, block)
     off = events.transfers * (1 - (events.start % step == 0) * step / block)
     if (amount := round(off.sum())) >= 0.4 * stats.transfers:
-        yield Finding(
+        yield Finding.of(
             "unaligned_transfers",
-            _warn_if(stats.median_transfer_bytes < WORTH_A_CORE_BYTES),
             f"About {amount:,} of the {stats.transfers:,} transfers start inside a 32-byte block of global memory.",
-            f"Try rows that are a whole number of {BLOCK_BYTES}-byte blocks; {TINY_BYTES} B is better still.",
             amount,
             "transfers",
+            severity=_warn_if(stats.median_transfer_bytes < WORTH_A_CORE_BYTES),
             **_at_commonest(schedule, off, events.start % block != 0),
         )
 
@@ -181,15 +178,14 @@ def _tiny_tail(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
     tiny = (groups.elements > 0) & (groups.elements <= stats.largest_tile * TINY_TAIL_SHARE)
     if amount := int(groups.tiles[tiny].sum()):
         least = int(groups.elements[tiny].min())
-        yield Finding(
+        yield Finding.of(
             "tiny_tail",
-            _warn_if(amount >= stats.tiles / 10 and least * itemsize < REGISTER_BYTES),
             f"A tail holds as few as {words.count(least, 'element')}, "
             f"against {stats.largest_tile:,} in the largest tile, "
             f"in {amount:,} of the {stats.tiles:,} tiles.",
-            "The shape is just past a multiple of the tile or share. Try a slightly smaller one, or another UB budget.",
             amount,
             "tiles",
+            severity=_warn_if(amount >= stats.tiles / 10 and least * itemsize < REGISTER_BYTES),
             **_at_group(schedule, tiny),
         )
 
@@ -198,17 +194,17 @@ def _empty_ub(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
     if stats.ub_fill <= EMPTY_FILL and 0 < stats.largest_tile <= schedule.tile_capacity:
         loops = int(schedule.tiles_per_core.max()) * ceil_div(stats.blocks_used, stats.cores_used) >= 4
         small = stats.largest_tile * schedule.tensors[schedule.lead.tensor].itemsize < WORTH_A_CORE_BYTES
-        yield Finding(
+        yield Finding.of(
             "empty_ub",
-            _warn_if(loops and small and stats.ub_fill < EMPTY_FILL / 2),
             f"The average tile keeps {words.percent(stats.ub_fill)} of UB busy: "
             f"it fills {words.percent(stats.tile_fill)} "
             f"of buffers that have room for {words.count(schedule.tile_capacity, 'element')}.",
-            "Fuller tiles would mean fewer transfers. Try a shape whose rows fit a tile more closely."
-            if loops
-            else "No change is needed: each core has only a few tiles, so larger ones would gain little.",
             int(schedule.case.ub_bytes * (1 - stats.ub_fill)),
             "bytes",
+            severity=_warn_if(loops and small and stats.ub_fill < EMPTY_FILL / 2),
+            advice=KINDS["empty_ub"].advice
+            if loops
+            else "No change is needed: each core has only a few tiles, so larger ones would gain little.",
             **_at_group(schedule, schedule.groups.elements > 0),
         )
 
@@ -225,14 +221,13 @@ def _refetch(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
         # Every core needs its own copy; more than that means that a core fetches the same data twice.
         by_one_core = fetched >= REFETCH_FACTOR * size * len(np.unique(events.core[calls > 0] % schedule.case.cores))
         if max(share_of_bytes, int(calls.sum()) / stats.transfers * by_one_core) >= 0.2:
-            yield Finding(
+            yield Finding.of(
                 "refetched_data",
-                _warn_if(by_one_core),
                 f"{tensor.name} is fetched {fetched / size:,.{int(fetched < 10 * size)}f} times over, "
                 f"which is {words.percent(share_of_bytes)} of all bytes moved.",
-                "Data that several tiles share could stay in UB. Try a shape or axis order that keeps it resident.",
                 fetched - size,
                 "bytes",
+                severity=_warn_if(by_one_core),
                 **at_first(schedule, events, calls > 0),
             )
 
@@ -244,11 +239,9 @@ def _overfetch(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
         mine, tensor = picked_from & (events.tensor == index), schedule.tensors[schedule.names[index]]
         fetched, stored = int(moved[mine].sum()), int(moved[events.of(Kind.STORE)].sum())
         if fetched >= 4 * stored and (unused := (fetched - stored) * tensor.itemsize) >= WORTH_A_CORE_BYTES:
-            yield Finding(
+            yield Finding.of(
                 "unused_data",
-                "warning",
                 f"{fetched:,} elements of {tensor.name} are loaded to pick {stored:,} from.",
-                "Each tile loads the whole span between the elements that it needs. Try shrinking in smaller steps.",
                 unused,
                 "bytes",
                 **at_first(schedule, events, mine),
@@ -263,12 +256,10 @@ def _large_offsets(schedule: Schedule) -> Iterator[Finding]:
             bits, kind = (32, "any") if furthest.high * scale > 2**32 else (31, "a signed")
             group = events.group[(events.site == furthest.site) & (events.high * scale > 2**bits)][:1]
             last = schedule.events(schedule.tiles_of(group, schedule.groups.tiles[group] - 1))
-            yield Finding(
+            yield Finding.of(
                 "large_offsets",
-                "note",
                 f"Offsets in {schedule.names[furthest.tensor]} pass 2^{bits} {unit}s, "
                 f"which overflows {kind} 32-bit integer.",
-                "Keep offsets and their products in 64-bit integers, on the host and in the kernel.",
                 int(furthest.high) - 2**bits // scale,
                 "elements",
                 **(at_row(schedule, last, int((last.site == furthest.site).argmax())) if len(last.site) else {}),

@@ -12,7 +12,6 @@ from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
 from tilescope.search.hunt.finds import Find
 from tilescope.search.hunt.many import OperatorHunt
-from tilescope.search.hunt.tally import first_error
 
 _HEADINGS = ("Operator", "Result", "Cases", "Fault", "Minimal case")
 
@@ -80,7 +79,7 @@ def table_lines(rows: Sequence[OperatorHunt]) -> Iterator[str]:
 
 def _cells(row: OperatorHunt) -> Iterator[tuple[str, ...]]:
     if row.problem:
-        yield row.op, row.status, "0", "", first_error(row.problem)
+        yield row.op, row.status, "0", "", row.problem.brief
     if row.hunt is None:
         return
     status = f"{row.status}, partly checked" if row.status == "no fault found" and row.hunt.caveats else row.status

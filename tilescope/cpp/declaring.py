@@ -7,8 +7,7 @@ from functools import partial
 from tilescope.base import words
 from tilescope.base.arithmetic import Shape
 from tilescope.base.chips import find_chip
-from tilescope.base.errors import BadInput, OperatorError
-from tilescope.cpp.build.diagnosis import Lacking
+from tilescope.base.errors import BadInput, Lacking, OperatorError
 from tilescope.cpp.cases.first_cases import FirstCases
 from tilescope.cpp.cases.guesses import is_index
 from tilescope.cpp.companion import Companion
@@ -73,6 +72,7 @@ def declare(name: str, host: Host, companion: Companion) -> Operator:
         tolerance=companion.tolerance,
         absolute_tolerance=companion.absolute_tolerance,
         examples=examples,
+        origin_of_examples=examples.origin,
         folder=host.folder.path,
     )
 
@@ -146,6 +146,6 @@ def _output_shape(host: Host, examples: FirstCases, name: str, case: Case) -> Sh
         shape = broadcast_or_first(case)
     if shape is None or min(shape, default=0) < 0:
         dropped = host.build(case.chip.family).dropped
-        cause = f" {str(dropped).splitlines()[0].partition(' If CANN')[0]}" if isinstance(dropped, Lacking) else ""
+        cause = f" {dropped.brief}" if isinstance(dropped, Lacking) else ""
         raise BadInput(f"{name}: the operator does not infer this output's shape, so state it.{cause}", name)
     return shape

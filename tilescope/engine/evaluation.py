@@ -10,6 +10,7 @@ from tilescope.checks import Finding, Report, check_faults
 from tilescope.engine.running import Run, run
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case
+from tilescope.model.finding_kinds import KINDS
 
 Depth = Literal["plan", "figures", "faults", "findings"]  # each includes those before it; the last adds waste
 OPERATOR_ERROR = "operator_error"
@@ -34,13 +35,13 @@ class Evaluation:
         """The problem as a finding, if it is the operator's own and not a refusal or a limit."""
         if (problem := self.problem) is None:
             return None
-        advice = "Mend the operator, or make its tiling refuse this case."
         if isinstance(problem, HostDied):
-            return Finding(problem.fault, "error", str(problem), advice, 1, "launches", source=problem.source)
+            advice = KINDS[OPERATOR_ERROR].advice
+            return Finding.of(problem.fault, str(problem), 1, "launches", advice=advice, source=problem.source)
         if isinstance(problem, TooLarge | Lacking) or not (self.plan or isinstance(problem, OperatorError)):
             return None
         message = str(problem) if isinstance(problem, OperatorError) else f"The kernel cannot run this plan: {problem}"
-        return Finding(OPERATOR_ERROR, "error", message, advice, 1, "launches")
+        return Finding.of(OPERATOR_ERROR, message, 1, "launches")
 
 
 def evaluate(

@@ -12,6 +12,7 @@ from tilescope.base.errors import BadInput
 from tilescope.host.planning import Plan
 from tilescope.model.case import Case
 from tilescope.model.diagnostics import Finding, Report
+from tilescope.model.premises import Cause, Reason
 from tilescope.schedule.places import at_ranges
 from tilescope.values.inputs import read_tensor
 
@@ -39,7 +40,8 @@ def held_against(report: Report, plan: Plan, outputs: Mapping[str, Array], expec
     if wrong or expected.keys() == outputs.keys():
         unchecked.pop("wrong_output", None)
     elif "wrong_output" in unchecked:
-        unchecked["wrong_output"] = f"No values are expected of {words.listed(sorted(outputs.keys() - expected))}."
+        why = f"No values are expected of {words.listed(sorted(outputs.keys() - expected))}."
+        unchecked["wrong_output"] = Reason(Cause.NO_DEFINITION, why)
     return Report(findings, unchecked)
 
 

@@ -13,6 +13,7 @@ from tilescope.engine.golden import held_against, read_expected
 from tilescope.host.planning import Plan
 from tilescope.host.planning import plan as make_plan
 from tilescope.model.case import Case
+from tilescope.model.premises import Reason
 from tilescope.values.inputs import KINDS, Inputs, default_kind, read_data
 from tilescope.verify.definition import expected_outputs
 from tilescope.verify.tolerance import differences
@@ -84,7 +85,7 @@ class Run:
         return self.report.faults
 
     @property
-    def unchecked(self) -> dict[str, str]:
+    def unchecked(self) -> dict[str, Reason]:
         return self.report.unchecked
 
 

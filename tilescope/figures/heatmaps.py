@@ -11,7 +11,7 @@ from tilescope.figures import cells, marks
 from tilescope.figures.cells import Trace
 from tilescope.figures.style import FILL_SCALE, NEUTRAL, make_figure
 from tilescope.host.planning import Plan
-from tilescope.model.diagnostics import STOPPING_FAULTS
+from tilescope.model.finding_kinds import STOPPING_FAULTS
 from tilescope.schedule.protocol import Schedule
 from tilescope.views.grid import Grid, View, in_ranges
 from tilescope.views.maps import CoreMap, TileMap, thinned

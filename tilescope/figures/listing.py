@@ -12,7 +12,7 @@ from tilescope.base import words
 from tilescope.views.source import Remarks, SourceFile
 
 _CLASSES = {Comment: "comment", Literal.String.Doc: "comment", Keyword: "keyword", Literal: "literal"}
-_SIGNS = {"error": "✖", "warning": "▲", "note": "●"}
+_SIGNS = {"error": "✖", "doubt": "?", "warning": "▲", "note": "●"}
 _CONTEXT = 7  # lines that stay open on each side of one with remarks
 _LEAST_FOLDED = 6
 

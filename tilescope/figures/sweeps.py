@@ -15,7 +15,7 @@ from tilescope.figures import cells
 from tilescope.figures.cells import Trace
 from tilescope.figures.modes import mode_colour
 from tilescope.figures.style import ACCENT, FAULT, FILL_SCALE, axis, make_figure, stepped
-from tilescope.model.diagnostics import VALUE_FAULTS
+from tilescope.model.finding_kinds import VALUE_FAULTS
 from tilescope.search.measures import MEASURES, TIME
 from tilescope.search.sweep.points import Point
 from tilescope.search.sweep.spans import Span

@@ -16,13 +16,13 @@ from tilescope.base.blame import folder_of_caller, place_of_caller
 from tilescope.base.chips import find_chip
 from tilescope.base.dtypes import FLOATS, dtype_name
 from tilescope.base.lazy import lazy
+from tilescope.model.premises import Origin
 from tilescope.model.tensors import WORKSPACE, AnyCase, Input, Output, Workspace, first_input_shape, own_dtypes
 
 AttrKind = Literal["int", "float", "bool", "number", "shape", "choice", "text", "ints", "floats", "rows"]
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 # Tensors and attributes go by their names in links and CSV files, beside these.
 RESERVED = ("op", "operator", "dtype", "soc", "chip", "cores", "ub", "ub_bytes", "edit", "id")
-GUESS = "A guess: the operator's files give no case"  # how the title of a guessed example begins
 
 
 @dataclass(frozen=True)
@@ -140,6 +140,7 @@ class Operator:
     families: Sequence[str] = ()
     control_notes: Callable[[AnyCase], Mapping[str, str]] | None = None
     picture_axes: Callable[[AnyCase], tuple[int, int] | None] | None = None
+    origin_of_examples: Callable[[], Origin] = field(default=lambda: Origin.STATED, repr=False)
     folder: Path | None = field(default_factory=folder_of_caller, repr=False)  # that lines of source count from
     place: str = field(default_factory=place_of_caller, init=False, repr=False)  # the file and line that declare it
     # Every output, whether declared as such or by output_shape and output_dtype.

@@ -1,20 +1,24 @@
 """What the checks report."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any, Self
 
 import numpy as np
 
 from tilescope.base import words
 from tilescope.base.arithmetic import Array
+from tilescope.model.finding_kinds import FAULTS, KINDS, VALUE_FAULTS, FindingKind, Severity
+from tilescope.model.premises import Origin, Premise, Reason
 
-Severity = Literal["error", "warning", "note"]
-SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
-ADDRESS_FAULTS = ("buffer_overrun", "read_out_of_bounds", "write_out_of_bounds", "unwritten_output", "write_overlap")
-VALUE_FAULTS = ("uninitialised_read", "wrong_output")
-FAULTS = ("ub_overflow", *ADDRESS_FAULTS, *VALUE_FAULTS)
-STOPPING_FAULTS = ("crash", "hang")
 MOST_MARKS = 2**18
+
+
+class ExitStatus(IntEnum):
+    PASSED = 0  # what was asked was checked, and has no error
+    FAILED = 1  # an error, or a rejected case
+    UNUSABLE = 2  # the call is wrong, a file cannot be read, or the user's code does not build
+    UNCHECKED = 3  # no error, but what was asked was not checked
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,34 @@ class Finding:
     source: str | None = None  # "path:line", from the operator's folder
     marked: str | None = field(default=None, repr=False, compare=False)
     takes_turns: bool = field(default=False, repr=False, compare=False)  # the launch has more blocks than cores
-    made_up: tuple[str, ...] = field(default=(), repr=False, compare=False)  # inputs on whose made values it rests
+    premises: tuple[Premise, ...] = field(default=(), repr=False, compare=False)
+    callers: list[str] = field(default_factory=list, hash=False)  # the calls that led to `source`, innermost first
+
+    @classmethod
+    def of(cls, name: str, message: str, amount: int, unit: str, **rest: Any) -> Self:
+        """With the severity and the advice that the table has for it, unless others are given."""
+        usual: dict[str, Any] = {"severity": KINDS[name].severity, "advice": KINDS[name].advice}
+        return cls(name, message=message, amount=amount, unit=unit, **usual | rest)
+
+    @property
+    def kind(self) -> FindingKind:
+        return KINDS[self.name]
+
+    @property
+    def accuses(self) -> bool:
+        """It is an error, or would be if an assumption held."""
+        return self.severity in ("error", "doubt")
+
+    @property
+    def assumptions(self) -> list[Premise]:
+        return [premise for premise in self.premises if premise.origin is Origin.ASSUMED]
+
+    def resting_on(self, premise: Premise) -> Self:
+        """An error that needs an assumption is a doubt, and asks the question that would settle it."""
+        if premise.origin is not Origin.ASSUMED or not self.accuses or self.assumptions:
+            return replace(self, premises=(*self.premises, premise))
+        message = f"{self.message} {premise.question}"
+        return replace(self, severity="doubt", message=message, premises=(*self.premises, premise))
 
     @property
     def where(self) -> str:
@@ -45,17 +76,18 @@ class Finding:
         parts = [f"{name} {number:,}" for name, number in numbers.items() if number is not None]
         if self.start is not None and self.stop is not None:
             parts.append(f"{self.tensor} {words.span(self.start, self.stop)}")
-        return ", ".join([*parts, self.source] if self.source else parts)
+        called = [f"called from {caller}" for caller in self.callers]
+        return ", ".join([*parts, self.source, *called] if self.source else parts)
 
     def to_dict(self) -> dict[str, Any]:
-        inner = ("marks", "marked", "takes_turns", "made_up")
+        inner = ("marks", "marked", "takes_turns", "premises")
         return {name: value for name, value in vars(self).items() if name not in inner}
 
 
 @dataclass(frozen=True)
 class Report:
     findings: list[Finding]  # the worst first
-    unchecked: dict[str, str]  # faults that could not be ruled out, and why
+    unchecked: dict[str, Reason]  # the faults that could not be ruled out
 
     @property
     def faults(self) -> list[str]:
@@ -65,10 +97,19 @@ class Report:
         return [finding for finding in self.findings if finding.severity == severity]
 
     @property
+    def status(self) -> ExitStatus:
+        if self.of("error"):
+            return ExitStatus.FAILED
+        is_checked = not self.of("doubt") and all(reason.cause.is_usual for reason in self.unchecked.values())
+        return ExitStatus.PASSED if is_checked else ExitStatus.UNCHECKED
+
+    @property
     def verdict(self) -> str:
         """A few words that never claim more than was checked."""
         if errors := self.of("error"):
             return words.listed(dict.fromkeys(words.spoken(error.name) for error in errors))
+        if doubts := self.of("doubt"):
+            return f"in doubt: {words.listed(dict.fromkeys(words.spoken(doubt.name) for doubt in doubts))}"
         if not self.unchecked:
             return "no faults"
         if self.unchecked.keys() <= {*VALUE_FAULTS, "buffer_overrun"}:

@@ -10,6 +10,7 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Rejected
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
+from tilescope.model.premises import Reason
 from tilescope.schedule.coverage import Coverage
 from tilescope.schedule.events import Events, Groups, Kind, Site, Transfer
 from tilescope.schedule.steps import Tracer
@@ -63,7 +64,7 @@ class Schedule(ABC):
     lead: Lead
     tile_capacity: int  # the leading tensor's elements that one tile has room for
     estimated: bool  # `groups` and `summary` rest on a sample
-    unchecked: Mapping[str, str]  # faults that the events cannot rule out, and why
+    unchecked: Mapping[str, Reason]  # faults that the events cannot rule out, and why
     faults: Sequence[Finding]  # those that the events do not show, such as a crash
     source: str | None  # where the kernel begins
     printed: Mapping[int, str]  # what each block printed

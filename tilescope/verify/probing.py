@@ -13,6 +13,8 @@ from tilescope.base.arithmetic import Array, ceil_div, ranges_where
 from tilescope.base.dtypes import is_float
 from tilescope.model.case import Case
 from tilescope.model.diagnostics import Finding, Report
+from tilescope.model.finding_kinds import KINDS
+from tilescope.model.premises import Cause, Reason
 from tilescope.model.registry import ships
 from tilescope.schedule.places import at_ranges
 from tilescope.schedule.protocol import Schedule
@@ -25,8 +27,8 @@ from tilescope.verify.spikes import Spikes, reduces
 from tilescope.verify.tolerance import differences, tolerance_of
 
 Tensors = Mapping[str, Array]
-ADVICE = "Mend the other errors first, then step through this tile and compare its sources with the definition's."
-NO_DEFINITION = "The operator has no definition to hold its output against."
+ADVICE = KINDS["wrong_output"].advice
+NO_DEFINITION = Reason(Cause.NO_DEFINITION, "The operator has no definition to hold its output against.")
 FIRST_PROBE = next(iter(PROBES))
 _ARITHMETIC_ELEMENTS = 32  # a case smaller than this is probed in several rounds
 _AIMED_CHANCE, _TOLERATED_CHANCE = 2**-16, 2**-10  # that one misplaced element gives the right value in every round
@@ -76,7 +78,7 @@ class Prober:
             why = (
                 "The output takes so few values that a misplaced element could have given the right one in every probe."
             )
-            report.unchecked["wrong_output"] = why
+            report.unchecked["wrong_output"] = Reason(Cause.INCONCLUSIVE, why)
         return report
 
     def _report(self, wrong: Finding | None) -> Report:

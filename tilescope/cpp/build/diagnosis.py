@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from tilescope.base.errors import Lacking as Lacking
-from tilescope.base.errors import OperatorError
+from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text
 from tilescope.cpp.build.toolchain import INCLUDE, CompileError
 
@@ -34,6 +33,7 @@ _UNKNOWN = [
         r"undefined (?:reference to|symbol:) `?(?P<name>[\w:]+)",
     )
 ]
+_ASSERTED_GAP = re.compile(r"static.assert.*Tilescope lacks ([\w' ]+)")  # as the stand-ins tell the compiler
 _NO_FORM = re.compile(r"no matching (?:member )?(?:function for call to|constructor for \w+ of) '(?P<name>[^(']+)")
 _VENDOR_SCOPE = re.compile(r"(?:const |class |struct |enum )*(?:AscendC|gert|ge|fe|ops|Ops|platform_ascendc|NpuArch)\b")
 _VENDOR_NAME = re.compile(
@@ -49,7 +49,7 @@ def refuse_unsupported(files: Iterable[Path], folder: Path) -> None:
         for file, code in codes.items():
             if found := re.search(pattern, code):
                 place = text.place_in(folder, file, text.line_at(code, found.start()))
-                raise Lacking(f"Tilescope lacks {what}, which {place} uses ({found[0]}). {CLASSIC_ONLY}")
+                raise Lacking(what, place, found[0], CLASSIC_ONLY)
 
 
 def explain(error: CompileError, folder: Path, side: str = "kernel") -> OperatorError:
@@ -64,13 +64,13 @@ def explain(error: CompileError, folder: Path, side: str = "kernel") -> Operator
     written = "".join(text.code_of(Path(file)).split("\n")[line - 1 : line]) if file else ""
     for what, pattern in _UNSUPPORTED.items():
         if found := re.search(pattern, written):
-            return Lacking(f"Tilescope lacks {what}, which {place} uses ({found[0]}). {CLASSIC_ONLY}")
+            return Lacking(what, place, found[0], CLASSIC_ONLY)
+    if asserted := _ASSERTED_GAP.search(first[0]):
+        return Lacking(asserted[1], place)
     if lacked := _lacked(output, first, file, written):
-        return Lacking(
-            f"Tilescope lacks {lacked}, which {place} uses. If CANN has none either, it is a slip. "
-            f"The compiler said:\n{said}"
-        )
-    return CompileError(f"The {side} does not compile:\n{said}")
+        detail = f"If CANN does not define it either, check the spelling. The compiler said:\n{said}"
+        return Lacking(lacked, place, detail=detail)
+    return CompileError(f"The {side} does not compile:\n{said}", brief=f"The {side} does not compile: {first[0]}")
 
 
 def _lacked(output: str, first: re.Match[str], file: str, written: str) -> str | None:

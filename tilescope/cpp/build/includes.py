@@ -51,7 +51,7 @@ class Includes:
         unknown = [name for name in absent if not (_VENDOR_HEADER.fullmatch(name) or self._replaced.fullmatch(name))]
         if unknown := sorted(name for name in unknown if not Path("/usr/include", name).exists()):
             advice = f"Not found, and so read as empty: {words.listed(unknown)}. --include adds a folder to search."
-            return type(explained)(f"{explained}\n{advice}")
+            return explained.copied(f"\n{advice}")
         return explained
 
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tilescope.base.errors import OperatorError
+from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text, toolchain
-from tilescope.cpp.build.diagnosis import Lacking
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.own_names import making_way
 from tilescope.cpp.build.toolchain import INCLUDE, CompileError
@@ -179,10 +178,8 @@ def _line_of_entry(source: KernelSource) -> int:
 def _explained(error: CompileError, source: KernelSource, includes: Includes) -> OperatorError:
     explained = includes.explained(error, source.folder, "kernel")
     first = re.search(r"^(.*?):(\d+):\d+: error: (.*)", str(error), re.MULTILINE)
-    if first and (named := re.search(r"static.assert.*(Tilescope lacks [\w' ]+)", first[3])):
-        return Lacking(re.sub(r"^Tilescope lacks [^,]+", named[1], str(explained)).partition(" If CANN")[0])
     if first and not isinstance(explained, Lacking) and (own := re.search(r"ShortFloat|Field<", first[3])):
         kind = "half or bfloat16_t" if own[0] == "ShortFloat" else "a field of a parameter struct"
         place = text.place_in(source.folder, first[1], int(first[2]))
-        return Lacking(f"Tilescope lacks the use of {kind} that {place} makes. A cast should serve. {explained}")
-    return explained if isinstance(explained, Lacking) else OperatorError(str(explained))
+        return Lacking(f"the use of {kind} that {place} makes", detail=f"A cast should serve. {explained}")
+    return explained if isinstance(explained, Lacking) else OperatorError(str(explained), brief=explained.brief)

@@ -15,8 +15,10 @@ from tilescope.cpp.cases.own_tests import samples
 from tilescope.cpp.cases.readings import Example, readings
 from tilescope.cpp.opdef.host import Host, ValuesNeeded, broadcast_or_first
 from tilescope.model.case import Case
-from tilescope.model.declaration import GUESS, Why
+from tilescope.model.declaration import Why
+from tilescope.model.premises import Origin
 
+GUESS = "A guess: the operator's files give no case"
 _MOST_EXAMPLES = 6
 _MOST_SAMPLES = 40
 _PICTURED_ELEMENTS = 2**16
@@ -44,24 +46,36 @@ class FirstCases(Mapping[str, Example]):
         """Whether some case had to state this output's shape, which shows that it is not the likeliest one."""
         return not _trying.get() and any(name in example.get("outputs", {}) for example in self.values())
 
-    @lazy
+    def origin(self) -> Origin:
+        return self._found_and_origin[1]
+
+    @property
     def _found(self) -> Mapping[str, Example]:
+        return self._found_and_origin[0]
+
+    @lazy
+    def _found_and_origin(self) -> tuple[Mapping[str, Example], Origin]:
+        if self._stated:
+            return self._stated, Origin.STATED
         token = _trying.set(True)
         try:
-            return self._stated or self._from_tests() or self._guessed()
+            tested = self._from_tests()
+            return (tested, Origin.DERIVED) if tested else (self._guessed(), Origin.ASSUMED)
         finally:
             _trying.reset(token)
 
     def _from_tests(self) -> dict[str, Example]:
         found: dict[str, Example] = {}
+        has_test = False
         for sample in islice(samples(self._host.folder.path), _MOST_SAMPLES):
-            if sample.outputs is None and any(title.startswith("From a test") for title in found):
+            if sample.outputs is None and has_test:
                 continue
             example = next(filter(None, map(self._accepted, readings(self._host, sample))), None)
             if example and sample.outputs is None:
                 example = self._as_launched(example)
             if example and example not in found.values():
                 found[f"From {'an example' if sample.outputs is None else 'a test'}, {sample.source}"] = example
+                has_test |= sample.outputs is not None
         # A case of middling size makes the best first picture.
         titles = sorted(found, key=lambda title: abs(math.log(_elements(found[title]) / _PICTURED_ELEMENTS)))
         return {title: found[title] for title in titles[:_MOST_EXAMPLES]}

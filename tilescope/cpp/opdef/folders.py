@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tilescope.base import words
-from tilescope.base.errors import OperatorError
+from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text
-from tilescope.cpp.build.diagnosis import Lacking
 
 _NOT_SEARCHED = re.compile(r"\..*|build|build_out|third_party|node_modules|__pycache__")
 _NOT_COMPILED = re.compile(r"op_api|aclnn.*|tests?|ut|config|\..*")
@@ -80,9 +79,7 @@ def find_folders(top: Path) -> list[Folder]:
 
 
 def single_file_refusal(file: Path) -> Lacking:
-    return Lacking(
-        f"Tilescope lacks single .asc files, such as {file}. It opens a folder that has op_host/ and op_kernel/."
-    )
+    return Lacking(f"single .asc files, such as {file}", detail="It opens a folder that has op_host/ and op_kernel/.")
 
 
 def _operator_paths(top: Path) -> Iterator[Path]:

@@ -11,8 +11,8 @@ import numpy as np
 from tilescope.base import words
 from tilescope.base.arithmetic import Shape
 from tilescope.base.chips import find_chip
-from tilescope.base.errors import BadInput, OperatorError, Rejected
-from tilescope.cpp.build.diagnosis import Lacking, refuse_unsupported
+from tilescope.base.errors import BadInput, Lacking, OperatorError, Rejected
+from tilescope.cpp.build.diagnosis import refuse_unsupported
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.opdef.folders import Folder
 from tilescope.cpp.opdef.host_build import Options, build_host

@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tilescope.base.errors import OperatorError
+from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text, toolchain
-from tilescope.cpp.build.diagnosis import Lacking
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.toolchain import INCLUDE, Built, CompileError
 from tilescope.cpp.opdef.folders import Folder

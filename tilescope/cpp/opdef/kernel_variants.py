@@ -3,9 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from tilescope.base.errors import OperatorError
+from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text
-from tilescope.cpp.build.diagnosis import Lacking
 from tilescope.cpp.build.kernel_build import CPP_TYPES, BuiltKernel, KernelSource, build_kernel
 from tilescope.cpp.build.toolchain import INCLUDE
 from tilescope.cpp.opdef.codes import DTYPE_CODES, DTYPE_OF_CODE, FORMAT_CODES
@@ -62,7 +61,7 @@ def _argument(parameter: KeyParameter, value: int) -> str:
     if parameter.kind != "type":
         return str(value)
     if value not in DTYPE_OF_CODE:
-        raise Lacking(f"Tilescope lacks dtype number {value}, which the key gives for {parameter.name}.")
+        raise Lacking(f"dtype number {value}, which the key gives for {parameter.name}")
     return CPP_TYPES[DTYPE_OF_CODE[value]]
 
 

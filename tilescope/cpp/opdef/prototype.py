@@ -6,9 +6,8 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from tilescope.base import limits, words
-from tilescope.base.errors import OperatorError
+from tilescope.base.errors import Lacking, OperatorError
 from tilescope.base.lazy import lazy
-from tilescope.cpp.build.diagnosis import Lacking
 from tilescope.cpp.opdef.codes import CHIP_OF_SOC, DTYPES
 
 COMPUTED_SHAPES = "computed_shapes"  # an output that Tilescope adds: see Prototype.computed_shapes
@@ -97,7 +96,7 @@ class Prototype:
         }
         if not usable:
             lacked = sorted({dtype for column in every for dtype in column.dtypes.values() if dtype not in DTYPES})
-            raise Lacking(f"Tilescope lacks {words.listed(lacked)}, and each combination in the OpDef has one of them.")
+            raise Lacking(f"{words.listed(lacked)}, and each combination in the OpDef has one of them")
         return list(usable.values())
 
     def _parameters_on(self, config: Mapping[str, Any]) -> list[Parameter]:

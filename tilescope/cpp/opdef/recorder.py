@@ -27,6 +27,7 @@ from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.model.case import Case
 from tilescope.model.job import Job
+from tilescope.model.premises import Cause, Reason
 from tilescope.model.tensors import WORKSPACE
 from tilescope.schedule.events import Site
 from tilescope.values.inputs import Inputs, before_launch
@@ -75,7 +76,7 @@ class NativeRecorder:
         outputs = {item.name: array.view(numpy_dtype(item.dtype)).reshape(item.shape) for item, array in made}
         recording = outcome.recording
         if host.prototype.computed_shapes:
-            why = "The kernel itself decides how much of its output there is."
+            why = Reason(Cause.COMPUTED_SHAPE, "The kernel itself decides how much of its output there is.")
             recording = replace(recording, unchecked={**recording.unchecked, "unwritten_output": why})
         return Recorded(outputs, _with_faults(recording, [*reply.faults, *wrapped_sizes(host, job)]))
 

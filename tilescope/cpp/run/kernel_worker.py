@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from tilescope.base.arithmetic import Array
-from tilescope.base.errors import OperatorError, Rejected, TooLarge
-from tilescope.cpp.build.diagnosis import Lacking
+from tilescope.base.errors import Lacking, OperatorError, Rejected, TooLarge
 from tilescope.cpp.build.kernel_build import BuiltKernel
 from tilescope.cpp.run.launching import NO_MEMORY, Argument, Launch, Outcome, launch
 from tilescope.cpp.run.process import Worker
 from tilescope.kernels.recorded.recording import ROW, LiveFault, RecordedBuffer, Recording
+from tilescope.model.premises import Cause, Reason
 from tilescope.schedule.events import Site
 
 _MARK = b"\x1e"
@@ -49,9 +49,20 @@ def launch_in_worker(worker: Worker, kernel: BuiltKernel, job: Launch) -> Outcom
     if "refusal" in reply or not reply["recording"]["finished"]:
         worker.stop()  # its memory may be spoilt
     if "refusal" in reply:
-        raise _REFUSALS.get(reply["refusal"], OperatorError)(reply["message"])
+        raise _refusal(**reply["refusal"])
     outputs = dict(zip(reply["outputs"], arrays[1:], strict=True))
     return Outcome(outputs, _recording(reply["recording"], arrays[0]), reply["needs_values"])
+
+
+def _refusal(kind: str, message: str, parts: dict[str, Any]) -> Rejected:
+    refusal = _REFUSALS.get(kind, OperatorError)(message)
+    refusal.args = (message,)
+    vars(refusal).update(parts)
+    return refusal
+
+
+def _refused(refusal: Rejected) -> tuple[dict[str, Any], list[Array]]:
+    return {"refusal": {"kind": type(refusal).__name__, "message": str(refusal), "parts": vars(refusal)}}, []
 
 
 def _recording(parts: dict[str, Any], rows: Array) -> Recording:
@@ -60,6 +71,7 @@ def _recording(parts: dict[str, Any], rows: Array) -> Recording:
         "sites": [Site(*site) for site in parts["sites"]],
         "buffers": [RecordedBuffer(*buffer) for buffer in parts["buffers"]],
         "faults": [LiveFault(*fault) for fault in parts["faults"]],
+        "unchecked": {name: Reason(Cause[cause], why) for name, (cause, why) in parts["unchecked"].items()},
         "printed": {int(core): said for core, said in parts["printed"].items()},
     }
     return Recording(**parts | typed)
@@ -70,7 +82,7 @@ def _message(message: dict[str, Any], arrays: Sequence[Array], tray: int) -> byt
     for array in arrays:
         flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
         if os.pwrite(tray, flat.data, at) < flat.size:
-            raise TooLarge(NO_MEMORY)
+            raise TooLarge(NO_MEMORY, "memory")
         places.append((at, flat.size))
         at += flat.size
     return _MARK + json.dumps([message, places], default=_plain).encode() + b"\n"
@@ -114,10 +126,12 @@ def _answer(request: dict[str, Any], arrays: list[Array]) -> tuple[dict[str, Any
     try:
         outputs, recording, needs_values = launch(BuiltKernel(*request["kernel"]), job)
     except Rejected as refusal:
-        return {"refusal": type(refusal).__name__, "message": str(refusal)}, []
+        return _refused(refusal)
     except MemoryError:
-        return {"refusal": TooLarge.__name__, "message": NO_MEMORY}, []
+        return _refused(TooLarge(NO_MEMORY, "memory"))
     except Exception as error:  # which must not pass for the kernel's own crash
-        return {"refusal": Lacking.__name__, "message": f"Tilescope failed to launch the kernel: {error!r}."}, []
-    reply = {"recording": vars(recording) | {"rows": None}, "outputs": list(outputs), "needs_values": needs_values}
+        return _refused(Lacking("a way to launch this kernel", detail=f"It failed with {error!r}."))
+    unchecked = {name: (why.cause.name, why) for name, why in recording.unchecked.items()}
+    parts = vars(recording) | {"rows": None, "unchecked": unchecked}
+    reply = {"recording": parts, "outputs": list(outputs), "needs_values": needs_values}
     return reply, [recording.rows, *outputs.values()]

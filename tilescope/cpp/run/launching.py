@@ -12,15 +12,15 @@ import numpy as np
 
 from tilescope.base import limits
 from tilescope.base.arithmetic import Array
-from tilescope.base.errors import OperatorError, TooLarge
-from tilescope.cpp.build.diagnosis import Lacking
+from tilescope.base.errors import Lacking, OperatorError, TooLarge
 from tilescope.cpp.build.kernel_build import ARCHITECTURES, BuiltKernel
 from tilescope.cpp.run.reports import Ending, RuntimeReport
 from tilescope.kernels.recorded.recording import ROW, Recording
+from tilescope.model.finding_kinds import NEED_VALUES
+from tilescope.model.premises import Cause, Reason
 
 _TILING_ROOM = 2**17  # a kernel may read a struct that is larger than what its tiling wrote
-_NO_VALUES = "it takes a run with values"
-_NEED_VALUES = ("uninitialised_read", "missing_sync", "truncated_copy")
+_NO_VALUES = Reason(Cause.HUGE, "It takes a run with values.")
 NO_MEMORY = "There is not enough memory to run this case."
 
 
@@ -111,7 +111,7 @@ def launch(kernel: BuiltKernel, job: Launch) -> Outcome:
     report = RuntimeReport(runtime.tilescope_run(request), kernel)
     _refuse_if_stopped(report, job)
     rows = _bytes_at(runtime.tilescope_rows(), runtime.tilescope_row_count() * ROW.itemsize).view(ROW)
-    unchecked = {} if job.values else dict.fromkeys(_NEED_VALUES, _NO_VALUES)
+    unchecked = {} if job.values else dict.fromkeys(NEED_VALUES, _NO_VALUES)
     sampled = job.blocks is not None and len(set(job.blocks)) < job.block_dim
     made = [position for position, item in enumerate(job.arguments) if item.output and job.values]
     outputs = {position: _bytes_at(addresses[position], job.arguments[position].n_bytes) for position in made}
@@ -155,7 +155,7 @@ def _map_tensors(runtime: ctypes.CDLL, job: Launch, contents: Sequence[Array | N
             wanted[position] = _TensorRequest(item.tensor, item.tensor, item.n_bytes, start, item.output)
     tensors = (_TensorRequest * len(wanted))(*wanted.values())
     if not runtime.tilescope_map(tensors, len(wanted), job.values, job.poison):
-        raise TooLarge(NO_MEMORY)
+        raise TooLarge(NO_MEMORY, "memory")
     found = {position: tensor.address for position, tensor in zip(wanted, tensors, strict=True)}
     return [found.get(item.alias if item.alias >= 0 else at, 0) for at, item in enumerate(job.arguments)]
 
@@ -205,13 +205,17 @@ def _bytes_at(address: int, n_bytes: int) -> Array:
 def _refuse_if_stopped(report: RuntimeReport, job: Launch) -> None:
     match report.ending:
         case Ending.TOO_MANY_EVENTS:
-            raise TooLarge(f"This case makes more than {job.max_events:,} events, which is all that are recorded.")
+            raise TooLarge(
+                f"This case makes more than {job.max_events:,} events, which is all that are recorded.", "events"
+            )
         case Ending.TOO_SLOW:
-            raise TooLarge(f"The kernel is still at work after {job.cpu_seconds:g} s of CPU time. Try a smaller case.")
+            raise TooLarge(
+                f"The kernel is still at work after {job.cpu_seconds:g} s of CPU time. Try a smaller case.", "time"
+            )
         case Ending.NO_MEMORY:
-            raise TooLarge(NO_MEMORY)
+            raise TooLarge(NO_MEMORY, "memory")
         case Ending.LACKING:
             site = report.sites[report.reason_site]
-            raise Lacking(f"Tilescope lacks {report.reason}, which {site.file}:{site.line} uses ({site.operation}).")
+            raise Lacking(report.reason, f"{site.file}:{site.line}", site.operation)
         case Ending.WRONG_ARITY:
             raise OperatorError(report.reason)

@@ -15,6 +15,7 @@ from tilescope.cpp.build import text
 from tilescope.cpp.build.kernel_build import BuiltKernel
 from tilescope.cpp.build.toolchain import INCLUDE
 from tilescope.kernels.recorded.recording import LiveFault, RecordedBuffer, Recording
+from tilescope.model.premises import Cause, Reason
 from tilescope.schedule.events import Site
 
 Ending = IntEnum(
@@ -22,7 +23,7 @@ Ending = IntEnum(
 )
 
 _BUFFER_NAME = re.compile(r"InitBuffer\s*\(\s*(?:this->)?([^,]+?)\s*,|(\w+)\s*(?:=.*\bAlloc\b|[({]\s*[\w:]*Position::)")
-_SKIPPED_WORK = "an access lay too far outside UB to be made"
+_SKIPPED_WORK = Reason(Cause.STOPPED, "An access lay too far outside UB to be made.")
 
 
 class RuntimeReport:
@@ -36,7 +37,7 @@ class RuntimeReport:
         for site in sites:
             self.sites.append(self._site(*site))
 
-    def recording(self, rows: Array, unchecked: dict[str, str], sampled: bool) -> Recording:
+    def recording(self, rows: Array, unchecked: dict[str, Reason], sampled: bool) -> Recording:
         file, line = self._kernel.entry
         return Recording(
             rows=rows,

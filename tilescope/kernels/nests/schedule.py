@@ -22,8 +22,10 @@ from tilescope.kernels.nests.footprint import Footprint
 from tilescope.kernels.nests.order import Places, TileOrder
 from tilescope.kernels.nests.program import Buffer, Program
 from tilescope.kernels.nests.table import Statement, events_of
-from tilescope.model.diagnostics import ADDRESS_FAULTS, Finding
+from tilescope.model.diagnostics import Finding
+from tilescope.model.finding_kinds import ADDRESS_FAULTS
 from tilescope.model.job import Job
+from tilescope.model.premises import Cause, Reason
 from tilescope.model.registry import ships
 from tilescope.schedule.coverage import Coverage, coverage_of
 from tilescope.schedule.events import Events, Groups, Kind, Site, Transfer
@@ -78,10 +80,9 @@ class NestSchedule(Schedule):
         self.estimated, self.printed, self.faults, self.unchecked = census.sampled or not census.verified, {}, [], {}
         if self._sample:
             why = f"The kernel has over {limits.LISTED_TILES:,} tiles, so only {len(self._sample.nest):,} were checked."
-            self.unchecked = dict.fromkeys(ADDRESS_FAULTS, why)
+            self.unchecked = dict.fromkeys(ADDRESS_FAULTS, Reason(Cause.SAMPLED, why))
         if self.program.undefined:
-            advice = "Keep the tile counts within the shape; what is shown past that point is a guess."
-            self.faults = [Finding("undefined_behaviour", "error", self.program.undefined, advice, 1, "launches")]
+            self.faults = [Finding.of("undefined_behaviour", self.program.undefined, 1, "launches")]
 
     def _site(self, line: tuple[str, int], operation: str) -> Site:
         file = "" if self._built_in else source_of(line[0])

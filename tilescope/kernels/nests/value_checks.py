@@ -16,7 +16,9 @@ from tilescope.kernels.nests.simulator import layout, past_limit, simulate
 from tilescope.kernels.nests.simulator.batches import Group, all_groups, groups_of
 from tilescope.kernels.nests.simulator.feed import Feed
 from tilescope.kernels.nests.simulator.trace import Traced, trace
-from tilescope.model.diagnostics import MOST_MARKS, VALUE_FAULTS, Finding, Report
+from tilescope.model.diagnostics import MOST_MARKS, Finding, Report
+from tilescope.model.finding_kinds import VALUE_FAULTS
+from tilescope.model.premises import Cause, Reason
 from tilescope.model.registry import ships
 from tilescope.schedule.places import at_ranges
 from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, UNFILLED
@@ -68,7 +70,9 @@ def check_values(schedule: NestSchedule, elements: int, known: Sequence[Finding]
     if too_large:
         gathers = any(not operand.is_plain for access in schedule.census.accesses for operand in access.operands)
         names = [*VALUE_FAULTS, "buffer_overrun"] if gathers else VALUE_FAULTS
-        unchecked = dict.fromkeys(names, f"{too_large} Only a few tiles were traced.") | unchecked
+        unchecked = (
+            dict.fromkeys(names, Reason(Cause.TRACED_IN_PART, f"{too_large} Only a few tiles were traced.")) | unchecked
+        )
     findings, gap = list(_traced_faults(schedule, not too_large, known)), from_gap(known)
     misplaced = next((finding for finding in findings if finding.name == "wrong_output"), None)
     traced = _sources_cover(schedule)

@@ -13,10 +13,11 @@ from tilescope.base import progress, words
 from tilescope.base.arithmetic import Array, ranges_where
 from tilescope.base.errors import TooLarge
 from tilescope.kernels.python.memory import Junk, Unwritten, beyond, in_buffer, within
-from tilescope.kernels.recorded.advice import ADVICE
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.recorded.recording import Recording
 from tilescope.model.diagnostics import Finding, Report
+from tilescope.model.finding_kinds import KINDS
+from tilescope.model.premises import Cause, Reason
 from tilescope.schedule.events import Kind
 from tilescope.schedule.places import Place, at_ranges
 from tilescope.schedule.protocol import Schedule
@@ -24,7 +25,7 @@ from tilescope.schedule.protocol import Schedule
 _NAME = "uninitialised_read"
 _OTHER_JUNK: tuple[Junk, ...] = ("zero", "highest", "lowest")
 _ADDRESS = ["core", "kind", "tensor", "offset", "bursts", "length", "stride"]
-_ERRATIC = "The kernel gives another result each time that it runs on the same memory."
+_ERRATIC = Reason(Cause.INCONCLUSIVE, "The kernel gives another result each time that it runs on the same memory.")
 
 
 class _Change(NamedTuple):
@@ -72,7 +73,7 @@ def _places(schedule: Schedule) -> list[str]:
 def _found(change: _Change, places: list[str]) -> Report:
     where = f", in {words.listed(places)}" if places else ""
     message = f"{change.what} on memory that nothing has written{where}."
-    advice = ADVICE[_NAME]
+    advice = KINDS[_NAME].advice
     if any(place.startswith(within("")) for place in places):
         advice = "An atomic store adds to what is there: declare Output(..., initial=0), or write it before a barrier."
     return Report([Finding(_NAME, "error", message, advice, change.amount, change.unit, **change.place())], {})

@@ -15,6 +15,7 @@ from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.kernels.recorded.schedule import RecordedSchedule
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
+from tilescope.model.premises import Cause, Reason
 from tilescope.schedule.protocol import Judge
 from tilescope.values.inputs import Inputs, before_launch, free_floats, past_size
 from tilescope.verify.probing import FIRST_PROBE, NO_DEFINITION, Prober, Tensors, from_gap
@@ -69,7 +70,7 @@ class RecordedKernel:
         try:
             outputs, recording = self._recorder.record(self._job, inputs)
         except Rejected as refusal:
-            self._refusal = type(refusal)(str(refusal), refusal.field)  # without the frames, which hold tensors
+            self._refusal = refusal.copied()
             raise
         if inputs is not None and not self.past_limit(_KEPT_ELEMENTS):
             self._kept = inputs, outputs
@@ -81,6 +82,9 @@ class RecordedKernel:
     def past_limit(self, elements: int) -> str | None:
         return past_size(self._job.tensors, elements)
 
+    def _huge(self, elements: int) -> Reason | None:
+        return Reason(Cause.HUGE, why) if (why := self.past_limit(elements)) else None
+
     def run(self, inputs: Tensors) -> dict[str, Array]:
         if self._kept and _same_bits(inputs, self._kept[0]):
             return self._kept[1]
@@ -88,7 +92,7 @@ class RecordedKernel:
 
     def check_values(self, elements: int, known: Sequence[Finding], judge: Judge) -> Report:
         schedule, job = self.schedule, self._job
-        why_not = self.past_limit(elements) or schedule.unchecked.get("wrong_output")
+        why_not = self._huge(elements) or schedule.unchecked.get("wrong_output")
         if not job.case.operator.definition:
             later = [] if why_not or job.data else self._on_negatives(known, judge)
             report = Report(later, {"wrong_output": NO_DEFINITION})
@@ -100,7 +104,7 @@ class RecordedKernel:
             report = self._on_probes(known, judge)
         if (gap := from_gap(known)) and not report.faults:
             report.findings.append(gap)
-        if no_values := self.past_limit(limits.SIMULATED_ELEMENTS):
+        if no_values := self._huge(limits.SIMULATED_ELEMENTS):
             report.unchecked["uninitialised_read"] = no_values
         elif isinstance(self._recorder, Unshadowed):
             unfilled = self._unfilled(self._recorder, elements)
@@ -116,7 +120,7 @@ class RecordedKernel:
     def _on_negatives(self, known: Sequence[Finding], judge: Judge) -> list[Finding]:
         """The first probe is all positive. Integers stay so, since they may be sizes or indices."""
         case = self._job.case
-        if not (floats := free_floats(case)) or any(fault.severity == "error" for fault in known):
+        if not (floats := free_floats(case)) or any(fault.accuses for fault in known):
             return []
         kept = {name: values for name, values in self._first_inputs().items() if name not in floats}
         later: list[Finding] = []
@@ -146,7 +150,7 @@ class RecordedKernel:
         return run
 
     def _unfilled(self, recorder: Unshadowed, elements: int) -> Report:
-        if why_not := self.past_limit(elements):
+        if why_not := self._huge(elements):
             return Report([], {"uninitialised_read": why_not})
         inputs = self._first_inputs()
         first = Recorded(self.run(inputs), self.schedule.recording)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tilescope.base.arithmetic import Array
-from tilescope.model.diagnostics import Severity
+from tilescope.model.finding_kinds import Severity
+from tilescope.model.premises import Reason
 from tilescope.schedule.events import Site
 
 # A row for each event. A block's rows are in program order; those of different blocks may interleave.
@@ -72,6 +73,6 @@ class Recording:
     faults: Sequence[LiveFault] = ()
     finished: bool = True  # False after a crash or a hang, when the rows are those so far
     printed: Mapping[int, str] = field(default_factory=dict)  # what each block printed
-    unchecked: Mapping[str, str] = field(default_factory=dict)  # faults that this run could not see, and why
+    unchecked: Mapping[str, Reason] = field(default_factory=dict)  # faults that this run could not see, and why
     sampled: bool = False  # only some of the blocks were run
     entry: int = -1  # the site at which the kernel begins

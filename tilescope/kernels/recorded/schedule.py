@@ -8,12 +8,13 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array, ceil_div, expand_counts
 from tilescope.base.lazy import lazy
-from tilescope.kernels.recorded.advice import ADVICE
 from tilescope.kernels.recorded.ordering import blocks_of, coverage_of_rows
 from tilescope.kernels.recorded.recording import LiveFault, Recording
 from tilescope.kernels.recorded.tiles import leading, tile_numbers
-from tilescope.model.diagnostics import ADDRESS_FAULTS, VALUE_FAULTS, Finding
+from tilescope.model.diagnostics import Finding
+from tilescope.model.finding_kinds import ADDRESS_FAULTS, KINDS, VALUE_FAULTS
 from tilescope.model.job import Job
+from tilescope.model.premises import Cause, Reason
 from tilescope.model.tensors import WORKSPACE
 from tilescope.schedule.coverage import Coverage
 from tilescope.schedule.events import Events, Flag, Groups, Kind, Transfer, barriers_passed, totals
@@ -60,11 +61,15 @@ class RecordedSchedule(Schedule):
             self.slots += [Slot(buffer, half, address + half * n_bytes) for half in range(depth)]
         self.ub_bytes_used = max((slot.address + slot.buffer.n_bytes for slot in self.slots), default=0)
 
-    def _why_incomplete(self) -> dict[str, str]:
+    def _why_incomplete(self) -> dict[str, Reason]:
         if not self.recording.finished:
-            return dict.fromkeys((*ADDRESS_FAULTS, *VALUE_FAULTS), "The kernel did not run to its end.")
+            return dict.fromkeys(
+                (*ADDRESS_FAULTS, *VALUE_FAULTS), Reason(Cause.STOPPED, "The kernel did not run to its end.")
+            )
         if self.recording.sampled:
-            return dict.fromkeys((*ADDRESS_FAULTS, *VALUE_FAULTS), "Only some of the blocks were run.")
+            return dict.fromkeys(
+                (*ADDRESS_FAULTS, *VALUE_FAULTS), Reason(Cause.SAMPLED, "Only some of the blocks were run.")
+            )
         return {}
 
     def _source(self, site: int) -> str | None:
@@ -80,7 +85,7 @@ class RecordedSchedule(Schedule):
             start, stop = fault.start // itemsize, ceil_div(fault.stop, itemsize)
             place |= {"tensor": name, "start": start, "stop": stop, "marks": np.array([[start, stop]]), "marked": name}
         place["source"] = self._source(fault.site) or place.get("source")
-        advice = fault.advice or ADVICE.get(fault.name, "Mend this line.")
+        advice = fault.advice or KINDS[fault.name].advice
         return Finding(fault.name, fault.severity, fault.message, advice, fault.amount, fault.unit, **place)
 
     @lazy

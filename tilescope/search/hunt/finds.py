@@ -12,17 +12,6 @@ from tilescope.formats.records import case_keys
 from tilescope.model.case import Case
 from tilescope.search.hunt.bounds import elements_of
 
-_NO_WASTE = (
-    "inexact_output",
-    "rounded_tail",
-    "ub_overflow",
-    "queue_misuse",
-    "missing_sync",
-    "uninitialised_read",
-    "depends_on_tiling",
-    "shared_cache_line",
-)
-
 
 @dataclass(frozen=True)
 class Find:
@@ -49,13 +38,13 @@ class Find:
 
     @property
     def kind(self) -> str:
-        if self.finding.severity == "error":
-            return "doubt" if self.is_doubt else "fault"
-        return "warning" if self.name in _NO_WASTE else "waste"
+        if self.finding.accuses:
+            return "fault" if self.is_fault else "doubt"
+        return "waste" if self.finding.kind.topic == "waste" else "warning"
 
     @property
     def is_assumed(self) -> bool:
-        return bool(self.rests_on or self.finding.made_up)
+        return bool(self.rests_on or self.finding.assumptions)
 
     @property
     def message(self) -> str:

@@ -107,7 +107,7 @@ class Hunter:
         self._platform = f"{budget} {case.what_if or ''}".strip()
         # A plan that is wrong is not worth tuning, and its figures would crowd out those of sound ones.
         # Nor is one that is slow because an attribute was made up.
-        findings = examined.report.of("error")
+        findings = [finding for finding in examined.report.findings if finding.accuses]
         if not findings and not start.made_up_attrs(case, self._candidates.starts):
             findings = examined.report.of("warning")
         for kind, finding in {self._kind(finding, examined.mode): finding for finding in findings}.items():
@@ -115,14 +115,14 @@ class Hunter:
 
     def _kind(self, finding: Finding, mode: str) -> FindKey:
         """A C++ operator has a mode for each dtype, and its lines tell its faults apart better."""
-        if finding.severity != "error":
+        if not finding.accuses:
             return finding.name, ""
         if self._is_run and finding.name in _OF_THE_WHOLE_LAUNCH:
             return finding.name, "any line"
         return finding.name, (finding.source if self._is_run and finding.source else mode or "no plan")
 
     def _placed(self, find: Find, start: Start) -> Find:
-        if find.finding.severity != "error":
+        if not find.finding.accuses:
             return find
         rests_on = tuple(start.made_up_in(find.case, find.finding, self._candidates.starts))
         return replace(find, rests_on=rests_on, is_doubt=start.is_doubtful)

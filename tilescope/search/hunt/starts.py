@@ -11,8 +11,9 @@ from tilescope.base.errors import Rejected
 from tilescope.base.lazy import lazy
 from tilescope.model.case import Case, examples
 from tilescope.model.case_parts import LEFT_OUT
-from tilescope.model.declaration import GUESS, Operator
+from tilescope.model.declaration import Operator
 from tilescope.model.diagnostics import Finding
+from tilescope.model.premises import Origin
 from tilescope.model.registry import is_compiled
 from tilescope.search.hunt import relations
 from tilescope.search.hunt.bounds import Bounds
@@ -89,9 +90,10 @@ def starts_of(operator: Operator, bounds: Bounds, given: Sequence[Case]) -> list
         platform = bounds.platform if "soc" in named else named
         found = [Start(_within(case, platform, bounds), bounds, given=True) for case in given]
     else:
+        guessed = operator.origin_of_examples() is Origin.ASSUMED
         found = [
-            Start(_within(case, bounds.platform, bounds), bounds, guessed=title.startswith(GUESS))
-            for title, case in examples(operator).items()
+            Start(_within(case, bounds.platform, bounds), bounds, guessed=guessed)
+            for case in examples(operator).values()
         ]
         found += [other for start in found for other in _as_inferred(start)]
     varied = {tuple(other.case.inputs): other for start in reversed(found) for other in _with_other_inputs(start)}

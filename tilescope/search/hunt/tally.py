@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tilescope.base import words
-from tilescope.base.errors import Rejected
+from tilescope.base.errors import Lacking, Rejected, TooLarge
 from tilescope.model.case import Case
-from tilescope.model.diagnostics import ADDRESS_FAULTS, VALUE_FAULTS
+from tilescope.model.finding_kinds import ADDRESS_FAULTS, VALUE_FAULTS
+from tilescope.model.premises import Cause
 from tilescope.search.hunt.bounds import elements_of
 from tilescope.search.hunt.examining import Examined
 
 _MOST_REASONS = 3  # for cases that were not run
+_TOLD_APART = (Cause.NO_DEFINITION, Cause.TRACED_IN_PART)
 
 
 class Tally:
@@ -19,11 +21,9 @@ class Tally:
         self.modes: Counter[str] = Counter()
         self.dtypes: set[str] = set()  # of the cases that the tiling took
         self.partly_checked = self.largest = 0
-        self._has_definition = True
-        self._partly_traced = 0
         self.not_run: list[Rejected] = []
-        self._unchecked: Counter[tuple[str, str]] = Counter()
-        self._reasons: dict[str, str] = {}  # the first of those that differ only in their numbers
+        self._unchecked: Counter[tuple[str, Cause]] = Counter()
+        self._reasons: dict[Cause, str] = {}  # the first of each cause
 
     def add(self, case: Case, examined: Examined) -> None:
         self.dtypes.add(case.dtype)
@@ -34,41 +34,32 @@ class Tally:
         self.largest = max(self.largest, elements_of(case))
         unchecked = examined.report.unchecked
         self.partly_checked += bool(unchecked)
-        if case.operator.definition is None:
-            self._has_definition = False
-            unchecked = {name: why for name, why in unchecked.items() if name != "wrong_output"}
-        reasons = [reason for reason in unchecked.values() if not reason.endswith("tiles were traced.")]
-        self._partly_traced += len(reasons) < len(unchecked)
-        for reason in dict.fromkeys(reasons):
-            names = [name for name, why in unchecked.items() if why == reason]
-            self._unchecked[_in_brief(names), self._kind_of(reason)] += 1
-
-    def _kind_of(self, reason: str) -> str:
-        kind = re.sub(r"^\w+ has (?=\d)|\d[\d,]*", "", reason)
-        self._reasons.setdefault(kind, reason)
-        return kind
+        for cause in dict.fromkeys(reason.cause for reason in unchecked.values()):
+            names = [name for name, reason in unchecked.items() if reason.cause is cause]
+            self._unchecked["" if cause in _TOLD_APART else _in_brief(names), cause] += 1
+            self._reasons.setdefault(cause, unchecked[names[0]])
 
     def caveats(self) -> Iterator[str]:
-        if not self._has_definition:
+        if Cause.NO_DEFINITION in self._reasons:
             yield "The operator has no definition, so its values were not checked."
-        if self._partly_traced:
-            yield f"In {words.count(self._partly_traced, 'large case')}, values were traced for only a few tiles."
-        for (what, kind), count in self._unchecked.most_common():
-            cases = "any case" if count == self.modes.total() else words.count(count, "case")
-            yield f"Not checked in {cases}: {what} ({_clause(self._reasons[kind])})."
-        kinds = Counter(self._kind_of(first_error(problem)) for problem in self.not_run)
+        if traced := self._unchecked["", Cause.TRACED_IN_PART]:
+            yield f"In {words.count(traced, 'large case')}, values were traced for only a few tiles."
+        for (what, cause), count in self._unchecked.most_common():
+            if cause not in _TOLD_APART:
+                cases = "any case" if count == self.modes.total() else words.count(count, "case")
+                yield f"Not checked in {cases}: {what} ({_clause(self._reasons[cause])})."
+        first = {_kind_of(problem): problem for problem in reversed(self.not_run)}
+        kinds = Counter(map(_kind_of, self.not_run))
         for kind, count in kinds.most_common(_MOST_REASONS):
-            yield f"{words.count(count, 'more case')} could not be run ({_clause(self._reasons[kind])})."
+            yield f"{words.count(count, 'more case')} could not be run ({_clause(first[kind].brief)})."
         if others := kinds.total() - sum(count for _, count in kinds.most_common(_MOST_REASONS)):
             yield f"Nor could {others:,} more, for other reasons."
 
 
-def first_error(problem: Rejected) -> str:
-    """One line of what may be a page of a compiler's output."""
-    head, *lines = str(problem).split("\n")
-    if "lacks" in head:
-        return head.partition(" If CANN")[0]
-    return " ".join([head, *[line for line in lines if "error: " in line][:1]])
+def _kind_of(problem: Rejected) -> str:
+    if isinstance(problem, TooLarge):
+        return problem.limit
+    return problem.what if isinstance(problem, Lacking) else problem.brief
 
 
 def _in_brief(names: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ from tilescope.base import parse, words
 from tilescope.checks import Finding, Report
 from tilescope.formats.records import Entry, case_keys
 from tilescope.model.case import Case
+from tilescope.model.diagnostics import ExitStatus
 from tilescope.schedule.stats import Stats
 from tilescope.search.advice.suggesting import WORTH_SUGGESTING, Suggestion
 
@@ -38,6 +39,8 @@ class Row:
             return "rejected" if self.mode is None and not self.excused else "unchecked"
         if self.report.of("error"):
             return "error"
+        if self.report.status is ExitStatus.UNCHECKED:
+            return "unchecked"
         return "warning" if self.report.of("warning") else "unchecked" if self.report.unchecked else "ok"
 
     @property
