@@ -7,7 +7,9 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from pages.access import OwnSiteOnly
 from pages.parts import binder, frame, saves
 from pages.routes import ROUTES
 from tilescope.model.registry import listing
@@ -43,4 +45,4 @@ async def _warming_up(_: object) -> AsyncIterator[None]:
 
 
 # An App, not a plain script: otherwise a deep link to a cold server would run a file of pages/ on its own.
-app = st.App(main, routes=ROUTES, lifespan=_warming_up)
+app = st.App(main, routes=ROUTES, middleware=[Middleware(OwnSiteOnly)], lifespan=_warming_up)

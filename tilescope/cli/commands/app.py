@@ -2,6 +2,7 @@
 
 import argparse
 import ipaddress
+import os
 import sys
 
 from tilescope.base.errors import BadInput
@@ -14,6 +15,8 @@ def register(commands: Commands) -> None:
     parser = commands.add("app", "Start the app.", start)
     parser.add_argument("--port", type=int, help="by default, the first free port from 8501")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; the app has no login")
+    about = "another name under which the app may be reached, as through a proxy"
+    parser.add_argument("--allow-host", action="append", default=[], metavar="NAME", help=about)
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
 
 
@@ -25,7 +28,8 @@ def start(args: argparse.Namespace) -> int:
     host = args.host.strip()
     if not host:
         raise BadInput("--host needs an address, such as 0.0.0.0.")
-    if any(map(is_compiled, args.loaded)) and not _is_loopback(host):
+    address = _address("127.0.0.1" if host.lower() == "localhost" else host)
+    if any(map(is_compiled, args.loaded)) and not (address and address.is_loopback):
         raise BadInput(
             "C++ operators are native code with your rights, and anyone who reaches the app can run them on any case. "
             "So they are served on loopback only: leave --host out, and use an SSH tunnel from another machine."
@@ -33,24 +37,19 @@ def start(args: argparse.Namespace) -> int:
     options = {"server.address": host, "server.headless": str(args.no_browser).lower()}
     if args.port:
         options["server.port"] = str(args.port)
-    if _is_everywhere(host):
+    if address and address.is_unspecified:
         # Without this, Streamlit works out addresses to print by asking other hosts.
         options["browser.serverAddress"] = "localhost"
         print("Listening on every address of this machine. The app has no login.", file=sys.stderr)
+    allowed = [name.split("://")[-1] for name in args.allow_host] + ([] if address else [host])
+    os.environ["TILESCOPE_ALLOW_HOSTS"] = " ".join([os.environ.get("TILESCOPE_ALLOW_HOSTS", ""), *allowed])
     follow_saves()
     cli.main(["run", str(APP_ROOT / "app.py"), *(f"--{name}={value}" for name, value in options.items())])
     return OK
 
 
-def _is_loopback(host: str) -> bool:
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
-        return ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(host)
     except ValueError:
-        return host.lower() == "localhost"
-
-
-def _is_everywhere(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_unspecified
-    except ValueError:
-        return False
+        return None
