@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tilescope.cpp.build import toolchain
+from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.kernel_build import RUNTIME_FLAGS, KernelSource, build_kernel, build_runtime
 from tilescope.cpp.run.launching import Argument, Launch, launch
 
@@ -72,7 +72,7 @@ extern "C" __global__ __aicore__ void snippets(GM_ADDR x, GM_ADDR y, GM_ADDR wor
     table[data.snippet](x, y, workspace, data.n);
 }}
 """
-        folder = toolchain.folder_of({"snippets.cpp": self.text})
+        folder = folder_of({"snippets.cpp": self.text})
         self.kernel = build_kernel(KernelSource(folder, folder / "snippets.cpp", "snippets"), _runtime())
 
     def run(self, name, x=(), y=0, dtype=np.float32, n=0, workspace=0, block_dim=1, **options):

@@ -12,6 +12,7 @@ import pytest
 
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import toolchain
+from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.kernel_build import RUNTIME, KernelSource, build_kernel
 from tilescope.cpp.run.launching import Argument, Launch, launch
 from tilescope.schedule.events import Kind
@@ -30,7 +31,7 @@ OUTPUT, WORKSPACE = Argument("y", 1, 16, output=True), Argument("workspace", 9, 
 
 
 def build(body, name="probe", before='extern "C"', **options):
-    folder = toolchain.folder_of({"op_kernel/probe.cpp": ENTRY.format(body=body, name=name, before=before)})
+    folder = folder_of({"op_kernel/probe.cpp": ENTRY.format(body=body, name=name, before=before)})
     return build_kernel(KernelSource(folder, folder / "op_kernel/probe.cpp", name, **options))
 
 

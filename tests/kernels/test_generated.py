@@ -132,7 +132,7 @@ def as_if_long():
 def assert_agrees(copy, plan):
     counts, faults, amounts = copy.walk()
     report = tilescope.check(plan)
-    assert plan.stats.cores.tolist() == counts and not plan.stats.estimated
+    assert np.column_stack(plan.stats.traffic).tolist() == counts and not plan.stats.estimated
     assert set(report.faults) & set(ADDRESS_FAULTS) == faults
     assert all(found.amount == amounts[found.name] for found in report.findings if found.name in amounts)
     assert plan.stats.cores_used == len({block % copy.cores for block, count in enumerate(counts) if any(count)})

@@ -90,7 +90,7 @@ def _run_keys(result: Run, with_values: bool, with_transfers: bool) -> dict[str,
     stats, schedule = result.plan.stats, result.plan.schedule
     kernel: dict[str, Any] = {
         "ub_bytes_used": stats.ub_bytes_used,
-        "cores": stats.cores.tolist(),
+        "cores": np.column_stack(stats.traffic).tolist(),
         "faults": result.faults,
     }
     if pads := sum(found.amount for found in result.findings if found.name == "oversized_padding"):

@@ -111,7 +111,7 @@ class Tiling(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Operator:
-    """An operator, built in or a user's own. docs/own-operator.md describes each argument."""
+    """An operator, built in or a user's own. docs/authoring.md describes each argument."""
 
     name: str
     tiling: Callable[[AnyCase, Why], Tiling]

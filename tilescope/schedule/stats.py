@@ -45,11 +45,6 @@ class Stats:
     traffic: Traffic = field(repr=False, compare=False)
     shares: Array = field(repr=False, compare=False)  # bytes of the leading tensor, for each core that gets a block
 
-    @property
-    def cores(self) -> Array:
-        """As records hold it: [loads, load_bytes, stores, store_bytes] for each block."""
-        return np.column_stack(self.traffic)
-
 
 def measure(schedule: Schedule) -> Stats:
     events, groups, blocks = schedule.summary, schedule.groups, schedule.block_dim

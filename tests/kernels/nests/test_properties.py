@@ -58,9 +58,9 @@ def has_known_fault(plan):
 def test_tiles_cover_the_output_once_and_give_the_definition(op):
     for plan in plans(op, 40):
         counts, faults, writer = walk(plan)
-        assert plan.stats.cores.tolist() == counts, plan.case
+        assert np.column_stack(plan.stats.traffic).tolist() == counts, plan.case
         assert faults <= ({"read_out_of_bounds"} if has_known_fault(plan) else set()), plan.case
-        assert plan.stats.cores[:, 3].sum() == writer.size * plan.case.itemsize
+        assert plan.stats.traffic.store_bytes.sum() == writer.size * plan.case.itemsize
         assert plan.stats.ub_bytes_used <= plan.case.ub_bytes
         assert (plan.schedule.owners("y", np.arange(writer.size)).last == writer).all(), plan.case
         run = tilescope.run(plan, values="random")
@@ -89,7 +89,7 @@ def test_edited_plans_agree_with_the_walk(op):
         walked += 1
         counts, faults, _ = walk(plan)
         run = tilescope.run(plan, values="random")
-        assert plan.stats.cores.tolist() == counts, (plan.case, plan.edit)
+        assert np.column_stack(plan.stats.traffic).tolist() == counts, (plan.case, plan.edit)
         found = {name for name in run.faults if "bounds" in name or name in ("unwritten_output", "write_overlap")}
         reads_scalars = any(access.kind == "scalar" for access in plan.schedule.census.accesses)
         assert faults <= found <= faults | ({"read_out_of_bounds"} if reads_scalars else set()), (plan.case, plan.edit)

@@ -61,7 +61,7 @@ def test_examples(operator):
         stats, expected = measure(recorded), plan.stats
         if any(buffer.holds for buffer in plan.schedule.declared.values()):  # a recording knows only a slot's bytes
             stats = replace(stats, tile_fill=expected.tile_fill, ub_fill=expected.ub_fill)
-        assert stats == expected and (stats.cores == expected.cores).all(), name
+        assert stats == expected and np.array_equal(stats.traffic, expected.traffic), name
         assert findings(recorded) == findings(plan.schedule), name
         some = np.arange(0, case.sizes["y"], 997)
         assert (recorded.owners("y", some).last == plan.schedule.owners("y", some).last).all(), name

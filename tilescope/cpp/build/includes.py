@@ -9,6 +9,7 @@ from pathlib import Path
 from tilescope.base import words
 from tilescope.base.errors import OperatorError
 from tilescope.cpp.build import text, toolchain
+from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.diagnosis import explain
 
 _VENDOR_HEADER = re.compile(
@@ -59,4 +60,4 @@ def _stubs(texts: Mapping[str, str]) -> Path:
     files = {os.path.normpath(_DEEPEST + name): said for name, said in texts.items() if not name.startswith("/")}
     folders = {str(parent) for name in files for parent in Path(name).parents}
     inside = {name: said for name, said in files.items() if name not in folders and not name.startswith("..")}
-    return toolchain.folder_of(inside | {f"{_DEEPEST}.keep": ""}) / _DEEPEST
+    return folder_of(inside | {f"{_DEEPEST}.keep": ""}) / _DEEPEST

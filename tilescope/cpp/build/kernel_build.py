@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text, toolchain
+from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.own_names import making_way
 from tilescope.cpp.build.toolchain import INCLUDE, CompileError
@@ -86,7 +87,7 @@ class BuiltKernel(NamedTuple):
 
 def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:
     unit = "".join(f'#include "{file}"\n' for file in sorted(RUNTIME.rglob("*.cpp")))
-    source = toolchain.folder_of({"runtime.cpp": unit}) / "runtime.cpp"
+    source = folder_of({"runtime.cpp": unit}) / "runtime.cpp"
     return toolchain.build(_ONCE, source, [*flags, "-shared", "-lrt"], "runtime.so").path
 
 
@@ -137,7 +138,7 @@ def _compile(source: KernelSource, includes: Includes, builtin_half: bool = Fals
     else:
         flags += toolchain.precompiled(_ONCE, _STAND_IN, flags)
     flags += ["-iquote", str(source.file.parent), *includes.flags(), "-c"]
-    unit = toolchain.folder_of({"kernel.cpp": _unit(source)}) / "kernel.cpp"
+    unit = folder_of({"kernel.cpp": _unit(source)}) / "kernel.cpp"
     return toolchain.build(_task(source), unit, flags, "kernel.o", includes.reached).path
 
 

@@ -22,9 +22,6 @@ from typing import NamedTuple
 from tilescope.base import limits, progress
 from tilescope.base.errors import OperatorError
 from tilescope.cpp.build import cache
-from tilescope.cpp.build.cache import folder_of
-
-__all__ = ["INCLUDE", "Built", "CompileError", "Compiler", "build", "compiler", "folder_of", "precompiled", "using"]
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
 _HOW_TO_GET_ONE = (
@@ -102,7 +99,7 @@ def build(task: str, source: Path, flags: Sequence[str | Path], output: str, sal
 
 def precompiled(task: str, header: Path, flags: Sequence[str | Path]) -> list[str]:
     """The flags that include `header` first, parsed once for all builds. Give those builds the same `flags` too."""
-    wrapper = folder_of({"first.h": f'#include "{header}"\n'}) / "first.h"
+    wrapper = cache.folder_of({"first.h": f'#include "{header}"\n'}) / "first.h"
     if compiler().is_clang:
         made = build(task, wrapper, [*flags, "-Xclang", "-fno-pch-timestamp"], "first.h.pch")
         return ["-include-pch", str(made.path)]

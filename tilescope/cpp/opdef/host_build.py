@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text, toolchain
+from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.toolchain import INCLUDE, Built, CompileError
 from tilescope.cpp.opdef.folders import Folder
@@ -72,7 +73,7 @@ def _shared_sources(folder: Folder, reached: Sequence[Path]) -> Iterator[Path]:
 
 def _driver() -> Path:
     unit = "".join(f'#include "{file}"\n' for file in sorted(_DRIVER.glob("*.cpp")))
-    source = toolchain.folder_of({"driver.cpp": unit}) / "driver.cpp"
+    source = folder_of({"driver.cpp": unit}) / "driver.cpp"
     return toolchain.build(_ONCE, source, [*_FLAGS, "-g0", "-c"], "driver.o").path
 
 
@@ -107,7 +108,7 @@ class _Build:
         first = toolchain.precompiled(_ONCE, INCLUDE / "host" / "host.h", flags)
         unit = self._prelude + "".join(f'#include "{file}"\n' for file in files)
         unit += self._announced_struct() if self._is_own and len(files) >= len(self._sources) else ""
-        source = toolchain.folder_of({"host.cpp": unit}) / "host.cpp"
+        source = folder_of({"host.cpp": unit}) / "host.cpp"
         return toolchain.build(self._task, source, [*flags, *first, *self._flags, "-c"], "host.o", self.reached)
 
     def _announced_struct(self) -> str:
