@@ -99,7 +99,7 @@ def test_a_folder_has_a_row_for_each_operator(tmp_path, capsys, monkeypatch):
     probe(tmp_path / "all/cube", op_type="Cube", kernel="MatmulType<> a;")
     probe(tmp_path / "all/sound", op_type="Sound", prototype=prototype)
     call = ["hunt", "--ops", "all", "--tries", "15", "--max-elements", "1000", "--seconds", "3600"]
-    assert main(call) == 0
+    assert main(call) == 3
     assert "2 operators: 0 with faults, 1 with none found and 1 not checked." in capsys.readouterr().out
 
     probe(tmp_path / "all/slip", op_type="Slip", body="int x = ;")

@@ -14,6 +14,7 @@ PASTED_CHARACTERS = 2**20
 SCHEDULED_ELEMENTS = 2**56  # so that byte offsets and their sums stay inside int64
 SIMULATED_ELEMENTS = 2**26  # in each tensor
 SURVEYED_ELEMENTS = 2**18  # the same, by default, for each case of a file
+SURVEYED_OWN_ELEMENTS = 2**22  # and for a case of the user's own operator, or with an edit
 LISTED_TILES = 2**19  # of a kernel that is not known to be regular
 ADVISED_ELEMENTS = 2**20  # and for each suggestion
 ADVICE_SECONDS = 4  # for timing changes, and as long again for checking them

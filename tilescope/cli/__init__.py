@@ -7,11 +7,12 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 
-from tilescope.base.errors import BadInput, OperatorError, Rejected
+from tilescope.base.errors import BadInput, Rejected
 from tilescope.cli import commands, console
-from tilescope.cli.arguments import FAILED, WRONG_CALL, Commands
+from tilescope.cli.arguments import Commands
 from tilescope.cli.progress import progress_line
 from tilescope.engine.loading import load_operators
+from tilescope.model.status import exit_status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _dispatch(sys.argv[1:] if argv is None else list(argv))
     except (Rejected, OSError) as error:
         print(f"tilescope: {error}", file=sys.stderr)
-        return WRONG_CALL if isinstance(error, BadInput | OperatorError | OSError) else FAILED
+        return int(exit_status([error]))
     except KeyboardInterrupt:
         return 130
 

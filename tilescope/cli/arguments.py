@@ -14,9 +14,8 @@ from tilescope.formats.text import content_of
 from tilescope.host.edits import split_assignments
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
+from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.registry import find_operator
-
-OK, FAILED, WRONG_CALL = 0, 1, 2
 
 
 class Commands:
@@ -25,7 +24,9 @@ class Commands:
         self._shared = shared
         self.parsers: dict[str, argparse.ArgumentParser] = {}
 
-    def add(self, name: str, about: str, handler: Callable[[argparse.Namespace], int]) -> argparse.ArgumentParser:
+    def add(
+        self, name: str, about: str, handler: Callable[[argparse.Namespace], ExitStatus]
+    ) -> argparse.ArgumentParser:
         """A new command. Its handler returns the exit status, and may raise Rejected for a message."""
         parser = self._subparsers.add_parser(name, help=about, description=about, parents=[self._shared])
         parser.set_defaults(handler=handler)

@@ -14,6 +14,8 @@ from tilescope.engine.evaluation import Depth, Evaluation, evaluate
 from tilescope.engine.running import Run
 from tilescope.host.planning import Plan
 from tilescope.model.case import Case
+from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.status import Outcome, exit_status, row_status
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,18 @@ class Entry:
     expect: Any = None  # the right values of some outputs
     skipped: str | None = None  # not ours to attempt
     rejected: str | None = None  # ours, but unreadable
+    error: Rejected | None = None  # behind `rejected`, such as an operator that does not build
     note: str | None = None  # how the case differs from what the row says
     measured_blocks: int | None = None  # by a profiler
     measured_us: float | None = None
     other_code: str | None = None  # why the launch that was measured may not have run our tiling
     meant: str | None = None  # the operator for which a skipped row's may be a slip
     repeats: int = 1  # launches that the row stands for
+
+    @property
+    def outcome(self) -> Outcome:
+        """Of a row that gave no case."""
+        return (self.error or ExitStatus.FAILED) if self.rejected else None
 
     def excuse_for(self, result: Evaluation) -> str | None:
         """A launch that ran other code is not to blame for a fault or a refusal of ours."""
@@ -49,10 +57,7 @@ class Attempt:
     plan: Plan | None = None
     run: Run | None = None
     error: Rejected | None = None
-
-    @property
-    def failed(self) -> bool:
-        return "rejected" in self.record or bool(self.run and self.run.report.of("error"))
+    status: ExitStatus | None = None  # None if it was skipped
 
 
 def attempt(entry: Entry, *, run_kernel: bool = False, with_transfers: bool = False) -> Attempt:
@@ -62,7 +67,8 @@ def attempt(entry: Entry, *, run_kernel: bool = False, with_transfers: bool = Fa
     }
     record |= {"note": entry.note} if entry.note else {}
     if entry.skipped or entry.rejected:
-        return Attempt(record | ({"skipped": entry.skipped} if entry.skipped else {"rejected": entry.rejected}))
+        why = {"skipped": entry.skipped} if entry.skipped else {"rejected": entry.rejected}
+        return Attempt(record | why, status=row_status(entry.outcome))
     depth: Depth = "findings" if run_kernel else "plan"
     result = evaluate(entry.case or {}, entry.edit, depth, data=entry.data, expect=entry.expect)
     if result.case:
@@ -71,13 +77,16 @@ def attempt(entry: Entry, *, run_kernel: bool = False, with_transfers: bool = Fa
         return Attempt(
             record | ({"plan": result.plan.to_dict()} if result.plan else {}) | {"skipped": excuse}, result.plan
         )
+    status = row_status(result.problem or result.report or ExitStatus.PASSED)
     if result.problem and not result.too_large:
-        return Attempt(record | {"rejected": str(result.problem)}, error=result.problem)
+        return Attempt(record | {"rejected": str(result.problem)}, error=result.problem, status=status)
     record |= {"plan": result.plan.to_dict()} if result.plan else {}
     if result.problem:
-        return Attempt(record | {"skipped": str(result.problem)}, result.plan)
+        return Attempt(record | {"skipped": str(result.problem)}, result.plan, status=status)
     record |= _run_keys(result.run, entry.data is not None, with_transfers) if result.run else {}
-    return Attempt(record, result.plan, result.run)
+    if result.run and result.run.skipped and (entry.data or entry.expect):  # so the values that were given went unused
+        status = exit_status([status, ExitStatus.UNCHECKED])
+    return Attempt(record, result.plan, result.run, status=status)
 
 
 def case_keys(case: Case, edit: Any = None) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from tilescope.formats.records import case_keys
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case
 from tilescope.model.declaration import Decision
+from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.status import Outcome, exit_status
 from tilescope.search.measures import MEASURES, figures_of
 
 SIMULATED_ELEMENTS = 2**22
@@ -68,7 +70,11 @@ class Comparison:
     findings: list[Change]  # as severities
     parting: Parting | None
     verdicts: tuple[str, str]
-    has_error: bool  # in either plan
+    status: ExitStatus  # of the worse plan
+
+    @property
+    def has_error(self) -> bool:
+        return self.status is ExitStatus.FAILED
 
     @property
     def summary(self) -> str:
@@ -117,7 +123,7 @@ def compare(a: Plan | Case | Mapping[str, Any], b: Plan | Case | Mapping[str, An
         findings=_changes(one.findings, other.findings),
         parting=first_parting(first, second),
         verdicts=(one.verdict, other.verdict),
-        has_error="error" in (*one.findings.values(), *other.findings.values()),
+        status=exit_status([one.outcome, other.outcome]),
     )
 
 
@@ -140,8 +146,9 @@ def changed_fields(a: Plan, b: Plan) -> list[Change]:
 
 class _Examined(NamedTuple):
     figures: dict[str, float]
-    findings: dict[str, str]
+    findings: Mapping[str, str]
     verdict: str
+    outcome: Outcome
 
 
 def _examined(side: Plan) -> _Examined:
@@ -149,9 +156,10 @@ def _examined(side: Plan) -> _Examined:
     if result.problem and not result.too_large:
         raise result.problem
     if (report := result.report) is None:
-        return _Examined({}, {}, f"not checked: {result.problem}")
+        return _Examined({}, {}, f"not checked: {result.problem}", result.problem)
     figures = figures_of(side) | {name: getattr(side.stats, name) for name in _COUNTS}
-    return _Examined(figures, {found.name: found.severity for found in reversed(report.findings)}, report.verdict)
+    findings = {found.name: found.severity for found in reversed(report.findings)}
+    return _Examined(figures, findings, report.verdict, report)
 
 
 def planned(name: str, given: Plan | Case | Mapping[str, Any], edit: Mapping[str, Any] | None = None) -> Plan:
@@ -159,7 +167,9 @@ def planned(name: str, given: Plan | Case | Mapping[str, Any], edit: Mapping[str
     try:
         return given if isinstance(given, Plan) else plan(given, edit)
     except Rejected as error:
-        raise type(error)(f"Case {name}: {error}", error.field) from None
+        named = error.copied()
+        named.args = (f"Case {name}: {error}",)
+        raise named from None
 
 
 def _given(side: Plan) -> dict[str, Any]:

@@ -188,7 +188,7 @@ def test_a_profile_is_not_blamed_for_our_code_or_our_chip():
     assert "other code" in next(row.problem for row in found.rows if row.case.op == "prelu")
     assert any("AI_CPU" in group.why for group in found.skipped)
     assert {chip.cores for chip in found.fit.chips} == {48}
-    assert not any(attempt(entry, run_kernel=True).failed for entry in entries("profile.csv"))
+    assert {attempt(entry, run_kernel=True).status for entry in entries("profile.csv")} <= {None, 0}
 
 
 def test_a_profile_of_our_own_prelu_keeps_its_error_and_a_refusal_of_other_code_is_none():

@@ -6,8 +6,9 @@ import os
 import sys
 
 from tilescope.base.errors import BadInput
-from tilescope.cli.arguments import OK, Commands
+from tilescope.cli.arguments import Commands
 from tilescope.engine.reloading import follow_saves
+from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.registry import APP_ROOT, is_compiled
 
 
@@ -20,7 +21,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
 
 
-def start(args: argparse.Namespace) -> int:
+def start(args: argparse.Namespace) -> ExitStatus:
     from streamlit.web import cli
 
     if args.port is not None and not 0 < args.port < 2**16:
@@ -45,7 +46,7 @@ def start(args: argparse.Namespace) -> int:
     os.environ["TILESCOPE_ALLOW_HOSTS"] = " ".join([os.environ.get("TILESCOPE_ALLOW_HOSTS", ""), *allowed])
     follow_saves()
     cli.main(["run", str(APP_ROOT / "app.py"), *(f"--{name}={value}" for name, value in options.items())])
-    return OK
+    return ExitStatus.PASSED
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -9,6 +9,7 @@ from tilescope.base import limits, words
 from tilescope.cli import arguments, console
 from tilescope.cli.progress import progress_line
 from tilescope.cost import duration
+from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.registry import find_operator
 from tilescope.search.survey.result import Survey
 from tilescope.search.survey.rows import Row, Status, case_record, distinct
@@ -31,9 +32,9 @@ def register(commands: arguments.Commands) -> None:
     arguments.add_json(parser)
 
 
-def handle(args: argparse.Namespace) -> int:
+def handle(args: argparse.Namespace) -> ExitStatus:
     file = arguments.content_named(args.file)
-    most = limits.SIMULATED_ELEMENTS if args.thorough else limits.SURVEYED_ELEMENTS
+    most = limits.SIMULATED_ELEMENTS if args.thorough else None
     with progress_line():
         found = survey(file, arguments.platform_of(args), simulate_up_to=most)
     ops = [find_operator(name).name for name in args.only_op]
@@ -46,7 +47,7 @@ def handle(args: argparse.Namespace) -> int:
     else:
         for line in (*_heading(found, has_platform=bool(arguments.platform_of(args))), *_lines(shown)):
             print(words.printable(line))
-    return arguments.FAILED if found.failed else arguments.OK
+    return found.status
 
 
 def _records(found: Survey) -> Iterator[dict[str, Any]]:

@@ -4,12 +4,13 @@ import argparse
 
 from tilescope.base import words
 from tilescope.base.errors import BadInput
-from tilescope.cli.arguments import FAILED, OK, Commands, add_case, add_json, case_of, print_json
+from tilescope.cli.arguments import Commands, add_case, add_json, case_of, print_json
 from tilescope.cli.progress import progress_line
 from tilescope.cost import CAVEAT
 from tilescope.formats.links import from_link, from_params, to_params, usual_name
 from tilescope.host.edits import split_assignments
 from tilescope.model.case import Case
+from tilescope.model.diagnostics import ExitStatus
 from tilescope.search import comparing
 from tilescope.search.comparing import Comparison
 from tilescope.search.measures import TIME
@@ -26,7 +27,7 @@ def register(commands: Commands) -> None:
     add_json(parser)
 
 
-def compare(args: argparse.Namespace) -> int:
+def compare(args: argparse.Namespace) -> ExitStatus:
     case, edit = case_of(args)
     other, other_edit = _second(case, args.changes)
     with progress_line():
@@ -35,7 +36,7 @@ def compare(args: argparse.Namespace) -> int:
         print_json(compared.to_dict())
     else:
         _print(compared)
-    return FAILED if compared.has_error else OK
+    return compared.status
 
 
 def _second(case: Case, items: list[str]) -> tuple[Case, dict[str, str]]:

@@ -5,10 +5,11 @@ import os
 import sys
 
 from tilescope.base import parse
-from tilescope.cli.arguments import OK, Commands, add_case, add_json, case_of, content_named, print_json
+from tilescope.cli.arguments import Commands, add_case, add_json, case_of, content_named, print_json
 from tilescope.formats import structs
 from tilescope.formats.text import text_of
 from tilescope.host.planning import plan
+from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.registry import find_operator
 
 
@@ -20,7 +21,7 @@ def register(commands: Commands) -> None:
     add_case(commands.add("encode", "Print a case's plan as a unit test's expected string.", encode))
 
 
-def decode(args: argparse.Namespace) -> int:
+def decode(args: argparse.Namespace) -> ExitStatus:
     operator, key = find_operator(args.op), None if args.key is None else parse.integer(args.key)
     if sys.stdin.isatty():
         keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
@@ -29,15 +30,15 @@ def decode(args: argparse.Namespace) -> int:
     decoded = structs.decode(operator.name, text, key)
     if args.json:
         print_json(decoded.to_dict())
-        return OK
+        return ExitStatus.PASSED
     launch = [f"{name} {value}" for name, value in decoded.to_dict().items() if name != "tiling"]
     print(", ".join([f"{operator.label}, read from {decoded.form}", *launch]))
     width = max(map(len, decoded.tiling))
     for item in decoded.fields:
         print(f"  {item.name:<{width}}  {parse.as_text(decoded.tiling[item.name]):<12}  {item.help}".rstrip())
-    return OK
+    return ExitStatus.PASSED
 
 
-def encode(args: argparse.Namespace) -> int:
+def encode(args: argparse.Namespace) -> ExitStatus:
     print(structs.encode(plan(*case_of(args))))
-    return OK
+    return ExitStatus.PASSED

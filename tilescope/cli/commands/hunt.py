@@ -8,9 +8,11 @@ from typing import Any
 
 from tilescope.base.errors import BadInput
 from tilescope.cli import arguments, hunt_lines
-from tilescope.cli.arguments import FAILED, OK, WRONG_CALL, Commands, print_json
+from tilescope.cli.arguments import Commands, print_json
 from tilescope.cli.progress import progress_line
 from tilescope.host.edits import split_assignments
+from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.status import exit_status
 from tilescope.search.hunt import hunting
 from tilescope.search.hunt.finds import Hunt
 from tilescope.search.hunt.many import OperatorHunt, hunt_each
@@ -33,7 +35,7 @@ def register(commands: Commands) -> None:
     parser.set_defaults(edit=[])
 
 
-def hunt(args: argparse.Namespace) -> int:
+def hunt(args: argparse.Namespace) -> ExitStatus:
     names = ("dtype", "max_elements", "max_axis", "seed", "tries", "seconds")
     options = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
     options |= arguments.platform_of(args) | {"attrs": split_assignments(args.attr)}
@@ -48,7 +50,7 @@ def _states_a_case(args: argparse.Namespace) -> bool:
     return bool(args.shapes or args.shape or args.tensor_dtype or args.values)
 
 
-def _hunt_one(args: argparse.Namespace, options: dict[str, Any]) -> int:
+def _hunt_one(args: argparse.Namespace, options: dict[str, Any]) -> ExitStatus:
     latest: list[Hunt] = []
     try:
         with progress_line():
@@ -63,7 +65,7 @@ def _hunt_one(args: argparse.Namespace, options: dict[str, Any]) -> int:
             _print(one, args)
         raise
     _print(found, args)
-    return FAILED if found.faults else WRONG_CALL if found.doubts else OK
+    return found.status
 
 
 def _keep(latest: list[Hunt], found: Hunt) -> None:
@@ -79,7 +81,7 @@ def _print(found: Hunt, args: argparse.Namespace) -> None:
             print(*hunt_lines.find_lines(find, _flags(args)), sep="\n")
 
 
-def _hunt_all(args: argparse.Namespace, options: dict[str, Any]) -> int:
+def _hunt_all(args: argparse.Namespace, options: dict[str, Any]) -> ExitStatus:
     names = list(dict.fromkeys(args.loaded))
     rows: list[OperatorHunt] = []
     try:
@@ -97,10 +99,7 @@ def _hunt_all(args: argparse.Namespace, options: dict[str, Any]) -> int:
             print("", *hunt_lines.table_lines(rows), "", sep="\n")
         if rows:
             print(hunt_lines.total(rows, len(names)), file=sys.stderr if args.json else sys.stdout)
-    statuses = {row.status for row in rows}
-    if "faults" in statuses:
-        return FAILED
-    return WRONG_CALL if "does not build" in statuses or "no fault found" not in statuses else OK
+    return exit_status(row.outcome for row in rows)
 
 
 def _records(row: OperatorHunt) -> Iterator[dict[str, Any]]:

@@ -3,7 +3,8 @@
 import argparse
 import sys
 
-from tilescope.cli.arguments import FAILED, OK, Commands
+from tilescope.cli.arguments import Commands
+from tilescope.model.diagnostics import ExitStatus
 
 
 def register(commands: Commands) -> None:
@@ -11,7 +12,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("folder", nargs="?", help="a folder of your own lessons; by default, $TILESCOPE_LESSONS")
 
 
-def check(args: argparse.Namespace) -> int:
+def check(args: argparse.Namespace) -> ExitStatus:
     from tilescope.lessons import course
     from tilescope.lessons.languages import LANGUAGES
 
@@ -23,4 +24,4 @@ def check(args: argparse.Namespace) -> int:
         problems += [*unreadable, *filter(None, (lesson.problem() for lesson in lessons.values()))]
     for problem in dict.fromkeys(problems):
         print(f"tilescope: {problem}", file=sys.stderr)
-    return FAILED if problems else OK
+    return ExitStatus.FAILED if problems else ExitStatus.PASSED

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from tilescope.base import words
 from tilescope.base.errors import BadInput
-from tilescope.cli.arguments import OK, Commands
+from tilescope.cli.arguments import Commands
 from tilescope.model.declaration import NAME
+from tilescope.model.diagnostics import ExitStatus
 
 _PLACEHOLDER = "my_op"  # the operator's name in cli/starter.py and cli/starter_cpp/
 _CPP_WORDS = {"and", "or", "xor", "not", "if", "for", "while", "switch", "new", "int", "float", "half", "main"}
@@ -30,7 +31,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--cpp", action="store_true", help="write a folder NAME with an operator in Ascend C++")
 
 
-def write(args: argparse.Namespace) -> int:
+def write(args: argparse.Namespace) -> ExitStatus:
     given = Path(args.name.strip()).expanduser()
     name = given.name.removesuffix(".py")
     if not NAME.fullmatch(name):
@@ -51,7 +52,7 @@ def write(args: argparse.Namespace) -> int:
     return _suggest(str(path), path, name)
 
 
-def _write_cpp(folder: Path) -> int:
+def _write_cpp(folder: Path) -> ExitStatus:
     op_type = "".join(part[:1].upper() + part[1:] for part in folder.name.split("_"))
     name = words.snake_case(op_type)
     beside = folder.with_name(f"{folder.name}.tilescope.py")
@@ -71,8 +72,8 @@ def _write_cpp(folder: Path) -> int:
     return _suggest(f"{folder}/ and {beside}", folder, name)
 
 
-def _suggest(written: str, path: Path, name: str) -> int:
+def _suggest(written: str, path: Path, name: str) -> ExitStatus:
     ops = f"--ops {shlex.quote(str(path))}"
     commands = (ops, f"run {name} 300,1000 {ops}", f"hunt {name} {ops}")
     print(f"Wrote {written}. Try:", *(f"  tilescope {command}" for command in commands), sep="\n")
-    return OK
+    return ExitStatus.PASSED

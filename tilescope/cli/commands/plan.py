@@ -8,6 +8,8 @@ from tilescope.base.errors import BadInput, OperatorError
 from tilescope.cli import arguments, printing, tensor_files
 from tilescope.cli.progress import progress_line
 from tilescope.formats.records import Entry, attempt
+from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.status import exit_status
 from tilescope.search.advice.suggesting import advise
 
 _ADVICE_SECONDS = 0.5  # `suggest` takes longer, as there it is what was asked for
@@ -24,8 +26,8 @@ def register(commands: arguments.Commands) -> None:
             tensor_files.add_options(parser)
 
 
-def handle(args: argparse.Namespace, run_kernel: bool) -> int:
-    status = arguments.OK
+def handle(args: argparse.Namespace, run_kernel: bool) -> ExitStatus:
+    statuses = set()
     for entry in _entries(args):
         with progress_line():
             outcome = attempt(entry, run_kernel=run_kernel, with_transfers=run_kernel and args.transfers)
@@ -35,13 +37,12 @@ def handle(args: argparse.Namespace, run_kernel: bool) -> int:
             arguments.print_json(outcome.record)
         else:
             print(printing.one_line(outcome) if args.cases else printing.in_full(outcome))
-        if outcome.failed:
-            status = arguments.FAILED
-        elif outcome.run and not (args.json or args.cases):
+        statuses.add(outcome.status)
+        if outcome.run and not (outcome.status is ExitStatus.FAILED or args.json or args.cases):
             with progress_line():
                 advice = advise(outcome.run.plan, seconds=_ADVICE_SECONDS)
             print("\n".join(printing.advice_lines(advice)))
-    return status
+    return exit_status(statuses)
 
 
 def _entries(args: argparse.Namespace) -> Iterable[Entry]:

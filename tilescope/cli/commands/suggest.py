@@ -6,6 +6,7 @@ from tilescope.cli import arguments, printing
 from tilescope.cli.progress import progress_line
 from tilescope.formats.records import case_keys
 from tilescope.host.planning import plan
+from tilescope.model.diagnostics import ExitStatus
 from tilescope.search.advice.suggesting import advise
 
 
@@ -15,7 +16,7 @@ def register(commands: arguments.Commands) -> None:
     arguments.add_json(parser)
 
 
-def handle(args: argparse.Namespace) -> int:
+def handle(args: argparse.Namespace) -> ExitStatus:
     made = plan(*arguments.case_of(args))
     with progress_line():
         advice = advise(made)
@@ -25,4 +26,4 @@ def handle(args: argparse.Namespace) -> int:
         arguments.print_json(case_keys(made.case, made.edit) | times | found)
     else:
         print("\n".join([*printing.case_lines(made.case), *printing.advice_lines(advice)]))
-    return arguments.OK
+    return ExitStatus.PASSED

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 
 from tilescope.base import words
 from tilescope.base.errors import BadInput
-from tilescope.cli.arguments import FAILED, OK, Commands, add_case, add_json, case_of, print_json
+from tilescope.cli.arguments import Commands, add_case, add_json, case_of, print_json
 from tilescope.cli.console import print_csv
 from tilescope.cli.progress import progress_line
+from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.status import exit_status
 from tilescope.search.sweep import sweeping
 from tilescope.search.sweep.points import DETAILS, Point
 from tilescope.search.sweep.sweeping import Sweep
@@ -27,7 +29,7 @@ def register(commands: Commands) -> None:
     add_json(parser)
 
 
-def sweep(args: argparse.Namespace) -> int:
+def sweep(args: argparse.Namespace) -> ExitStatus:
     case, edit = case_of(args)
     if edit:
         raise BadInput("A sweep tiles each case afresh, so it takes no edit. Use compare to see what an edit does.")
@@ -48,8 +50,9 @@ def sweep(args: argparse.Namespace) -> int:
         print_csv(swept.rows() if args.csv == "points" else swept.cliff_rows())
     else:
         print("\n".join(_lines(swept)))
-    has_fault = any(point.faults for point in (*swept.points, *(cliff.worse for cliff in cliffs)))
-    return FAILED if has_fault or all(point.rejected for point in swept.points) else OK
+    if all(point.rejected and point.status is None for point in swept.points):
+        return ExitStatus.FAILED
+    return exit_status(point.status for point in (*swept.points, *(cliff.worse for cliff in cliffs)))
 
 
 def _lines(swept: Sweep) -> Iterator[str]:

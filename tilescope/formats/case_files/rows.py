@@ -29,7 +29,7 @@ def entry_of(read: Callable[[], Entry], row_id: Any, op: Any, place: str) -> Ent
     except NotOurs as reason:
         return Entry(row_id, {"op": op} if op else None, skipped=str(reason), meant=reason.meant)
     except Rejected as error:
-        return Entry(row_id, {"op": op} if op else None, rejected=f"{place}: {error}")
+        return Entry(row_id, {"op": op} if op else None, rejected=f"{place}: {error}", error=error.copied())
 
 
 def own_operator(name: str) -> Operator:

@@ -10,6 +10,8 @@ from tilescope.checks import Finding
 from tilescope.formats.links import link
 from tilescope.formats.records import case_keys
 from tilescope.model.case import Case
+from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.status import exit_status
 from tilescope.search.hunt.bounds import elements_of
 
 
@@ -81,6 +83,12 @@ class Hunt:
     caveats: Sequence[str] = ()  # what was not checked, in sentences
     warnings: Sequence[Find] = ()  # about what may be wrong, where waste is only slow
     largest: int = 0  # elements in a tensor of any case that was run
+    statuses: frozenset[ExitStatus | None] = frozenset()  # of the tries that led to no fault or doubt
+
+    @property
+    def status(self) -> ExitStatus:
+        worst = ExitStatus.FAILED if self.faults else ExitStatus.UNCHECKED if self.doubts else None
+        return exit_status([worst, *self.statuses])
 
     @property
     def finds(self) -> list[Find]:

@@ -75,7 +75,8 @@ class Hunter:
         faults, waste, doubts, warnings = ([find for find in finds if find.kind == kind] for kind in kinds)
         counts = dict(tally.modes), tally.modes.total(), tally.partly_checked
         caveats = [*tally.caveats(), *self._untried()]
-        return Hunt(faults, waste, *counts, self._timed_out, self._platform, doubts, caveats, warnings, tally.largest)
+        found = Hunt(faults, waste, *counts, self._timed_out, self._platform, doubts, caveats, warnings, tally.largest)
+        return replace(found, statuses=frozenset(tally.statuses))
 
     def _untried(self) -> Iterator[str]:
         starts, bounds = self._candidates.starts, self._candidates.starts[0].bounds

@@ -8,7 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 from tilescope.base import progress
 from tilescope.base.errors import BadInput, Lacking, OperatorError, Rejected
+from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.registry import find_operator, is_compiled, name_key
+from tilescope.model.status import Outcome
 from tilescope.search.hunt import hunting
 from tilescope.search.hunt.finds import Hunt
 
@@ -24,6 +26,13 @@ class OperatorHunt(NamedTuple):
     status: Status
     hunt: Hunt | None = None
     problem: Rejected | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        """One that was not run went unchecked, whatever the others gave."""
+        if self.hunt:
+            return self.hunt.status
+        return self.problem if isinstance(self.problem, OperatorError) else ExitStatus.UNCHECKED
 
 
 class _Stopped(BaseException):

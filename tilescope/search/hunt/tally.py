@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from tilescope.base import words
 from tilescope.base.errors import Lacking, Rejected, TooLarge
 from tilescope.model.case import Case
+from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.finding_kinds import ADDRESS_FAULTS, VALUE_FAULTS
 from tilescope.model.premises import Cause
+from tilescope.model.status import sample_status
 from tilescope.search.hunt.bounds import elements_of
 from tilescope.search.hunt.examining import Examined
 
@@ -22,11 +24,14 @@ class Tally:
         self.dtypes: set[str] = set()  # of the cases that the tiling took
         self.partly_checked = self.largest = 0
         self.not_run: list[Rejected] = []
+        self.statuses: set[ExitStatus | None] = set()
         self._unchecked: Counter[tuple[str, Cause]] = Counter()
         self._reasons: dict[Cause, str] = {}  # the first of each cause
 
     def add(self, case: Case, examined: Examined) -> None:
         self.dtypes.add(case.dtype)
+        if not any(finding.accuses for finding in examined.report.findings):  # the hunt judges those itself
+            self.statuses.add(sample_status(examined.not_run or examined.report))
         if examined.not_run:
             self.not_run.append(examined.not_run)
             return

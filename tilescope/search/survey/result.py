@@ -7,6 +7,8 @@ from typing import Any, get_args
 
 from tilescope.base import words
 from tilescope.cost import duration
+from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.status import exit_status
 from tilescope.search.survey.fitting import Fit
 from tilescope.search.survey.rows import Row, Skipped, Status, Unreached, case_record
 
@@ -24,6 +26,10 @@ class Survey:
     @property
     def failed(self) -> bool:
         return any(row.status in ("error", "rejected") for row in self.rows)
+
+    @property
+    def status(self) -> ExitStatus:
+        return exit_status(row.exit_status for row in self.rows)
 
     @property
     def measured(self) -> bool:

@@ -32,21 +32,24 @@ class Row:
     floor_us: float | None = None  # None for a launch that was measured on another number of cores
     suggestions: Sequence[Suggestion] | None = None  # None if none were looked for
     number: int = 0  # among the distinct cases, from 1, in the file's order
+    exit_status: ExitStatus | None = None  # None if it went unchecked, as a skipped row does
 
     @property
     def status(self) -> Status:
         if self.report is None:
-            return "rejected" if self.mode is None and not self.excused else "unchecked"
+            return "rejected" if self.exit_status in (ExitStatus.FAILED, ExitStatus.UNUSABLE) else "unchecked"
         if self.report.of("error"):
             return "error"
         if self.report.status is ExitStatus.UNCHECKED:
+            return "unchecked"
+        if self.report.of("doubt"):
             return "unchecked"
         return "warning" if self.report.of("warning") else "unchecked" if self.report.unchecked else "ok"
 
     @property
     def findings(self) -> list[Finding]:
-        """Errors, then warnings."""
-        return [*self.report.of("error"), *self.report.of("warning")] if self.report else []
+        """The worst first, without notes."""
+        return [found for found in self.report.findings if found.severity != "note"] if self.report else []
 
     @property
     def notes(self) -> list[str]:

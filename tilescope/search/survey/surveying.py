@@ -15,7 +15,9 @@ from tilescope.formats.records import Entry
 from tilescope.formats.text import content_of
 from tilescope.host.planning import plan
 from tilescope.model.case import Case, examples
-from tilescope.model.registry import is_compiled
+from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.registry import is_compiled, ships
+from tilescope.model.status import row_status
 from tilescope.search.advice.suggesting import advise, timer
 from tilescope.search.survey.fitting import Fit, fit_of
 from tilescope.search.survey.result import Survey
@@ -33,7 +35,7 @@ def survey(
     file: bytes | str | os.PathLike[str],
     platform: Mapping[str, Any] | None = None,
     *,
-    simulate_up_to: int = limits.SURVEYED_ELEMENTS,
+    simulate_up_to: int | None = None,
 ) -> Survey:
     """Plan and check every distinct case of a file, given as its path or its bytes. Raises BadInput if unreadable."""
     entries = read_entries(file if isinstance(file, bytes) else content_of(file), platform)
@@ -78,15 +80,23 @@ def _case_or_why_not(entry: Entry) -> Case | str:
         return str(error)
 
 
-def _examined(row: Row, simulate_up_to: int) -> Row:
+def _budget(case: Case, edit: object, simulate_up_to: int | None) -> int:
+    """Recorded cases vouch for the values of a built-in operator's own plans, and nothing does for the rest."""
+    if simulate_up_to is not None:
+        return simulate_up_to
+    return limits.SURVEYED_ELEMENTS if ships(case.operator) and not edit else limits.SURVEYED_OWN_ELEMENTS
+
+
+def _examined(row: Row, simulate_up_to: int | None) -> Row:
     if row.case is None:
-        return row
+        return replace(row, exit_status=row_status(row.entries[0].outcome or ExitStatus.FAILED))
     edit = row.entries[0].edit
-    result = evaluate(row.case, edit, budget=simulate_up_to)
+    result = evaluate(row.case, edit, budget=_budget(row.case, edit, simulate_up_to))
     made, problem = result.plan, str(result.problem) if result.problem else None
     if excuse := row.entries[0].excuse_for(result):
         row = replace(row, problem=excuse, excused=True)
         return replace(row, mode=made.mode, block_dim=made.block_dim) if made else row
+    row = replace(row, exit_status=row_status(result.problem or result.report))
     if made is None or (result.problem and not result.too_large):
         return replace(row, edit=edit if isinstance(edit, Mapping) else None, problem=problem)
     row = replace(row, edit=made.edit, mode=made.mode, block_dim=made.block_dim, problem=problem)
@@ -111,7 +121,7 @@ def _unranked(row: Row) -> Row:
     return replace(row, report=Report(findings, row.report.unchecked), floor_us=None)
 
 
-def _advised(rows: Sequence[Row], simulate_up_to: int) -> list[Row]:
+def _advised(rows: Sequence[Row], simulate_up_to: int | None) -> list[Row]:
     """With suggestions for the cases that lose most, as far as time allows."""
     advised = list(rows)
     is_up = {compiled: timer(2 * limits.ADVICE_SECONDS, compiled) for compiled in (False, True)}
@@ -120,7 +130,8 @@ def _advised(rows: Sequence[Row], simulate_up_to: int) -> list[Row]:
     for done, place in enumerate(places):
         if (row := rows[place]).case and not is_up[is_compiled(row.case.op)]():
             with progress.step(f"Trying changes to case {done + 1} of {len(places)}", done / len(places)):
-                advice = advise(plan(row.case, row.edit), limits.ADVICE_SECONDS / 4, simulate_up_to)
+                budget = limits.SURVEYED_ELEMENTS if simulate_up_to is None else simulate_up_to
+                advice = advise(plan(row.case, row.edit), limits.ADVICE_SECONDS / 4, budget)
             advised[place] = replace(row, suggestions=advice.suggestions)
     return advised
 

@@ -3,11 +3,15 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from tilescope.base.errors import OperatorError
 from tilescope.checks import Report
-from tilescope.engine.evaluation import Depth, evaluate_quietly
+from tilescope.engine.evaluation import Depth, Evaluation, evaluate_quietly
 from tilescope.formats.links import link
 from tilescope.formats.records import case_keys
 from tilescope.model.case import Case
+from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.registry import is_compiled
+from tilescope.model.status import sample_status
 from tilescope.search.measures import figures_of
 
 Detail = Literal["modes", "figures", "faults"]
@@ -28,6 +32,7 @@ class Point:
     busiest: tuple[int, int] = (0, 0)  # the most transfers and the most bytes on any core
     unchecked: list[str] = field(default_factory=list)  # faults that were looked for but not ruled out
     estimated: bool = False  # the figures rest on a sample
+    status: ExitStatus | None = None  # None if the tiling refuses it, or it is past a limit
 
     @property
     def state(self) -> str:
@@ -47,6 +52,7 @@ def measure(case: Case, values: dict[str, Any], detail: Detail) -> Point:
     result = evaluate_quietly(case, _DEPTHS[detail])
     made, breakdown = result.plan, result.breakdown
     point = Point(values, case, made.tiling_key, made.mode) if made else Point(values, case)
+    point = replace(point, status=_status(case, result))
     if breakdown:
         return replace(point, faults={breakdown.name: breakdown.message})
     if made is None:
@@ -62,3 +68,14 @@ def measure(case: Case, values: dict[str, Any], detail: Detail) -> Point:
         estimated=made.stats.estimated,
         busiest=(int(traffic.transfers.max()), int(traffic.n_bytes.max())),
     )
+
+
+def _status(case: Case, result: Evaluation) -> ExitStatus | None:
+    problem = result.problem
+    if isinstance(problem, OperatorError) and is_compiled(case.op):
+        return sample_status(problem)
+    if result.breakdown:
+        return ExitStatus.FAILED
+    if problem:
+        return sample_status(problem) if result.plan else None
+    return sample_status(result.report) if result.report else ExitStatus.PASSED
