@@ -1,8 +1,9 @@
 """Tilescope: see how Ascend NPU operators split their work. docs/api.md describes every name here."""
 
 from tilescope.base.errors import Rejected
-from tilescope.checks import Finding, check
+from tilescope.checks import Finding
 from tilescope.cost import estimate
+from tilescope.engine.checking import check
 from tilescope.engine.loading import load_operators
 from tilescope.engine.running import Run, run
 from tilescope.formats.links import link

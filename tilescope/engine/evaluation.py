@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from tilescope.base import limits, progress
 from tilescope.base.errors import HostDied, Lacking, OperatorError, Rejected, TooLarge
-from tilescope.checks import Finding, Report, check_faults
+from tilescope.checks import Finding, Report
+from tilescope.engine.checking import check_faults
 from tilescope.engine.running import Run, run
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case

@@ -8,14 +8,15 @@ from tilescope.base import limits, words
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import BadInput, TooLarge
 from tilescope.base.lazy import lazy
-from tilescope.checks import Finding, Report, check
-from tilescope.engine.golden import held_against, read_expected
+from tilescope.checks import Finding, Report
+from tilescope.engine.checking import check
 from tilescope.host.planning import Plan
 from tilescope.host.planning import plan as make_plan
 from tilescope.model.case import Case
 from tilescope.model.premises import Reason
 from tilescope.values.inputs import KINDS, Inputs, default_kind, read_data
 from tilescope.verify.definition import expected_outputs
+from tilescope.verify.golden import held_against, read_expected
 from tilescope.verify.tolerance import differences
 
 
@@ -74,7 +75,7 @@ class Run:
         report = check(self.plan, simulate_up_to=simulate_up_to)
         if not self._golden or self.skipped or "wrong_output" in self.plan.schedule.unchecked:
             return report
-        return held_against(report, self.plan, self.outputs, self._golden)
+        return held_against(report, self.plan, self.inputs, self.outputs, self._golden)
 
     @property
     def findings(self) -> list[Finding]:

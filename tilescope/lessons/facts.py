@@ -12,8 +12,9 @@ import numpy as np
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, ceil_div
 from tilescope.base.errors import BadInput
-from tilescope.checks import Finding, Report, check
+from tilescope.checks import Finding, Report
 from tilescope.cost import estimate
+from tilescope.engine.checking import check
 from tilescope.host.planning import plan
 from tilescope.lessons.transfers import stop_of
 from tilescope.model.case import Case

@@ -9,6 +9,7 @@ from tilescope.base.dtypes import ITEMSIZE
 from tilescope.base.lazy import lazy
 from tilescope.model.case import Case
 from tilescope.model.tensors import WORKSPACE, Tensor
+from tilescope.model.unwritten import POISON, Unwritten
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,7 @@ class Job:
     tiling: Mapping[str, Any]
     workspace_bytes: int = 0
     data: Mapping[str, Array] = field(default_factory=dict)  # the user's own inputs, which a recording may depend on
+    unwritten: Unwritten = POISON
 
     @lazy
     def tensors(self) -> dict[str, Tensor]:

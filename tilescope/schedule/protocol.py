@@ -8,12 +8,14 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Rejected
-from tilescope.model.diagnostics import Finding, Report
+from tilescope.model.diagnostics import Finding
 from tilescope.model.job import Job
 from tilescope.model.premises import Reason
+from tilescope.model.unwritten import POISON, Unwritten
 from tilescope.schedule.coverage import Coverage
 from tilescope.schedule.events import Events, Groups, Kind, Site, Transfer
 from tilescope.schedule.steps import Tracer
+from tilescope.values.inputs import Tensors
 
 
 class UbBuffer(NamedTuple):
@@ -145,7 +147,9 @@ class Schedule(ABC):
         return np.asarray(events.of(self.lead.kind) & (events.tensor == self.names.index(self.lead.tensor)))
 
 
-Judge = Callable[[Schedule], list[Finding]]
+class Observed(NamedTuple):
+    outputs: dict[str, Array]
+    schedule: Schedule  # the kernel's own, unless this run did something else
 
 
 class Kernel(Protocol):
@@ -158,11 +162,21 @@ class Kernel(Protocol):
     def tracer(self) -> Tracer | None:
         """Only loop nests can trace an output to its inputs."""
 
+    @property
+    def has_shadows(self) -> bool:
+        """Whether one run tells every read of memory that nothing wrote."""
+
     def past_limit(self, elements: int) -> str | None:
         """Why it is not run on values, if a tensor may have that many elements."""
 
-    def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    def run(self, inputs: Tensors) -> dict[str, Array]:
         """The outputs, by name."""
 
-    def check_values(self, elements: int, known: Sequence[Finding], judge: Judge) -> Report:
-        """The faults that only values show, beyond those `known`. If they change the schedule, it goes to `judge`."""
+    def first_inputs(self) -> Tensors:
+        """Those of the run that the schedule shows: the user's data, or else the first probe."""
+
+    def observe(self, inputs: Tensors, unwritten: Unwritten = POISON) -> Observed:
+        """A run, and what it did."""
+
+    def accesses(self, inputs: Tensors) -> Array:
+        """Every read and write of a run, as rows of ACCESS. A tensor goes by its place in the schedule's."""

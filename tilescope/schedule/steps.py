@@ -1,8 +1,10 @@
 """One tile followed element by element, as far as a kernel can tell it."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from tilescope.base.arithmetic import Array
+from tilescope.model.diagnostics import Finding, Report
 from tilescope.values.inputs import Inputs
 
 Phase = Literal["load", "compute", "store"]
@@ -48,6 +50,17 @@ class Contents(NamedTuple):
 
 
 class Tracer(Protocol):
+    @property
+    def covers_sources(self) -> bool:
+        """Whether tracing holds every operand against the sources that the operator declares."""
+
+    @property
+    def only_copies(self) -> bool:
+        """Whether values can show nothing beyond that."""
+
+    def faults(self, elements: int, known: Sequence[Finding]) -> Report:
+        """In what reaches the outputs. If a tensor has over that many elements, only a few tiles are traced."""
+
     def stores(self, tile: int, inputs: Inputs) -> list[Stored]: ...
 
     def contents(self, tile: int, phase: Phase) -> list[Contents]:

@@ -22,6 +22,7 @@ from tilescope.model.tensors import Tensor
 from tilescope.values.probes import PROBES, probe_values
 from tilescope.values.waves import waves
 
+Tensors = Mapping[str, Array]
 KINDS = ("random", "ramp", "special", "pattern", "waves")
 _AT_ONCE = 2**15
 _PERIOD = 2**20 - 3  # a prime
@@ -44,7 +45,7 @@ class Inputs:
         if name in self.case.values:
             return np.asarray(read_tensor(name, list(self.case.values[name]), self.case).reshape(-1)[elements])
         salt = zlib.crc32(f"{name} {self.seed}".encode())
-        if (within := _range_of(self.case, name)) is not None:
+        if (within := range_of(self.case, name)) is not None:
             return _within(elements, _hashed(elements, salt), within).astype(dtype)
         if self.kind == "pattern":
             return _fitted(_pattern(self.case, name, elements) * (1 if is_float(dtype) else 100), dtype)
@@ -105,7 +106,7 @@ def before_launch(case: Case, output: str, inputs: Mapping[str, Array]) -> Array
     return np.full(case.output_shapes[output], poison(dtype) if initial is None else initial, dtype)
 
 
-def _range_of(case: Case, name: str) -> range | tuple[float, float] | None:
+def range_of(case: Case, name: str) -> range | tuple[float, float] | None:
     within = next(item.within for item in case.operator.inputs if item.name == name)
     if within is None:
         return None

@@ -13,6 +13,7 @@ PROBES = {
     "negative": "values that are all negative",  # far enough below 0 for one zero of padding to outweigh a long row
     "wide": "values of every size",  # so that no scale or threshold in the arithmetic goes untried
 }
+FIRST_PROBE = next(iter(PROBES))
 
 
 def probe_values(kind: str, bits: Array, dtype: np.dtype[Any]) -> Array:
@@ -41,16 +42,3 @@ def _integers(kind: str, bits: Array, dtype: np.dtype[Any]) -> Array:
     return np.asarray(
         small if kind == "positive" else -small if kind == "negative" else np.where(bits < 0, -small, small)
     )
-
-
-def spiked(size: int, dtype: np.dtype[Any], spikes: Array, upwards: bool, level: float = 0) -> Array:
-    """A level tensor in which a few elements stand out, the later ones the most. `level` is that of floats."""
-    if is_float(dtype):
-        heights = np.linspace(8, 12, len(spikes))
-    elif dtype.kind == "b":
-        level, heights = int(not upwards), np.ones(len(spikes))
-    else:
-        level, heights = 1 if upwards else 125, np.linspace(20, 120, len(spikes))
-    values = np.full(size, level, dtype)
-    values[spikes] = level + heights if upwards else level - heights
-    return values

@@ -8,7 +8,7 @@ import numpy as np
 from tilescope.base.arithmetic import Array
 from tilescope.model.tensors import Tensor
 from tilescope.values.inputs import Inputs
-from tilescope.verify.tolerance import Tolerance
+from tilescope.verify.tolerance import Tolerance, beyond
 
 _SAMPLED = 2**14
 _LEAST_CHANCE = 2**-8  # that a few elements can vouch for in one round
@@ -20,7 +20,7 @@ class Coincidence:
     """Collects a sample of one output's expected values, round by round."""
 
     def __init__(self, tensor: Tensor, tolerance: Tolerance) -> None:
-        self._tensor, self._tolerance = tensor, tolerance
+        self._tensor, self._tolerance = tensor, tolerance._replace(relative=4 * tolerance.relative)
         count = min(tensor.size, _SAMPLED)
         self._at = np.random.default_rng(0).permutation(count) * tensor.size // max(1, count)
         self._plain: list[tuple[Inputs, int]] = []  # the rounds that can be made again, with their samples' numbers
@@ -29,7 +29,7 @@ class Coincidence:
     def add(self, inputs: Inputs, expected: Array) -> None:
         if not inputs.given:
             self._plain.append((inputs, len(self._samples)))
-        self._samples.append(expected.reshape(-1)[self._at].astype(np.float64))
+        self._samples.append(expected.reshape(-1)[self._at])
 
     @property
     def is_constant(self) -> bool:
@@ -52,7 +52,7 @@ class Coincidence:
         shares = [self._share_alike(self._samples[number]) for _, number in self._plain]
         best = int(np.argmin(shares))
         inputs, sample = self._plain[best][0], self._samples[self._plain[best][1]]
-        usual = self._alike(sample, np.asarray(np.sort(sample)[len(sample) // 2]))
+        usual = self._alike(sample, np.asarray(sample[np.argsort(sample.astype(float))[len(sample) // 2]]))
         if not _TELLING < shares[best] < 1 or usual.all():
             return replace(inputs, seed=seed)
         random, shape = np.random.default_rng(seed), self._tensor.shape
@@ -62,8 +62,8 @@ class Coincidence:
         return replace(inputs, seed=seed, given={name: inputs.at(name, picks)[drawn] for name in alike})
 
     def _alike(self, one: Array, other: Array) -> Array:
-        with np.errstate(all="ignore"):
-            return np.isclose(one, other, 4 * self._tolerance.relative, self._tolerance.absolute, equal_nan=True)
+        one, other = np.broadcast_arrays(one, other)
+        return ~beyond(one, other, self._tolerance)
 
     def _share_alike(self, sample: Array) -> float:
         return float(self._alike(sample, np.roll(sample, 1)).mean())

@@ -1,97 +1,86 @@
-"""Inputs in which a few elements stand out. One that a long sum or a maximum drops, or takes twice, shows only so."""
+"""Level inputs in which some elements stand out, which shows one that a long sum or maximum drops or takes twice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from tilescope.base.arithmetic import Array
-from tilescope.base.dtypes import numpy_dtype
+from tilescope.base.dtypes import is_float, numpy_dtype
+from tilescope.host.planning import Plan
 from tilescope.model.case import Case
-from tilescope.schedule.intervals import complement, union
-from tilescope.schedule.protocol import Schedule
-from tilescope.values.inputs import Inputs
-from tilescope.values.probes import spiked
+from tilescope.values.inputs import Tensors, free_floats, free_inputs, range_of
 from tilescope.verify.definition import expected_outputs
+from tilescope.verify.tolerance import Tolerance, beyond, differences, tolerance_of
+from tilescope.verify.use_counts import unevenly_used, use_counts
 
-_SPIKED_LOADS = 3
-_SAMPLED = 2**16
-_SMALL = 2**-7  # a level of 0 would stay 0, whatever a norm divides it by
+_Contrast = tuple[float, float]  # a level and a spike
+# For sums and maxima, for minima and products, for sums of exp(x), and for those of exp(-x).
+_FLOATS = ((0, 10), (1, 2**-7), (-10, 10), (10, -10))
+_INTEGERS = ((0, 120), (120, 0))
+_LEAST_ELEMENTS = 32  # among fewer, ordinary values show every one
+_COARSE = 2**-5  # a spike changes a result by more, and the roundings of many equal terms, which add up, by less
 
 
-class _Changed(NamedTuple):
-    """Elements of one output that the spikes change, or a sample of them."""
-
+class Spiked(NamedTuple):
+    ordinary: Tensors
+    contrasts: Mapping[str, _Contrast]  # for the inputs that are replaced
     at: Array
-    without: Array
-    with_all: Array
+    told: str
+
+    def inputs(self, spikes: bool = True) -> Tensors:
+        made = dict(self.ordinary)
+        for name, (level, spike) in self.contrasts.items():
+            made[name] = np.full_like(made[name], level, order="C")
+            made[name].reshape(-1)[self.at] = spike if spikes else level
+        return made
 
 
-class Spikes:
-    """In the input `name`, pointing up or down."""
-
-    def __init__(self, schedule: Schedule, name: str, upwards: bool) -> None:
-        self._case, self._name, self._upwards = schedule.case, name, upwards
-        self._at = _telling_elements(schedule, name)
-        self._level = 0 if reduces(self._case, name) else _SMALL
-        values = self._values(self._at)
-        self._heights = dict(zip(self._at, values.flat[self._at], strict=True))
-        self._others = Inputs(self._case, "positive", given={name: values}).whole()
-        del self._others[name], values  # a tensor may take 256 MB, and a definition several times that
-        self._changed = list(map(_changed, self._defined(self._at[:0]), self._defined(self._at)))
-
-    def spread(self) -> bool:
-        """True if they change more results than their own, as they do through a softmax's sum."""
-        return any(len(changed.at) > len(self._at) for changed in self._changed)
-
-    def together(self) -> dict[str, Array]:
-        return {**self._others, self._name: self._values(self._at)}
-
-    def hidden(self) -> Iterator[dict[str, Array]]:
-        """Each alone, if some result follows either half of them and yet only one half when it has both."""
-        at = np.unique(self._at)
-        evens, odds = self._where_changed(at[::2]), self._where_changed(at[1::2])
-        for (_, none, both), even, odd in zip(self._changed, evens, odds, strict=True):
-            if ((even != none) & (odd != none) & ((both == even) | (both == odd))).any():
-                for spike in dict.fromkeys(self._at[::-1]):
-                    yield {**self._others, self._name: self._values(np.array([spike]))}
-                return
-
-    def _values(self, at: Array) -> Array:
-        case, name = self._case, self._name
-        values = spiked(case.sizes[name], numpy_dtype(case.dtype_of(name)), at, self._upwards, self._level)
-        return values.reshape(case.inputs[name])
-
-    def _defined(self, at: Array) -> list[Array]:
-        """With only these spikes, at the heights that they have among all."""
-        values = self._values(at)
-        values.flat[at] = [self._heights[spike] for spike in at]
-        outputs = expected_outputs(self._case, {**self._others, self._name: values})
-        return [output.ravel() for output in outputs.values()]
-
-    def _where_changed(self, at: Array) -> list[Array]:
-        return [output[changed.at] for output, changed in zip(self._defined(at), self._changed, strict=True)]
+def aimed(plan: Plan, first: Tensors) -> Iterator[Spiked]:
+    """At what the kernel uses less or more than the rest. The definition decides, so a gather or a halo passes."""
+    case, sizes = plan.case, plan.case.sizes
+    contrasts = {
+        name: own for name in case.inputs if sizes[name] >= _LEAST_ELEMENTS and (own := _contrasts(case, name))
+    }
+    most = max(map(sizes.__getitem__, contrasts), default=0)
+    reduces = most > min(sizes[output] for output in case.output_shapes)
+    if not (mixed := [name for name in contrasts if sizes[name] == most and (reduces or _spreads(case, first, name))]):
+        return
+    counts = use_counts(plan.kernel.accesses(first), list(plan.schedule.tensors.values()))
+    for name, own in contrasts.items():
+        for at, how in unevenly_used(counts[name]):
+            told = f"values that stand out where the kernel uses {name} {how}, first at element {at.argmax():,}"
+            yield from (Spiked(first, {name: contrast}, at, told) for contrast in own)
+            # Beside ordinary values of y, a spike is lost in a sum of (x - y)^2.
+            if others := {one: (0, 1) for one in free_floats(case) if one != name and sizes[one] == at.size}:
+                yield Spiked(first, {**others, name: own[0]}, at, told)
+    # A value in a scalar is out of the table's sight, and mistakes there are most often at the ends.
+    for name in mixed:
+        row, told = case.inputs[name][-1], f"values that stand out at the ends of rows of {name}"
+        for ends in ([0, row % most], [row - 1, most - 1]) if reduces else ([0, most - 1],):
+            yield from (Spiked(first, {name: one}, np.array(ends), told) for one in contrasts[name][: 1 + reduces])
 
 
-def _changed(without: Array, with_all: Array) -> _Changed:
-    differs = (without != with_all) & ~(np.isnan(without) & np.isnan(with_all))
-    step = max(1, int(np.count_nonzero(differs)) // _SAMPLED)
-    at = np.flatnonzero(differs[::step]) * step
-    return _Changed(at, without[at], with_all[at])
+def differing(case: Case, inputs: Tensors, name: str, got: Array, expected: Array) -> Array:
+    """Nearly all terms are level, so the largest result is the measure of the usual one."""
+    tolerance, finite = tolerance_of(case, name), np.isfinite(expected)
+    if is_float(got.dtype):
+        floor = tolerance.relative * min(1, float(np.abs(expected[finite]).max(initial=0)))
+        tolerance = Tolerance(max(tolerance.relative, _COARSE), tolerance.absolute + floor, tolerance.bad_share)
+    return np.asarray(differences(case, name, got, expected, inputs, tolerance, usual=0) & finite)
 
 
-def reduces(case: Case, name: str) -> bool:
-    return case.sizes[name] > min(case.sizes[output] for output in case.output_shapes)
+def _contrasts(case: Case, name: str) -> tuple[_Contrast, ...]:
+    if name in free_inputs(case):
+        return _FLOATS if is_float(numpy_dtype(case.dtype_of(name))) else _INTEGERS
+    bounds = None if name in case.values else range_of(case, name)
+    return (bounds, bounds[::-1]) if isinstance(bounds, tuple) else ()
 
 
-def _telling_elements(schedule: Schedule, tensor: str) -> Array:
-    """Both sides of the ends of a few loads and of a row and, last, elements that no load reaches."""
-    events, size = schedule.evidence, schedule.tensors[tensor].size
-    events = events.take((events.tensor == schedule.names.index(tensor)) & ~events.is_write)
-    one_of_each_length = np.unique(events.elements, return_index=True)[1][:_SPIKED_LOADS]
-    first_of_cores = np.unique(events.core, return_index=True)[1]
-    loads = np.r_[one_of_each_length, first_of_cores[:2], first_of_cores[-1:]]
-    unread = complement(union(np.clip(events.low, 0, size), np.clip(events.high, 0, size)), size)[:_SPIKED_LOADS]
-    row = schedule.tensors[tensor].shape[-1]
-    edges = np.r_[events.start[loads], events.stop[loads] - 1, events.stop[loads], row - 1, row, 0, size - 1]
-    return np.asarray(np.clip(np.r_[edges, unread[:, 0]], 0, size - 1), np.int64)
+def _spreads(case: Case, first: Tensors, name: str) -> bool:
+    """Whether two elements change more than two results, as they do through a softmax's sum."""
+    level = np.full_like(first[name], 2, order="C")
+    poked = level.copy()
+    poked.reshape(-1)[:2] = (2**15, -(2**14)) if is_float(level.dtype) else (120, 0)
+    before, after = (expected_outputs(case, {**first, name: values}) for values in (level, poked))
+    return any(np.count_nonzero(beyond(after[one], before[one], Tolerance(0))) > 2 for one in before)

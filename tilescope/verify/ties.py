@@ -1,6 +1,5 @@
 """Inputs with zeros, halves and equal values. Random values never land where `>` and `>=` part."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from itertools import product
 
@@ -11,9 +10,9 @@ from tilescope.base.blame import MISTAKES
 from tilescope.base.dtypes import is_float, numpy_dtype
 from tilescope.base.errors import OperatorError
 from tilescope.model.case import Case
-from tilescope.values.inputs import Inputs, free_floats, free_inputs
+from tilescope.values.inputs import Inputs, Tensors, free_floats, free_inputs
 from tilescope.verify.definition import expected_outputs
-from tilescope.verify.tolerance import differences
+from tilescope.verify.tolerance import differences, tolerance_of
 
 TOLD = "zeros, halves and equal values"
 _FLOATS = (0, 0, 0.5, -0.5, 1, -1, 1.5, -2.5, 2, 2.5)
@@ -40,32 +39,29 @@ def _drawn(case: Case, seed: int, zeros: bool) -> dict[str, Array]:
     return Inputs(case, "positive", seed, given).whole()
 
 
-def ignores_order(case: Case, name: str, inputs: Mapping[str, Array], expected: Array) -> bool:
+def ignores_order(case: Case, name: str, inputs: Tensors, expected: Array) -> bool:
     """False if the definition may settle a tie by position, as a sort does. Another choice is then as right."""
     free = free_inputs(case)
     mirrored = {one: np.array(np.flip(values)) if one in free else values for one, values in inputs.items()}
     again = np.array(np.flip(expected_outputs(case, mirrored)[name]))
-    return not differences(case, name, again, expected, inputs).any()
+    return not differences(case, name, again, expected).any()
 
 
-def by_position(case: Case, name: str, inputs: Mapping[str, Array]) -> Array:
-    """The elements of an output of indices that change with which of several equal values is taken to be larger."""
-    floats = free_floats(case)
-
-    def sloping(start: float, stop: float) -> Array:
-        slopes = {one: np.linspace(start, stop, inputs[one].size).reshape(inputs[one].shape) for one in floats}
-        return expected_outputs(case, {**inputs, **{one: inputs[one] + slopes[one] for one in floats}})[name]
-
-    with suppress(OperatorError):  # a definition may insist on its dtype
-        return np.asarray(sloping(2**-9, 2**-8) != sloping(2**-8, 2**-9))
-    return np.zeros(case.output_shapes[name], bool)
+def beyond_rounding(case: Case, name: str, inputs: Tensors, got: Array, expected: Array) -> Array:
+    """Rounding can tip a half to either integer, unless the definition jumps at the tie itself."""
+    tolerance = tolerance_of(case, name)
+    if tolerance.relative and not is_float(got.dtype):
+        tolerance = tolerance._replace(absolute=1)
+    return np.asarray(
+        differences(case, name, got, expected, inputs, tolerance) | _at_jumps(case, name, inputs, expected)
+    )
 
 
-def at_jumps(case: Case, name: str, inputs: Mapping[str, Array], expected: Array) -> Array:
-    """Where the definition jumps at the tie itself. A jump that is merely near it may fall to either side."""
+def _at_jumps(case: Case, name: str, inputs: Tensors, expected: Array) -> Array:
+    """A jump that is merely near a tie may fall to either side."""
     wide = {one: inputs[one].astype(np.float64) for one in free_floats(case)}
 
-    def defined(changed: Mapping[str, Array]) -> Array:
+    def defined(changed: Tensors) -> Array:
         return expected_outputs(case, {**inputs, **wide, **changed})[name]
 
     jumps = np.zeros(expected.shape, bool)

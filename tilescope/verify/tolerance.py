@@ -1,8 +1,9 @@
-"""Where an output differs from the definition by more than rounding.
+"""The one rule by which values are compared. An element is right if
 
-An element may be off by the relative tolerance times the size of its terms, and not only of itself: a difference of
-large numbers can be no more exact than they are. That size is found by moving the inputs by the tolerance and seeing
-how far the definition moves.
+    |got - expected| <= absolute + relative * (|expected| + usual + terms)
+
+`terms` is how far the definition moves when the inputs do, over that step: a difference of large numbers can be no more
+exact than they are. `usual` stands for terms that are no inputs, like the 1 in 1 + tanh(x).
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,113 +12,118 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array, Shape, ceil_div
+from tilescope.base.arithmetic import Array, Shape
 from tilescope.base.dtypes import float_edges, is_float
 from tilescope.model.case import Case
 from tilescope.model.registry import ships
-from tilescope.values.inputs import Inputs
+from tilescope.values.inputs import Inputs, Tensors
+from tilescope.values.probes import FIRST_PROBE
 from tilescope.verify.definition import expected_outputs
 
 # A few units in the last place, and more in float32, in which long sums are carried.
 ROUNDING = {"float64": 2**-45, "float32": 2**-18, "float16": 2**-9, "bfloat16": 2**-6}
+# Against another implementation, which has roundings of its own.
+BETWEEN_IMPLEMENTATIONS = {"float64": 1e-9, "float32": 1e-4, "float16": 4e-3, "bfloat16": 3e-2}
+TIPPED_SHARE = 0.01  # if more of an output of integers differs, rounding at jumps is not the cause
 _AT_ONCE = 2**16
 _DRAWS, _DRAWS_IF_LARGE, _LARGE = 7, 2, 2**22
 _MOST_REVERSED = 3
-_FEW = 100  # if more than one element in so many differs, rounding at jumps is not the cause
 
 
 class Tolerance(NamedTuple):
-    relative: float
-    absolute: float
-    stated: bool  # by the operator; otherwise it is only the usual rounding
+    relative: float  # an integer is allowed only the terms' part of it, since rounding can tip it over a jump
+    absolute: float = 0
+    bad_share: float = 0  # of the elements, which may be off by any amount
+    stated: bool = False  # by the operator; otherwise it is only the usual rounding
 
 
-def tolerance_of(case: Case, output: str) -> Tolerance:
+def tolerance_of(case: Case, output: str, unstated: Mapping[str, float] | None = None) -> Tolerance:
+    """What the operator states, or else `unstated`: by default the dtype's rounding, and none for a built-in."""
     operator, dtype = case.operator, case.dtype_of(output)
     relative, absolute = (
         stated.get(dtype, stated.get(case.dtype) if dtype in ROUNDING else None)
         for stated in (operator.tolerance, operator.absolute_tolerance)
     )
-    if relative is None and absolute is None:
-        return Tolerance(0 if ships(operator) else ROUNDING.get(dtype, 0), 0, False)
-    return Tolerance((relative or 0) if dtype in ROUNDING else 0, absolute or 0, True)
+    if relative is not None or absolute is not None:
+        return Tolerance((relative or 0) if dtype in ROUNDING else 0, absolute or 0, stated=True)
+    rounding = {} if ships(operator) else ROUNDING
+    if dtype in ROUNDING:
+        return Tolerance((unstated or rounding).get(dtype, 0))
+    return Tolerance(max((rounding.get(case.dtype_of(name), 0) for name in case.inputs), default=0))
 
 
 def differences(
     case: Case,
     name: str,
-    output: Array,
+    got: Array,
     expected: Array,
-    inputs: Mapping[str, Array] | None = None,
-    sparse: bool = False,
+    inputs: Tensors | None = None,
+    tolerance: Tolerance | None = None,
+    usual: float | None = None,
 ) -> Array:
-    """True where the two differ. NaN equals NaN and -0 equals +0. Without the inputs, the terms are not known."""
-    relative, absolute, stated = tolerance_of(case, name)
+    """True where an output breaks the rule. Without the inputs, or without a definition, there are no terms."""
+    tolerance = tolerance or tolerance_of(case, name)
+    differs, allowed = beyond(got, expected, tolerance), tolerance.bad_share * got.size
+    # Each part of the size costs runs of the definition, and is worked out only while it is needed.
+    if tolerance.relative and allowed < np.count_nonzero(differs) <= got.size * (is_float(got.dtype) or TIPPED_SHARE):
+        usual = _usual(case, name, expected) if usual is None else usual
+        differs &= beyond(got, expected, tolerance, usual)
+        moves = _terms(case, name, inputs, tolerance.relative) if inputs and case.operator.definition else iter(())
+        while np.count_nonzero(differs) > allowed and (terms := next(moves, None)) is not None:
+            differs &= beyond(got, expected, tolerance, usual, terms)
+    return differs if np.count_nonzero(differs) > allowed else np.zeros_like(differs)
+
+
+def beyond(got: Array, expected: Array, tolerance: Tolerance, usual: float = 0, terms: Array | None = None) -> Array:
+    """The formula. NaN equals NaN, -0 equals +0, and an overflow may round to the largest finite value."""
+    floats, ours, theirs = is_float(got.dtype), got.reshape(-1), expected.reshape(-1)
+    least, most = float_edges(got.dtype) if floats and tolerance.relative else (0, np.inf)
     with np.errstate(all="ignore"):
-        differs = np.asarray(output != expected).reshape(-1)
-        if not (is_float(output.dtype) or absolute):
-            is_rare = 0 < np.count_nonzero(differs) <= differs.size // _FEW
-            if is_rare and inputs is not None and not (stated or ships(case.operator)):
-                # Rounding on the way to an integer or a truth value tips the odd one to its neighbour's result.
-                for moved, _ in _moved(case, name, inputs, 0):
-                    differs &= output.reshape(-1) != moved
-            return differs.reshape(output.shape)
-        got, want = output.reshape(-1), expected.reshape(-1)
-        least, most = float_edges(output.dtype) if relative else (0, np.inf)
-        absolute = max(absolute, least)
-
-        def excuse(absolute: float, moved: Array | None = None, weight: float = 0) -> bool:
-            for start in range(0, differs.size, _AT_ONCE):
-                if differs[part := slice(start, start + _AT_ONCE)].any():
-                    ours, theirs = got[part].astype(np.float64), want[part].astype(np.float64)
-                    terms = 0 if moved is None else weight * np.nan_to_num(np.abs(moved[part] - theirs), posinf=0)
-                    # An overflow may round to the largest finite value, as a cast towards zero does.
-                    ours, theirs = np.clip([ours, theirs], -most, most)
-                    differs[part] &= ~np.isclose(ours, theirs, relative, absolute + terms, equal_nan=True)
-            return not differs.any()
-
-        if not excuse(absolute) and relative:
-            absolute += 0 if sparse else _floor(case, name, want, relative)
-            if not excuse(absolute) and inputs is not None:
-                any(excuse(absolute, *moved) for moved in _moved(case, name, inputs, relative))
-                if 0 < np.count_nonzero(differs) <= ceil_div(differs.size, _FEW):
-                    any(excuse(absolute, *moved) for moved in _moved(case, name, inputs, relative, finely=True))
-        return differs.reshape(output.shape)
+        differs = np.asarray(ours != theirs)
+        for start in range(0, differs.size, _AT_ONCE):
+            if differs[part := slice(start, start + _AT_ONCE)].any():
+                one, other = (values[part].astype(np.float64).clip(-most, most) for values in (ours, theirs))
+                size = (np.abs(other) + usual if floats else 0) + (0 if terms is None else terms[part])
+                limit = max(tolerance.absolute, least) + tolerance.relative * size
+                differs[part] &= ~((np.abs(one - other) <= limit) & (limit > 0) | np.isnan(one) & np.isnan(other))
+    return differs.reshape(got.shape)
 
 
-def _floor(case: Case, name: str, expected: Array, relative: float) -> float:
-    """Terms that are no inputs, like the 1 in 1 + tanh(x), are taken to be as large as a usual result, up to 1."""
-    usual = [expected]
-    if case.operator.definition:
-        usual.append(expected_outputs(case, Inputs(case, "positive").whole())[name].reshape(-1))
-    samples = [np.abs(values[:: max(1, len(values) // _AT_ONCE)].astype(np.float64)) for values in usual]
-    size = min(1.0, max(float(np.mean(np.nan_to_num(sample, posinf=0))) for sample in samples))
-    return max(relative * size, min(2**-24, size * 2**-10))
+def median_size(values: Array) -> float:
+    """Of a sample of those that are finite and not zero."""
+    with np.errstate(all="ignore"):
+        sizes = np.abs(values.reshape(-1)[:: 1 + values.size // _AT_ONCE].astype(np.float64))
+    return float(np.median(sizes)) if len(sizes := sizes[np.isfinite(sizes) & (sizes > 0)]) else 0
 
 
-def _moved(
-    case: Case, name: str, inputs: Mapping[str, Array], relative: float, finely: bool = False
-) -> Iterator[tuple[Array, float]]:
-    """The definition on moved inputs, and the weight of its change.
+def _usual(case: Case, name: str, expected: Array) -> float:
+    """With no definition it stands for all the terms, and so is not held to 1."""
+    if not case.operator.definition:
+        return median_size(expected)
+    near_one = expected_outputs(case, Inputs(case, FIRST_PROBE).whole())[name]
+    return min(1, max(median_size(expected), median_size(near_one)))
 
-    The remainder of a huge quotient wraps round within the usual step, and shows its terms only when moved finely.
-    """
+
+def _terms(case: Case, name: str, inputs: Tensors, relative: float) -> Iterator[Array]:
+    """For each way of moving the inputs. A remainder of a huge quotient wraps round, and needs the finer step."""
     floats = {one: values for one, values in inputs.items() if is_float(values.dtype) and one not in case.values}
     if not floats:
         return
     step = max(relative, *(ROUNDING[values.dtype.name] for values in floats.values()))  # so that the dtype shows it
-    draws = _DRAWS if max(case.sizes.values()) <= _LARGE else _DRAWS_IF_LARGE
-    if finely:
-        if any(values.itemsize < 4 for values in floats.values()):
-            return
-        step, draws = 2 * max(float(np.finfo(values.dtype).eps) for values in floats.values()), 1
-    for number, directions in enumerate(_directions([values.shape for values in floats.values()], draws)):
-        moved = dict(inputs)
-        for (one, values), signs in zip(floats.items(), directions, strict=True):
-            wide = values if values.itemsize >= 4 else values.astype(np.float32)
-            moved[one] = np.asarray(wide + np.abs(wide) * wide.dtype.type(step) * signs).astype(values.dtype)
-        # Random moves partly cancel, so they count double.
-        yield expected_outputs(case, moved)[name].reshape(-1), (2 if number else 1) * relative / step
+    fine = max(2**-22 if values.itemsize >= 4 else step for values in floats.values())
+    draws = {fine: 1} | {step: _DRAWS if max(case.sizes.values()) <= _LARGE else _DRAWS_IF_LARGE}
+    unmoved = expected_outputs(case, inputs)[name]
+    wide = np.float32 if is_float(unmoved.dtype) and unmoved.itemsize <= 4 else np.float64
+    for share, count in reversed(draws.items()):
+        for directions in _directions([values.shape for values in floats.values()], count):
+            moved = dict(inputs)
+            with np.errstate(all="ignore"):
+                for (one, values), signs in zip(floats.items(), directions, strict=True):
+                    exact = values if values.itemsize >= 4 else values.astype(np.float32)
+                    moved[one] = np.asarray(exact + np.abs(exact) * exact.dtype.type(share) * signs, values.dtype)
+                change = np.abs(expected_outputs(case, moved)[name].astype(wide) - unmoved).reshape(-1)
+                change = np.nan_to_num(change, posinf=0) * (2 / share)  # twice, since random moves partly cancel
+            yield change
 
 
 def _directions(shapes: Sequence[Shape], draws: int) -> Iterator[list[Array]]:

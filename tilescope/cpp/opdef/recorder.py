@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -19,7 +18,6 @@ from tilescope.cpp.opdef.kernel_variants import KernelVariants
 from tilescope.cpp.opdef.keys import NO_KEY, UndeclaredKey
 from tilescope.cpp.opdef.prototype import COMPUTED_SHAPES, Prototype
 from tilescope.cpp.opdef.wrapping import wrapped_sizes
-from tilescope.cpp.run import unset_reads
 from tilescope.cpp.run.kernel_worker import launch_in_worker, worker_for
 from tilescope.cpp.run.launching import Argument, Launch, Outcome
 from tilescope.cpp.run.process import Died, Worker
@@ -31,10 +29,11 @@ from tilescope.model.premises import Cause, Reason
 from tilescope.model.tensors import WORKSPACE
 from tilescope.schedule.events import Site
 from tilescope.values.inputs import Inputs, before_launch
-from tilescope.verify.probing import FIRST_PROBE
+from tilescope.values.probes import FIRST_PROBE
 
 _QUICK_EVENTS = 2**19
 _SMALL_ELEMENTS = 2**16
+_JUNK_BYTES = {"poison": 0xFF, "zero": 0x00, "highest": 0x7B, "lowest": 0xFB}  # so in every signed type
 
 
 class NativeRecorder:
@@ -56,13 +55,12 @@ class NativeRecorder:
             return _not_run(job, inputs, reply.faults if is_told else [*reply.faults, fault])
         arguments = list(_arguments(host.prototype, job, inputs))
         launch = Launch(arguments, layout.written(data, job.tiling), job.block_dim, case.cores, case.ub_bytes, family)
-        launch = replace(launch, cpu_seconds=effort.kernel_seconds())
+        launch = replace(launch, cpu_seconds=effort.kernel_seconds(), poison=_JUNK_BYTES[job.unwritten.junk])
         try:
             if inputs is None:
                 outcome = _without_values(worker, kernel, replace(launch, values=False))
             else:
-                run = partial(launch_in_worker, worker, kernel)
-                outcome = unset_reads.judged(run(launch), launch, run)
+                outcome = launch_in_worker(worker, kernel, launch)
         except TooLarge:
             if faults := [*reply.faults, *wrapped_sizes(host, job)]:  # which the tiling has, whatever the kernel does
                 return _not_run(job, inputs, faults)

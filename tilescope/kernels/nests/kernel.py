@@ -1,28 +1,36 @@
 """One launch of a loop-nest kernel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextvars import copy_context
 
 import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import numpy_dtype, poison
 from tilescope.base.errors import TooLarge
+from tilescope.base.lazy import lazy
 from tilescope.kernels.nests.contents import ub_at
 from tilescope.kernels.nests.schedule import NestSchedule
 from tilescope.kernels.nests.simulator import past_limit, simulate
+from tilescope.kernels.nests.simulator.accesses import accesses_of
 from tilescope.kernels.nests.simulator.batches import groups_of
 from tilescope.kernels.nests.simulator.trace import Traced, trace
-from tilescope.kernels.nests.value_checks import check_values
+from tilescope.kernels.nests.traced_faults import sources_cover, traced_faults
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
-from tilescope.schedule.protocol import Judge
+from tilescope.model.registry import ships
+from tilescope.model.unwritten import POISON, Unwritten
+from tilescope.schedule.protocol import Observed
 from tilescope.schedule.steps import Contents, Ingredient, Phase, Stored
-from tilescope.values.inputs import Inputs
+from tilescope.values.inputs import Inputs, Tensors
+from tilescope.values.probes import FIRST_PROBE
 
 _LONGEST_STEPPED_TILE = 2**22
 
 
 class NestKernel:
+    has_shadows = True
+
     def __init__(self, job: Job) -> None:
         self.schedule = NestSchedule(job)
         self.tracer = NestTracer(self.schedule)
@@ -30,11 +38,18 @@ class NestKernel:
     def past_limit(self, elements: int) -> str | None:
         return past_limit(self.schedule, elements)
 
-    def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    def run(self, inputs: Tensors) -> dict[str, Array]:
         return simulate(self.schedule, inputs)
 
-    def check_values(self, elements: int, known: Sequence[Finding], judge: Judge) -> Report:
-        return check_values(self.schedule, elements, known)
+    def first_inputs(self) -> Tensors:
+        return Inputs(self.schedule.case, FIRST_PROBE).whole()
+
+    def observe(self, inputs: Tensors, unwritten: Unwritten = POISON) -> Observed:
+        """Tracing follows unwritten memory, so it always holds poison."""
+        return Observed(self.run(inputs), self.schedule)
+
+    def accesses(self, inputs: Tensors) -> Array:
+        return copy_context().run(accesses_of, self.schedule, inputs)
 
 
 class NestTracer:
@@ -42,6 +57,19 @@ class NestTracer:
 
     def __init__(self, schedule: NestSchedule) -> None:
         self._schedule = schedule
+
+    @lazy
+    def covers_sources(self) -> bool:
+        return sources_cover(self._schedule)
+
+    @property
+    def only_copies(self) -> bool:
+        """A user's sources may disagree with their definition, which only a probe would show."""
+        schedule = self._schedule
+        return ships(schedule.case.operator) and not any(access.compute for access in schedule.census.accesses)
+
+    def faults(self, elements: int, known: Sequence[Finding]) -> Report:
+        return traced_faults(self._schedule, elements, known)
 
     def stores(self, tile: int, inputs: Inputs) -> list[Stored]:
         if any(np.max(one.elements) > _LONGEST_STEPPED_TILE for one in self._schedule.accesses(np.array([tile]))):

@@ -12,7 +12,8 @@ from tilescope.base.dtypes import dtype_name, numpy_dtype
 from tilescope.kernels.launch import Launch
 from tilescope.kernels.python.log import hand_back
 from tilescope.kernels.python.memory import GlobalMemory, GmTensor
-from tilescope.kernels.python.ub import LocalBuffer, Ub, UbArray
+from tilescope.kernels.python.ub import LocalBuffer, Ub
+from tilescope.kernels.watching import in_tensor
 from tilescope.schedule.events import Flag, Kind
 
 _ATOMICS: Mapping[object, np.ufunc | None] = {
@@ -70,14 +71,14 @@ class Core:
         if isinstance(into, LocalBuffer):
             into.turn()
         if not rows or not count:
-            return np.empty(shown if bursts is None else (rows, shown), source.dtype).view(UbArray)
+            return np.empty(shown if bursts is None else (rows, shown), source.dtype).view(self._ub.array_type)
         steps = _steps(rows, count if stride is None else stride, padded if pitch is None else pitch)
         offset, flags = _near(offset), _WHOLE_BLOCKS * whole_blocks
         place, buffer = self._copy(Kind.LOAD, into, source, offset, rows, count, *steps, shown - count, flags)
         if count < padded:
             place[:, count:] = pad if pad is not None else _junk_as(buffer, source)
         place[:, :count] = source.read(offset, rows, count, steps[0])
-        return (place[0, :shown] if bursts is None else place[:, :shown]).view(UbArray)
+        return (place[0, :shown] if bursts is None else place[:, :shown]).view(self._ub.array_type)
 
     def store(
         self,
@@ -138,6 +139,9 @@ class Core:
     def _scalar(self, kind: Kind, operation: str, tensor: GmTensor, offset: int) -> None:
         size = tensor.itemsize
         self._log.event(kind, operation, tensor.number, offset * size, 1, size, 0, -1, 0, 0, 0, 0)
+        if (log := self._ub.accesses) is not None:
+            element = in_tensor(tensor.position, size, offset)
+            log.note(*([element], None) if kind == Kind.SCALAR_LOAD else ([], element))
 
     def _copy(
         self,
@@ -167,7 +171,11 @@ class Core:
         end = at + ((rows - 1) * pitch + padded) * size
         if memory is None or end > memory.nbytes:
             memory = buffer.reaching(-(-end // buffer.dtype.itemsize))
-        return np.ndarray((rows, padded), tensor.dtype, memory, at, (pitch * size, size)), buffer
+        place = np.ndarray((rows, padded), tensor.dtype, memory, at, (pitch * size, size))
+        if (log := self._ub.accesses) is not None:
+            far, near = in_tensor(tensor.position, size, offset, rows, count, stride), log.runs(place[:, :count])
+            log.note(*([far], near) if kind == Kind.LOAD else ([near, far] if flags & _ATOMIC else [near], far))
+        return place, buffer
 
     def _locate(self, local: LocalBuffer | Array, tensor: GmTensor) -> tuple[LocalBuffer, int, Array | None]:
         """A buffer, the bytes from the start of its half, and for a view that half's memory."""

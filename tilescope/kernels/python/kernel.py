@@ -9,13 +9,10 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.errors import TooLarge
 from tilescope.kernels.python.core import Core
 from tilescope.kernels.python.log import print_by_core
-from tilescope.kernels.python.memory import Unwritten
 from tilescope.kernels.python.scheduler import Scheduler
-from tilescope.kernels.python.unfilled import check_unfilled
 from tilescope.kernels.recorded.kernel import Recorded
-from tilescope.model.diagnostics import Report
+from tilescope.kernels.watching import AccessLog
 from tilescope.model.job import Job
-from tilescope.schedule.protocol import Schedule
 from tilescope.values.inputs import past_size
 
 
@@ -31,10 +28,12 @@ class PlainKernel:
         if inputs is None:
             too_large = past_size(job.tensors, limits.SIMULATED_ELEMENTS)
             raise TooLarge(f"{too_large} A plain kernel is known only by running it; loop nests go to any size.")
-        return Scheduler(self.program, job, inputs, Unwritten()).run()
+        return Scheduler(self.program, job, inputs).run()
 
-    def check_unfilled(self, job: Job, inputs: Mapping[str, Array], first: Recorded, schedule: Schedule) -> Report:
-        return check_unfilled(schedule, first, lambda unwritten: Scheduler(self.program, job, inputs, unwritten).run())
+    def accesses(self, job: Job, inputs: Mapping[str, Array]) -> Array:
+        log = AccessLog()
+        Scheduler(self.program, job, inputs, log).run()
+        return log.table()
 
 
 def plain_kernel(program: Callable[[Core], object]) -> PlainKernel:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +11,12 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import float_edges, is_float, numpy_dtype, poison
 from tilescope.model.job import Job
 from tilescope.model.tensors import WORKSPACE
+from tilescope.model.unwritten import Junk, Region, Unwritten
 from tilescope.values.inputs import before_launch
-
-Junk = Literal["poison", "zero", "highest", "lowest"]
 
 
 @cache
-def _junk_value(junk: Junk, dtype: np.dtype[Any]) -> Any:
+def junk_value(junk: Junk, dtype: np.dtype[Any]) -> Any:
     if junk == "poison":
         return poison(dtype)
     if junk == "zero" or dtype.kind == "b":
@@ -27,23 +26,14 @@ def _junk_value(junk: Junk, dtype: np.dtype[Any]) -> Any:
     return dtype.type(np.iinfo(dtype).max if junk == "highest" else np.iinfo(dtype).min)
 
 
-class Unwritten(NamedTuple):
-    """What unwritten memory holds in one run. The `poisoned` place, named as a message would, has poison instead."""
-
-    junk: Junk = "poison"
-    poisoned: str = ""
-
-    def value(self, place: str, dtype: np.dtype[Any]) -> Any:
-        return _junk_value("poison" if place == self.poisoned else self.junk, dtype)
-
-
 class GmTensor:
     """A flat tensor that no access can leave: what lies outside reads as junk, and a write to it is dropped."""
 
     def __init__(self, name: str, number: int, values: Array, is_input: bool, unwritten: Unwritten) -> None:
         self.name, self.number, self.values, self.is_input = name, number, values, is_input
+        self.position = 0  # among the job's tensors; `number` counts those that are absent too
         self.dtype, self.itemsize = values.dtype, values.itemsize
-        self._outside = unwritten.value(beyond(name), values.dtype)
+        self._outside = junk_value(unwritten.junk_in(Region("outside", name)), values.dtype)
 
     def _inside(self, offset: int, bursts: int, count: int, stride: int) -> Array | None:
         """A view of [bursts, count], if all of it lies in the tensor."""
@@ -80,8 +70,8 @@ class GmTensor:
 
 
 class GlobalMemory(dict[str, GmTensor]):
-    def __init__(self, job: Job, inputs: Mapping[str, Array], unwritten: Unwritten) -> None:
-        operator = job.case.operator
+    def __init__(self, job: Job, inputs: Mapping[str, Array]) -> None:
+        operator, unwritten = job.case.operator, job.unwritten
         declared = [*(item.name for item in operator.inputs), *(item.name for item in operator.results), WORKSPACE]
         for name, tensor in job.tensors.items():
             if tensor.role == "input":
@@ -90,23 +80,12 @@ class GlobalMemory(dict[str, GmTensor]):
                 values = before_launch(job.case, name, inputs)
             else:
                 dtype = numpy_dtype(tensor.dtype)
-                values = np.full(tensor.size, unwritten.value(within(name), dtype), dtype)
+                values = np.full(tensor.size, junk_value(unwritten.junk_in(Region("tensor", name)), dtype), dtype)
             self[name] = GmTensor(name, declared.index(name), values.reshape(-1), tensor.role == "input", unwritten)
+            self[name].position = len(self) - 1
 
     def __missing__(self, name: object) -> GmTensor:
         if not isinstance(name, str):
             raise TypeError('A tensor goes by its name, as in core.load(buffer, "x", ...) and core.store("y", ...)')
         hint = ". For one, give the operator workspace=Workspace()" if name == WORKSPACE else ""
         raise ValueError(f"There is no tensor {words.quoted(name)}. This case has {words.listed(self)}{hint}")
-
-
-def within(tensor: str) -> str:
-    return "the workspace" if tensor == WORKSPACE else f"the output {tensor}"
-
-
-def beyond(tensor: str) -> str:
-    return f"the memory outside {'the workspace' if tensor == WORKSPACE else tensor}"
-
-
-def in_buffer(buffer: str) -> str:
-    return f"the buffer {buffer}"

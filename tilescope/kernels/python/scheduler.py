@@ -17,10 +17,11 @@ from tilescope.base.errors import TooLarge
 from tilescope.kernels.launch import Launch
 from tilescope.kernels.python.core import Core
 from tilescope.kernels.python.log import Log, running
-from tilescope.kernels.python.memory import GlobalMemory, Unwritten
+from tilescope.kernels.python.memory import GlobalMemory
 from tilescope.kernels.python.ub import Ub, current_ub
 from tilescope.kernels.python.watchdog import Headway, Stalled, Watchdog
 from tilescope.kernels.recorded.kernel import Recorded
+from tilescope.kernels.watching import AccessLog, watching
 from tilescope.model.job import Job
 from tilescope.model.tensors import WORKSPACE
 
@@ -38,11 +39,15 @@ class _Stopped(Exception):
 
 class Scheduler:
     def __init__(
-        self, program: Callable[[Core], object], job: Job, inputs: Mapping[str, Array], unwritten: Unwritten
+        self,
+        program: Callable[[Core], object],
+        job: Job,
+        inputs: Mapping[str, Array],
+        accesses: AccessLog | None = None,
     ) -> None:
-        self._program, self._job, self._unwritten = program, job, unwritten
+        self._program, self._job, self._accesses = program, job, accesses
         self._launch = Launch.of(replace(job, tiling=deepcopy(job.tiling)))
-        self._memory, self._log = GlobalMemory(job, inputs, unwritten), Log(program.__code__)
+        self._memory, self._log = GlobalMemory(job, inputs), Log(program.__code__)
         self._watchdog, self._headway = Watchdog(self._log), Headway(self._log, self._memory)
         self._alive: dict[int, greenlet] = {}
         self._unit = "block" if job.block_dim > job.case.cores else "core"
@@ -79,9 +84,11 @@ class Scheduler:
                 self._advance(block)
 
     def _begin(self) -> None:
-        ub = Ub(self._log, self._unwritten, self._job.case.ub_bytes)
+        ub = Ub(self._log, self._job.unwritten, self._job.case.ub_bytes, self._accesses)
         running.set(self._log)
         current_ub.set(ub)
+        if self._accesses is not None:
+            watching.set(self._accesses)
         try:
             self._program(Core(self._log.block, self._launch, self._memory, ub))
         finally:

@@ -12,8 +12,10 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, round_up
 from tilescope.kernels.python.log import Log
-from tilescope.kernels.python.memory import Unwritten, in_buffer
+from tilescope.kernels.python.memory import junk_value
 from tilescope.kernels.recorded.recording import RecordedBuffer
+from tilescope.kernels.watching import AccessLog, Watched, views
+from tilescope.model.unwritten import Region, Unwritten
 from tilescope.schedule.events import Kind
 
 _VECTOR = int(Kind.VECTOR)
@@ -30,8 +32,9 @@ class _Half(NamedTuple):
 class Ub:
     """Each half is memory of its own, which grows under an access past its end, so that a run can go on."""
 
-    def __init__(self, log: Log, unwritten: Unwritten, ub_bytes: int) -> None:
-        self.log, self.unwritten = log, unwritten
+    def __init__(self, log: Log, unwritten: Unwritten, ub_bytes: int, accesses: AccessLog | None) -> None:
+        self.log, self.unwritten, self.accesses = log, unwritten, accesses
+        self.array_type = UbArray if accesses is None else Watched
         self.room = max(4 * ub_bytes, _LEAST_ROOM)  # for a kernel that is over its budget, but not wildly
         self._reserved = 0
         self._halves: list[_Half] = []
@@ -145,7 +148,7 @@ class UbArray(np.ndarray[Any, np.dtype[Any]]):
 
     def __setitem__(self, where: Any, value: Any) -> None:
         plain = self.view(np.ndarray)
-        plain[where] = value = _views(value) if isinstance(value, LocalBuffer) else value
+        plain[where] = value = views(value) if isinstance(value, LocalBuffer) else value
         if (ub := current_ub.get()) and isinstance(destination := plain[where], np.ndarray):
             ub.assign(destination, value)
 
@@ -177,7 +180,7 @@ class LocalBuffer(NDArrayOperatorsMixin):
         self._turn = -1
         self.name, self.dtype = name, dtype
         self.number = ub.reserve(name, length * dtype.itemsize, depth)
-        self.junk = ub.unwritten.value(in_buffer(name), dtype)
+        self.junk = junk_value(ub.unwritten.junk_in(Region("buffer", name)), dtype)
 
     def alloc(self, length: int | None = None) -> Array:
         """Move on to the next half, as AllocTensor does, and give a view of its first `length` elements."""
@@ -200,7 +203,7 @@ class LocalBuffer(NDArrayOperatorsMixin):
             values[: len(known)] = known
         return values
 
-    def _view(self, where: Any = None) -> UbArray:
+    def half_in_use(self, where: Any = None) -> Array:
         """NumPy would cut short a slice that passes the end. A device does not, so here it is an overrun."""
         length = self._length
         if type(where) is slice and where.stop is not None and where.stop > length:
@@ -208,39 +211,35 @@ class LocalBuffer(NDArrayOperatorsMixin):
             if length > round_up(self._length, BLOCK_BYTES // self.dtype.itemsize):
                 n_bytes = min(length * self.dtype.itemsize, 2**56)
                 self._ub.log.event(_VECTOR, "slice", -1, 0, 1, n_bytes, 0, self.number, 0, 0, 0, 0)
-        return self.reaching(length)[:length].view(UbArray)
+        return self.reaching(length)[:length].view(self._ub.array_type)
 
     def __getitem__(self, where: Any) -> Any:
-        return self._view(where)[where]
+        return self.half_in_use(where)[where]
 
     def __setitem__(self, where: Any, value: Any) -> None:
-        self._view(where)[where] = value
+        self.half_in_use(where)[where] = value
 
     def __len__(self) -> int:
         return self._length
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._view())
+        return iter(self.half_in_use())
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(self._view(), name)
+        return getattr(self.half_in_use(), name)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.reaching()[: self._length], dtype, copy=copy)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if self._ub.accesses is not None:
+            return self.half_in_use().__array_ufunc__(ufunc, method, *inputs, **options)  # type: ignore[arg-type]
         return _apply(ufunc, method, inputs, options)
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
-        return function(*map(_views, arguments), **{name: _views(value) for name, value in options.items()})
+        return function(*map(views, arguments), **{name: views(value) for name, value in options.items()})
 
     def __repr__(self) -> str:
-        return f"{self.name} = {self._view()}"
-
-
-def _views(value: Any) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(map(_views, value))
-    return value._view() if isinstance(value, LocalBuffer) else value
+        return f"{self.name} = {self.half_in_use()}"

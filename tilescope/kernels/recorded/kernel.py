@@ -1,7 +1,6 @@
 """One launch of a kernel that must be run to be known."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -9,16 +8,16 @@ import numpy as np
 
 from tilescope.base import limits, turns
 from tilescope.base.arithmetic import Array
-from tilescope.base.errors import Rejected, TooLarge
+from tilescope.base.errors import Rejected
 from tilescope.base.lazy import lazy
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.kernels.recorded.schedule import RecordedSchedule
-from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
-from tilescope.model.premises import Cause, Reason
-from tilescope.schedule.protocol import Judge
-from tilescope.values.inputs import Inputs, before_launch, free_floats, past_size
-from tilescope.verify.probing import FIRST_PROBE, NO_DEFINITION, Prober, Tensors, from_gap
+from tilescope.model.unwritten import POISON, Unwritten
+from tilescope.schedule.accesses import ACCESS
+from tilescope.schedule.protocol import Observed
+from tilescope.values.inputs import Inputs, Tensors, before_launch, past_size
+from tilescope.values.probes import FIRST_PROBE
 
 _KEPT_ELEMENTS = 2**22  # a plan may be cached, so larger tensors are made again
 _COMPARED_ELEMENTS = 2**18
@@ -41,10 +40,9 @@ class Recorder(Protocol):
 
 @runtime_checkable
 class Unshadowed(Protocol):
-    """A recorder that cannot see in one run what is taken from unwritten memory."""
+    """A recorder that does not follow the bytes on chip as it runs, and so needs a slower run to tell of them."""
 
-    def check_unfilled(self, job: Job, inputs: Tensors, first: Recorded, schedule: RecordedSchedule) -> Report:
-        """`first` is the run on these inputs that the schedule shows."""
+    def accesses(self, job: Job, inputs: Tensors) -> Array: ...
 
 
 class RecordedKernel:
@@ -54,6 +52,7 @@ class RecordedKernel:
 
     def __init__(self, job: Job, recorder: Recorder) -> None:
         self._job, self._recorder = job, recorder
+        self.has_shadows = not isinstance(recorder, Unshadowed)
         self._kept: tuple[Tensors, dict[str, Array]] | None = None
         self._refusal: Rejected | None = None
 
@@ -64,7 +63,7 @@ class RecordedKernel:
         if self.past_limit(limits.SIMULATED_ELEMENTS):
             return self._first_run(None)
         with turns.turn(sum(self._job.case.sizes.values())):
-            return self._first_run(self._first_inputs())
+            return self._first_run(self.first_inputs())
 
     def _first_run(self, inputs: Tensors | None) -> RecordedSchedule:
         try:
@@ -76,85 +75,29 @@ class RecordedKernel:
             self._kept = inputs, outputs
         return RecordedSchedule(self._job, recording)
 
-    def _first_inputs(self) -> Tensors:
+    def first_inputs(self) -> Tensors:
         return self._kept[0] if self._kept else self._job.data or Inputs(self._job.case, FIRST_PROBE).whole()
 
     def past_limit(self, elements: int) -> str | None:
         return past_size(self._job.tensors, elements)
-
-    def _huge(self, elements: int) -> Reason | None:
-        return Reason(Cause.HUGE, why) if (why := self.past_limit(elements)) else None
 
     def run(self, inputs: Tensors) -> dict[str, Array]:
         if self._kept and _same_bits(inputs, self._kept[0]):
             return self._kept[1]
         return self._recorder.record(self._job, inputs).outputs
 
-    def check_values(self, elements: int, known: Sequence[Finding], judge: Judge) -> Report:
-        schedule, job = self.schedule, self._job
-        why_not = self._huge(elements) or schedule.unchecked.get("wrong_output")
-        if not job.case.operator.definition:
-            later = [] if why_not or job.data else self._on_negatives(known, judge)
-            report = Report(later, {"wrong_output": NO_DEFINITION})
-        elif why_not:
-            report = Report([], {"wrong_output": why_not})
-        elif job.data:
-            report = Prober(schedule, self.run).on_data(job.data)
-        else:
-            report = self._on_probes(known, judge)
-        if (gap := from_gap(known)) and not report.faults:
-            report.findings.append(gap)
-        if no_values := self._huge(limits.SIMULATED_ELEMENTS):
-            report.unchecked["uninitialised_read"] = no_values
-        elif isinstance(self._recorder, Unshadowed):
-            unfilled = self._unfilled(self._recorder, elements)
-            return Report([*unfilled.findings, *report.findings], report.unchecked | unfilled.unchecked)
-        return report
+    def observe(self, inputs: Tensors, unwritten: Unwritten = POISON) -> Observed:
+        first = self.schedule.recording
+        if unwritten == POISON and self._kept and _same_bits(inputs, self._kept[0]):
+            return Observed(self._kept[1], self.schedule)
+        outputs, recording = self._recorder.record(replace(self._job, unwritten=unwritten), inputs)
+        is_same = recording.faults == first.faults and recording.rows.tobytes() == first.rows.tobytes()
+        return Observed(outputs, self.schedule if is_same else RecordedSchedule(self._job, recording))
 
-    def _on_probes(self, known: Sequence[Finding], judge: Judge) -> Report:
-        later: list[Finding] = []
-        prober = Prober(self.schedule, self._watched_run(known, judge, later))
-        report = prober.on_probes(self._kept[0] if self._kept else None)
-        return Report([*later, *report.findings], report.unchecked)
-
-    def _on_negatives(self, known: Sequence[Finding], judge: Judge) -> list[Finding]:
-        """The first probe is all positive. Integers stay so, since they may be sizes or indices."""
-        case = self._job.case
-        if not (floats := free_floats(case)) or any(fault.accuses for fault in known):
-            return []
-        kept = {name: values for name, values in self._first_inputs().items() if name not in floats}
-        later: list[Finding] = []
-        with suppress(TooLarge):
-            self._watched_run(known, judge, later)(Inputs(case, "negative", given=kept).whole())
-        return later
-
-    def _watched_run(
-        self, known: Sequence[Finding], judge: Judge, later: list[Finding]
-    ) -> Callable[[Tensors], Tensors]:
-        """Other values may take the kernel down other branches, and what it meets there is added to `later`."""
-        met = {(fault.name, fault.source) for fault in known}
-
-        def run(inputs: Tensors) -> dict[str, Array]:
-            if self._kept and inputs is self._kept[0]:
-                return self._kept[1]
-            outputs, recording = self._recorder.record(self._job, inputs)
-            is_other = recording.faults or recording.rows.tobytes() != self.schedule.recording.rows.tobytes()
-            for fault in judge(RecordedSchedule(self._job, recording)) if is_other else ():
-                if (fault.name, fault.source) not in met:
-                    met.add((fault.name, fault.source))
-                    later.append(
-                        replace(fault, message=f"{fault.message} Only some input values lead there.", tile=None)
-                    )
-            return outputs
-
-        return run
-
-    def _unfilled(self, recorder: Unshadowed, elements: int) -> Report:
-        if why_not := self._huge(elements):
-            return Report([], {"uninitialised_read": why_not})
-        inputs = self._first_inputs()
-        first = Recorded(self.run(inputs), self.schedule.recording)
-        return recorder.check_unfilled(self._job, inputs, first, self.schedule)
+    def accesses(self, inputs: Tensors) -> Array:
+        if isinstance(self._recorder, Unshadowed):
+            return self._recorder.accesses(self._job, inputs)
+        return np.zeros(0, ACCESS)
 
 
 def _same_bits(one: Tensors, other: Tensors) -> bool:

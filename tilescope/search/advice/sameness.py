@@ -1,7 +1,6 @@
 """Whether a change does the same work. No operator says so, so it is tried on values."""
 
 import copy
-import math
 from collections import UserDict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -17,6 +16,7 @@ from tilescope.search.advice.changes import Change
 from tilescope.search.advice.reshaping import main_shape
 from tilescope.values.inputs import Inputs, free_inputs
 from tilescope.verify.definition import expected_outputs
+from tilescope.verify.tolerance import BETWEEN_IMPLEMENTATIONS, differences, median_size, tolerance_of
 
 _MOST_ELEMENTS = 2**20
 _KEPT_SIZES = 4  # an axis this short may mean something, as 2 does for complex numbers
@@ -75,7 +75,7 @@ def _agree(change: Change, case: Case) -> bool:
         before, after = _outputs(case, inputs), _outputs(changed, moved)
         for name in before:
             pair = reshaping.comparable(before[name], after[name], main) if reshaping else (before[name], after[name])
-            if not _alike(*pair):
+            if not _alike(case, name, *pair):
                 return False
     return True
 
@@ -117,14 +117,9 @@ def _attributes_read(case: Case, inputs: Mapping[str, Array]) -> set[str]:
     return attrs.read
 
 
-def _alike(before: Array, after: Array) -> bool:
-    """A sum may be taken in another order, so floats may differ by a few roundings of a typical value."""
-    if before.shape != after.shape:
+def _alike(case: Case, name: str, before: Array, after: Array) -> bool:
+    """A sum may be taken in another order, which is another implementation of it."""
+    if before.shape != after.shape or (is_float(before.dtype) and not np.isfinite(before).any()):
         return False
-    if not is_float(before.dtype):
-        return bool(np.array_equal(before, after))
-    with np.errstate(all="ignore"):
-        ours, theirs = before.astype(np.float64), after.astype(np.float64)
-    typical = float(np.median(np.abs(finite))) if (finite := ours[np.isfinite(ours)]).size else math.inf
-    share = 2**-6 if before.dtype.itemsize == 2 else 2**-14
-    return bool(finite.size) and bool(np.allclose(theirs, ours, share, share * typical, equal_nan=True))
+    tolerance = tolerance_of(case, name, BETWEEN_IMPLEMENTATIONS)
+    return not differences(case, name, after, before, None, tolerance, median_size(before)).any()

@@ -9,14 +9,15 @@ import numpy as np
 
 from tilescope.base import progress, words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, ranges_where, round_down
-from tilescope.base.dtypes import float_edges, is_float
+from tilescope.base.dtypes import is_float
 from tilescope.base.errors import Rejected
 from tilescope.host.planning import Plan
 from tilescope.host.planning import plan as make_plan
 from tilescope.model.diagnostics import Finding
 from tilescope.schedule.places import at_ranges
 from tilescope.values.inputs import Inputs
-from tilescope.verify.tolerance import ROUNDING, tolerance_of
+from tilescope.verify.poison import is_scalar_read
+from tilescope.verify.tolerance import ROUNDING, TIPPED_SHARE, Tolerance, beyond, differences, tolerance_of
 
 _PROBES = ("positive", "negative")  # the terms of a sum do not cancel, and a stray zero stands out
 _OTHER_PLANS = 2
@@ -28,8 +29,8 @@ _ADVICE = (
 
 
 def tiling_dependence(plan: Plan, elements: int, known: Sequence[Finding]) -> list[Finding]:
-    """A warning, unless the operator has a definition, or an error that would explain any difference."""
-    if plan.case.operator.definition or plan.kernel.past_limit(elements):
+    """A warning, unless there is an error that would explain any difference."""
+    if plan.kernel.past_limit(elements):
         return []
     if any(finding.accuses for finding in known) or not (others := _other_plans(plan, elements)):
         return []
@@ -68,7 +69,7 @@ def _other_plans(plan: Plan, elements: int) -> list[Plan]:
             if any(other.to_dict() == one.to_dict() for one in (plan, *found)) or other.kernel.past_limit(elements):
                 continue
             # A kernel that was not written for this budget may stop, or not fit. That says nothing of this case.
-            stops = any(fault.severity == "error" for fault in other.schedule.faults)
+            stops = any(fault.accuses and not is_scalar_read(fault) for fault in other.schedule.faults)
             if not stops and other.schedule.ub_bytes_used <= max(ub_bytes, plan.case.ub_bytes):
                 found.append(other)
         if len(found) == _OTHER_PLANS:
@@ -78,22 +79,12 @@ def _other_plans(plan: Plan, elements: int) -> list[Plan]:
 
 def _beyond_rounding(plan: Plan, other: Plan, name: str, ours: Array, theirs: Array) -> Array:
     case = plan.case
-    with np.errstate(all="ignore"):
-        differs = np.asarray(ours != theirs).reshape(-1)
-        if not differs.any():
-            return differs
-        one, two = (values.reshape(-1).astype(np.float64) for values in (ours, theirs))
-        stated = tolerance_of(case, name)
-        if not is_float(ours.dtype):
-            # A float that is rounded to an integer may now and then fall on the other side.
-            from_floats = any(case.dtype_of(tensor) in ROUNDING for tensor in case.inputs)
-            rounded = from_floats and differs.mean() < 0.01
-            allowed = max(stated.absolute, rounded)
-            return differs & (np.abs(one - two) > allowed) if allowed else differs
-        relative = max(stated.relative, _rounding(plan, other))
-        usual = float(np.mean(np.nan_to_num(np.abs(one), posinf=0)))
-        absolute = max(stated.absolute, relative * usual, 2 * float_edges(ours.dtype)[0])
-        return np.asarray(~np.isclose(one, two, relative, absolute, equal_nan=True))
+    tolerance = tolerance_of(case, name, dict.fromkeys(ROUNDING, _rounding(plan, other)))
+    if tolerance.relative and not is_float(ours.dtype):
+        # A float that is rounded to an integer may now and then fall on the other side.
+        differs = differences(case, name, theirs, ours, tolerance=Tolerance(0, bad_share=TIPPED_SHARE))
+        return differs if differs.any() else beyond(theirs, ours, Tolerance(0, 1))
+    return differences(case, name, theirs, ours, tolerance=tolerance)
 
 
 def _rounding(plan: Plan, other: Plan) -> float:
@@ -112,5 +103,5 @@ def _finding(plan: Plan, other: Plan, name: str, differs: Array) -> Finding:
         f"The output depends on the tiling: on {budget}{' and no edit' if plan.edit else ''}, the same inputs change "
         f"{amount:,} of the {words.count(differs.size, 'element')} of {name} by more than rounding."
     )
-    place = at_ranges(plan.schedule, name, ranges_where(differs))
+    place = at_ranges(plan.schedule, name, ranges_where(differs.reshape(-1)))
     return Finding("depends_on_tiling", "warning", message, _ADVICE, amount, "elements", **place)

@@ -1,9 +1,8 @@
-"""Faults in what reaches the output. They are the plan's, so they are judged on addresses and probes."""
+"""Faults in what reaches the output, found by tracing addresses in place of values."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
@@ -12,17 +11,16 @@ from tilescope.base.arithmetic import Array, runs_of
 from tilescope.base.blame import blaming
 from tilescope.kernels.nests.access import Access
 from tilescope.kernels.nests.schedule import NestSchedule
-from tilescope.kernels.nests.simulator import layout, past_limit, simulate
+from tilescope.kernels.nests.simulator import layout, past_limit
 from tilescope.kernels.nests.simulator.batches import Group, all_groups, groups_of
 from tilescope.kernels.nests.simulator.feed import Feed
 from tilescope.kernels.nests.simulator.trace import Traced, trace
 from tilescope.model.diagnostics import MOST_MARKS, Finding, Report
-from tilescope.model.finding_kinds import VALUE_FAULTS
+from tilescope.model.finding_kinds import KINDS, VALUE_FAULTS
 from tilescope.model.premises import Cause, Reason
 from tilescope.model.registry import ships
 from tilescope.schedule.places import at_ranges
 from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, UNFILLED
-from tilescope.verify.probing import ADVICE, NO_DEFINITION, Prober, from_gap
 
 _SAMPLED_TILES = 6
 _LONGEST_SAMPLED_TILE = 2**20
@@ -64,32 +62,16 @@ class _Tally:
             yield Finding(name, "error", f"{message} {self.detail}".strip(), advice, self.amount, "elements", **place)
 
 
-def check_values(schedule: NestSchedule, elements: int, known: Sequence[Finding]) -> Report:
-    too_large = past_limit(schedule, elements)
-    unchecked = {} if schedule.case.operator.definition else {"wrong_output": NO_DEFINITION}
-    if too_large:
+def traced_faults(schedule: NestSchedule, elements: int, known: Sequence[Finding]) -> Report:
+    unchecked = {}
+    if too_large := past_limit(schedule, elements):
         gathers = any(not operand.is_plain for access in schedule.census.accesses for operand in access.operands)
-        names = [*VALUE_FAULTS, "buffer_overrun"] if gathers else VALUE_FAULTS
-        unchecked = (
-            dict.fromkeys(names, Reason(Cause.TRACED_IN_PART, f"{too_large} Only a few tiles were traced.")) | unchecked
-        )
-    findings, gap = list(_traced_faults(schedule, not too_large, known)), from_gap(known)
-    misplaced = next((finding for finding in findings if finding.name == "wrong_output"), None)
-    traced = _sources_cover(schedule)
-    # Where every element is traced and only copied, values have nothing more to show.
-    only_copies = ships(schedule.case.operator) and not any(access.compute for access in schedule.census.accesses)
-    if not too_large and schedule.case.operator.definition and (gap or not (traced and (misplaced or only_copies))):
-        probed = Prober(schedule, partial(simulate, schedule), traced).on_probes()
-        if probed.faults or not misplaced:  # a probe counts every wrong element, and tracing only those it can judge
-            findings = [finding for finding in findings if finding is not misplaced] + probed.findings
-        unchecked |= probed.unchecked
-    if gap and not any(finding.name == "wrong_output" for finding in findings):
-        findings.append(gap)
-    return Report(findings, unchecked)
+        why = Reason(Cause.TRACED_IN_PART, f"{too_large} Only a few tiles were traced.")
+        unchecked = dict.fromkeys([*VALUE_FAULTS, "buffer_overrun"] if gathers else VALUE_FAULTS, why)
+    return Report(list(_traced_faults(schedule, not too_large, known)), unchecked)
 
 
-def _sources_cover(schedule: NestSchedule) -> bool:
-    """Whether tracing has held every operand against declared sources."""
+def sources_cover(schedule: NestSchedule) -> bool:
     case, accesses = schedule.case, schedule.census.accesses
     if not case.operator.sources or len(case.output_shapes) > 1:
         return False
@@ -121,7 +103,9 @@ def _traced_faults(schedule: NestSchedule, whole: bool, known: Sequence[Finding]
         schedule, "uninitialised_read", counted(unfilled, "came from UB that no load filled"), advice
     )
 
-    yield from wrong.finding(schedule, "wrong_output", counted(wrong, "took the wrong data"), ADVICE)
+    yield from wrong.finding(
+        schedule, "wrong_output", counted(wrong, "took the wrong data"), KINDS["wrong_output"].advice
+    )
 
 
 def _sampled_groups(schedule: NestSchedule) -> Iterator[Group]:
