@@ -36,6 +36,12 @@ class Entry:
     other_code: str | None = None  # why the launch that was measured may not have run our tiling
     meant: str | None = None  # the operator for which a skipped row's may be a slip
     repeats: int = 1  # launches that the row stands for
+    rows: int = 1  # of another file, which a survey folded into this one
+    ids: tuple[Any, ...] = ()  # of those rows
+    other_cores: bool | None = None  # whether the launch had other cores than the case, once a survey has judged so
+    ignored: tuple[str, ...] = ()  # the columns or keys that were not used
+    lacks_dtype: bool = False
+    is_hidden: bool = False  # it stands for a worksheet that is
 
     @property
     def outcome(self) -> Outcome:

@@ -12,7 +12,7 @@ from tilescope.cost import duration
 from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.registry import find_operator
 from tilescope.search.survey.result import Survey
-from tilescope.search.survey.rows import Row, Status, case_record, distinct
+from tilescope.search.survey.rows import Row, Status, distinct
 from tilescope.search.survey.surveying import OTHER_CODE, survey
 
 _AS_KEY = str.maketrans(" -µ", "__u")
@@ -53,13 +53,13 @@ def handle(args: argparse.Namespace) -> ExitStatus:
 def _records(found: Survey) -> Iterator[dict[str, Any]]:
     for row in found.rows:
         line = {name.translate(_AS_KEY): value for name, value in row.to_dict().items()}
-        first = row.entries[0].id
         more = {"ids": row.ids, "suggestions": [one.to_dict() for one in row.suggestions or ()]}
-        yield line | (case_record(first, row.case, row.edit) if row.case else {"id": first}) | more
+        record = {name: value for name, value in row.record_of(row.entries).items() if name != "measured_blocks"}
+        yield line | record | more
     for why, skipped in found.skipped:
         yield {"status": "skipped", "case": None, "skipped": why, "rows": len(skipped), "ids": distinct(skipped)}
     for mode, case in found.unreached:
-        yield {"status": "unreached", "mode": mode, "case": case.to_dict()}
+        yield {"status": "unreached", "mode": mode, "launches": 0, "case": case.to_dict()}
 
 
 def _heading(found: Survey, has_platform: bool) -> Iterator[str]:

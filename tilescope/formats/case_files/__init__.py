@@ -14,10 +14,9 @@ from tilescope.model.registry import python_operators
 
 __all__ = ["read_entries"]
 
-_SHEET_KINDS = (
-    (profile.is_header, profile.entries),  # first, as its columns include a TTK file's
-    (ttk.is_header, ttk.entries),
-    (plain.known_columns, plain.entries),
+_TOOLS_SHEETS = (
+    (profile.is_header, profile.is_one, profile.entries),  # first, as its columns include a TTK file's
+    (ttk.is_header, ttk.is_one, ttk.entries),
 )
 _NO_KNOWN_KIND = (
     "The file is of no known kind. Tilescope reads a CSV or .xlsx sheet with an op column, JSON Lines, "
@@ -61,15 +60,19 @@ def _of_text(text: str, platform: Mapping[str, Any]) -> Iterator[Entry]:
 
 
 def _of_workbook(content: bytes, platform: Mapping[str, Any]) -> Iterator[Entry]:
-    sheets = {name: _of_sheet(text, f"{name}, row", platform) for name, text in workbook.sheets(content).items()}
+    shown, hidden = workbook.sheets(content)
+    sheets = {name: _of_sheet(text, f"{name}, row", platform) for name, text in shown.items()}
     if not any(sheets.values()):
-        raise BadInput(_NO_KNOWN_KIND)
+        raise BadInput(" ".join([_NO_KNOWN_KIND, *(f"{name} is hidden, and was left out." for name in hidden)]))
     for name, entries in sheets.items():
         yield from entries or [Entry(name, skipped="The sheet has no op column.")]
+    for name in hidden:
+        yield Entry(name, skipped="The sheet is hidden. Unhide it to have it read.", is_hidden=True)
 
 
 def _of_sheet(text: str, unit: str, platform: Mapping[str, Any]) -> Iterator[Entry] | None:
-    for score, entries in _SHEET_KINDS:
-        if sheet := find_sheet(text, unit, score):
+    for score, is_one, entries in _TOOLS_SHEETS:
+        if (sheet := find_sheet(text, unit, score)) and is_one(sheet):
             return entries(sheet, platform)
-    return None
+    sheet = find_sheet(text, unit, plain.known_columns)
+    return plain.entries(sheet, platform) if sheet else None

@@ -5,19 +5,29 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from tilescope.base import limits, words
+from tilescope.base import limits, parse, words
 from tilescope.base.errors import BadInput, Rejected
 from tilescope.formats import links
 from tilescope.formats.case_files import atk, names
-from tilescope.formats.case_files.rows import check_row_count, entry_of, on_platform, own_operator, reporting
+from tilescope.formats.case_files.rows import (
+    check_row_count,
+    entry_of,
+    launches_in,
+    measured,
+    on_platform,
+    own_operator,
+    reporting,
+)
 from tilescope.formats.records import Entry
 from tilescope.model.registry import find_operator
 
-_RECORD_KEYS = ("id", "edit", "data")
+_SURVEY_KEYS = ("launches", "count", "rows", "ids", "measured_us", "measured_blocks", "other_code", "other_cores")
+_RECORD_KEYS = ("id", "edit", "data", *_SURVEY_KEYS)
 _WRITTEN_KEYS = ("case", "soc", "chip", "plan", "kernel", "findings", "y", "outputs", "note", "rejected", "skipped")
 _ROW = re.compile(r"^[^\S\n]*+(?!#|//|```|[\[\]][^\S\n]*$).+", re.MULTILINE)  # no comment, and no list's bracket
 _TOO_DEEP = f"Lists and objects are nested more than {limits.NESTING} deep."
@@ -103,9 +113,30 @@ def _entry(item: Any, platform: Mapping[str, Any], place: str) -> Entry:
 
     def read() -> Entry:
         own_operator(case["op"] if isinstance(case.get("op"), str) else "")
-        return Entry(row_id, case, row.get("edit"), row.get("data"), note=note)
+        entry = Entry(row_id, case, row.get("edit"), row.get("data"), note=note, ignored=tuple(ignored))
+        return _as_surveyed(replace(entry, lacks_dtype=case.get("dtype") is None), row)
 
     return entry_of(read, row_id, case.get("op"), place)
+
+
+def _as_surveyed(entry: Entry, row: Mapping[str, Any]) -> Entry:
+    """With what a survey wrote of the rows that it folded into this one. A hunt's `count` is of other cases."""
+    if row.keys().isdisjoint(_SURVEY_KEYS):
+        return entry
+    count = row.get("launches", None if "finding" in row else row.get("count"))
+    repeats, unread = launches_in("" if count is None else count)
+    ids, other_code, other_cores = (row.get(key) for key in ("ids", "other_code", "other_cores"))
+    return replace(
+        entry,
+        note=" ".join(filter(None, [entry.note, unread])) or None,
+        repeats=repeats,
+        rows=measured(parse.integer, row.get("rows")) or 1,
+        ids=tuple(ids) if isinstance(ids, list) else (),
+        measured_us=measured(parse.real, row.get("measured_us")),
+        measured_blocks=measured(parse.integer, row.get("measured_blocks")),
+        other_code=other_code if isinstance(other_code, str) else None,
+        other_cores=other_cores if isinstance(other_cores, bool) else None,
+    )
 
 
 def _parameters(case: Mapping[str, Any]) -> set[str]:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
 from tilescope.base import words
@@ -20,6 +20,8 @@ _OTHER_NAMES = {
     "cores": "core_num core_count num_cores n_cores vector_cores 核数",
     "ub_bytes": "ub ub_size ub大小",
     "repeats": "count calls times launches 次数 调用次数",
+    "format": "layout data_format input_format input_formats 格式 数据格式 排布",
+    "output_shape": "output_shapes out_shape 输出形状 输出shape",
     # These stand for an operator's shapes in order, whatever it calls them.
     "shape_1": "shape shape1 input input1 input_1 input_shape x_shape x x1 形状 输入 输入形状 输入shape",
     "shape_2": "shape2 input2 input_2 other_shape x2 形状2 输入2",
@@ -29,13 +31,19 @@ _MEANINGS = {other: name for name, others in _OTHER_NAMES.items() for other in (
 _VAGUE_NAMES = {
     "id": "module modulename node nodename 层名称 网络层 模块 模块名 节点名",
     "op": "layertype type 层类型 类型",
-    "dtype": "precision 精度 数据精度 输入类型 输入数据类型",
+    "dtype": "precision inputdatatype inputtype elementtype 精度 数据精度 输入类型 输入数据类型",
     "repeats": "repeat occurrence quantity qty numcall callcount 数量 个数 出现次数 重复次数 执行次数",
     "shape_1": "inputsize inputdim input1shape inputshape1 维度 尺寸 输入维度 输入尺寸 输入1 输入1shape 输入1形状",
+    "output_shape": "output outputdim 输出 输出维度 输出尺寸",
     "shape_2": "input2shape inputshape2 输入2shape 输入2形状",
 }
+_OP_OR_DTYPE = ("type", "类型")  # the dtype, where another column names the operator
+_DURATION = re.compile(
+    r"(?:(?:avg|average|mean|measured|task|kernel|device)_|平均|实测)?(?:duration|time|latency|耗时|时间)_[uµμm]s"
+    r"|measured_[uµμ]s"
+)
 SERIAL_NUMBERS = ("序号", "编号")  # ids for want of a name, which says more
-_FILLERS = frozenset(["nchw", "nhwc", "n", "c", "h", "w", "tensor", "张量"])
+_FILLERS = frozenset(["nchw", "nhwc", "ncl", "nlc", "bchw", "n", "b", "c", "h", "w", "tensor", "张量"])
 
 
 def _gist(column: str) -> str:
@@ -50,7 +58,12 @@ _GUESSES = {_gist(other): name for other, name in _MEANINGS.items() if other != 
 
 
 def meaning(column: str) -> str:
-    return _MEANINGS.get(column, column)
+    return "duration" if _DURATION.fullmatch(column) else _MEANINGS.get(column, column)
+
+
+def microseconds_in(column: str) -> int:
+    """The unit of a column of durations."""
+    return 1000 if column.endswith("_ms") else 1
 
 
 def is_other_name(column: str) -> bool:
@@ -65,6 +78,8 @@ def meanings(header: Iterable[str]) -> dict[str, str]:
         if not is_other_name(column) and (guess := _guess(column)) and guess not in taken:
             found[column] = guess
             taken.add(guess)
+    if "dtype" not in taken and (spare := [one for one in found if _gist(one) in _OP_OR_DTYPE and found[one] == one]):
+        found[spare[0]] = "dtype"
     return found
 
 
@@ -97,6 +112,12 @@ def slip_for(name: str, wanted: Iterable[str]) -> str | None:
     """`dtpye` is a slip for `dtype`. `score` is none for `cores`: people seldom miss the first letter."""
     alike = [one for one in wanted if one[0] == name[:1]]
     return next(iter(difflib.get_close_matches(name[:60], alike, n=1, cutoff=0.79)), None)
+
+
+def of_a_plain_sheet(header: Sequence[str], own: Collection[str]) -> dict[str, str]:
+    """The columns beside a tool's `own` that would shape a case or count it in a plain sheet, with their meanings."""
+    telling = {*usual_parameters(), "shape_1", "shape_2", "repeats"} - {"op", "attrs", "format"}
+    return {name: meant for name, meant in meanings(header).items() if meant in telling and name not in own}
 
 
 def ignoring(names: Sequence[str]) -> str | None:

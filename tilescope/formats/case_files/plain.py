@@ -8,8 +8,8 @@ from typing import Any
 from tilescope.base import dtypes, parse, words
 from tilescope.base.errors import BadInput
 from tilescope.formats import links
-from tilescope.formats.case_files import names
-from tilescope.formats.case_files.rows import NotOurs, entry_of, on_platform, own_operator
+from tilescope.formats.case_files import implied, names
+from tilescope.formats.case_files.rows import NotOurs, duration_in, entry_of, launches_in, on_platform, own_operator
 from tilescope.formats.case_files.sheet import Sheet, SheetRow
 from tilescope.formats.records import Entry
 from tilescope.model.case import Case
@@ -17,12 +17,14 @@ from tilescope.model.declaration import Operator
 from tilescope.model.registry import ships
 
 _BETWEEN_EDITS = re.compile(r"(?<![;,&\s])[;,&\s]+(?=[A-Za-z_]\w*\s*[:=])")
+_BETWEEN_DTYPES = re.compile(r"\s*[;,；，]\s*")
 _TOTAL = re.compile(r"\s*(?:(?:sub|grand )?total|sum|合计|总计|小计)\W*", re.IGNORECASE)
 _NAMESPACE = re.compile(r"^(?:(?:torch|nn|functional|f|aten|mindspore|ops)(?:\.|::))+", re.IGNORECASE)
 _BRACKETED_SHAPE = re.compile(r"[\[(（【][^\[\]()（）【】]*[\])）】]")
 _BETWEEN_BRACKETS = re.compile(r"(?:[\s,;，；、+\[\]()]|torch\.Size)*")
-_AROUND_A_COUNT = re.compile(r"^[x×*]|(?:[x×次个层]|times|calls)$", re.IGNORECASE)
-_LIKE_A_DTYPE = re.compile(r"[A-Za-z]+\d")  # FP8 must be refused, not run as the default
+# FP8 must be refused, not run as the default.
+_LIKE_A_DTYPE = re.compile(r"(?:dt_)?(?:b?f(?:p|loat)?|u?int|hif\w*|mx\w+|[nth]f|complex|[we])_?\d", re.IGNORECASE)
+_ABOUT_THE_ROW = ("op", "id", "repeats", "duration", "output_shape")
 _ASIDE = "(ignored)"
 
 
@@ -76,8 +78,10 @@ def _roles(header: Sequence[str], operator: Operator) -> list[str]:
         meant = meanings[column]
         if not column or column in own:
             return own.get(column, "")
-        if meant in ("id", "op", "repeats"):
+        if meant in _ABOUT_THE_ROW:
             return meant if [column] == _columns_meaning(meant, header)[:1] else _ASIDE
+        if meant == "format" and meant not in own:  # every tensor has one, whether or not its operator cares
+            return _ASIDE
         if (meant := by_place.get(meant, meant)) in parameters:
             is_loose = links.usual_name(column) not in parameters  # so it gives way to the parameter's own column
             return _ASIDE if is_loose and meant in map(links.usual_name, header) else meant
@@ -92,32 +96,44 @@ def _read(
     texts = [" ".join(cell.split()) for cell in row.cells]
     roles = [_role_in_row(column, role, row.get(column)) for column, role in zip(header, roles, strict=True)]
     cells = [pair for role, text in zip(roles, texts, strict=False) if text for pair in _spread(role, text, operator)]
-    filled = dict(cells)
-    params = [("op", operator.name), *(pair for pair in cells if pair[0] not in ("", "op", "id", "repeats", _ASIDE))]
+    filled, columns = dict(cells), {role: column for column, role in zip(header, roles, strict=True)}
+    layout = implied.layout_in(columns.get(next(iter(_shape_parameters(operator)), ""), ""))
+    output = filled.get("output_shape", "")
+    derived = implied.parameters(operator, filled, layout, output)
+    given = [pair for pair in cells if pair[0] not in ("", *_ABOUT_THE_ROW, _ASIDE, *derived)]
     own = {name: filled[name] for name in links.PLATFORM if name in filled}
+    params = [("op", operator.name), *given, *derived.items()]
     params += [(name, value) for name, value in on_platform(own, platform).items() if name not in own]
-    ignored = names.ignoring([name for name, role in zip(header, roles, strict=True) if role == _ASIDE])
-    notes = [ignored]
+    ignored = tuple(name for name, role in zip(header, roles, strict=True) if role == _ASIDE)
+    notes = [names.ignoring(ignored)]
     if ships(operator) and "x1" in filled and "x2" in _shape_parameters(operator) and "x2" not in (*roles, *filled):
         params.append(("x2", filled["x1"]))
         notes.append("x2 was taken to have the shape of x1; a column shape2 gives it another.")
     try:
         case, edit = links.from_params(params)
     except BadInput as error:
-        raise _with_missing_column(error, operator, [*roles, *filled], ignored) from None
+        raise _with_missing_column(error, operator, [*roles, *filled], names.ignoring(ignored)) from None
     notes += [_axes_note(name, filled.get(name.lower(), "")) for name in _shapes(case)]
-    if (repeats := _repeats(filled.get("repeats", "1"))) is None:
-        notes.append(f"The count {words.quoted(filled['repeats'])} is no whole number, so 1 was taken.")
-    note = " ".join(filter(None, notes)) or None
-    row_id = row.get(header[roles.index("id")]) if "id" in roles else None
-    return Entry(row_id or None, case, edit or None, note=note, repeats=1 if repeats is None else repeats)
+    notes += implied.notes(case, filled | derived, layout, output)
+    repeats, unread = launches_in(filled.get("repeats", ""))
+    duration = duration_in(filled.get("duration", ""))
+    return Entry(
+        (row.get(columns["id"]) if "id" in columns else "") or None,
+        case,
+        edit or None,
+        note=" ".join(filter(None, [*notes, unread])) or None,
+        repeats=repeats,
+        measured_us=duration and duration * names.microseconds_in(columns["duration"]),
+        ignored=ignored,
+        lacks_dtype="dtype" not in filled,
+    )
 
 
 def _role_in_row(column: str, role: str, cell: str) -> str:
     """A column `precision` or 精度 holds dtypes in a model's sheet, but tolerances in a sheet of tests."""
     if role == "dtype" and cell and names.meaning(column) != "dtype" and not _LIKE_A_DTYPE.match(cell):
         try:
-            dtypes.dtype_name(cell)
+            dtypes.dtype_name(_BETWEEN_DTYPES.split(cell)[0])
         except BadInput:
             return _ASIDE
     return role
@@ -127,6 +143,8 @@ def _spread(role: str, cell: str, operator: Operator) -> list[tuple[str, str]]:
     """The parameters that a cell gives: it may hold several edits, or all of an operator's shapes."""
     if role == "edit":
         return [(role, edit) for edit in _BETWEEN_EDITS.split(cell.strip(";"))]
+    if role == "dtype":  # one for each input, as a profile has them
+        return [(role, ";".join(dict.fromkeys(filter(None, _BETWEEN_DTYPES.split(cell)))))]
     wanted = _shape_parameters(operator)
     if [role] != wanted[:1] or len(shapes := _shapes_in(cell)) < 2:
         return [(role, cell)]
@@ -137,6 +155,8 @@ def _spread(role: str, cell: str, operator: Operator) -> list[tuple[str, str]]:
 
 def _shapes_in(cell: str) -> list[str]:
     """`[8,64], [64]` and `8x64; 64` are two shapes each, but `8;64` is one."""
+    if cell.startswith('"') and ";" in cell:  # as copied from a profile
+        return cell.strip('"').split(";")
     if _BETWEEN_BRACKETS.fullmatch(_BRACKETED_SHAPE.sub("", cell)):
         return _BRACKETED_SHAPE.findall(cell)
     return re.split("[;；]", cell.strip(";；")) if re.search(r"\d ?[xX×*,，] ?\d", cell) else [cell]
@@ -161,10 +181,3 @@ def _axes_note(name: str, cell: str) -> str | None:
         return None
     axes, one = cell.count(",") + 1, cell.replace(",", "")
     return f"{name}: {words.quoted(cell)} was read as {axes} axes; for one axis, write {one}."
-
-
-def _repeats(cell: str) -> int | None:
-    try:
-        return max(0, parse.integer(_AROUND_A_COUNT.sub("", cell)))
-    except BadInput:
-        return None  # no cause to reject the row: only its rank and its savings depend on this

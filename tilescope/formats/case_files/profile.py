@@ -1,17 +1,17 @@
 """A profiler's op_summary or kernel_details CSV: one row for each launch, most of them repeats."""
 
-import math
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, repeat
-from typing import Any, TypeVar
+from typing import Any
 
 from tilescope.base import parse, words
 from tilescope.base.errors import BadInput
+from tilescope.formats.case_files import names
 from tilescope.formats.case_files.launches import Described, launch_case, launched_operator
-from tilescope.formats.case_files.rows import NotOurs, entry_of, on_platform
+from tilescope.formats.case_files.rows import NotOurs, duration_in, entry_of, launches_in, measured, on_platform
 from tilescope.formats.case_files.sheet import Sheet, SheetRow
 from tilescope.formats.records import Entry
 from tilescope.model.declaration import Operator
@@ -24,16 +24,28 @@ _UNIT = ("accelerator_core", "task_type")
 _ELSEWHERE = re.compile("AI_?CPU|HCCL|COMMUNICATION|DSA|DVPP", re.IGNORECASE)
 _ABSENT = ("", "N/A")
 _FROM_TENSORS = ("dims", "output_size", "format")
-_T = TypeVar("_T", int, float)
+_HEADINGS = (*_TYPE, *_NAME, *_BLOCKS, *_DURATION, *_TENSORS, *_UNIT)
 
 
-def is_header(names: Collection[str]) -> bool:
-    return all(any(name in names for name in group) for group in (_TYPE, (*_BLOCKS, *_DURATION, "input_data_types")))
+def is_header(header: Collection[str]) -> bool:
+    return all(any(name in header for name in group) for group in (_TYPE, (*_BLOCKS, *_DURATION, "input_data_types")))
+
+
+def is_one(sheet: Sheet) -> bool:
+    """People borrow a profile's headings. They seldom write its shapes and dtypes, or keep its blocks."""
+    others = names.of_a_plain_sheet(sheet.names, _HEADINGS)
+    if {"shape_1", "dtype"} & {*others.values()} or (others and not {*_BLOCKS} & {*sheet.names}):
+        return False
+    cells = zip(sheet.first_cells("input_shapes"), sheet.first_cells("input_data_types"), strict=True)
+    tensors = [(shapes, dtypes) for shapes, dtypes in cells if shapes.upper() not in _ABSENT]
+    return not tensors or any(re.fullmatch(r'[-\d,;" ]*', shapes) and dtypes.isupper() for shapes, dtypes in tensors)
 
 
 def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
     known: dict[tuple[object, ...], Entry] = {}
-    ours = cache(_is_ours)
+    ours, others = cache(_is_ours), names.of_a_plain_sheet(sheet.names, _HEADINGS)
+    counts = [name for name, meant in others.items() if meant == "repeats"][:1]
+    ignored = tuple(name for name in others if name not in counts)
     for row in sheet.rows():
         kind, name = row.get(*_TYPE), row.get(*_NAME)
         unit = _other_unit(row)
@@ -41,9 +53,14 @@ def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
         if (entry := known.get(launch)) is None:
             entry = entry_of(partial(_read, row, platform), None, kind, row.place)
             known |= {} if entry.rejected else {launch: entry}  # a rejection names its own line
-        blocks = None if unit else _measured(parse.integer, row.get(*_BLOCKS))
-        duration = _measured(parse.real, row.get(*_DURATION).replace(",", "."))  # Excel may save a decimal comma
-        yield replace(entry, id=name or None, measured_blocks=blocks, measured_us=duration)
+        yield replace(
+            entry,
+            id=name or None,
+            measured_blocks=None if unit else measured(parse.integer, row.get(*_BLOCKS)),
+            measured_us=duration_in(row.get(*_DURATION)),
+            repeats=launches_in(row.get(*counts))[0] if counts else 1,
+            ignored=ignored,
+        )
 
 
 def _other_unit(row: SheetRow) -> str | None:
@@ -96,11 +113,3 @@ def _tensors(row: SheetRow, side: str) -> list[Described]:
     shapes = [parse.shape(item) if item.strip() else () for item in cell.strip('"').split(";")]
     dtypes, formats = (chain(row.get(f"{side}_{part}").split(";"), repeat("")) for part in ("data_types", "formats"))
     return list(map(Described, shapes, dtypes, formats))
-
-
-def _measured(read: Callable[[object], _T], cell: str) -> _T | None:
-    """None where nothing was measured, which a profiler also writes as 0."""
-    try:
-        return value if 0 < (value := read(cell)) < math.inf else None
-    except BadInput:
-        return None

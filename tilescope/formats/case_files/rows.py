@@ -1,10 +1,11 @@
 """What the readers share: a row that cannot be used becomes an entry that says why."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
-from tilescope.base import limits, progress
+from tilescope.base import limits, parse, progress, words
 from tilescope.base.errors import BadInput, Rejected
 from tilescope.formats.case_files.names import slip_for
 from tilescope.formats.records import Entry
@@ -12,6 +13,8 @@ from tilescope.model.declaration import Operator
 from tilescope.model.registry import find_operator, operators
 
 _ROWS_FOR_EACH_REPORT = 1000
+_AROUND_A_COUNT = re.compile(r"^[x×*]|(?:[x×次个层]|times|calls)$", re.IGNORECASE)
+_T = TypeVar("_T", int, float)
 
 
 class NotOurs(Exception):
@@ -59,3 +62,24 @@ def on_platform(given: Mapping[str, Any], platform: Mapping[str, Any]) -> dict[s
     if "soc" in has or {"cores", "ub_bytes"} <= has:
         return dict(given)
     return {**given, **{name: value for name, value in platform.items() if name not in has}}
+
+
+def launches_in(cell: object) -> tuple[int, str | None]:
+    """A count, and a note if it is none. That rejects no row: only its rank and its savings depend on it."""
+    try:
+        return max(0, parse.integer(_AROUND_A_COUNT.sub("", str(cell).strip() or "1"))), None
+    except BadInput:
+        return 1, f"The count {words.quoted(cell)} is no whole number, so 1 was taken."
+
+
+def measured(read: Callable[[object], _T], cell: object) -> _T | None:
+    """None where nothing was measured, which a profiler also writes as 0."""
+    try:
+        return value if 0 < (value := read(cell)) < math.inf else None
+    except BadInput:
+        return None
+
+
+def duration_in(cell: str) -> float | None:
+    """Excel may save a decimal comma, or group the thousands."""
+    return measured(parse.real, cell.replace(",", "" if "." in cell else "."))

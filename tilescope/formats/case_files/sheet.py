@@ -58,6 +58,10 @@ class Sheet:
                 problem = f'The row has {len(cells)} cells for {named} columns. Put a shape in quotes: "8,64".'
             yield SheetRow(f"{self.unit} {line + 1:,}", cells, columns, problem)
 
+    def first_cells(self, column: str) -> list[str]:
+        """Of the first rows, to tell the kind of file by."""
+        return [row.get(column) for row in islice(self.rows(), HEADER_WITHIN)]
+
     def _records(self) -> Iterator[tuple[int, list[str], str | None]]:
         line = self.first_line
         while line < len(self.lines):

@@ -2,31 +2,48 @@
 
 import ast
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
 from tilescope.base import limits, parse, words
 from tilescope.base.errors import BadInput
-from tilescope.formats.case_files import aclnn
+from tilescope.formats.case_files import aclnn, names
 from tilescope.formats.case_files.launches import Described, launch_case, launched_operator, output_mismatch
 from tilescope.formats.case_files.rows import NotOurs, entry_of, on_platform
 from tilescope.formats.case_files.sheet import Sheet, SheetRow
 from tilescope.formats.records import Entry
 
 _TILE_THE_LOGICAL_SHAPE = ("prelu", "upsample_nearest")  # the rest tile the shape as it is stored
+_OWN_HEADINGS = ("input_", "output_", "tensor_", "scalar_")  # how they begin
 _ABSENT = Described((), "")
 _DEFAULT_SCALAR_RANGE = (-2, 2)  # from which TTK draws a scalar that attributes does not fix
 
 
-def is_header(names: Collection[str]) -> bool:
-    return {"op_name", "input_shapes"} <= {*names} or {"api_name", "tensor_view_shapes"} <= {*names}
+def is_header(header: Collection[str]) -> bool:
+    return {"op_name", "input_shapes"} <= {*header} or {"api_name", "tensor_view_shapes"} <= {*header}
+
+
+def is_one(sheet: Sheet) -> bool:
+    """People's own sheets have an op_name and input_shapes too, but no tuples of shapes or of dtypes."""
+    if "tensor_view_shapes" in sheet.names:
+        return True
+    is_named = {"testcase_name", "input_dtypes"} <= {*sheet.names} and not _others(sheet)
+    cells = zip(sheet.first_cells("input_shapes"), sheet.first_cells("input_dtypes"), strict=True)
+    return is_named or any(dtypes and (shapes.startswith("((") or dtypes[0] in "(['") for shapes, dtypes in cells)
+
+
+def _others(sheet: Sheet) -> tuple[str, ...]:
+    return tuple(names.of_a_plain_sheet(sheet.names, [name for name in sheet.names if name.startswith(_OWN_HEADINGS)]))
 
 
 def entries(sheet: Sheet, platform: Mapping[str, Any]) -> Iterator[Entry]:
+    ignored = _others(sheet)
     for row in sheet.rows():
         name = row.get("testcase_name") or None
-        yield entry_of(partial(_read, row, name, platform), name, row.get("op_name", "api_name"), row.place)
+        entry = entry_of(partial(_read, row, name, platform), name, row.get("op_name", "api_name"), row.place)
+        yield replace(entry, ignored=ignored)
 
 
 def _read(row: SheetRow, name: str | None, platform: Mapping[str, Any]) -> Entry:

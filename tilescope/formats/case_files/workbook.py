@@ -21,22 +21,20 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith((_ZIP, _OLDER_OFFICE))
 
 
-def sheets(content: bytes) -> dict[str, str]:
-    """The sheets that hold anything, by a name for messages."""
+def sheets(content: bytes) -> tuple[dict[str, str], list[str]]:
+    """The sheets that hold anything, by a name for messages; and the names of those that are hidden."""
     import pandas as pd  # takes a second, and most files are text
 
     try:
         _check_limits(zipfile.ZipFile(io.BytesIO(content)))
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            frames = pd.read_excel(
-                io.BytesIO(content),
-                sheet_name=None,
-                header=None,
-                dtype=str,
-                na_filter=False,
-                nrows=limits.FILE_ROWS + 2,
-                engine="openpyxl",
-            )
+            book = pd.ExcelFile(io.BytesIO(content), engine="openpyxl")
+            hidden = [sheet.title for sheet in book.book.worksheets if sheet.sheet_state != "visible"]
+            shown = [name for name in book.sheet_names if name not in hidden]
+            frames = {
+                name: book.parse(name, header=None, dtype=str, na_filter=False, nrows=limits.FILE_ROWS + 2)
+                for name in shown
+            }
             tables = {name: frame.to_numpy(object, copy=True) for name, frame in frames.items() if not frame.empty}
             for name, column, top, stop in _merged_cells(content):
                 if name in tables:
@@ -47,10 +45,13 @@ def sheets(content: bytes) -> dict[str, str]:
         raise BadInput(
             "The file is no workbook that Tilescope can open. Save it as .xlsx with no password, or as CSV."
         ) from error
-    printable = {
-        f"Sheet {words.quoted(name)}": pd.DataFrame(rows).map(words.printable) for name, rows in tables.items()
-    }
-    return {name: frame.to_csv(header=False, index=False, lineterminator="\n") for name, frame in printable.items()}
+    printable = {_named(name): pd.DataFrame(rows).map(words.printable) for name, rows in tables.items()}
+    texts = {name: frame.to_csv(header=False, index=False, lineterminator="\n") for name, frame in printable.items()}
+    return texts, [*map(_named, hidden)]
+
+
+def _named(sheet: object) -> str:
+    return f"Sheet {words.quoted(sheet)}"
 
 
 def _merged_cells(content: bytes) -> Iterator[tuple[str, int, int, int]]:

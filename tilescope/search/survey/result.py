@@ -1,7 +1,8 @@
 """A survey: its lines, and what can be said of them together."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
@@ -10,9 +11,9 @@ from tilescope.cost import duration
 from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.status import exit_status
 from tilescope.search.survey.fitting import Fit
-from tilescope.search.survey.rows import Row, Skipped, Status, Unreached, case_record
+from tilescope.search.survey.rows import Row, Skipped, Status, Unreached
 
-_SLIPS_NAMED = 3
+_SLIPS_NAMED, _COLUMNS_NAMED = 3, 8
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Survey:
     unreached: list[Unreached]  # of the operators that the file has
     slips: dict[str, str] = field(default_factory=dict)  # skipped rows' operators, and what each may have meant
     fit: Fit | None = None  # for a profile
+    hidden: Sequence[str] = ()  # worksheets, which were left out
 
     @property
     def failed(self) -> bool:
@@ -38,20 +40,34 @@ class Survey:
     @property
     def summary(self) -> str:
         skipped = sum(len(group.ids) for group in self.skipped)
-        total = skipped + sum(len(row.entries) for row in self.rows)
+        total = skipped + sum(row.rows for row in self.rows)
         statuses = [row.status for row in self.rows]
         phrases = ("with errors", "rejected", "with warnings", "not fully checked", "ok")
         counts = [(statuses.count(status), phrase) for status, phrase in zip(get_args(Status), phrases, strict=True)]
         detail = ", ".join(f"{count:,} {phrase}" for count, phrase in counts if count)
         cases = words.count(len(self.rows), "distinct case") + (f" ({detail})" if detail else "")
-        slips = [f" {words.quoted(name)} may be a slip for {meant}." for name, meant in self.slips.items()]
-        return f"{words.count(total, 'row')}: {cases}, and {skipped:,} skipped." + "".join(slips[:_SLIPS_NAMED])
+        slips = [f"{words.quoted(name)} may be a slip for {meant}." for name, meant in self.slips.items()]
+        head = f"{words.count(total, 'row')}: {cases}, and {skipped:,} skipped."
+        return " ".join([head, *slips[:_SLIPS_NAMED], *self._reading_notes()])
+
+    def _reading_notes(self) -> Iterator[str]:
+        """What the file says that was not used, and what it does not say that was assumed."""
+        read = [(row.case, entry) for row in self.rows for entry in row.entries if row.case]
+        if ignored := Counter(name for _, entry in read for name in entry.ignored):
+            partly = {name: f" (in {words.count(n, 'row')})" for name, n in ignored.items() if n < len(read)}
+            named = [words.quoted(name) + partly.get(name, "") for name in list(ignored)[:_COLUMNS_NAMED]]
+            more = [f"{len(ignored) - len(named):,} more"] if len(ignored) > len(named) else []
+            yield f"Ignored: {words.listed([*named, *more])}."
+        if assumed := [case.dtype for case, entry in read if entry.lacks_dtype and len(case.operator.dtypes) > 1]:
+            dtypes = words.listed(dict.fromkeys(assumed), "or")
+            yield f"With no dtype given, {dtypes} was assumed in {words.count(len(assumed), 'row')}."
+        yield from (f"{name} is hidden, and was left out." for name in self.hidden)
 
     @property
     def savings(self) -> str | None:
         """What the suggestions come to, if there was anything to time."""
         timed = [row for row in self.rows if row.lost_us is not None]
-        whole = sum((row.estimated_us or 0) * row.launches for row in timed)
+        whole = sum(row.over_all_launches(row.estimated_us or 0) for row in timed)
         if not whole:
             return None
         saved = [row.saved_us for row in timed if row.saved_us]
@@ -100,11 +116,7 @@ class Survey:
 
     def records(self) -> list[dict[str, Any]]:
         """The distinct cases, which load again as JSON Lines."""
-        return [
-            case_record(row.entries[0].id, row.case, row.edit) | ({"ids": row.ids} if len(row.ids) > 1 else {})
-            for row in self.rows
-            if row.case
-        ]
+        return [record for row in self.rows if row.case for record in row.records()]
 
 
 def _naturally(value: Any) -> Any:

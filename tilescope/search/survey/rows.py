@@ -57,16 +57,32 @@ class Row:
 
     @property
     def ids(self) -> list[str]:
-        return distinct(entry.id for entry in self.entries)
+        return _ids_of(self.entries)
 
     @property
     def launches(self) -> int:
         return sum(entry.repeats for entry in self.entries)
 
     @property
+    def rows(self) -> int:
+        return sum(entry.rows for entry in self.entries)
+
+    @property
+    def measured_us(self) -> float | None:
+        return _mean_time(self.entries)
+
+    def over_all_launches(self, microseconds: float) -> float:
+        """Part of one launch's estimate. If the launch was measured to be faster, that same share of its real time."""
+        if self.estimated_us and (measured := self.measured_us):
+            microseconds *= min(1, measured / self.estimated_us)
+        return microseconds * self.launches
+
+    @property
     def lost_us(self) -> float | None:
         """The time above the floor, over all launches."""
-        return (self.estimated_us - self.floor_us) * self.launches if self.estimated_us and self.floor_us else None
+        if not (self.estimated_us and self.floor_us):
+            return None
+        return self.over_all_launches(self.estimated_us - self.floor_us)
 
     @property
     def has_room(self) -> bool:
@@ -78,12 +94,32 @@ class Row:
         """By the best suggestion, over all launches."""
         if not (self.suggestions and self.estimated_us):
             return None
-        return (self.estimated_us - self.suggestions[0].microseconds) * self.launches
+        return self.over_all_launches(self.estimated_us - self.suggestions[0].microseconds)
+
+    def records(self) -> list[dict[str, Any]]:
+        """What loads again as this line: a record for each block count that was measured, and mostly just one."""
+        groups: dict[object, list[Entry]] = {}
+        for entry in self.entries:
+            groups.setdefault((entry.measured_blocks, entry.measured_us is None), []).append(entry)
+        return [self.record_of(entries) for entries in groups.values()]
+
+    def record_of(self, entries: Sequence[Entry]) -> dict[str, Any]:
+        first, ids = entries[0], _ids_of(entries)
+        counts = {"launches": sum(entry.repeats for entry in entries), "rows": sum(entry.rows for entry in entries)}
+        more = {
+            **{name: count for name, count in counts.items() if count != 1},
+            "ids": ids if len(ids) > 1 else None,
+            "measured_us": _mean_time(entries),
+            "measured_blocks": first.measured_blocks,
+            "other_code": first.other_code,
+            "other_cores": first.other_cores,
+        }
+        case = case_keys(self.case, self.edit) if self.case else {}
+        return {"id": first.id} | case | {name: value for name, value in more.items() if value is not None}
 
     def to_dict(self) -> dict[str, Any]:
         """A line of the table."""
         blocks = sorted({entry.measured_blocks for entry in self.entries if entry.measured_blocks})
-        times = [entry.measured_us for entry in self.entries if entry.measured_us]
         edits = [f"✎ {name}={parse.as_text(value)}" for name, value in (self.edit or {}).items()]
         return {
             "status": self.status,
@@ -95,10 +131,10 @@ class Row:
             "blocks": self.block_dim,
             "measured blocks": ", ".join(map(str, blocks)) or None,
             "cores": self.case and self.case.cores,
-            "rows": len(self.entries),
+            "rows": self.rows,
             "verdict": self.report and self.report.verdict,
             "estimated µs": _rounded(self.estimated_us),
-            "measured µs": _rounded(sum(times) / len(times) if times else None),
+            "measured µs": _rounded(self.measured_us),
             "note": " ".join(self.notes) or None,
             "chip": self.case and self.case.chip.name,
             "what-if": self.case and self.case.what_if,
@@ -109,6 +145,15 @@ class Row:
             "saved µs": _rounded(self.saved_us),
             "ids": ", ".join(self.ids),
         }
+
+
+def _ids_of(entries: Iterable[Entry]) -> list[str]:
+    return distinct(name for entry in entries for name in entry.ids or [entry.id])
+
+
+def _mean_time(entries: Iterable[Entry]) -> float | None:
+    timed = [(entry.measured_us, entry.repeats or 1) for entry in entries if entry.measured_us]
+    return sum(time * count for time, count in timed) / sum(count for _, count in timed) if timed else None
 
 
 def _rounded(microseconds: float | None) -> float | None:
@@ -135,5 +180,5 @@ def distinct(ids: Iterable[Any]) -> list[str]:
     return list(dict.fromkeys(map(str, ids)))
 
 
-def case_record(name: Any, case: Case, edit: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    return {"id": name} | case_keys(case, edit)
+def case_record(name: Any, case: Case) -> dict[str, Any]:
+    return {"id": name} | case_keys(case)

@@ -47,18 +47,19 @@ def survey(
     folded, fit = _folded(entry for entry in named if not entry.skipped), fit_of(named)
     rows = []
     for done, row in enumerate(folded):
+        row = _with_cores_judged(row, fit, has_platform=bool(platform))
         with progress.step(f"Checking case {done + 1:,} of {len(folded):,}", done / len(folded)):
             examined = _examined(replace(row, number=done + 1), simulate_up_to)
-        rows.append(examined if platform or not _ran_on_other_cores(row, fit) else _unranked(examined))
+        rows.append(_unranked(examined) if row.entries[0].other_cores else examined)
     rows = sorted(_advised(rows, simulate_up_to), key=_rank)
     by_count = sorted(map(Skipped._make, skipped.items()), key=lambda group: -len(group.ids))
     slips = {str(entry.case["op"]): entry.meant for entry in named if entry.meant and isinstance(entry.case, Mapping)}
-    return Survey(rows, by_count, _unreached(rows), slips, fit)
+    return Survey(rows, by_count, _unreached(rows), slips, fit, [entry.id for entry in named if entry.is_hidden])
 
 
 def _rank(row: Row) -> tuple[bool, bool, bool, float, float]:
     """A case that is within a tenth of its floor comes last, however large: what it loses cannot be won back."""
-    time_taken = (row.estimated_us or 0) * row.launches
+    time_taken = row.over_all_launches(row.estimated_us or 0)
     return row.status != "error", row.status != "rejected", not row.has_room, -(row.lost_us or 0), -time_taken
 
 
@@ -106,8 +107,13 @@ def _examined(row: Row, simulate_up_to: int | None) -> Row:
     return replace(row, stats=made.stats, report=result.report, estimated_us=cost.microseconds, floor_us=cost.floor)
 
 
-def _ran_on_other_cores(row: Row, fit: Fit | None) -> bool:
-    return bool(fit and row.case and row.case.cores != fit.cores)
+def _with_cores_judged(row: Row, fit: Fit | None, has_platform: bool) -> Row:
+    """The entries keep the answer, since a download lacks the launches of other operators that showed the chip."""
+    is_measured = fit or any(entry.measured_blocks for entry in row.entries)
+    if not is_measured or row.entries[0].other_cores is not None:
+        return row
+    differs = bool(fit and row.case and row.case.cores != fit.cores and not has_platform)
+    return replace(row, entries=[replace(entry, other_cores=differs) for entry in row.entries])
 
 
 def _unranked(row: Row) -> Row:
