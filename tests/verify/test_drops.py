@@ -153,3 +153,8 @@ def test_other_ways_to_lose_one(steps, more):
 )
 def test_uneven_use_that_the_definition_agrees_with(steps, more):
     assert rows(steps, *more).report.verdict == "no faults"
+
+
+def test_with_too_many_accesses_to_follow_a_reduction_is_unchecked(monkeypatch):
+    monkeypatch.setattr("tilescope.kernels.watching._MOST_BYTES", 1000)
+    assert list(plain("max", "float32", -1, "v").unchecked) == ["wrong_output"]

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from tilescope.base.arithmetic import Array, runs_of, strided_positions
-from tilescope.schedule.accesses import ACCESS
+from tilescope.schedule.accesses import ACCESS, GM
 
 Runs = list[tuple[int, ...]]  # one operand, as rows of ACCESS from `memory` on
 _pack = struct.Struct(f"{len(ACCESS.names or ())}q").pack
-_GM, _ON_CHIP = 0, 1
+_ON_CHIP = GM + 1
 _MOST_BYTES = 2**22 * ACCESS.itemsize
 # Functions that only move elements, and which of their arguments hold those.
 _MOVING: Mapping[object, tuple[int, ...]] = {np.append: (0, 1), np.insert: (0, 2), np.where: (1, 2)} | dict.fromkeys(
@@ -35,12 +35,13 @@ class AccessLog:
     def note(self, reads: Iterable[Runs], written: Runs | None = None) -> None:
         if len(self._rows) < _MOST_BYTES:
             for number, runs in enumerate([written or [], *reads]):
-                self._rows += b"".join(_pack(self._ops, 0, number, not number, *run) for run in runs)
+                for run in runs:
+                    self._rows += _pack(self._ops, 0, number, not number, *run)
         self._ops += 1
 
-    def table(self) -> Array:
-        """Empty if there were too many accesses to keep."""
-        return np.frombuffer(self._rows if len(self._rows) < _MOST_BYTES else b"", ACCESS)
+    def table(self) -> Array | None:
+        """None if there were too many accesses to keep."""
+        return np.frombuffer(self._rows, ACCESS) if len(self._rows) < _MOST_BYTES else None
 
     def runs(self, view: Array, addresses: Array | None = None) -> Runs:
         """The elements of a view in row-major order, or those at some addresses of the memory that it views."""
@@ -49,6 +50,8 @@ class AccessLog:
         if addresses is not None:
             return _runs_at(place, (addresses.ravel().astype(np.int64) - _address(owner)), view.itemsize)
         offset, length = 0 if view is owner else _address(view) - _address(owner), view.itemsize
+        if view.flags.c_contiguous:
+            return [(*place, offset, 1, view.nbytes, 0)]
         loops = [(size, stride) for size, stride in zip(view.shape, view.strides, strict=True) if size != 1]
         while loops and loops[-1][1] == length:
             length *= loops.pop()[0]
@@ -58,11 +61,11 @@ class AccessLog:
 
 
 def in_tensor(number: int, itemsize: int, offset: int, bursts: int = 1, count: int = 1, stride: int = 0) -> Runs:
-    return [(_GM, number, offset * itemsize, bursts, count * itemsize, stride * itemsize)]
+    return [(GM, number, offset * itemsize, bursts, count * itemsize, stride * itemsize)]
 
 
 def at_elements(number: int, itemsize: int, elements: Array) -> Runs:
-    return _runs_at((_GM, number), elements.ravel() * itemsize, itemsize)
+    return _runs_at((GM, number), elements.ravel() * itemsize, itemsize)
 
 
 watching: ContextVar[AccessLog] = ContextVar("watching")
@@ -83,7 +86,7 @@ def _owner(view: Array) -> Array:
 
 
 def _address(view: Array) -> int:
-    return int(view.__array_interface__["data"][0])
+    return view.ctypes.data
 
 
 def _addresses(view: Array) -> Array:
@@ -107,7 +110,9 @@ def views(value: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    return _each(value, lambda array: array.view(np.ndarray))
+    if type(value) is Watched:
+        return value.view(np.ndarray)
+    return _each(value, _plain) if type(value) in (list, tuple, dict) and value else value
 
 
 def _among(*values: Any) -> Iterator[Watched]:

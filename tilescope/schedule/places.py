@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array
+from tilescope.base.arithmetic import Array, ranges_where
 from tilescope.model.diagnostics import MOST_MARKS
 from tilescope.schedule.events import Events
 from tilescope.schedule.protocol import Schedule
@@ -57,3 +57,9 @@ def at_ranges(schedule: Schedule, tensor: str, ranges: Array, tile: int | None =
         return at_tile(schedule, tile) | place
     distance = np.maximum(events.start[rows] - start, start - events.stop[rows] + 1)
     return at_row(schedule, events, int(rows[np.maximum(distance, 0).argmin()])) | place
+
+
+def at_flags(schedule: Schedule, tensor: str, flags: Array) -> Place:
+    """The elements of a tensor that are flagged, with their number as the finding's amount."""
+    place = at_ranges(schedule, tensor, ranges_where(flags.reshape(-1)))
+    return place | {"amount": int(np.count_nonzero(flags)), "unit": "elements"}

@@ -178,5 +178,5 @@ class Kernel(Protocol):
     def observe(self, inputs: Tensors, unwritten: Unwritten = POISON) -> Observed:
         """A run, and what it did."""
 
-    def accesses(self, inputs: Tensors) -> Array:
-        """Every read and write of a run, as rows of ACCESS. A tensor goes by its place in the schedule's."""
+    def accesses(self, inputs: Tensors) -> Array | None:
+        """Every read and write of a run, as rows of ACCESS, if they can all be told."""

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from tilescope.base.arithmetic import Array
-from tilescope.model.tensors import Tensor
+from tilescope.model.case import Case
 from tilescope.values.inputs import Inputs
-from tilescope.verify.tolerance import Tolerance, beyond
+from tilescope.verify.tolerance import beyond, tolerance_of
 
 _SAMPLED = 2**14
 _LEAST_CHANCE = 2**-8  # that a few elements can vouch for in one round
@@ -19,7 +19,8 @@ _PICKS = 64
 class Coincidence:
     """Collects a sample of one output's expected values, round by round."""
 
-    def __init__(self, tensor: Tensor, tolerance: Tolerance) -> None:
+    def __init__(self, case: Case, output: str) -> None:
+        tensor, tolerance = case.tensors[output], tolerance_of(case, output)
         self._tensor, self._tolerance = tensor, tolerance._replace(relative=4 * tolerance.relative)
         count = min(tensor.size, _SAMPLED)
         self._at = np.random.default_rng(0).permutation(count) * tensor.size // max(1, count)
@@ -62,8 +63,7 @@ class Coincidence:
         return replace(inputs, seed=seed, given={name: inputs.at(name, picks)[drawn] for name in alike})
 
     def _alike(self, one: Array, other: Array) -> Array:
-        one, other = np.broadcast_arrays(one, other)
-        return ~beyond(one, other, self._tolerance)
+        return ~beyond(one, np.broadcast_to(other, one.shape), self._tolerance)
 
     def _share_alike(self, sample: Array) -> float:
         return float(self._alike(sample, np.roll(sample, 1)).mean())

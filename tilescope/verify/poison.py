@@ -11,15 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tilescope.base import progress, words
-from tilescope.base.arithmetic import ranges_where
 from tilescope.base.errors import TooLarge
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.finding_kinds import STOPPING_FAULTS
 from tilescope.model.premises import Cause, Reason
 from tilescope.model.unwritten import Junk, Region, Unwritten
 from tilescope.schedule.events import Kind
-from tilescope.schedule.intervals import complement, intersection
-from tilescope.schedule.places import Place, at_ranges
+from tilescope.schedule.places import Place, at_flags
 from tilescope.schedule.protocol import Kernel, Observed, Schedule
 from tilescope.values.inputs import Tensors
 from tilescope.verify.tolerance import Tolerance, beyond
@@ -34,9 +32,7 @@ _ATOMIC_ADVICE = "An atomic store adds to what is there: declare Output(..., ini
 
 class _Change(NamedTuple):
     what: str  # the subject of a sentence, with its verb
-    place: Callable[[], Place] = dict
-    amount: int = 1
-    unit: str = "calls"
+    place: Callable[[], Place]  # with the amount; it takes long to find, and is seldom wanted
 
 
 def is_scalar_read(finding: Finding) -> bool:
@@ -49,7 +45,7 @@ def settled(kernel: Kernel, findings: Sequence[Finding], inputs: Tensors | None 
     if any(map(is_scalar_read, findings)):
         inputs = inputs or kernel.first_inputs()
         first = kernel.observe(inputs)
-        if not _stops(first.schedule) and not _first_change(kernel, inputs, first):
+        if not _has(first, *STOPPING_FAULTS) and not _first_change(kernel, inputs, first):
             harmless = partial(replace, severity="warning")
             return [harmless(one, message=one.message + _HARMLESS) if is_scalar_read(one) else one for one in findings]
     return list(findings)
@@ -62,37 +58,31 @@ def uninitialised_reads(kernel: Kernel) -> Report:
     if not (found := _first_change(kernel, inputs, first)):
         return Report([], {})
     (change, junk, other), regions = found, []
-    if other and not _hangs(first.schedule) and not _hangs(other.schedule):  # each hang takes seconds
+    if other and not _has(first, "hang") and not _has(other, "hang"):  # each hang takes seconds
         if _change(other, kernel.observe(inputs, Unwritten(junk))):
             return Report([], {_NAME: _ERRATIC})
         suspects = _regions(first.schedule)
         regions = [one for one in suspects if _change(other, kernel.observe(inputs, Unwritten(junk, one)))]
     where = f", in {words.listed(map(str, regions))}" if regions else ""
-    advice = (
-        {"advice": _ATOMIC_ADVICE} if any(one.kind == "tensor" and one.name in first.outputs for one in regions) else {}
-    )
-    message = f"{change.what} on memory that nothing has written{where}."
-    return Report([Finding.of(_NAME, message, change.amount, change.unit, **advice, **change.place())], {})
+    in_output = any(one.kind == "tensor" and one.name in first.outputs for one in regions)
+    place: Place = change.place() | ({"advice": _ATOMIC_ADVICE} if in_output else {})
+    return Report([Finding.of(_NAME, f"{change.what} on memory that nothing has written{where}.", **place)], {})
 
 
 def _first_change(kernel: Kernel, inputs: Tensors, first: Observed) -> tuple[_Change, Junk, Observed | None] | None:
-    for number, junk in enumerate(_OTHER_JUNK[:1] if _hangs(first.schedule) else _OTHER_JUNK):
+    for number, junk in enumerate(_OTHER_JUNK[:1] if _has(first, "hang") else _OTHER_JUNK):
         with progress.step("Running again on other junk", number / len(_OTHER_JUNK)):
             try:
                 other = kernel.observe(inputs, Unwritten(junk))
             except TooLarge:
-                return _Change("How much the kernel does depends", unit="launches"), junk, None
-        if not (_hangs(first.schedule) and _stops(other.schedule)) and (change := _change(first, other)):
+                return _at("How much the kernel does depends"), junk, None
+        if not (_has(first, "hang") and _has(other, *STOPPING_FAULTS)) and (change := _change(first, other)):
             return change, junk, other
     return None
 
 
-def _stops(schedule: Schedule) -> bool:
-    return any(fault.name in STOPPING_FAULTS for fault in schedule.faults)
-
-
-def _hangs(schedule: Schedule) -> bool:
-    return any(fault.name == "hang" for fault in schedule.faults)
+def _has(run: Observed, *faults: str) -> bool:
+    return any(fault.name in faults for fault in run.schedule.faults)
 
 
 def _regions(schedule: Schedule) -> Iterator[Region]:
@@ -107,37 +97,34 @@ def _regions(schedule: Schedule) -> Iterator[Region]:
 
 def _change(one: Observed, other: Observed) -> _Change | None:
     schedule = one.schedule
-    if schedule is not other.schedule and (moved := _moved(schedule, other.schedule)):
+    if schedule is not other.schedule and (moved := _moved(one, other)):
         return moved
-    for name, output in () if _stops(schedule) else one.outputs.items():
+    for name, output in () if _has(one, *STOPPING_FAULTS) else one.outputs.items():
         differs = beyond(output, other.outputs[name], Tolerance(0)).reshape(-1)
         if differs.any() and (coverage := schedule.coverage(name)).located:
-            ranges = ranges_where(differs)
-            if schedule.tensors[name].role == "output":  # a gap is a fault of its own
-                ranges = intersection(ranges, complement(coverage.gaps, differs.size))
-            if amount := int(np.diff(ranges).sum()):
+            for start, stop in coverage.gaps.tolist() if schedule.tensors[name].role == "output" else ():
+                differs[start:stop] = False  # a gap is a fault of its own
+            if amount := int(np.count_nonzero(differs)):
                 what = f"{words.count(amount, 'element')} of {name} depend{'s' if amount == 1 else ''}"
-                return _Change(what, partial(at_ranges, schedule, name, ranges), amount, "elements")
+                return _Change(what, partial(at_flags, schedule, name, differs))
     return None
 
 
-def _moved(one: Schedule, other: Schedule) -> _Change | None:
+def _moved(one: Observed, other: Observed) -> _Change | None:
     """The line at which only one run fails, or else the first access to GM that they do not share."""
-    met = {fault.name for fault in one.faults}
-    faults = [fault for fault in other.faults if fault.accuses and fault.name not in met]
-    faults += [] if _stops(other) else [fault for fault in one.faults if fault.name in STOPPING_FAULTS]
+    faults = [fault for fault in other.schedule.faults if fault.accuses and not _has(one, fault.name)]
+    faults += [fault for fault in one.schedule.faults if fault.name in STOPPING_FAULTS and not _has(other, fault.name)]
     if faults:
-        return _Change("Whether the kernel gets past this line depends", _at(faults[0].core, faults[0].source))
-    ours, theirs = (events.take(~events.of(Kind.VECTOR)) for events in (one.summary, other.summary))
+        return _at("Whether the kernel gets past this line depends", faults[0].core, faults[0].source)
+    ours, theirs = (run.schedule.summary.take(~run.schedule.summary.of(Kind.VECTOR)) for run in (one, other))
     shared = min(len(ours.core), len(theirs.core))
     differs = np.any([getattr(ours, name)[:shared] != getattr(theirs, name)[:shared] for name in _ADDRESS], axis=0)
     if len(ours.core) == len(theirs.core) and not differs.any():
         return None
     row = int(np.argmax(np.r_[differs, True]))
-    schedule, event = (one, ours.row(row)) if row < len(ours.core) else (other, theirs.row(row))
-    place = _at(event.core, schedule.sites[event.site].source)
-    return _Change("Where this access goes, or whether it is made, depends", place)
+    run, event = (one, ours.row(row)) if row < len(ours.core) else (other, theirs.row(row))
+    return _at("Whether or where this access is made depends", event.core, run.schedule.sites[event.site].source)
 
 
-def _at(core: int | None, source: str | None) -> Callable[[], Place]:
-    return lambda: {"core": core, "source": source}
+def _at(what: str, core: int | None = None, source: str | None = None) -> _Change:
+    return _Change(what, lambda: {"core": core, "source": source, "amount": 1, "unit": "calls"})

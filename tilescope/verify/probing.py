@@ -6,23 +6,25 @@ from functools import partial
 import numpy as np
 
 from tilescope.base import progress
-from tilescope.base.arithmetic import Array, ceil_div, ranges_where
+from tilescope.base.arithmetic import Array, ceil_div
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.premises import Cause, Reason
 from tilescope.model.registry import ships
-from tilescope.schedule.places import at_ranges
+from tilescope.schedule.places import at_flags
 from tilescope.values.inputs import Inputs, Tensors, free_inputs
 from tilescope.values.probes import FIRST_PROBE, PROBES
 from tilescope.verify import spikes, ties
 from tilescope.verify.coincidence import Coincidence
 from tilescope.verify.definition import expected_outputs
 from tilescope.verify.tolerance import differences, tolerance_of
+from tilescope.verify.use_counts import use_counts
 
 _ARITHMETIC_ELEMENTS = 32  # a case smaller than this is probed in several rounds
 _AIMED_CHANCE, _TOLERATED_CHANCE = 2**-16, 2**-10  # that one misplaced element gives the right value in every round
 _MOST_ROUNDS, _MOST_ELEMENTS = 40, 2**29  # in all rounds together
 _FEW_VALUES = "The output takes so few values that a misplaced element could have given the right one in every probe."
+_NOT_FOLLOWED = "Not every read could be followed, so a long sum or maximum may drop an element unseen."
 
 
 class Prober:
@@ -31,10 +33,9 @@ class Prober:
         # Where every element's source is known to be right, only the arithmetic is left to try.
         self._traced = bool(plan.kernel.tracer and plan.kernel.tracer.covers_sources)
         self._inexact: Finding | None = None
-        names = () if self._traced or plan.data else self._case.output_shapes
-        self._samples = {
-            name: Coincidence(plan.schedule.tensors[name], tolerance_of(plan.case, name)) for name in names
-        }
+        self._unchecked: dict[str, Reason] = {}
+        sampled = () if self._traced or plan.data else self._case.output_shapes
+        self._samples = {name: Coincidence(plan.case, name) for name in sampled}
 
     def report(self) -> Report:
         """On the user's data, or else on probes."""
@@ -42,8 +43,9 @@ class Prober:
             with progress.step("Comparing with the definition", number / (number + len(PROBES))):
                 if wrong := next(judge(), None):
                     return Report([wrong], {})
-        unchecked = {"wrong_output": Reason(Cause.INCONCLUSIVE, _FEW_VALUES)}
-        return Report([self._inexact] if self._inexact else [], unchecked if self._doubtful(_TOLERATED_CHANCE) else {})
+        if self._doubtful(_TOLERATED_CHANCE):
+            self._unchecked["wrong_output"] = Reason(Cause.INCONCLUSIVE, _FEW_VALUES)
+        return Report([self._inexact] if self._inexact else [], self._unchecked)
 
     def _rounds(self) -> Iterator[Callable[[], Iterator[Finding]]]:
         case, size = self._case, max(1, *self._case.sizes.values())
@@ -61,14 +63,21 @@ class Prober:
         yield from (partial(self._on_ties, seed) for seed in seeds if free_inputs(case))
         if self._traced or not seeds:
             return
-        yield from (partial(self._on_spikes, one) for one in spikes.aimed(self._plan, first))
+        yield from (partial(self._on_spikes, one) for one in self._spiked(first))
         if any(output.is_constant for output in self._samples.values()):
             yield self._probe(Inputs(case, "edges"))  # an output such as isnan's is constant on ordinary values
         for seed in range(len(PROBES), min(_MOST_ROUNDS, _MOST_ELEMENTS // size)):
-            if doubtful := self._doubtful(_AIMED_CHANCE):
-                yield self._probe(doubtful.next_round(seed))
-            else:
+            if not (doubtful := self._doubtful(_AIMED_CHANCE)):
                 return
+            yield self._probe(doubtful.next_round(seed))
+
+    def _spiked(self, first: Tensors) -> Iterator[spikes.Spiked]:
+        for name in (mixed := spikes.mixed_inputs(self._case, first)):
+            yield from spikes.at_ends(self._case, first, name)
+        if mixed and (accesses := self._plan.kernel.accesses(first)) is not None:
+            yield from spikes.aimed(self._case, first, use_counts(accesses, [*self._plan.schedule.tensors.values()]))
+        elif mixed:
+            self._unchecked["wrong_output"] = Reason(Cause.SAMPLED, _NOT_FOLLOWED)
 
     def _doubtful(self, chance: float) -> Coincidence | None:
         return next((output for output in self._samples.values() if output.chance > chance), None)
@@ -124,10 +133,8 @@ class Prober:
             self._inexact = self._finding("inexact_output", name, where, text)
 
     def _finding(self, fault: str, name: str, where: Array, text: str) -> Finding:
-        amount = int(np.count_nonzero(where))
         of = "output elements" if len(self._case.output_shapes) == 1 else f"elements of {name}"
-        message = f"{amount:,} of the {where.size:,} {of} {text}."
+        message = f"{np.count_nonzero(where):,} of the {where.size:,} {of} {text}."
         if where.size == 1:
             message = f"The one element of {name} {text.replace('differ', 'differs', 1)}."
-        place = at_ranges(self._plan.schedule, name, ranges_where(where.reshape(-1)))
-        return Finding.of(fault, message, amount, "elements", **place)
+        return Finding.of(fault, message, **at_flags(self._plan.schedule, name, where))

@@ -7,14 +7,13 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import is_float, numpy_dtype
-from tilescope.host.planning import Plan
 from tilescope.model.case import Case
-from tilescope.values.inputs import Tensors, free_floats, free_inputs, range_of
+from tilescope.values.inputs import Tensors, free_floats, range_of
 from tilescope.verify.definition import expected_outputs
 from tilescope.verify.tolerance import Tolerance, beyond, differences, tolerance_of
-from tilescope.verify.use_counts import unevenly_used, use_counts
+from tilescope.verify.use_counts import unevenly_used
 
-_Contrast = tuple[float, float]  # a level and a spike
+_Contrast = tuple[float, float | list[float]]  # a level, and one height for all spikes or one for each
 # For sums and maxima, for minima and products, for sums of exp(x), and for those of exp(-x).
 _FLOATS = ((0, 10), (1, 2**-7), (-10, 10), (10, -10))
 _INTEGERS = ((0, 120), (120, 0))
@@ -36,29 +35,30 @@ class Spiked(NamedTuple):
         return made
 
 
-def aimed(plan: Plan, first: Tensors) -> Iterator[Spiked]:
+def mixed_inputs(case: Case, first: Tensors) -> list[str]:
+    """Those of the largest inputs of which one result takes many elements."""
+    sizes = {name: case.sizes[name] for name in case.inputs if _contrasts(case, name)}
+    largest = [name for name, size in sizes.items() if size == max(sizes.values())]
+    return [name for name in largest if _reduces(case, name) or _spreads(case, first, name)]
+
+
+def aimed(case: Case, first: Tensors, counts: Tensors) -> Iterator[Spiked]:
     """At what the kernel uses less or more than the rest. The definition decides, so a gather or a halo passes."""
-    case, sizes = plan.case, plan.case.sizes
-    contrasts = {
-        name: own for name in case.inputs if sizes[name] >= _LEAST_ELEMENTS and (own := _contrasts(case, name))
-    }
-    most = max(map(sizes.__getitem__, contrasts), default=0)
-    reduces = most > min(sizes[output] for output in case.output_shapes)
-    if not (mixed := [name for name in contrasts if sizes[name] == most and (reduces or _spreads(case, first, name))]):
-        return
-    counts = use_counts(plan.kernel.accesses(first), list(plan.schedule.tensors.values()))
-    for name, own in contrasts.items():
-        for at, how in unevenly_used(counts[name]):
+    for name in case.inputs:
+        for at, how in unevenly_used(counts[name]) if (contrasts := _contrasts(case, name)) else ():
             told = f"values that stand out where the kernel uses {name} {how}, first at element {at.argmax():,}"
-            yield from (Spiked(first, {name: contrast}, at, told) for contrast in own)
+            yield from (Spiked(first, {name: contrast}, at, told) for contrast in contrasts)
             # Beside ordinary values of y, a spike is lost in a sum of (x - y)^2.
-            if others := {one: (0, 1) for one in free_floats(case) if one != name and sizes[one] == at.size}:
-                yield Spiked(first, {**others, name: own[0]}, at, told)
-    # A value in a scalar is out of the table's sight, and mistakes there are most often at the ends.
-    for name in mixed:
-        row, told = case.inputs[name][-1], f"values that stand out at the ends of rows of {name}"
-        for ends in ([0, row % most], [row - 1, most - 1]) if reduces else ([0, most - 1],):
-            yield from (Spiked(first, {name: one}, np.array(ends), told) for one in contrasts[name][: 1 + reduces])
+            if others := {one: (0, 1) for one in free_floats(case) if one != name and case.sizes[one] == at.size}:
+                yield Spiked(first, {**others, name: contrasts[0]}, at, told)
+
+
+def at_ends(case: Case, first: Tensors, name: str) -> Iterator[Spiked]:
+    """A value in a scalar cannot be followed, and mistakes there are most often at the ends."""
+    row, size, contrasts = case.inputs[name][-1], case.sizes[name], np.array(_contrasts(case, name))
+    low, high, told = contrasts.min(), contrasts.max(), f"values that stand out at the ends of rows of {name}"
+    for heights in ([high, low] * 2, [low, high] * 2)[: 1 + _reduces(case, name)]:
+        yield Spiked(first, {name: ((low + high) / 2, heights)}, np.array([0, row - 1, row % size, size - 1]), told)
 
 
 def differing(case: Case, inputs: Tensors, name: str, got: Array, expected: Array) -> Array:
@@ -70,11 +70,16 @@ def differing(case: Case, inputs: Tensors, name: str, got: Array, expected: Arra
     return np.asarray(differences(case, name, got, expected, inputs, tolerance, usual=0) & finite)
 
 
-def _contrasts(case: Case, name: str) -> tuple[_Contrast, ...]:
-    if name in free_inputs(case):
+def _contrasts(case: Case, name: str) -> tuple[tuple[float, float], ...]:
+    if case.sizes[name] < _LEAST_ELEMENTS or name in case.values:
+        return ()
+    if (bounds := range_of(case, name)) is None:
         return _FLOATS if is_float(numpy_dtype(case.dtype_of(name))) else _INTEGERS
-    bounds = None if name in case.values else range_of(case, name)
     return (bounds, bounds[::-1]) if isinstance(bounds, tuple) else ()
+
+
+def _reduces(case: Case, name: str) -> bool:
+    return case.sizes[name] > min(case.sizes[output] for output in case.output_shapes)
 
 
 def _spreads(case: Case, first: Tensors, name: str) -> bool:

@@ -52,9 +52,7 @@ def beyond_rounding(case: Case, name: str, inputs: Tensors, got: Array, expected
     tolerance = tolerance_of(case, name)
     if tolerance.relative and not is_float(got.dtype):
         tolerance = tolerance._replace(absolute=1)
-    return np.asarray(
-        differences(case, name, got, expected, inputs, tolerance) | _at_jumps(case, name, inputs, expected)
-    )
+    return _at_jumps(case, name, inputs, expected) | differences(case, name, got, expected, inputs, tolerance)
 
 
 def _at_jumps(case: Case, name: str, inputs: Tensors, expected: Array) -> Array:

@@ -1,20 +1,20 @@
 """With no definition, one thing is still known of an output: it must not depend on how the work is split."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from tilescope.base import progress, words
-from tilescope.base.arithmetic import BLOCK_BYTES, Array, ranges_where, round_down
+from tilescope.base.arithmetic import BLOCK_BYTES, Array, round_down
 from tilescope.base.dtypes import is_float
 from tilescope.base.errors import Rejected
 from tilescope.host.planning import Plan
 from tilescope.host.planning import plan as make_plan
 from tilescope.model.diagnostics import Finding
-from tilescope.schedule.places import at_ranges
+from tilescope.schedule.places import at_flags
 from tilescope.values.inputs import Inputs
 from tilescope.verify.poison import is_scalar_read
 from tilescope.verify.tolerance import ROUNDING, TIPPED_SHARE, Tolerance, beyond, differences, tolerance_of
@@ -22,19 +22,15 @@ from tilescope.verify.tolerance import ROUNDING, TIPPED_SHARE, Tolerance, beyond
 _PROBES = ("positive", "negative")  # the terms of a sum do not cancel, and a stray zero stands out
 _OTHER_PLANS = 2
 _MANY_TILES = 2000  # with more, a far smaller UB would take too long
-_ADVICE = (
-    "Look for a total that starts again in each tile or on each core, and for a tail or padding that takes part. "
-    "Compare the two cases, or give the operator a definition to learn which is right."
-)
 
 
 def tiling_dependence(plan: Plan, elements: int, known: Sequence[Finding]) -> list[Finding]:
     """A warning, unless there is an error that would explain any difference."""
-    if plan.kernel.past_limit(elements):
+    if plan.kernel.past_limit(elements) or any(finding.accuses for finding in known):
         return []
-    if any(finding.accuses for finding in known) or not (others := _other_plans(plan, elements)):
-        return []
-    for number, inputs in enumerate(_rounds(plan)):
+    others = _other_plans(plan, elements)
+    rounds = [plan.data] if plan.data else (Inputs(plan.case, kind).whole() for kind in _PROBES)
+    for number, inputs in enumerate(rounds if others else ()):
         with progress.step("Running on other budgets", number / len(_PROBES)), suppress(Rejected):
             outputs = plan.kernel.run(inputs)
             for other in others:
@@ -42,13 +38,6 @@ def tiling_dependence(plan: Plan, elements: int, known: Sequence[Finding]) -> li
                     if (differs := _beyond_rounding(plan, other, name, outputs[name], theirs)).any():
                         return [_finding(plan, other, name, differs)]
     return []
-
-
-def _rounds(plan: Plan) -> Iterator[Mapping[str, Array]]:
-    if plan.data:
-        yield plan.data
-    else:
-        yield from (Inputs(plan.case, kind).whole() for kind in _PROBES)
 
 
 def _budgets(plan: Plan) -> list[tuple[int, int]]:
@@ -97,11 +86,9 @@ def _rounding(plan: Plan, other: Plan) -> float:
 
 
 def _finding(plan: Plan, other: Plan, name: str, differs: Array) -> Finding:
-    amount = int(np.count_nonzero(differs))
     budget = f"{words.count(other.case.cores, 'core')} with {other.case.ub_bytes:,} B of UB"
     message = (
         f"The output depends on the tiling: on {budget}{' and no edit' if plan.edit else ''}, the same inputs change "
-        f"{amount:,} of the {words.count(differs.size, 'element')} of {name} by more than rounding."
+        f"{np.count_nonzero(differs):,} of the {words.count(differs.size, 'element')} of {name} by more than rounding."
     )
-    place = at_ranges(plan.schedule, name, ranges_where(differs.reshape(-1)))
-    return Finding("depends_on_tiling", "warning", message, _ADVICE, amount, "elements", **place)
+    return Finding.of("depends_on_tiling", message, **at_flags(plan.schedule, name, differs))

@@ -12,40 +12,32 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array, ceil_div, expand_counts
 from tilescope.model.tensors import Tensor
+from tilescope.schedule.accesses import GM, ends
 
 _DEAD = np.float32(2**-10)  # a read whose result seems unused still counts a little, in case that use went unseen
-_SCALAR_BYTES, _FARTHEST = 8, 2**30
+_SCALAR_BYTES, _WIDEST_CAST, _FARTHEST = 8, 4, 2**30
 
 
 def use_counts(accesses: Array, tensors: Sequence[Tensor]) -> dict[str, Array]:
     """For each element of each tensor."""
-    last = (accesses["bursts"] - 1) * accesses["stride"]
-    end = accesses["offset"] + np.maximum(last, 0) + accesses["length"]
-    kept = (accesses["offset"] + np.minimum(last, 0) >= 0) & (end <= _FARTHEST) & (accesses["bursts"] > 0)
-    rows, end = accesses[kept & (accesses["length"] > 0)], end[kept & (accesses["length"] > 0)]
+    rows = accesses[(accesses["offset"] >= 0) & (ends(accesses) <= _FARTHEST) & (accesses["length"] > 0)]
     # Every object gets a stretch of one array, the tensors first, with a cell for each element.
-    on_chip, objects = rows["memory"] != 0, rows["object"].copy()
+    on_chip, objects = rows["memory"] != GM, rows["object"].copy()
     keys = (rows["core"] << 48) + (rows["memory"] << 40) + objects
     objects[on_chip] = len(tensors) + np.unique(keys[on_chip], return_inverse=True)[1]
     finest = np.gcd.reduce([4, *(np.gcd.reduce(rows[name][on_chip]) for name in ("offset", "length", "stride"))])
     finest = min(finest, *(tensor.itemsize for tensor in tensors))
     units = np.r_[[tensor.itemsize for tensor in tensors], np.full(objects.max(initial=0) + 1, finest)]
     sizes, unit = np.r_[[tensor.size for tensor in tensors], np.zeros_like(units)], units[objects]
-    np.maximum.at(sizes, objects, ceil_div(end, unit) + 1)
+    np.maximum.at(sizes, objects, ceil_div(ends(rows), unit) + 1)
     bases = np.cumsum(sizes) - sizes
     counts = np.zeros(sizes.sum(), np.float32)
     found = {tensor.name: counts[base : base + tensor.size] for tensor, base in zip(tensors, bases, strict=False)}
-    for tensor in tensors:
-        if tensor.role in ("output", "updated"):
-            found[tensor.name][:] = 1
-    cells = (
-        bases[objects] + rows["offset"] // unit,
-        rows["bursts"],
-        ceil_div(rows["length"], unit),
-        rows["stride"] // unit,
-    )
-    table = np.column_stack([rows["op"], rows["writes"], rows["operand"], *cells])[::-1]
-    _carry_back(counts, table.tolist(), _SCALAR_BYTES // finest)
+    for name in (tensor.name for tensor in tensors if tensor.role in ("output", "updated")):
+        found[name][:] = 1
+    starts, lengths = bases[objects] + rows["offset"] // unit, ceil_div(rows["length"], unit)
+    table = [rows["op"], rows["writes"], rows["operand"], starts, rows["bursts"], lengths, rows["stride"] // unit]
+    _carry_back(counts, np.column_stack(table)[::-1].tolist(), _SCALAR_BYTES // finest)
     return found
 
 
@@ -54,13 +46,12 @@ def _carry_back(counts: Array, rows: list[list[int]], scalar_cells: int) -> None
     scalar = np.float32(1)
     for _, of_op in groupby(rows, itemgetter(0)):
         operands = [(key[0], _cells(list(some)[::-1])) for key, some in groupby(of_op, itemgetter(1, 2))]
-        results = [np.maximum(counts[cells], _DEAD) for writes, cells in operands if writes]
-        reads = [cells for writes, cells in operands if not writes]
+        reads, written = ([cells for writes, cells in operands if writes == side] for side in (0, 1))
+        results = [np.maximum(counts[cells], _DEAD) for cells in written]
         if not reads and len(results[0]) <= scalar_cells:
             scalar = min(results[0].max(), np.float32(1))
-        for writes, cells in operands:
-            if writes:
-                counts[cells] = 0
+        for cells in written:
+            counts[cells] = 0
         for cells in reads:
             length = cells.stop - cells.start if isinstance(cells, slice) else len(cells)
             uses = sum(_stretched(result, length) for result in results) if results else scalar
@@ -81,9 +72,11 @@ def _cells(rows: list[list[int]]) -> slice | Array:
 
 
 def _stretched(uses: Array, length: int) -> Array:
-    if len(uses) == length or len(uses) == 1:
+    """A reduction passes on only whether it is used: a running maximum is used more often the earlier it is."""
+    if len(uses) == length:
         return uses
-    if (uses == uses[0]).all():
+    uses = np.minimum(uses, 1) if length > _WIDEST_CAST * len(uses) else uses
+    if len(uses) == 1 or (uses == uses[0]).all():
         return uses[:1]
     return np.maximum.reduceat(uses, np.arange(length) * len(uses) // length)
 

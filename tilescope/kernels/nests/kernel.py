@@ -48,7 +48,7 @@ class NestKernel:
         """Tracing follows unwritten memory, so it always holds poison."""
         return Observed(self.run(inputs), self.schedule)
 
-    def accesses(self, inputs: Tensors) -> Array:
+    def accesses(self, inputs: Tensors) -> Array | None:
         return copy_context().run(accesses_of, self.schedule, inputs)
 
 

@@ -30,10 +30,9 @@ class PlainKernel:
             raise TooLarge(f"{too_large} A plain kernel is known only by running it; loop nests go to any size.")
         return Scheduler(self.program, job, inputs).run()
 
-    def accesses(self, job: Job, inputs: Mapping[str, Array]) -> Array:
+    def accesses(self, job: Job, inputs: Mapping[str, Array]) -> Array | None:
         log = AccessLog()
-        Scheduler(self.program, job, inputs, log).run()
-        return log.table()
+        return log.table() if Scheduler(self.program, job, inputs, log).run().recording.finished else None
 
 
 def plain_kernel(program: Callable[[Core], object]) -> PlainKernel:

@@ -42,7 +42,7 @@ class Recorder(Protocol):
 class Unshadowed(Protocol):
     """A recorder that does not follow the bytes on chip as it runs, and so needs a slower run to tell of them."""
 
-    def accesses(self, job: Job, inputs: Tensors) -> Array: ...
+    def accesses(self, job: Job, inputs: Tensors) -> Array | None: ...
 
 
 class RecordedKernel:
@@ -94,7 +94,7 @@ class RecordedKernel:
         is_same = recording.faults == first.faults and recording.rows.tobytes() == first.rows.tobytes()
         return Observed(outputs, self.schedule if is_same else RecordedSchedule(self._job, recording))
 
-    def accesses(self, inputs: Tensors) -> Array:
+    def accesses(self, inputs: Tensors) -> Array | None:
         if isinstance(self._recorder, Unshadowed):
             return self._recorder.accesses(self._job, inputs)
         return np.zeros(0, ACCESS)
