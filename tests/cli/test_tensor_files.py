@@ -65,6 +65,23 @@ def test_a_wrong_file_names_its_cause(options, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("flag", "value"), [("--data x", 1e6), ("--data x=half.bin --expect y", 9e9)])
+def test_values_that_would_overflow_are_refused(flag, value, capsys):
+    np.save("large.npy", np.full(X.shape, value))
+    assert main([*ROUND, "--dtype", "float16", *f"{flag}=large.npy".split()]) == 2
+    assert "3,000 would overflow float16" in capsys.readouterr().err
+    with pytest.raises(tilescope.Rejected, match="1 would overflow"):
+        tilescope.run({"op": "abs", "dtype": "float16", "inputs": {"x": [2]}}, {"x": [value, "inf"]})
+
+
+@pytest.mark.parametrize("saved_as", [np.uint16, np.int16])
+def test_bfloat16_may_be_saved_as_its_bits(saved_as, capsys):
+    np.save("bits.npy", np.array([0xBFC0, 0x4020], np.uint16).view(saved_as))
+    assert main(["run", "abs", "2", "--dtype", "bf16", "--data", "x=bits.npy", "--json"]) == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["y"] == [1.5, 2.5] and "bits of bfloat16" in printed.err
+
+
 @pytest.mark.cpp
 def test_a_golden_file_judges_a_kernel_that_has_no_definition(tmp_path, capsys):
     folder = starter(tmp_path)

@@ -1,6 +1,7 @@
 """--data and --expect: tensors from .npy files, or from raw ones such as `tofile` writes."""
 
 import argparse
+import sys
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from tilescope.formats.text import content_of
 from tilescope.model.case import Case
 from tilescope.model.tensors import Tensor
 from tilescope.values.inputs import from_npy
+from tilescope.values.uploads import Upload
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -54,11 +56,12 @@ def _arrays(flag: str, items: Iterable[str], case: Case, names: Collection[str])
             raise BadInput(f"{flag} gives {name} twice.")
         path = Path(file).expanduser()
         try:
-            arrays[name] = _array(
-                content_of(path), path, Tensor(name, "input", case.shape_of(name), case.dtype_of(name))
-            )
+            tensor = Tensor(name, "input", case.shape_of(name), case.dtype_of(name))
+            arrays[name], notice = Upload(path.name, _array(content_of(path), path, tensor)).fitted(case, name)
         except BadInput as error:
             raise BadInput(f"{flag} {item}: {error}") from None
+        if notice:
+            print(f"{flag} {item}: {notice}", file=sys.stderr)
     return arrays
 
 

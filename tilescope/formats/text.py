@@ -35,6 +35,7 @@ def text_of(content: bytes) -> str:
     matches = from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=100, language_threshold=2, preemptive_behaviour=False
     )
-    if (best := matches.best()) is None:
+    # They come best first, but other text is almost never valid UTF-8 by chance.
+    if (best := min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)) is None:
         raise BadInput("The file is not text in UTF-8, UTF-16, GBK or Windows-1252. Save it as UTF-8.")
     return str(best).replace("\r\n", "\n").replace("\r", "\n")

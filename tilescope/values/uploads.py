@@ -7,9 +7,9 @@ import numpy as np
 
 from tilescope.base import words
 from tilescope.base.arithmetic import Array
-from tilescope.base.errors import BadInput
+from tilescope.base.dtypes import numpy_dtype
 from tilescope.model.case import Case
-from tilescope.values.inputs import from_npy, read_data
+from tilescope.values.inputs import from_npy, read_tensor
 
 
 class Fitted(NamedTuple):
@@ -29,10 +29,14 @@ class Upload:
 
     def fitted(self, case: Case, tensor: str) -> Fitted:
         """Raises BadInput for another shape, and for values that the dtype cannot hold."""
-        wanted = case.inputs[tensor], case.dtype_of(tensor)
+        wanted = case.shape_of(tensor), case.dtype_of(tensor)
         if wanted not in self._last:
-            values = read_data(case, {tensor: self.array})[tensor]
-            self._last = {wanted: Fitted(values, _conversion(self.array.reshape(-1), values.reshape(-1)))}
+            # NumPy has no bfloat16, so people save its bits as 16-bit integers.
+            are_bits = wanted[1] == "bfloat16" and self.array.dtype.name in ("uint16", "int16")
+            given = self.array.astype(np.uint16).view(numpy_dtype("bfloat16")) if are_bits else self.array
+            values = read_tensor(tensor, given, case)
+            as_bits = f"Its {self.array.dtype.name} values were read as the bits of bfloat16."
+            self._last = {wanted: Fitted(values, as_bits if are_bits else _conversion(given.ravel(), values.ravel()))}
         return self._last[wanted]
 
 
@@ -41,12 +45,6 @@ def _conversion(given: Array, converted: Array) -> str:
     if old == new:
         return ""
     with np.errstate(all="ignore"):
-        if overflowing := np.count_nonzero(np.isfinite(given) & ~np.isfinite(converted)):
-            raise BadInput(
-                f"{overflowing:,} of its {words.count(given.size, 'value')} would overflow {new} and become "
-                "infinite. Scale them down, or give the case a wider dtype.",
-                "data",
-            )
         rounded = np.count_nonzero((converted.astype(given.dtype) != given) & np.isfinite(given))
     effect = f"rounds {rounded:,} of {words.count(given.size, 'value')}" if rounded else "changes no value"
     return f"It was converted from {old} to {new}, which {effect}."

@@ -127,3 +127,12 @@ def test_no_saving_exceeds_the_measured_time(file):
     row = next(row for row in tilescope.survey(file, {"cores": 64}).rows if row.case.op == "round")
     assert row.measured_us == pytest.approx(0.7) and row.estimated_us - row.suggestions[0].microseconds > 0.7
     assert 0 < row.saved_us <= row.lost_us < 5 * 0.7
+
+
+@pytest.mark.parametrize("time", ["1030.5", "1030,5", "1.030,5", "1,030.5", "1\u00a0030,5"])
+def test_a_time_in_any_locale(time):
+    assert read(f"op;x;duration (us)\nabs;8;{time}\n")[0].measured_us == 1030.5
+
+
+def test_utf_8_is_never_taken_for_gbk():
+    assert read(f'{PROFILE}\nRoë Gömü-Taçfôdô,Abs,2,1,"""8""",FLOAT\n')[0].id == "Roë Gömü-Taçfôdô"

@@ -81,5 +81,5 @@ def measured(read: Callable[[object], _T], cell: object) -> _T | None:
 
 
 def duration_in(cell: str) -> float | None:
-    """Excel may save a decimal comma, or group the thousands."""
-    return measured(parse.real, cell.replace(",", "" if "." in cell else "."))
+    """Excel may save a decimal comma, and group the thousands. The last mark is the decimal one."""
+    return measured(parse.real, re.sub(r"[\s'’]|[.,](?=.*[.,])", "", cell).replace(",", "."))
