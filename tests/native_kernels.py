@@ -8,7 +8,8 @@ import numpy as np
 
 from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.kernel_build import RUNTIME_FLAGS, KernelSource, build_kernel, build_runtime
-from tilescope.cpp.run.launching import Argument, Launch, launch
+from tilescope.cpp.run.launch import BytesArgument, Launch, TensorArgument
+from tilescope.cpp.run.runner import run_launch
 
 # `x` and `y` are the input and the output, `w` the workspace and `n` the tiling's one number.
 _HEAD = """#include "kernel_operator.h"
@@ -80,13 +81,21 @@ extern "C" __global__ __aicore__ void snippets(GM_ADDR x, GM_ADDR y, GM_ADDR wor
         size = np.dtype(dtype).itemsize
         if options.get("values", True):
             data = np.asarray(x, getattr(x, "dtype", np.float32))
-            first = Argument("x", 0, data.nbytes, data)
+            first = TensorArgument("x", 0, data.nbytes, data)
         else:
-            first = Argument("x", 0, x * size)
-        arguments = [first, Argument("y", 1, y * size, output=True), Argument("workspace", 2, workspace)]
+            first = TensorArgument("x", 0, x * size)
+        arguments = [
+            first,
+            TensorArgument("y", 1, y * size, output=True),
+            TensorArgument("workspace", 2, workspace, is_workspace=True),
+        ]
         tiling = np.array([self.names.index(name), n], np.int64).tobytes()
-        job = Launch(arguments, tiling, block_dim, **{"cores": 8, "ub_bytes": 196352} | options)
-        outputs, recording, needs_values = deepcopy(launch(self.kernel, job))
+        arguments.append(BytesArgument(tiling, in_gm=True))
+        job = Launch(self.kernel, block_dim, arguments, **{"cores": 8, "ub_bytes": 196352} | options)
+        outputs, recording, needs_values = run_launch(job)
+        if recording.limit:
+            raise recording.limit
+        outputs, recording = deepcopy((outputs, recording))
         return Result(outputs[1].view(dtype) if outputs else None, recording, needs_values)
 
     def line(self, result, fault_name):

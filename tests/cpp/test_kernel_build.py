@@ -14,7 +14,8 @@ from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import toolchain
 from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.kernel_build import RUNTIME, KernelSource, build_kernel
-from tilescope.cpp.run.launching import Argument, Launch, launch
+from tilescope.cpp.run.launch import BytesArgument, Launch, TensorArgument
+from tilescope.cpp.run.runner import run_launch
 from tilescope.schedule.events import Kind
 
 pytestmark = pytest.mark.cpp
@@ -27,7 +28,7 @@ using namespace AscendC;
     {body}
 }}
 """
-OUTPUT, WORKSPACE = Argument("y", 1, 16, output=True), Argument("workspace", 9, 0)
+OUTPUT, WORKSPACE = TensorArgument("y", 1, 16, output=True), TensorArgument("workspace", 9, 0, is_workspace=True)
 
 
 def build(body, name="probe", before='extern "C"', **options):
@@ -35,8 +36,10 @@ def build(body, name="probe", before='extern "C"', **options):
     return build_kernel(KernelSource(folder, folder / "op_kernel/probe.cpp", name, **options))
 
 
-def run(kernel, arguments=(Argument("x", -1, 0), OUTPUT), tiling=b""):  # noqa: B008
-    return deepcopy(launch(kernel, Launch([*arguments, WORKSPACE], tiling, 1, 8, 196352)))
+def run(kernel, arguments=(TensorArgument("x", -1, 0), OUTPUT), tiling=b""):  # noqa: B008
+    return deepcopy(
+        run_launch(Launch(kernel, 1, [*arguments, WORKSPACE, BytesArgument(tiling, in_gm=True)], 8, 196352))
+    )
 
 
 def test_an_entry_gets_its_template_arguments_defines_key_and_tiling():
@@ -101,13 +104,16 @@ def test_a_dynamic_list_is_a_table_and_an_output_may_be_made_in_place():
     out[0] += list.GetSize(); out[1] = second.GetShape(1); out[2] = second.GetDataObj().GetValue(5);"""
     kernel = build(body)
     members = [np.zeros(2, np.int32), np.arange(6, dtype=np.int32).reshape(2, 3)]
-    listed = [Argument("x", index, data.nbytes, data, member=True) for index, data in enumerate(members)]
-    started = Argument("y", 2, 16, np.full(4, 10, np.int32), output=True)
+    listed = [
+        TensorArgument("x", index, data.nbytes, data, member=True, shape=data.shape)
+        for index, data in enumerate(members)
+    ]
+    started = TensorArgument("y", 2, 16, np.full(4, 10, np.int32), output=True)
     outputs, recording, _ = run(kernel, [*listed, started])
     assert (outputs[2].view(np.int32).tolist(), list(recording.faults)) == ([12, 3, 5, 10], [])
 
-    given = Argument("x", 0, 16, np.arange(4, dtype=np.int32))
-    outputs, recording, _ = run(build("y[0] = x[4];"), [given, Argument("x", 1, 16, output=True, alias=0)])
+    given = TensorArgument("x", 0, 16, np.arange(4, dtype=np.int32))
+    outputs, recording, _ = run(build("y[0] = x[4];"), [given, TensorArgument("x", 1, 16, output=True, alias=0)])
     assert outputs[1].view(np.int32).tolist() == [1, 1, 2, 3]
     assert recording.rows[["kind", "tensor"]].tolist() == [(Kind.SCALAR_LOAD, 0), (Kind.SCALAR_STORE, 1)]
 

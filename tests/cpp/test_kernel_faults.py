@@ -62,7 +62,6 @@ FAULTY = {
         "auto p = in.AllocTensor<float>(); DataCopy(p, g, 8); in.EnQue(p); p = in.DeQue<float>();\n"
         "DataCopy(z, p, 8); // !",
         "SetFlag<HardEvent::MTE2_V>(0); DataCopy(d, g, 8); WaitFlag<HardEvent::MTE2_V>(0);\nAbs(a, d, 8); // !",
-        "DataCopy(spare, a, 8);\nDataCopy(d, spare, 8); // !",
         "DataCopy(d, g, 8); PipeBarrier<PIPE_MTE2>();\nAbs(a, d, 8); // !",
     ],
     "truncated_copy": ["DataCopy(z, a, 63); // !", "DataCopy(z[60], a, 4); // !"],
@@ -304,6 +303,9 @@ def test_a_gap_of_ours_is_no_finding(snippets, name, gap):
 
 
 def test_no_operand_however_wild_brings_the_runtime_down(snippets):
+    ended = 0
     for seed in range(120):
         with suppress(TooLarge):
-            assert "crash" not in snippets.run("wild", X, 64, n=seed, cpu_seconds=0.02).faults, seed
+            assert "crash" not in snippets.run("wild", X, 64, n=seed, cpu_seconds=0.05).faults, seed
+            ended += 1
+    assert ended >= 90

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tilescope.base import words
 from tilescope.base.errors import BadInput
+from tilescope.base.families import FAMILIES, Memory
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,6 @@ class Chip:
         return f"{self.name} · {words.count(self.cores, 'core')}"
 
 
-_UB_BYTES = {"A2": 196352, "A3": 196352, "950": 253952, "310P": 262144, "310B": 253952}
 # Names, family, cores, MHz, ddr_rate.
 _PRESETS = (
     ("910B2 910B2C", "A2", 48, 1800, 32),
@@ -60,7 +60,7 @@ _PRESETS = (
     ("310B4", "310B", 1, 500, 8),
 )
 CHIPS = {
-    name: Chip(name, family, cores, _UB_BYTES[family], mhz, ddr_rate)
+    name: Chip(name, family, cores, FAMILIES[family].vector.memories[Memory.UB], mhz, ddr_rate)
     for names, family, cores, mhz, ddr_rate in _PRESETS
     for name in names.split()
 }

@@ -10,7 +10,8 @@ from tilescope.model.diagnostics import Finding
 from tilescope.model.finding_kinds import KINDS, Severity
 from tilescope.model.premises import Cause, Reason
 from tilescope.model.tensors import Tensor
-from tilescope.schedule.events import Events, Flag, Kind, barriers_passed
+from tilescope.schedule.coverage import Accessor
+from tilescope.schedule.events import Events, Flag
 from tilescope.schedule.places import Place, at_first, at_ranges, at_row
 from tilescope.schedule.protocol import Schedule
 
@@ -23,10 +24,15 @@ def address_findings(schedule: Schedule) -> Iterator[Finding]:
 
 
 def unchecked_addresses(schedule: Schedule) -> dict[str, Reason]:
-    if all(schedule.coverage(tensor.name).located for tensor in _written(schedule)):
-        return dict(schedule.unchecked)
-    reason = Reason(Cause.LIMIT, "The stores do not cover the output exactly once, and are too scattered to list.")
-    return dict.fromkeys(("unwritten_output", "write_overlap"), reason) | dict(schedule.unchecked)
+    unchecked: dict[str, Reason] = {}
+    coverages = [schedule.coverage(tensor.name) for tensor in _written(schedule)]
+    if not all(coverage.compared for coverage in coverages):
+        reason = Reason(Cause.LIMIT, "The accesses to the same bytes are too many to tell whether all are ordered.")
+        unchecked |= dict.fromkeys(("write_overlap", "missing_sync"), reason)
+    if not all(coverage.located for coverage in coverages):
+        reason = Reason(Cause.LIMIT, "The stores do not cover the output exactly once, and are too scattered to list.")
+        unchecked |= dict.fromkeys(("unwritten_output", "write_overlap"), reason)
+    return unchecked | dict(schedule.unchecked)
 
 
 def _written(schedule: Schedule) -> list[Tensor]:
@@ -110,46 +116,49 @@ def _gaps(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
         yield Finding.of("unwritten_output", message, amount, "elements", **place)
 
 
-def _at_conflict(
-    schedule: Schedule, tensor: Tensor, ranges: Array, tiles: tuple[int, ...], reading: bool = False
-) -> Place:
-    """A tile may touch an element on both sides of a barrier. The access to blame has none between it and the other."""
-    place = at_ranges(schedule, tensor.name, ranges, tiles[0], reading)
-    events, element = schedule.summary, ranges[0, 0]
-    if not events.of(Kind.BARRIER).any():
-        return place
-    passed = barriers_passed(events.core, events.kind)
-    there = (events.tensor == schedule.names.index(tensor.name)) & (events.start <= element) & (element < events.stop)
-    theirs = there & events.is_write & (events.tile == tiles[1])
-    mine = there & (events.is_write != reading) & (events.tile == tiles[0]) & np.isin(passed, passed[theirs])
-    return place | {"source": schedule.sites[events.site[mine.argmax()]].source} if mine.any() else place
+def _at_conflict(schedule: Schedule, tensor: Tensor, ranges: Array, blamed: Accessor, reading: bool = False) -> Place:
+    place = at_ranges(schedule, tensor.name, ranges, blamed.tile, reading)
+    return place | schedule.sites[blamed.site].place if blamed.site >= 0 else place
 
 
 def _overlaps(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
     coverage, unit = schedule.coverage(tensor.name), "block" if schedule.takes_turns else "core"
     if amount := int(np.diff(coverage.overlaps).sum()):
-        cores = words.listed(sorted(schedule.core_and_number(tile)[0] for tile in coverage.overlapping))
+        cores = words.listed(sorted(schedule.core_and_number(one.tile)[0] for one in coverage.overlapping))
         yield Finding.of(
             "write_overlap",
             f"More than one {unit} writes {_elements_of(schedule, tensor, amount)}; "
             f"{unit}s {cores} are the first to race.",
             amount,
             "elements",
-            **_at_conflict(schedule, tensor, coverage.overlaps, coverage.overlapping),
+            **_at_conflict(schedule, tensor, coverage.overlaps, coverage.overlapping[0]),
         )
 
 
 def _races(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
     coverage, unit = schedule.coverage(tensor.name), "block" if schedule.takes_turns else "core"
-    if amount := int(np.diff(coverage.races).sum()):
-        reader, writer = (schedule.core_and_number(tile)[0] for tile in coverage.racing)
-        yield Finding(
-            "missing_sync",
-            "error",
-            f"One {unit} reads {_elements_of(schedule, tensor, amount)} that another writes, with no barrier between "
-            f"them; first, {unit} {reader} reads what {unit} {writer} writes.",
-            "Make every core wait at a barrier (SyncAll) between the stores and the load.",
-            amount,
-            "elements",
-            **_at_conflict(schedule, tensor, coverage.races, coverage.racing, reading=True),
+    if not (amount := int(np.diff(coverage.races).sum())):
+        return
+    (load, store), elements = coverage.racing, _elements_of(schedule, tensor, amount)
+    reader, writer = (schedule.core_and_number(one.tile)[0] for one in coverage.racing)
+    if reader == writer:
+        first, blamed = sorted(coverage.racing, key=lambda one: one.time)
+        ours, theirs = (schedule.sites[one.site] for one in (blamed, first))
+        verb, doing = ("reads", "writing") if blamed is load else ("writes", "reading")
+        message = (
+            f"{ours.operation} {verb} GM that {theirs.operation} at {theirs.told} may still be {doing}: nothing makes "
+            f"the {blamed.pipe.name} pipe wait for {first.pipe.name}. In all that concerns {elements}."
         )
+        advice = f"Set and wait for a flag of {first.pipe.name}_{blamed.pipe.name} between them."
+    else:
+        blamed, where = load, f" at {schedule.sites[store.site].told}" if schedule.sites[store.site].source else ""
+        message = (
+            f"One {unit} reads {elements} that another writes, with no barrier or flag between them; "
+            f"first, {unit} {reader} reads what {unit} {writer} writes{where}."
+        )
+        advice = (
+            "Make every core wait at a barrier (SyncAll) between the stores and the load. A flag serves only if it is "
+            "set after the first access, by that core and on that pipe, and the other core waits for it."
+        )
+    place = _at_conflict(schedule, tensor, coverage.races, blamed, reading=blamed is load)
+    yield Finding.of("missing_sync", message, amount, "elements", advice=advice, **place)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from tilescope.base import words
-from tilescope.base.arithmetic import ceil_div
+from tilescope.base.arithmetic import ceil_div, expand_counts
 from tilescope.model.diagnostics import Finding
 from tilescope.schedule.events import Kind
 from tilescope.schedule.intervals import shared
-from tilescope.schedule.places import at_first
+from tilescope.schedule.places import at_row
 from tilescope.schedule.protocol import Schedule
 
 LINE_BYTES = 64
@@ -19,9 +19,12 @@ def cache_line_findings(schedule: Schedule) -> Iterator[Finding]:
     events = schedule.evidence
     scalar = events.of(Kind.SCALAR_STORE)
     for index in np.unique(events.tensor[scalar]).tolist() if scalar.any() else ():
-        mine, per_line = scalar & (events.tensor == index), LINE_BYTES // int(schedule.itemsizes[index])
-        first, stop = events.low // per_line, ceil_div(events.high, per_line)
-        if len(lines := shared(first[mine], stop[mine], events.core[mine] % schedule.case.cores)):
+        mine, itemsize = np.flatnonzero(scalar & (events.tensor == index)), int(schedule.itemsizes[index])
+        row, burst = expand_counts(events.bursts[mine])
+        row = mine[row]
+        start = events.low[row] * itemsize + burst * events.stride[row]
+        first, stop = start // LINE_BYTES, ceil_div(start + events.burst_bytes[row], LINE_BYTES)
+        if len(lines := shared(first, stop, events.core[row] % schedule.case.cores)):
             amount = int(np.diff(lines).sum())
             yield Finding.of(
                 "shared_cache_line",
@@ -29,5 +32,5 @@ def cache_line_findings(schedule: Schedule) -> Iterator[Finding]:
                 f"{schedule.names[index]}. Each writes its whole line back, so on a device some values can be lost.",
                 amount,
                 "lines",
-                **at_first(schedule, events, mine & (first <= lines[0, 0]) & (lines[0, 0] < stop)),
+                **at_row(schedule, events, int(row[(first <= lines[0, 0]) & (lines[0, 0] < stop)][0])),
             )

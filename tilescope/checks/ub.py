@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from tilescope.base import words
+from tilescope.base.families import FAMILIES
 from tilescope.model.diagnostics import Finding
 from tilescope.schedule.events import Events
 from tilescope.schedule.places import Place, at_first, at_tile
 from tilescope.schedule.protocol import Schedule
-
-_A2_UB_BYTES, _A2_HELD_BACK = 196_608, 256
 
 
 def ub_findings(schedule: Schedule) -> Iterator[Finding]:
@@ -27,13 +26,14 @@ def _overflow(schedule: Schedule) -> Iterator[Finding]:
     if outside := [slot for slot in schedule.slots if slot.address + slot.buffer.n_bytes > budget]:
         message += f" The first that does not fit is {outside[0].label}."
         if outside[0].buffer.source:
-            place["source"] = outside[0].buffer.source
+            place |= {"source": outside[0].buffer.source, "callers": list(outside[0].buffer.callers)}
             touched = _reaches_past(schedule, budget)
             message += (
                 " The kernel uses that part." if touched else " No copy or result reaches that part in this case."
             )
-    if schedule.case.chip.family in ("A2", "A3") and budget == _A2_UB_BYTES - _A2_HELD_BACK and used <= _A2_UB_BYTES:
-        message += f" The chip has {_A2_UB_BYTES:,} B, but CANN holds back the last {_A2_HELD_BACK}."
+    held_back = FAMILIES[schedule.case.chip.family].held_back
+    if budget == schedule.case.chip.ub_bytes and used <= budget + held_back:
+        message += f" The chip has {budget + held_back:,} B, but CANN holds back the last {held_back}."
     yield Finding.of("ub_overflow", message, used - budget, "bytes", **place)
 
 

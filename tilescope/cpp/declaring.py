@@ -8,10 +8,10 @@ from tilescope.base import words
 from tilescope.base.arithmetic import Shape
 from tilescope.base.chips import find_chip
 from tilescope.base.errors import BadInput, Lacking, OperatorError
+from tilescope.base.families import FAMILIES
 from tilescope.cpp.cases.first_cases import FirstCases
 from tilescope.cpp.cases.guesses import is_index
 from tilescope.cpp.companion import Companion
-from tilescope.cpp.opdef.codes import system_workspace
 from tilescope.cpp.opdef.host import FORMAT, Host, broadcast_or_first
 from tilescope.cpp.opdef.prototype import COMPUTED_SHAPES, Attribute
 from tilescope.cpp.opdef.recorder import NativeRecorder
@@ -59,7 +59,7 @@ def declare(name: str, host: Host, companion: Companion) -> Operator:
         rank=RANK,
         inputs=inputs,
         outputs=outputs,
-        workspace=Workspace("uint8", system_workspace(host.chip.family)),
+        workspace=Workspace("uint8", FAMILIES[host.chip.family].system_workspace),
         attrs=attrs,
         dtypes=list(dict.fromkeys(column[(inputs or outputs)[0].name] for column in columns)),
         dtype_columns=columns,

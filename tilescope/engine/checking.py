@@ -7,12 +7,12 @@ from tilescope.base import limits, turns
 from tilescope.checks import event_findings
 from tilescope.checks.addresses import unchecked_addresses
 from tilescope.checks.copy_rules import copy_rule_findings
-from tilescope.checks.fields import field_findings
-from tilescope.checks.made_up import marked
-from tilescope.checks.waste import waste_findings
+from tilescope.cost.waste import waste_findings
+from tilescope.engine.fields import field_findings
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.finding_kinds import SEVERITIES
+from tilescope.verify.made_up import marked
 from tilescope.verify.verdict import with_values
 
 

@@ -76,7 +76,7 @@ class Finding:
         parts = [f"{name} {number:,}" for name, number in numbers.items() if number is not None]
         if self.start is not None and self.stop is not None:
             parts.append(f"{self.tensor} {words.span(self.start, self.stop)}")
-        called = [f"called from {caller}" for caller in self.callers]
+        called = [f"called from {', from '.join(self.callers)}"] if self.callers else []
         return ", ".join([*parts, self.source, *called] if self.source else parts)
 
     def to_dict(self) -> dict[str, Any]:

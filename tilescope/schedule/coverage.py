@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from tilescope.base.arithmetic import Array
+from tilescope.base.families import Pipe
 from tilescope.schedule.intervals import complement, no_ranges, shared, union
 from tilescope.schedule.strided import Blocks, Runs
 
@@ -16,6 +18,15 @@ _PRIME = 2**127 - 1
 _POINT = 0x5851F42D4C957F2D14057B7EF767814F
 
 
+class Accessor(NamedTuple):
+    """One side of a conflict. Only a recording knows its site, its pipe and its time."""
+
+    tile: int
+    site: int = -1
+    pipe: Pipe = Pipe.S
+    time: int = 0
+
+
 @dataclass(frozen=True)
 class Coverage:
     """Ranges are rows of [start, stop) in the flat tensor. They are complete only if `located`."""
@@ -24,9 +35,10 @@ class Coverage:
     located: bool = True
     gaps: Array = field(default_factory=no_ranges)
     overlaps: Array = field(default_factory=no_ranges)  # that two cores write, with nothing to order them
-    overlapping: tuple[int, ...] = ()  # two tiles that write the first such element
-    races: Array = field(default_factory=no_ranges)  # that one core reads and another writes, likewise
-    racing: tuple[int, ...] = ()  # the tile that reads the first such element, and one that writes it
+    overlapping: tuple[Accessor, ...] = ()  # two that write the first such element
+    races: Array = field(default_factory=no_ranges)  # that one core or pipe reads and another writes, likewise
+    racing: tuple[Accessor, ...] = ()  # one that reads the first such element, and one that writes it
+    compared: bool = True  # False if the accesses that meet were too many to tell whether all are ordered
     least_unwritten: int = 0  # proven by counting, where the gaps could not be located
 
 

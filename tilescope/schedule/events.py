@@ -17,6 +17,7 @@ class Kind(IntEnum):
     SCALAR_STORE = 3
     VECTOR = 4
     BARRIER = 5
+    SCALAR_WORK = 6  # on the chip alone. Only a recording has these; its events leave them out
 
     @property
     def verb(self) -> str:
@@ -37,10 +38,21 @@ class Site(NamedTuple):
     file: str
     line: int
     operation: str
+    callers: tuple[str, ...] = ()  # the "path:line" of each call that led here, innermost first
 
     @property
     def source(self) -> str | None:
         return f"{self.file}:{self.line}" if self.file else None
+
+    @property
+    def place(self) -> dict[str, Any]:
+        """As a finding holds it."""
+        return {"source": self.source, "callers": list(self.callers)}
+
+    @property
+    def told(self) -> str:
+        """For a message. One caller is enough to tell the uses of a shared function apart."""
+        return f"{self.source} (called from {self.callers[0]})" if self.callers else self.source or "an unknown line"
 
 
 class Events(NamedTuple):
@@ -142,10 +154,3 @@ def totals(keys: Array, values: Array, count: int) -> Array:
     sums = np.zeros(count, values.dtype)
     np.add.at(sums, keys, values)
     return sums
-
-
-def barriers_passed(cores: Array, kinds: Array) -> Array:
-    """By each row's block, before it. Rows are in order of block."""
-    barriers = kinds == Kind.BARRIER
-    before = np.cumsum(barriers) - barriers
-    return np.asarray(before - before[np.searchsorted(cores, cores)])

@@ -19,7 +19,7 @@ def at_row(schedule: Schedule, events: Events, row: int) -> Place:
     place: Place = {
         "core": event.core,
         "tile": event.tile - int(schedule.core_first[event.core]),
-        "source": schedule.sites[event.site].source,
+        **schedule.sites[event.site].place,
         "marks": np.column_stack([events.start[marked], events.stop[marked]]),
         "marked": schedule.lead.tensor,
     }

@@ -23,6 +23,7 @@ class UbBuffer(NamedTuple):
     n_bytes: int  # of each half
     depth: int
     source: str | None = None  # the line that reserves it
+    callers: tuple[str, ...] = ()
 
 
 class Slot(NamedTuple):

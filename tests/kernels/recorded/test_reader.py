@@ -86,8 +86,8 @@ def test_barriers_and_atomics_order_what_a_walk_says(rows):
             {byte for ends in ranges for byte in range(*ends)} for ranges in (found.gaps, found.overlaps, found.races)
         ]
         assert tuple(sets) == walk(rows, number)
-        for tiles in filter(None, (found.overlapping, found.racing)):
-            assert len({plan.schedule.core_and_number(tile)[0] for tile in tiles}) == 2
+        for pair in filter(None, (found.overlapping, found.racing)):
+            assert len({plan.schedule.core_and_number(one.tile)[0] for one in pair}) == 2
     assert tilescope.check(plan).verdict != "no faults"
 
 

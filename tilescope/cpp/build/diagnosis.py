@@ -10,9 +10,15 @@ from tilescope.cpp.build import text
 from tilescope.cpp.build.toolchain import INCLUDE, CompileError
 
 CLASSIC_ONLY = "It runs operators written with the classic vector API."
+_IF = r"\bif\s*(?:constexpr\s*)?\(?\s*"
+_ON_CUBE = rf"{_IF}(?:ASCEND_IS_(?:AIC|NOT_AIV)\b|g_coreType\s*(?:==\s*[\w:]*AIC|!=\s*[\w:]*AIV)\s*\))"
+_ON_VECTOR = rf"{_IF}(?:ASCEND_IS_(?:AIV|NOT_AIC)\b|g_coreType\s*(?:==\s*[\w:]*AIV|!=\s*[\w:]*AIC)\s*\))"
+_BLOCK = r"\s*\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
+_NOTHING = r"\s*(?:\{\s*(?:return\s*;\s*)?\}|return\s*;)"  # with which vector kernels send the Cube core away
 _UNSUPPORTED = {
     "atvoss": r"atvoss/[\w/.]+|\b(?:ElementwiseSch|BroadcastSch|ReduceSch|DAGSch)\b",
     "the Cube API": r"\b(?:MatmulType|REGIST_MATMUL_OBJ|TCubeTiling|matmul_tiling|Mmad|Fixpipe|LoadData2DParams)\b",
+    "Cube cores": rf"{_ON_CUBE}(?!{_NOTHING})|{_ON_VECTOR}(?={_BLOCK}\s*else\b(?!{_NOTHING}))",
     "SIMT": r"\b(?:Simt(?=::)|__simt_vf__|__simt_callee__|threadIdx)\b",
     "the register API": r"\b(?:MicroAPI|Reg(?=::)|RegTensor|__VEC_SCOPE__|__simd_vf__)\b",
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tilescope.base.errors import Lacking, OperatorError
+from tilescope.base.families import FAMILIES
 from tilescope.cpp.build import text, toolchain
 from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.includes import Includes
@@ -22,25 +23,27 @@ CPP_TYPES = {
     "bool": "bool",
     **{f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)},
 }
-# __CCE_AICORE__, __NPU_ARCH__, and the macro that names the core
-ARCHITECTURES = {
-    "A2": (220, 2201, "__DAV_C220_VEC__"),
-    "A3": (220, 2201, "__DAV_C220_VEC__"),
-    "950": (310, 3510, "__DAV_C310__"),
-    "310P": (200, 2002, "__DAV_M200__"),
-    "310B": (300, 3002, "__DAV_M300__"),
-    "910": (100, 1001, "__DAV_C100__"),
-}
 RUNTIME = Path(__file__).resolve().parents[1] / "runtime"
 # Fortified builds refuse a jump from one stack to another, which is how a kernel is stopped.
 RUNTIME_FLAGS = (
-    *("-std=c++17", "-O2", "-fPIC", "-U_FORTIFY_SOURCE", "-fno-semantic-interposition"),
+    *("-std=c++17", "-O2", "-fPIC", "-U_FORTIFY_SOURCE", "-fno-semantic-interposition", "-fno-omit-frame-pointer"),
     *("-ftree-vectorize", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"),
 )
 
+_ARITHMETIC = ("formulas.cpp", "rounding.cpp")  # slow to compile, and seldom changed
 _ONCE = "Building the kernel runtime (only the first time)"
 # Given DWARF 5, addr2line names the wrong file for a kernel that is all in one.
-_KERNEL_FLAGS = ("-std=c++17", "-O0", "-gdwarf-4", "-g1", "-w", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing")
+_KERNEL_FLAGS = (
+    "-std=c++17",
+    "-O0",
+    "-gdwarf-4",
+    "-g1",
+    "-w",
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-fno-strict-aliasing",
+    "-fno-omit-frame-pointer",
+)
 # runtime/machine/hooks.cpp answers these checks. They are for compiling only: the linker would add a sanitizer library.
 _CHECKS = "-fsanitize=kernel-address,signed-integer-overflow,integer-divide-by-zero"
 _GCC_FLAGS = ("-fpermissive", "-Wno-narrowing", "--param=asan-instrumentation-with-call-threshold=0")
@@ -86,9 +89,15 @@ class BuiltKernel(NamedTuple):
 
 
 def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:
-    unit = "".join(f'#include "{file}"\n' for file in sorted(RUNTIME.rglob("*.cpp")))
-    source = folder_of({"runtime.cpp": unit}) / "runtime.cpp"
-    return toolchain.build(_ONCE, source, [*flags, "-shared", "-lrt"], "runtime.so").path
+    """In a few units, which are compiled side by side."""
+    files = sorted(RUNTIME.rglob("*.cpp"))
+    arithmetic = [file for file in files if file.name in _ARITHMETIC]
+    calls = [file for file in files if file.parent.parent.name == "ops" and file not in arithmetic]
+    units = [calls, arithmetic, [file for file in files if file not in (*calls, *arithmetic)]]
+    texts = ["".join(f'#include "{file}"\n' for file in unit) for unit in units]
+    sources = [folder_of({"runtime.cpp": unit}) / "runtime.cpp" for unit in texts]
+    first, *others = (built.path for built in toolchain.build_each(_ONCE, sources, [*flags, "-c"], "runtime.o"))
+    return toolchain.build(_ONCE, first, [*others, *flags, "-shared", "-lrt"], "runtime.so").path
 
 
 def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKernel:
@@ -143,8 +152,9 @@ def _compile(source: KernelSource, includes: Includes, builtin_half: bool = Fals
 
 
 def _unit(source: KernelSource) -> str:
-    core, architecture, named = ARCHITECTURES[source.family]
-    defines = {"__CCE_AICORE__": str(core), "__NPU_ARCH__": str(architecture), named: "1", "__DAV_VEC__": "1"}
+    family = FAMILIES[source.family]
+    defines = {"__CCE_AICORE__": str(family.aicore), "__NPU_ARCH__": str(family.npu_arch)}
+    defines |= {family.vector.macro: "1", "__DAV_VEC__": "1"}
     defines["TILING_KEY_VAR"] = f"{source.key}UL"
     for define in source.defines:
         name, equals, value = define.partition("=")
@@ -157,8 +167,9 @@ def _unit(source: KernelSource) -> str:
         *(f"#define {name} {value}" for name, value in defines.items()),
         source.prelude,
         _entry_file(source.file),
-        'extern "C" __attribute__((visibility("default"))) void tilescope_entry(uint8_t** arguments, int64_t count) {',
-        f"    tilescope::CallEntry({source.entry}{arguments}, arguments, count);",
+        'extern "C" __attribute__((visibility("default")))',
+        "void tilescope_entry(const void* const* arguments, const int64_t* sizes, int64_t count) {",
+        f"    tilescope::CallEntry({source.entry}{arguments}, arguments, sizes, count);",
         "}",
     ]
     return "\n".join(lines) + "\n"

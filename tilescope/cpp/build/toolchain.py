@@ -13,8 +13,9 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache as remembered
 from pathlib import Path
 from typing import NamedTuple
@@ -95,6 +96,32 @@ def build(task: str, source: Path, flags: Sequence[str | Path], output: str, sal
         return _earlier(key, output) or cache.somewhere_writable(lambda: _compile(task, arguments, key, output))
     finally:
         lock.release()
+
+
+def build_each(task: str, sources: Sequence[Path], flags: Sequence[str | Path], output: str) -> list[Built]:
+    """Side by side. Only this thread tells of progress, and if that stops it, the compilers are stopped too."""
+    started, stopped = time.monotonic(), threading.Event()
+
+    def stop_if_told(task: str, done: float) -> None:
+        if stopped.is_set():
+            raise CancelledError
+
+    def one(source: Path) -> Built:
+        with progress.listening(stop_if_told):
+            return build(task, source, flags, output)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        futures = [pool.submit(copy_context().run, one, source) for source in sources]
+        try:
+            while wait(futures, timeout=0.1).not_done:
+                progress.report(task, 1 - math.exp((started - time.monotonic()) / _USUAL_SECONDS))
+        finally:
+            stopped.set()
+        return [future.result() for future in futures]
+
+
+def is_generated(path: Path) -> bool:
+    return path.is_relative_to(cache.root().resolve())
 
 
 def precompiled(task: str, header: Path, flags: Sequence[str | Path]) -> list[str]:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from tilescope.base import words
 from tilescope.base.errors import Lacking, OperatorError
+from tilescope.base.families import FAMILIES
 from tilescope.cpp.build import text
 
 _NOT_SEARCHED = re.compile(r"\..*|build|build_out|third_party|node_modules|__pycache__")
 _NOT_COMPILED = re.compile(r"op_api|aclnn.*|tests?|ut|config|\..*")
 _REGISTERED = re.compile(r"\b(?:OP_ADD|IMPL_OP\w*)\s*\(\s*(\w+)")
 _ENTRY = re.compile(r"(?P<head>template\s*<[^;{}]*>[^;{}]*?)?\b__global__\b[^;{}]*?\bvoid\s+(?P<name>\w+)\s*\(")
-_VARIANTS = {"950": "arch35", "310P": "arch20"}
 
 
 class Entry(NamedTuple):
@@ -128,7 +128,7 @@ def _for_family(files: Sequence[Path], family: str) -> list[Path]:
     variants = sorted({variant for file in files if (variant := _variant(file))})
     if not variants:
         return list(files)
-    wanted = _VARIANTS.get(family, "arch22")
+    wanted = FAMILIES[family].source_folder
     chosen = wanted if wanted in variants else variants[0]
     special = [file for file in files if _variant(file) == chosen]
     shared = [file for file in files if _variant(file) is None]

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from tilescope.base import limits, words
 from tilescope.base.errors import Lacking, OperatorError
+from tilescope.base.families import CHIP_OF_SOC
 from tilescope.base.lazy import lazy
-from tilescope.cpp.opdef.codes import CHIP_OF_SOC, DTYPES
+from tilescope.cpp.opdef.codes import DTYPES
 
 COMPUTED_SHAPES = "computed_shapes"  # an output that Tilescope adds: see Prototype.computed_shapes
 _PLAIN_FORMATS = ("ND", "NCHW", "NHWC", "NCDHW", "NDHWC", "NCL", "HWCN")

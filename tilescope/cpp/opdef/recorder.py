@@ -11,16 +11,15 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import numpy_dtype
 from tilescope.base.errors import TooLarge
 from tilescope.cpp.build import text
-from tilescope.cpp.build.kernel_build import BuiltKernel
 from tilescope.cpp.opdef.host import Host
 from tilescope.cpp.opdef.host_program import HostLine
 from tilescope.cpp.opdef.kernel_variants import KernelVariants
 from tilescope.cpp.opdef.keys import NO_KEY, UndeclaredKey
 from tilescope.cpp.opdef.prototype import COMPUTED_SHAPES, Prototype
 from tilescope.cpp.opdef.wrapping import wrapped_sizes
-from tilescope.cpp.run.kernel_worker import launch_in_worker, worker_for
-from tilescope.cpp.run.launching import Argument, Launch, Outcome
+from tilescope.cpp.run.launch import BytesArgument, Launch, Outcome, TensorArgument
 from tilescope.cpp.run.process import Died, Worker
+from tilescope.cpp.run.worker import launch_in_worker, worker_for
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.model.case import Case
@@ -54,13 +53,14 @@ class NativeRecorder:
             is_told = job.key == NO_KEY and any(line.kind == fault.kind for line in reply.faults)
             return _not_run(job, inputs, reply.faults if is_told else [*reply.faults, fault])
         arguments = list(_arguments(host.prototype, job, inputs))
-        launch = Launch(arguments, layout.written(data, job.tiling), job.block_dim, case.cores, case.ub_bytes, family)
+        tiling = BytesArgument(layout.written(data, job.tiling), in_gm=True)
+        launch = Launch(kernel, job.block_dim, [*arguments, tiling], case.cores, case.ub_bytes, family)
         launch = replace(launch, cpu_seconds=effort.kernel_seconds(), poison=_JUNK_BYTES[job.unwritten.junk])
         try:
             if inputs is None:
-                outcome = _without_values(worker, kernel, replace(launch, values=False))
+                outcome = _without_values(worker, replace(launch, values=False))
             else:
-                outcome = launch_in_worker(worker, kernel, launch)
+                outcome = launch_in_worker(worker, launch)
         except TooLarge:
             if faults := [*reply.faults, *wrapped_sizes(host, job)]:  # which the tiling has, whatever the kernel does
                 return _not_run(job, inputs, faults)
@@ -79,14 +79,15 @@ class NativeRecorder:
         return Recorded(outputs, _with_faults(recording, [*reply.faults, *wrapped_sizes(host, job)]))
 
 
-def _without_values(worker: Worker, kernel: BuiltKernel, launch: Launch) -> Outcome:
+def _without_values(worker: Worker, launch: Launch) -> Outcome:
     """The first block and the last two are run alone, if all of them would make too many events."""
     ends = sorted({0, max(0, launch.block_dim - 2), launch.block_dim - 1})
-    outcome = launch_in_worker(worker, kernel, replace(launch, blocks=ends))
+    outcome = launch_in_worker(worker, replace(launch, blocks=ends))
     expected = len(outcome.recording.rows) * launch.block_dim // len(ends)
-    if outcome.recording.sampled and not outcome.needs_values and expected <= _QUICK_EVENTS:
+    if outcome.recording.sampled and outcome.recording.finished and expected <= _QUICK_EVENTS:
         with suppress(TooLarge):
-            outcome = launch_in_worker(worker, kernel, launch)
+            whole = launch_in_worker(worker, launch)
+            outcome = outcome if whole.recording.limit else whole
     if outcome.needs_values:
         raise TooLarge(
             "What this kernel does depends on its values, and those are simulated for up to "
@@ -95,7 +96,7 @@ def _without_values(worker: Worker, kernel: BuiltKernel, launch: Launch) -> Outc
     return outcome
 
 
-def _arguments(prototype: Prototype, job: Job, inputs: Mapping[str, Array] | None) -> Iterator[Argument]:
+def _arguments(prototype: Prototype, job: Job, inputs: Mapping[str, Array] | None) -> Iterator[TensorArgument]:
     """In the order of the kernel's parameters."""
     case, declared = job.case, _declared(job)
     contents = _small_inputs(case) if inputs is None else dict(inputs)
@@ -108,18 +109,18 @@ def _arguments(prototype: Prototype, job: Job, inputs: Mapping[str, Array] | Non
             present = [name for name in item.members if name in (case.output_shapes if is_output else case.inputs)]
             if not present:
                 placed.append("")
-                yield Argument(item.name, -1, 0)
+                yield TensorArgument(item.name, -1, 0)
             for name in present:
                 tensor, alias = job.tensors[name], placed.index(name) if name in placed else -1
                 data = contents.get(name) if alias < 0 else None
                 placed.append(name)
-                yield Argument(
+                yield TensorArgument(
                     item.name, declared.index(name), tensor.n_bytes, data, is_output, alias, item.is_list, tensor.shape
                 )
     if prototype.computed_shapes:
         name = COMPUTED_SHAPES
-        yield Argument(name, declared.index(name), job.tensors[name].n_bytes, contents.get(name), output=True)
-    yield Argument(WORKSPACE, len(declared), job.tensors[WORKSPACE].n_bytes)
+        yield TensorArgument(name, declared.index(name), job.tensors[name].n_bytes, contents.get(name), output=True)
+    yield TensorArgument(WORKSPACE, len(declared), job.tensors[WORKSPACE].n_bytes, is_workspace=True)
 
 
 def _declared(job: Job) -> list[str]:

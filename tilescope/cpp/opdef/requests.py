@@ -9,7 +9,8 @@ import numpy as np
 from tilescope.base.arithmetic import Shape
 from tilescope.base.dtypes import numpy_dtype
 from tilescope.base.errors import BadInput, Rejected
-from tilescope.cpp.opdef.codes import ARCHITECTURES, DTYPE_CODES, FORMAT_CODES
+from tilescope.base.families import FAMILIES
+from tilescope.cpp.opdef.codes import DTYPE_CODES, FORMAT_CODES
 from tilescope.cpp.opdef.prototype import Column, Parameter, Prototype
 from tilescope.model.case import Case
 
@@ -22,7 +23,7 @@ def request(
 ) -> str:
     """An output's shape is None if it is to be inferred. `attrs` are the values in their declared order."""
     budget = case.chip if None in outputs.values() else case  # so that one inference serves every budget
-    parts = [prototype.op_type, ARCHITECTURES[case.chip.family], budget.cores, budget.ub_bytes]
+    parts = [prototype.op_type, FAMILIES[case.chip.family].npu_arch, budget.cores, budget.ub_bytes]
     parts += _tensors(prototype.inputs, column, case.inputs, case.values)
     parts += _tensors(prototype.outputs, column, outputs, {})
     parts.append(len(attrs))

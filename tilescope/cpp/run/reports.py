@@ -2,8 +2,6 @@
 
 import json
 import re
-import shutil
-import subprocess
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
@@ -11,74 +9,94 @@ from pathlib import Path
 from typing import Any
 
 from tilescope.base.arithmetic import Array
+from tilescope.base.errors import Lacking, OperatorError, TooLarge
+from tilescope.base.families import Pipe
 from tilescope.cpp.build import text
-from tilescope.cpp.build.kernel_build import BuiltKernel
-from tilescope.cpp.build.toolchain import INCLUDE
-from tilescope.kernels.recorded.recording import LiveFault, RecordedBuffer, Recording
+from tilescope.cpp.run.launch import NO_MEMORY, Launch
+from tilescope.cpp.run.source_lines import lines_of
+from tilescope.kernels.recorded.recording import Graph, LiveFault, RecordedBuffer, Recording
+from tilescope.model.finding_kinds import NEED_VALUES
 from tilescope.model.premises import Cause, Reason
 from tilescope.schedule.events import Site
 
 Ending = IntEnum(
-    "Ending", "FINISHED FAULT TOO_MANY_EVENTS TOO_SLOW LACKING NEEDS_VALUES WRONG_ARITY NO_MEMORY", start=0
+    "Ending", "FINISHED FAULT TOO_MANY_EVENTS TOO_SLOW LACKING NEEDS_VALUES WRONG_ARGUMENTS NO_MEMORY", start=0
 )
 
 _BUFFER_NAME = re.compile(r"InitBuffer\s*\(\s*(?:this->)?([^,]+?)\s*,|(\w+)\s*(?:=.*\bAlloc\b|[({]\s*[\w:]*Position::)")
 _SKIPPED_WORK = Reason(Cause.STOPPED, "An access lay too far outside UB to be made.")
+_NO_VALUES = Reason(Cause.HUGE, "It takes a run with values.")
 
 
 class RuntimeReport:
-    def __init__(self, said: bytes, kernel: BuiltKernel) -> None:
+    def __init__(self, said: bytes, launch: Launch) -> None:
         parts = json.loads(said.decode(errors="replace"))
         self.ending = Ending(parts[0])
-        self.reason, self.reason_site, self._skipped_work = parts[1:4]
-        sites, self._buffers, self._faults, self._printed = parts[4:]
-        self._kernel = kernel
-        self.sites: list[Site] = []
+        self._reason, self._reason_site, self._skipped_work, self._has_all_accesses = parts[1:5]
+        sites, self._buffers, self._faults, self._printed = parts[5:]
+        self._launch, self._lines = launch, lines_of(launch.entry)
+        self._lines.look_up(offset for site in sites for offset in site[3])
+        file, line = launch.entry.entry
+        self._entry = Site(*self._lines.own(file, line) or (file, line), "kernel")
+        self._sites: list[Site] = []
         for site in sites:
-            self.sites.append(self._site(*site))
+            self._sites.append(self._site(*site))
 
-    def recording(self, rows: Array, unchecked: dict[str, Reason], sampled: bool) -> Recording:
-        file, line = self._kernel.entry
+    def recording(self, tables: Sequence[Array]) -> Recording:
+        """Raises what stopped the run, if that leaves nothing to judge."""
+        self._refuse_if_stopped()
+        launch, (rows, ops, edges, clocks, accesses) = self._launch, tables
+        unchecked = {} if launch.values else dict.fromkeys(NEED_VALUES, _NO_VALUES)
+        accesses = accesses if self._has_all_accesses else accesses[:0]
         return Recording(
             rows=rows,
-            sites=[*self.sites, Site(_relative(self._kernel.folder, file), line, "kernel")],
+            sites=[*self._sites, self._entry],
             buffers=[RecordedBuffer(self._buffer_name(buffer[-1]), *buffer) for buffer in self._buffers],
             faults=[self._fault(*fault) for fault in self._faults],
             finished=self.ending == Ending.FINISHED,
             printed=dict(self._printed),
             unchecked=unchecked | ({"uninitialised_read": _SKIPPED_WORK} if self._skipped_work else {}),
-            sampled=sampled,
-            entry=len(self.sites),
+            sampled=launch.blocks is not None and len(set(launch.blocks)) < launch.block_dim,
+            entry=len(self._sites),
+            graph=Graph(ops, edges, clocks.reshape(-1, launch.block_dim * len(Pipe)), accesses),
+            limit=self._limit(),
         )
+
+    def _limit(self) -> TooLarge | None:
+        events, seconds = self._launch.max_events, self._launch.cpu_seconds
+        if self.ending == Ending.TOO_MANY_EVENTS:
+            return TooLarge(f"This case makes more than {events:,} events, which is all that are recorded.", "events")
+        if self.ending == Ending.TOO_SLOW:
+            return TooLarge(f"The kernel is still at work after {seconds:g} s of CPU time. Try a smaller case.", "time")
+        return None
+
+    def _refuse_if_stopped(self) -> None:
+        match self.ending:
+            case Ending.NO_MEMORY:
+                raise TooLarge(NO_MEMORY, "memory")
+            case Ending.LACKING:
+                site = self._sites[self._reason_site]
+                raise Lacking(self._reason, site.source or "", site.operation)
+            case Ending.WRONG_ARGUMENTS:
+                raise OperatorError(self._reason)
 
     def _site(self, file: str, line: int, operation: str, code: Sequence[int], near: int) -> Site:
         """The innermost place that is the operator's own, or else that of the call before."""
-        for path, number in [(file, line)] if file else _lines_of(self._kernel.library, tuple(code)):
-            if number and _is_operators(path):
-                return Site(_relative(self._kernel.folder, path), number, operation)
-        if near >= 0:
-            return self.sites[near]._replace(operation=operation)
-        return Site(_relative(self._kernel.folder, self._kernel.entry[0]), self._kernel.entry[1], operation)
+        stack = self._lines.of(code)
+        if own := self._lines.own(file, line):  # which is exact, where a call spans several lines
+            stack[:1] = [own]
+        if not stack:
+            return (self._sites[near] if near >= 0 else self._entry)._replace(operation=operation)
+        return Site(*stack[0], operation, tuple(dict.fromkeys(f"{path}:{number}" for path, number in stack[1:])))
 
     def _buffer_name(self, site: int) -> str:
-        file, line, _ = self.sites[site]
-        return _name_at(self._kernel.library, self._kernel.folder, file, line)
+        kernel = self._launch.entry
+        return _name_at(kernel.library, kernel.folder, self._sites[site].file, self._sites[site].line)
 
     def _fault(self, other_site: int, name: str, message: str, *rest: Any) -> LiveFault:
         if other_site >= 0:
-            other = self.sites[other_site]
-            message = message.replace("{other}", f"{other.file}:{other.line}")
+            message = message.replace("{other}", self._sites[other_site].told)
         return LiveFault(name, message[0].upper() + message[1:], *rest)
-
-
-@lru_cache(maxsize=1024)
-def _relative(folder: str, file: str) -> str:
-    return text.relative(Path(folder), file)
-
-
-@lru_cache(maxsize=1024)
-def _is_operators(file: str) -> bool:
-    return not Path(file).resolve().is_relative_to(INCLUDE) and "/include/c++/" not in file and Path(file).is_file()
 
 
 @lru_cache(maxsize=4096)
@@ -87,14 +105,3 @@ def _name_at(library: str, folder: str, file: str, line: int) -> str:
     lines = text.code_of(Path(folder, file)).split("\n")
     found = _BUFFER_NAME.search(" ".join(lines[line - 1 : line + 1]))
     return (found[1] or found[2]) if found else f"buffer of line {line}"
-
-
-@lru_cache(maxsize=4096)
-def _lines_of(library: str, offsets: tuple[int, ...]) -> list[tuple[str, int]]:
-    """The source lines of machine code. The program that finds them comes with the linker."""
-    program = shutil.which("addr2line") or shutil.which("llvm-addr2line")
-    if not program or not offsets:
-        return []
-    found = subprocess.run([program, "-e", library, *map(hex, offsets)], capture_output=True, check=False)
-    places = re.findall(r"^(.+):(\d+)", found.stdout.decode(errors="replace"), re.MULTILINE)
-    return [(file, int(line)) for file, line in places]

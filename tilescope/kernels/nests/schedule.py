@@ -27,7 +27,7 @@ from tilescope.model.finding_kinds import ADDRESS_FAULTS
 from tilescope.model.job import Job
 from tilescope.model.premises import Cause, Reason
 from tilescope.model.registry import ships
-from tilescope.schedule.coverage import Coverage, coverage_of
+from tilescope.schedule.coverage import Accessor, Coverage, coverage_of
 from tilescope.schedule.events import Events, Groups, Kind, Site, Transfer
 from tilescope.schedule.protocol import Lead, Owners, Schedule, Slot, UbBuffer
 
@@ -222,7 +222,7 @@ class NestSchedule(Schedule):
                 self._footprints[tensor] = footprint
             if len(found.overlaps):
                 last, first, _ = footprint.owners(found.overlaps[0, :1])
-                found = replace(found, overlapping=(max(0, int(first[0])), max(0, int(last[0]))))
+                found = replace(found, overlapping=tuple(Accessor(max(0, int(one[0]))) for one in (first, last)))
             self._coverage[tensor] = found
         return self._coverage[tensor]
 

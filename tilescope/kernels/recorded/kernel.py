@@ -10,6 +10,8 @@ from tilescope.base import limits, turns
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Rejected
 from tilescope.base.lazy import lazy
+from tilescope.checks import event_findings
+from tilescope.checks.copy_rules import copy_rule_findings
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.kernels.recorded.schedule import RecordedSchedule
 from tilescope.model.job import Job
@@ -34,7 +36,7 @@ class Recorder(Protocol):
     def record(self, job: Job, inputs: Mapping[str, Array] | None) -> Recorded:
         """Run once, leaving the inputs as they are. With None, run without values or else raise TooLarge.
 
-        Past `limits.RECORDED_EVENTS` it raises TooLarge. A crash or a hang is a fault of the recording.
+        A crash or a hang is a fault of the recording, and a limit that stops the run is its `limit`.
         """
 
 
@@ -68,12 +70,22 @@ class RecordedKernel:
     def _first_run(self, inputs: Tensors | None) -> RecordedSchedule:
         try:
             outputs, recording = self._recorder.record(self._job, inputs)
+            schedule = self._schedule_of(recording)
         except Rejected as refusal:
             self._refusal = refusal.copied()
             raise
         if inputs is not None and not self.past_limit(_KEPT_ELEMENTS):
             self._kept = inputs, outputs
-        return RecordedSchedule(self._job, recording)
+        return schedule
+
+    def _schedule_of(self, recording: Recording) -> RecordedSchedule:
+        """A run that a limit has stopped is worth showing only for the faults that it has met so far."""
+        schedule = RecordedSchedule(self._job, recording)
+        if recording.limit:
+            findings = [*event_findings(schedule), *copy_rule_findings(schedule)]
+            if not any(finding.accuses for finding in findings):
+                raise recording.limit
+        return schedule
 
     def first_inputs(self) -> Tensors:
         return self._kept[0] if self._kept else self._job.data or Inputs(self._job.case, FIRST_PROBE).whole()
@@ -84,15 +96,17 @@ class RecordedKernel:
     def run(self, inputs: Tensors) -> dict[str, Array]:
         if self._kept and _same_bits(inputs, self._kept[0]):
             return self._kept[1]
-        return self._recorder.record(self._job, inputs).outputs
+        outputs, recording = self._recorder.record(self._job, inputs)
+        if recording.limit:
+            self._schedule_of(recording)
+        return outputs
 
     def observe(self, inputs: Tensors, unwritten: Unwritten = POISON) -> Observed:
         first = self.schedule.recording
         if unwritten == POISON and self._kept and _same_bits(inputs, self._kept[0]):
             return Observed(self._kept[1], self.schedule)
         outputs, recording = self._recorder.record(replace(self._job, unwritten=unwritten), inputs)
-        is_same = recording.faults == first.faults and recording.rows.tobytes() == first.rows.tobytes()
-        return Observed(outputs, self.schedule if is_same else RecordedSchedule(self._job, recording))
+        return Observed(outputs, self.schedule if recording.is_like(first) else self._schedule_of(recording))
 
     def accesses(self, inputs: Tensors) -> Array | None:
         if isinstance(self._recorder, Unshadowed):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tilescope.base.arithmetic import Array
+from tilescope.base.errors import TooLarge
 from tilescope.model.finding_kinds import Severity
 from tilescope.model.premises import Reason
 from tilescope.schedule.events import Site
@@ -25,7 +26,7 @@ ROW = np.dtype(
             "site",  # indexes Recording.sites
             "tensor",  # indexes the inputs as declared, then the outputs, then the workspace; -1 for none
             "offset",  # bytes from the tensor's start, and negative before it
-            "bursts",  # 1 for anything but a copy in several pieces
+            "bursts",  # of a copy; or of scalar accesses, which are merged into the bytes that they touch
             "length",  # payload bytes of each burst; for vector work, the bytes of its destination
             "stride",  # bytes from one burst's start to the next in the tensor; 0 for one burst
             "buffer",  # indexes Recording.buffers; -1 for none
@@ -36,6 +37,38 @@ ROW = np.dtype(
         )
     ]
 )
+
+# What a row does not tell of its call. `work` counts the accesses that a scalar row stands for.
+OP = np.dtype([("pipe", np.int32), ("clock", np.int32), ("work", np.int64)])
+# On one core, the row `wait` begins only when the row `signal`, of another pipe, is over. `site` is the wait that says
+# so, or -1 if it is only issued later. Each row has an edge for every pipe of which it is the first to know more.
+EDGE = np.dtype([(name, np.int32) for name in ("signal", "wait", "site")])
+ON_CHIP_ACCESS = np.dtype(
+    [
+        (name, np.int32)
+        for name in (
+            "op",  # the row's index
+            "memory",  # a families.Memory
+            "buffer",  # indexes Recording.buffers; -1 for none
+            "operand",  # tells one op's operands apart. Each has its lanes in order, but for a gather's or a scalar's
+            "writes",
+            "offset",  # bytes from the start of the core's memory
+            "bursts",
+            "length",
+            "stride",
+        )
+    ]
+)
+TABLES = (ROW, OP, EDGE, np.dtype(np.int32), ON_CHIP_ACCESS)  # the rows, and then those of a graph
+
+
+class Graph(NamedTuple):
+    """What ran, on which pipe, and after what."""
+
+    ops: Array  # of OP, one for each row
+    edges: Array  # of EDGE
+    clocks: Array  # [clock, block * pipes + pipe]: how many of the rows that pipe is known to have got past
+    accesses: Array  # of ON_CHIP_ACCESS, by op. Empty without values, or if there are too many
 
 
 class RecordedBuffer(NamedTuple):
@@ -76,3 +109,12 @@ class Recording:
     unchecked: Mapping[str, Reason] = field(default_factory=dict)  # faults that this run could not see, and why
     sampled: bool = False  # only some of the blocks were run
     entry: int = -1  # the site at which the kernel begins
+    graph: Graph | None = None  # without one, each core keeps its order and only barriers order the cores
+    limit: TooLarge | None = None  # that stopped the run
+
+    def is_like(self, other: "Recording") -> bool:
+        """Whether two runs did the same, in the same order."""
+        ours, theirs = ([one.rows, *(one.graph[:3] if one.graph else ())] for one in (self, other))
+        return (*self.faults, self.finished) == (*other.faults, other.finished) and [a.tobytes() for a in ours] == [
+            b.tobytes() for b in theirs
+        ]

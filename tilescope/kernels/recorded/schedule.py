@@ -7,8 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from tilescope.base.arithmetic import Array, ceil_div, expand_counts
+from tilescope.base.families import Pipe
 from tilescope.base.lazy import lazy
-from tilescope.kernels.recorded.ordering import blocks_of, coverage_of_rows
+from tilescope.kernels.recorded.coverage import blocks_of, coverage_of_rows
+from tilescope.kernels.recorded.happens_before import HappensBefore
 from tilescope.kernels.recorded.recording import LiveFault, Recording
 from tilescope.kernels.recorded.tiles import leading, tile_numbers
 from tilescope.model.diagnostics import Finding
@@ -16,8 +18,8 @@ from tilescope.model.finding_kinds import ADDRESS_FAULTS, KINDS, VALUE_FAULTS
 from tilescope.model.job import Job
 from tilescope.model.premises import Cause, Reason
 from tilescope.model.tensors import WORKSPACE
-from tilescope.schedule.coverage import Coverage
-from tilescope.schedule.events import Events, Flag, Groups, Kind, Transfer, barriers_passed, totals
+from tilescope.schedule.coverage import Accessor, Coverage
+from tilescope.schedule.events import Events, Flag, Groups, Kind, Transfer, totals
 from tilescope.schedule.intervals import no_ranges
 from tilescope.schedule.places import Place, at_row
 from tilescope.schedule.protocol import Lead, Owners, Schedule, Slot, UbBuffer
@@ -32,7 +34,8 @@ class RecordedSchedule(Schedule):
         declared = [*(item.name for item in operator.inputs), *(item.name for item in operator.results), WORKSPACE]
         self._tensor_of = np.array([*(self.names.index(name) if name in self.names else -1 for name in declared), -1])
         raw = recording.rows
-        moves = (raw["kind"] >= Kind.VECTOR) | ((raw["bursts"] > 0) & (raw["length"] > 0))
+        moves = np.isin(raw["kind"], (Kind.VECTOR, Kind.BARRIER)) | ((raw["bursts"] > 0) & (raw["length"] > 0))
+        moves &= raw["kind"] != Kind.SCALAR_WORK
         self._origins = np.flatnonzero(moves)[np.argsort(raw["core"][moves], kind="stable")]
         self._rows = rows = raw[self._origins]
         rows["tensor"] = self._tensor_of[rows["tensor"]]
@@ -44,7 +47,7 @@ class RecordedSchedule(Schedule):
         self.core_first = np.searchsorted(rows["core"][self._tile_first[:-1]], np.arange(job.block_dim + 1))
         self._lay_out_ub()
         self._coverage: dict[str, Coverage] = {}
-        self.estimated, self.source = recording.sampled, self._source(recording.entry)
+        self.estimated, self.source = recording.sampled or bool(recording.limit), self._source(recording.entry)
         self.unchecked = self._why_incomplete() | dict(recording.unchecked)
         self.faults = [self._finding(fault) for fault in recording.faults]
         room = self.summary.room[self.leads(self.summary)]
@@ -56,12 +59,15 @@ class RecordedSchedule(Schedule):
         self.buffers, self.slots = [], []
         for name, n_bytes, depth, address, site in self.recording.buffers:
             seen[name] += 1
-            buffer = UbBuffer(name if seen[name] == 1 else f"{name} ({seen[name]})", n_bytes, depth, self._source(site))
+            label, callers = name if seen[name] == 1 else f"{name} ({seen[name]})", self.sites[site].callers
+            buffer = UbBuffer(label, n_bytes, depth, self._source(site), callers)
             self.buffers.append(buffer)
             self.slots += [Slot(buffer, half, address + half * n_bytes) for half in range(depth)]
         self.ub_bytes_used = max((slot.address + slot.buffer.n_bytes for slot in self.slots), default=0)
 
     def _why_incomplete(self) -> dict[str, Reason]:
+        if limit := self.recording.limit:
+            return dict.fromkeys((*ADDRESS_FAULTS, *VALUE_FAULTS), Reason(Cause.LIMIT, str(limit)))
         if not self.recording.finished:
             return dict.fromkeys(
                 (*ADDRESS_FAULTS, *VALUE_FAULTS), Reason(Cause.STOPPED, "The kernel did not run to its end.")
@@ -84,7 +90,8 @@ class RecordedSchedule(Schedule):
             name, itemsize = self.names[tensor], int(self.itemsizes[tensor])
             start, stop = fault.start // itemsize, ceil_div(fault.stop, itemsize)
             place |= {"tensor": name, "start": start, "stop": stop, "marks": np.array([[start, stop]]), "marked": name}
-        place["source"] = self._source(fault.site) or place.get("source")
+        if self._source(fault.site):
+            place |= self.sites[fault.site].place
         advice = fault.advice or KINDS[fault.name].advice
         return Finding(fault.name, fault.severity, fault.message, advice, fault.amount, fault.unit, **place)
 
@@ -162,11 +169,22 @@ class RecordedSchedule(Schedule):
         pairs = ((some.asked, self._tiles[rows[some.block]]) for some in held)
         return Owners(*last_and_first(len(elements), pairs), self.estimated)
 
+    @lazy
+    def relation(self) -> HappensBefore:
+        return HappensBefore(self.recording, self.block_dim)
+
+    def _accessor(self, number: int) -> Accessor:
+        """Of a row of the recording."""
+        row = int((self._origins == number).argmax())
+        pipe, time = Pipe(self.relation.pipe[number]), int(self.relation.time[number])
+        return Accessor(int(self._tiles[row]), int(self._rows["site"][row]), pipe, time)
+
     def coverage(self, tensor: str) -> Coverage:
         if tensor not in self._coverage:
             mine = self._rows["tensor"] == self.names.index(tensor)
-            phases = barriers_passed(self._rows["core"], self._rows["kind"])[mine]
-            found = coverage_of_rows(self._rows[mine], self._tiles[mine], phases, self.tensors[tensor])
+            found = coverage_of_rows(
+                self._rows[mine], self._origins[mine], self.tensors[tensor], lambda: self.relation, self._accessor
+            )
             if "unwritten_output" in self.unchecked:  # what did not run, or ran unseen, might have filled the gaps
                 found = replace(found, gaps=no_ranges(), exactly_once=False)
             self._coverage[tensor] = found

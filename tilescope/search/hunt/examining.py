@@ -6,8 +6,8 @@ from typing import NamedTuple
 from tilescope.base import effort, limits
 from tilescope.base.errors import Lacking, OperatorError, Rejected, TooLarge
 from tilescope.checks import Report
-from tilescope.checks.fields import field_findings
 from tilescope.engine.evaluation import Evaluation, evaluate_quietly
+from tilescope.engine.fields import field_findings
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import is_compiled

@@ -10,7 +10,7 @@ from functools import lru_cache
 from tilescope.base import progress, words
 from tilescope.base.errors import Rejected, TooLarge
 from tilescope.checks import Finding
-from tilescope.checks.waste import waste_findings
+from tilescope.cost.waste import waste_findings
 from tilescope.host.planning import plan
 from tilescope.model.case import Case
 from tilescope.model.registry import is_compiled

@@ -1,10 +1,11 @@
 // Blocks take turns on one thread. A coroutine runs block after block, and only a wait makes it give way to another.
+#include "blocks.h"
+
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
 #include <map>
 #include <memory>
 #include <new>
@@ -20,18 +21,14 @@ namespace {
 constexpr int64_t kStackBytes = 1 << 20;
 constexpr int64_t kDeviceStackBytes = 1 << 15;
 constexpr int64_t kStackGuardBytes = 1 << 20;
-constexpr int64_t kLeastUbCapacity = 2 << 20;
-
-// For each signal that nothing has taken yet, how many barriers its sender had passed.
-using Posts = std::deque<int64_t>;
 
 struct Coroutine {
     Core state;
     ucontext_t context{};
     uint8_t* stack = nullptr;
     int waits_at = -1;  // a site
-    int64_t waits_for = 0;
-    const Posts* awaited = nullptr;  // null at SyncAll
+    const Round* awaited = nullptr;
+    bool is_at_barrier = false;
 };
 
 struct Turns {
@@ -39,8 +36,7 @@ struct Turns {
     ucontext_t scheduler{};
     Coroutine* running = nullptr;
     int64_t started = 0;
-    int64_t most_barriers = 0;  // of the blocks that SyncAll has just let go
-    std::map<std::tuple<Channel::Kind, int64_t, int64_t, int64_t>, Posts> posts;
+    std::map<std::tuple<Channel::Kind, int64_t, int64_t>, Channel> channels;
 } turns;
 
 int64_t BlocksToRun() {
@@ -53,13 +49,17 @@ void RunBlockAfterBlock() {
             const int64_t* chosen = run.request.chosen_blocks;
             Core fresh;
             fresh.block = chosen == nullptr ? turns.started : chosen[turns.started];
-            fresh.first_row = recorder.scalar_rows_from = static_cast<int64_t>(recorder.rows.size());
-            fresh.ub = core->ub;
-            fresh.ub.ready = 0;
+            fresh.first_row = static_cast<int64_t>(recorder.rows.size());
+            fresh.stack = core->stack;
+            fresh.memories = core->memories;
+            for (OnChipMemory& memory : fresh.memories) {
+                memory.ready = 0;
+            }
             *core = std::move(fresh);
             ++turns.started;
-            ++run.gm_accesses;  // a new block is progress too
-            run.request.entry(run.request.arguments, run.request.argument_count);
+            ++run.progress;
+            run.request.entry(run.request.arguments, run.request.argument_sizes, run.request.argument_count);
+            EndScalarWork();
             CheckFlagsAreTaken();
         }
     } catch (const std::bad_alloc&) {
@@ -92,7 +92,11 @@ Coroutine& Launch(size_t index) {
         }
         coroutine.stack = static_cast<uint8_t*>(memory) + kStackGuardBytes;
     }
-    MapUb(coroutine.state.ub, RoundUp(2 * run.request.ub_bytes, kLeastUbCapacity));
+    const auto stack = reinterpret_cast<uintptr_t>(coroutine.stack);
+    core->stack = {stack, stack + kStackBytes - (2 * sizeof(void*))};
+    for (int memory = 0; memory < kMemories; ++memory) {
+        core->memories[memory].Map(run.request.memory_bytes[memory]);
+    }
     // A kernel that forgets to set a variable should go wrong in the same way each time.
     std::memset(coroutine.stack + kStackBytes - kDeviceStackBytes, 0, kDeviceStackBytes);
     getcontext(&coroutine.context);
@@ -103,76 +107,61 @@ Coroutine& Launch(size_t index) {
     return coroutine;
 }
 
-[[noreturn]] void HangForCores(int site) {
-    Report("hang", site, OperationAt(site), " never returns: it waits for all ", run.request.block_dim,
-           " blocks, but only ", run.request.cores, " cores can run at once.");
-    Stop(Ending::kFault);
-}
-
-Posts& PostsOn(const Channel& channel) { return turns.posts[{channel.kind, channel.event, channel.from, channel.to}]; }
-
-// Two blocks' accesses are taken to be in order if they have passed different numbers of barriers.
-void PassBarriers(int site, int64_t total) {
-    for (; core->barriers < total; ++core->barriers) {
-        AddRow({0, Kind::kBarrier, site});
-    }
-}
-
-void GiveWay(int site, int64_t blocks, const Posts* awaited) {
-    turns.running->waits_at = site;
-    turns.running->waits_for = blocks;
-    turns.running->awaited = awaited;
-    swapcontext(&turns.running->context, &turns.scheduler);
-    recorder.scalar_rows_from = static_cast<int64_t>(recorder.rows.size());
-}
-
-bool ResumeThoseSignalled(const std::vector<Coroutine*>& waiting) {
-    bool any = false;
+// A barrier lets go only when nothing else can run, so that all who are on their way to it take part.
+bool ResumeThoseReady(const std::vector<Coroutine*>& waiting, bool at_barriers) {
+    std::vector<Coroutine*> ready;
     for (Coroutine* coroutine : waiting) {
-        if (coroutine->awaited != nullptr && !coroutine->awaited->empty()) {
-            Resume(*coroutine);
-            any = true;
+        const bool is_sampled_barrier = coroutine->is_at_barrier && run.request.chosen_blocks != nullptr;
+        if (coroutine->is_at_barrier == at_barriers && (coroutine->awaited->IsComplete() || is_sampled_barrier)) {
+            ready.push_back(coroutine);
         }
     }
-    return any;
+    for (Coroutine* coroutine : ready) {
+        Resume(*coroutine);
+    }
+    return !ready.empty();
 }
 
-void ResumeThoseAtSyncAll(const std::vector<Coroutine*>& waiting) {
-    std::vector<Coroutine*> arrived;
-    Coroutine* unsignalled = nullptr;
-    turns.most_barriers = 0;
-    for (Coroutine* coroutine : waiting) {
-        if (coroutine->awaited == nullptr) {
-            arrived.push_back(coroutine);
-            turns.most_barriers = std::max(turns.most_barriers, coroutine->state.barriers);
-        } else if (unsignalled == nullptr) {
-            unsignalled = coroutine;
-        }
-    }
-    const auto count = static_cast<int64_t>(arrived.size());
-    if (count > 0 && count >= arrived.front()->waits_for) {
-        for (Coroutine* coroutine : arrived) {
-            Resume(*coroutine);
-        }
-        return;
-    }
-    Coroutine& stuck = unsignalled != nullptr ? *unsignalled : *waiting.front();
+[[noreturn]] void HangInWait(const std::vector<Coroutine*>& waiting) {
+    const auto is_earlier = [](const Coroutine* one, const Coroutine* other) {
+        return !one->is_at_barrier && other->is_at_barrier;  // those at a barrier may only be waiting for it
+    };
+    Coroutine& stuck = **std::min_element(waiting.begin(), waiting.end(), is_earlier);
+    const Round& round = *stuck.awaited;
     core = &stuck.state;
-    if (unsignalled != nullptr) {
-        Report("hang", stuck.waits_at, OperationAt(stuck.waits_at),
-               " never returns: no block sets the flag that it waits for.");
+    if (stuck.is_at_barrier) {
+        Report("hang", stuck.waits_at, "SyncAll never returns: it waits for ", round.senders, " blocks, but only ",
+               round.signals, " of them come to it. The others have ended.");
     } else {
-        Report("hang", stuck.waits_at, "SyncAll never returns: it waits for ", stuck.waits_for, " blocks, but only ",
-               count, " of them come to it. The others have ended.");
+        Report("hang", stuck.waits_at, OperationAt(stuck.waits_at), " never returns: ",
+               round.signals == 0
+                   ? "no block sets the flag that it waits for."
+                   : Text("all ", round.senders, " blocks must set its flag, but only ", round.signals, " do."));
     }
     Stop(Ending::kFault);
 }
 
 }  // namespace
 
+void HangForCores(int site) {
+    Report("hang", site, OperationAt(site), " never returns: it waits for all ", run.request.block_dim,
+           " blocks, but only ", run.request.cores, " cores can run at once.");
+    Stop(Ending::kFault);
+}
+
+Channel& ChannelOf(Channel::Kind kind, int64_t event, int64_t owner) { return turns.channels[{kind, event, owner}]; }
+
+void GiveWay(int site, const Round& round, bool is_barrier) {
+    turns.running->waits_at = site;
+    turns.running->awaited = &round;
+    turns.running->is_at_barrier = is_barrier;
+    swapcontext(&turns.running->context, &turns.scheduler);
+    recorder.site_in_progress = site;
+}
+
 void RunBlocks() {
     turns.started = 0;
-    turns.posts.clear();
+    turns.channels.clear();
     std::vector<Coroutine*> waiting;
     while (turns.started < BlocksToRun()) {
         Coroutine& coroutine = Launch(waiting.size());
@@ -184,48 +173,12 @@ void RunBlocks() {
         }
     }
     while (!waiting.empty()) {
-        if (!ResumeThoseSignalled(waiting)) {
-            ResumeThoseAtSyncAll(waiting);
+        if (!ResumeThoseReady(waiting, false) && !ResumeThoseReady(waiting, true)) {
+            HangInWait(waiting);
         }
         const auto has_ended = [](const Coroutine* coroutine) { return coroutine->waits_at < 0; };
         waiting.erase(std::remove_if(waiting.begin(), waiting.end(), has_ended), waiting.end());
     }
-}
-
-void WaitForBlocks(const Call& call, int64_t blocks) {
-    const int site = Enter(call);
-    PassBarriers(site, core->barriers + 1);
-    DrainPipes();
-    const int64_t wanted = blocks > 0 ? blocks : run.request.block_dim;
-    if (std::min(wanted, run.request.block_dim) > run.request.cores) {
-        HangForCores(site);
-    }
-    if (run.request.chosen_blocks == nullptr) {
-        GiveWay(site, wanted, nullptr);
-        PassBarriers(site, turns.most_barriers);
-    }
-}
-
-void Post(const Channel& channel) {
-    constexpr size_t kMostPosts = 1 << 16;
-    DrainPipes();
-    if (Posts& posts = PostsOn(channel); posts.size() < kMostPosts) {
-        posts.push_back(core->barriers);
-    }
-}
-
-void WaitForPost(const Call& call, const Channel& channel) {
-    const int site = Enter(call);
-    DrainPipes();
-    Posts& posts = PostsOn(channel);
-    if (run.request.chosen_blocks != nullptr) {  // the sender may be among those left out
-        Stop(Ending::kNeedsValues);
-    }
-    while (posts.empty()) {
-        GiveWay(site, 0, &posts);
-    }
-    PassBarriers(site, posts.front() + 1);
-    posts.pop_front();
 }
 
 int64_t BlockIndex() { return core->block; }

@@ -1,6 +1,7 @@
 #include "gm.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstring>
@@ -11,29 +12,51 @@
 namespace tilescope {
 namespace {
 
-constexpr int kWindowBits = 37;          // room for a wrapped 32-bit index of the widest element
+constexpr int kWidestWindowBits = 37;    // room for a wrapped 32-bit index of the widest element
 constexpr int kUnmappedWindowBits = 48;  // without values, the addresses are ones that no process has
 constexpr int64_t kSlack = 1 << 16;      // either side, so that a raw pointer can stray a little and the run go on
 
 // The windows outlive a run, as fresh pages would cost more than most kernels.
 struct Reservation {
     uint8_t* start = nullptr;
+    int window_bits = 0;
     std::vector<int64_t> usable;  // in each window
 } reservation;
 
 constexpr int64_t LeadIn(int window_bits) { return int64_t{1} << (window_bits - 2); }
 
-bool ReserveWindows(size_t count) {
-    if (count <= reservation.usable.size()) {
+// Under `ulimit -v` the windows take half of the limit at most, but always hold the case's tensors.
+int WindowBits(const TensorRequest* requests, int64_t count) {
+    rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    int64_t largest = 0;
+    for (int64_t index = 0; index < count; ++index) {
+        largest = std::max(largest, requests[index].bytes);
+    }
+    const auto holds_all = [&](int bits) {
+        return LeadIn(bits) >= kSlack && largest + (2 * kSlack) <= 3 * LeadIn(bits);
+    };
+    int bits = kWidestWindowBits;
+    while ((static_cast<uint64_t>(count) << bits) > limit.rlim_cur / 2 && holds_all(bits - 1)) {
+        --bits;
+    }
+    return bits;
+}
+
+bool ReserveWindows(size_t count, int bits) {
+    if (count <= reservation.usable.size() && bits == reservation.window_bits) {
         return true;
     }
     if (reservation.start != nullptr) {
-        munmap(reservation.start, reservation.usable.size() << kWindowBits);
+        munmap(reservation.start, reservation.usable.size() << reservation.window_bits);
     }
     reservation = {};
-    void* start = mmap(nullptr, count << kWindowBits, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (count == 0) {
+        return true;
+    }
+    void* start = mmap(nullptr, count << bits, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start != MAP_FAILED) {
-        reservation = {static_cast<uint8_t*>(start), std::vector<int64_t>(count)};
+        reservation = {static_cast<uint8_t*>(start), bits, std::vector<int64_t>(count)};
     }
     return start != MAP_FAILED;
 }
@@ -67,10 +90,10 @@ bool Prepare(Tensor& tensor, int64_t& usable) {
 
 bool MapTensors(TensorRequest* requests, int64_t count, bool with_values) {
     gm = {};
-    if (with_values && !ReserveWindows(RoundUp(count, 8))) {
+    if (with_values && !ReserveWindows(count, WindowBits(requests, count))) {
         return false;
     }
-    gm.window_bits = with_values ? kWindowBits : kUnmappedWindowBits;
+    gm.window_bits = with_values ? reservation.window_bits : kUnmappedWindowBits;
     gm.origin = with_values ? reinterpret_cast<uintptr_t>(reservation.start) : uintptr_t{1} << kUnmappedWindowBits;
     gm.span = static_cast<uintptr_t>(count) << gm.window_bits;
     for (int64_t index = 0; index < count; ++index) {
@@ -85,7 +108,6 @@ bool MapTensors(TensorRequest* requests, int64_t count, bool with_values) {
 }
 
 Spot Locate(int site, Global place, int64_t bytes) {
-    ++run.gm_accesses;
     const uintptr_t address = reinterpret_cast<uintptr_t>(place.home) + place.offset;
     if (InGm(place.home)) {
         Tensor& tensor = gm.tensors[(reinterpret_cast<uintptr_t>(place.home) - gm.origin) >> gm.window_bits];

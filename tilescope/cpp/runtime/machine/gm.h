@@ -10,7 +10,7 @@
 
 namespace tilescope {
 
-// launching.py mirrors this struct, field for field.
+// abi.py mirrors this struct, field for field.
 struct TensorRequest {
     int64_t loaded_as;  // the recording's index for loads, and for stores: they differ for an output made in place
     int64_t stored_as;

@@ -37,8 +37,8 @@ struct Watchdog {
     sigjmp_buf way_out{};
     Scene scene;
     int64_t deadline = 0;
-    int64_t accesses_seen = 0;
-    int64_t last_access_time = 0;
+    int64_t progress_seen = 0;
+    int64_t last_progress_time = 0;
 } watchdog;
 
 int64_t CpuMilliseconds() {
@@ -73,9 +73,9 @@ void OnSignal(int signal, siginfo_t* information, void* context) {
     Scene& scene = watchdog.scene;
     if (signal == SIGVTALRM) {
         const int64_t now = CpuMilliseconds();
-        if (watchdog.accesses_seen != run.gm_accesses) {
-            watchdog.accesses_seen = run.gm_accesses;
-            watchdog.last_access_time = now;
+        if (watchdog.progress_seen != run.progress) {
+            watchdog.progress_seen = run.progress;
+            watchdog.last_progress_time = now;
         }
         out_of_time = now >= watchdog.deadline ? 1 : 0;
         if (out_of_time == 0 || !InKernelImage(registers.code)) {
@@ -120,7 +120,7 @@ const char* CauseOfCrash(const Scene& scene) {
 
 void JudgeLimit() {
     const bool is_idle = run.ending == Ending::kTooSlow &&
-                         CpuMilliseconds() - watchdog.last_access_time > run.request.cpu_milliseconds / 2;
+                         CpuMilliseconds() - watchdog.last_progress_time > run.request.cpu_milliseconds / 2;
     const int64_t stalled = StalledSince();
     if (!is_idle && stalled < 0) {
         return;
@@ -128,13 +128,14 @@ void JudgeLimit() {
     const int site = SiteOfScene();
     if (stalled >= 0 && PollsGm(stalled)) {
         run.ending = Ending::kLacking;
-        run.reason = "waiting for another core by polling GM";
+        run.reason = kPolling;
         run.reason_site = site;
         return;
     }
     if (stalled >= 0) {
         const int64_t kept = stalled + kRowsKeptOfALoop;
         recorder.rows.resize(kept);
+        recorder.graph.KeepOps(kept);
         core->last_row = kept - 1;
         for (Fault& fault : recorder.faults) {
             fault.row = std::min(fault.row, kept - 1);
@@ -219,8 +220,8 @@ void RunGuarded() {
     dl_iterate_phdr(FindImage, nullptr);
     watchdog = {};
     backtrace(watchdog.scene.frames.data(), 1);  // its first call loads a library, which no handler may do
-    watchdog.last_access_time = CpuMilliseconds();
-    watchdog.deadline = watchdog.last_access_time + run.request.cpu_milliseconds;
+    watchdog.last_progress_time = CpuMilliseconds();
+    watchdog.deadline = watchdog.last_progress_time + run.request.cpu_milliseconds;
     out_of_time = 0;
     {
         const Handlers handlers;
@@ -228,6 +229,8 @@ void RunGuarded() {
             RunBlocks();
         }
     }
+    EndScalarWork();
+    recorder.rows.resize(recorder.graph.ops.size());  // a crash may have come between a row and its pipe
     if (watchdog.scene.at_limit) {
         JudgeLimit();
     } else if (watchdog.scene.signal != 0) {

@@ -25,17 +25,13 @@ inline void StopIfOutOfTime() {
 }
 
 // The kernel's library as it is loaded: its code and its constants.
-struct Image {
-    uintptr_t start = 0;
-    uintptr_t stop = 0;
-};
-inline Image kernel_image;
-
-inline bool InKernelImage(uintptr_t address) { return address >= kernel_image.start && address < kernel_image.stop; }
+inline AddressRange kernel_image;
+inline bool InKernelImage(uintptr_t address) { return kernel_image.Holds(address); }
 
 // stalls.cpp: the first of the rows with which the current block only repeats itself, or -1 if it is getting on.
 int64_t StalledSince();
 bool PollsGm(int64_t first_row);
+constexpr const char* kPolling = "waiting for another core by polling GM";
 
 }  // namespace tilescope
 

@@ -11,19 +11,19 @@
 namespace tilescope {
 namespace {
 
-inline void Watch(const void* code, const void* address, size_t bytes, bool writes) {
+inline void Watch(const void* address, size_t bytes, bool writes) {
     if (bytes == 0) {
         return;
     }
-    const uintptr_t into_ub = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(core->ub.cells.data);
-    if (InGm(address) || into_ub < static_cast<uintptr_t>(core->ub.capacity)) {
-        NoteRawAccess(code, const_cast<void*>(address), static_cast<int64_t>(bytes), writes);
+    const uintptr_t into_ub = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(core->Ub().cells.data);
+    if (InGm(address) || into_ub < static_cast<uintptr_t>(core->Ub().capacity)) {
+        NoteRawAccess(const_cast<void*>(address), static_cast<int64_t>(bytes), writes);
     }
 }
 
-void* WatchedMove(const void* code, void* to, const void* from, size_t bytes) {
-    Watch(code, from, bytes, false);
-    Watch(code, to, bytes, true);
+void* WatchedMove(void* to, const void* from, size_t bytes) {
+    Watch(from, bytes, false);
+    Watch(to, bytes, true);
     return std::memmove(to, from, bytes);
 }
 
@@ -61,38 +61,30 @@ void ReportOverflow(const CheckedPlace* place, uintptr_t first, const char* sign
     extern "C" result Hook##name(__VA_ARGS__) __asm__("__wrap_" #name); \
     extern "C" result Hook##name(__VA_ARGS__)
 
-#define TILESCOPE_ACCESS_HOOKS(bytes)                                          \
-    TILESCOPE_HOOK(void, __asan_load##bytes##_noabort, const void* address) {  \
-        Watch(__builtin_return_address(0), address, bytes, false);             \
-    }                                                                          \
-    TILESCOPE_HOOK(void, __asan_store##bytes##_noabort, const void* address) { \
-        Watch(__builtin_return_address(0), address, bytes, true);              \
-    }
+#define TILESCOPE_ACCESS_HOOKS(bytes)                                                                         \
+    TILESCOPE_HOOK(void, __asan_load##bytes##_noabort, const void* address) { Watch(address, bytes, false); } \
+    TILESCOPE_HOOK(void, __asan_store##bytes##_noabort, const void* address) { Watch(address, bytes, true); }
 TILESCOPE_ACCESS_HOOKS(1)
 TILESCOPE_ACCESS_HOOKS(2)
 TILESCOPE_ACCESS_HOOKS(4)
 TILESCOPE_ACCESS_HOOKS(8)
 TILESCOPE_ACCESS_HOOKS(16)
 
-TILESCOPE_HOOK(void, __asan_loadN_noabort, const void* address, size_t bytes) {
-    Watch(__builtin_return_address(0), address, bytes, false);
-}
-TILESCOPE_HOOK(void, __asan_storeN_noabort, const void* address, size_t bytes) {
-    Watch(__builtin_return_address(0), address, bytes, true);
-}
+TILESCOPE_HOOK(void, __asan_loadN_noabort, const void* address, size_t bytes) { Watch(address, bytes, false); }
+TILESCOPE_HOOK(void, __asan_storeN_noabort, const void* address, size_t bytes) { Watch(address, bytes, true); }
 TILESCOPE_HOOK(void, __asan_handle_no_return, void) {}
 TILESCOPE_HOOK(void, __asan_before_dynamic_init, const char* /*file*/) {}
 TILESCOPE_HOOK(void, __asan_after_dynamic_init, void) {}
 
 #define TILESCOPE_MEMORY_HOOKS(prefix)                                              \
     TILESCOPE_HOOK(void*, prefix##cpy, void* to, const void* from, size_t bytes) {  \
-        return WatchedMove(__builtin_return_address(0), to, from, bytes);           \
+        return WatchedMove(to, from, bytes);                                        \
     }                                                                               \
     TILESCOPE_HOOK(void*, prefix##move, void* to, const void* from, size_t bytes) { \
-        return WatchedMove(__builtin_return_address(0), to, from, bytes);           \
+        return WatchedMove(to, from, bytes);                                        \
     }                                                                               \
     TILESCOPE_HOOK(void*, prefix##set, void* to, int byte, size_t bytes) {          \
-        Watch(__builtin_return_address(0), to, bytes, true);                        \
+        Watch(to, bytes, true);                                                     \
         return std::memset(to, byte, bytes);                                        \
     }
 TILESCOPE_MEMORY_HOOKS(mem)

@@ -16,20 +16,29 @@ constexpr uint8_t kUnset = 0xFF;  // in a shadow, each set bit stands for a bit 
 constexpr int64_t CeilDiv(int64_t number, int64_t by) { return (number + by - 1) / by; }
 constexpr int64_t RoundUp(int64_t number, int64_t to) { return CeilDiv(number, to) * to; }
 
-// launching.py mirrors this struct, field for field.
+struct AddressRange {
+    uintptr_t start = 0;
+    uintptr_t stop = 0;
+
+    bool Holds(uintptr_t address) const { return address >= start && address < stop; }
+};
+
+// abi.py mirrors this struct, field for field.
 struct Request {
-    void (*entry)(uint8_t** arguments, int64_t count);
-    uint8_t** arguments;
+    void (*entry)(const void* const* arguments, const int64_t* sizes, int64_t count);
+    const void* const* arguments;  // where the bytes of each lie
+    const int64_t* argument_sizes;
     int64_t argument_count;
     uint8_t* workspace;
-    const uint8_t* constants;  // the tiling data, then the tables of dynamic lists
+    const uint8_t* constants;  // the arguments that lie in GM but are no tensors, such as tiling data
     int64_t constant_bytes;
     const int64_t* chosen_blocks;  // or null, for all
     int64_t chosen_count;
     int64_t block_dim;
     int64_t cores;
-    int64_t ub_bytes;
-    int64_t architecture;  // as __CCE_AICORE__ gives it
+    int64_t memory_bytes[kMemories];  // 0 for one that the core does not have
+    int64_t pipes;                    // a bit for each that it has
+    int64_t architecture;             // as __CCE_AICORE__ gives it
     int64_t max_events;
     int64_t cpu_milliseconds;
     int64_t with_values;
@@ -42,20 +51,21 @@ enum class Ending : uint8_t {
     kTooSlow,
     kLacking,
     kNeedsValues,
-    kWrongArity,
+    kWrongArguments,
     kNoMemory
 };
 
 struct Run {
     Request request{};
     Ending ending = Ending::kFinished;
-    std::string reason;  // for kLacking and kWrongArity
+    std::string reason;  // for kLacking and kWrongArguments
     int reason_site = -1;
     bool skipped_work = false;  // an access lay too far out to be made, so the shadows cannot be trusted
     int key_site = -1;
     bool key_tested = false;
     bool key_matched = false;
-    int64_t gm_accesses = 0;
+    int64_t progress = 0;  // grows with each block, each copy, and each scalar access to a new part of a tensor
+    int64_t polls = 0;     // scalar loads since then, or since the last store
 };
 
 inline Run run;

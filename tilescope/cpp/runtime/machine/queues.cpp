@@ -55,6 +55,12 @@ Place Reserve(const Call& call, int64_t& next, Asked halves, Asked bytes) {
     return first;
 }
 
+void NeedMemory(const Call& call, Memory memory) {
+    if (run.request.memory_bytes[static_cast<int>(memory)] == 0) {
+        Lacks(call, "the Cube unit's buffers");
+    }
+}
+
 Place PlaceAt(const Call& call, int64_t at, int64_t bytes) {
     const int site = Enter(call);
     const auto [entry, is_new] = core->placed_slots.try_emplace({at, bytes}, core->slots.size());
@@ -66,7 +72,7 @@ Place PlaceAt(const Call& call, int64_t at, int64_t bytes) {
 
 Place SpareUb(const Call& call) {
     return PlaceAt(call, core->next_free_byte,
-                   std::max<int64_t>(run.request.ub_bytes - core->next_free_byte, 0) / kBlock * kBlock);
+                   std::max<int64_t>(UbBytes() - core->next_free_byte, 0) / kBlock * kBlock);
 }
 
 int MakeQueue(const Place& first_half, int halves, int depth, Route route) {

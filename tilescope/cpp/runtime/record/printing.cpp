@@ -96,14 +96,13 @@ void Print(const char* format, const Printed* values, int count) {
 }
 
 void DumpLocal(const Call& call, const Operand& tensor, int64_t label, int64_t count) {
-    const int site = Enter(call);
-    const int64_t shown = std::clamp<int64_t>((run.request.ub_bytes - tensor.place.at) / tensor.size, 0, count);
+    Enter(call);
+    const int64_t shown = std::clamp<int64_t>((UbBytes() - tensor.place.at) / tensor.size, 0, count);
     if (!WithValues() || !HasRoomToPrint()) {
         return;
     }
-    const auto clocks = core->clocks;  // looking must not hide a missing wait
-    const Cells cells = Touch(site, Use::kScalarRead, tensor.place, 0, shown * tensor.size);
-    core->clocks = clocks;
+    // Not by Touch: looking must not hide a missing wait.
+    const Cells cells = core->Own(MemoryOf(tensor.place)).Reach(tensor.place.at, shown * tensor.size);
     Dump("UB", label, tensor, cells.data, cells.shadow, cells.data == nullptr ? 0 : shown);
 }
 

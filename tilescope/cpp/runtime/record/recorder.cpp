@@ -1,61 +1,23 @@
 #include "recorder.h"
 
-#include <utility>
-
 #include "../machine/core.h"
 #include "../machine/guards.h"
 
 namespace tilescope {
 
-int Enter(const Call& call) {
-    StopIfOutOfTime();
-    ++recorder.calls;
-    const bool has_file = call.site.file != nullptr;
-    const Recorder::SiteKey key{has_file ? call.site.file : call.code, call.operation, call.site.line};
-    const auto [entry, is_new] = recorder.site_numbers.try_emplace(key, recorder.sites.size());
-    if (is_new) {
-        recorder.sites.push_back({call, {}, recorder.last_site});
-        if (!has_file) {
-            recorder.sites.back().code = {static_cast<const char*>(call.code) -
-                                          1};  // a return address is past its call
-        }
-    }
-    if (has_file) {
-        recorder.last_site = entry->second;
-    }
-    return entry->second;
+int64_t AppendRow(Row row) {
+    row.core = core->block;
+    core->last_row = static_cast<int64_t>(recorder.rows.size());
+    recorder.rows.push_back(row);
+    return core->last_row;
 }
 
-int SiteOfFrames(std::vector<const void*> code) {
-    recorder.sites.push_back({{Site(nullptr, 0), "kernel"}, std::move(code), recorder.last_site});
-    return static_cast<int>(recorder.sites.size()) - 1;
-}
-
-int64_t AddRow(Row row) {
-    const auto index = static_cast<int64_t>(recorder.rows.size());
-    if (index >= run.request.max_events) {
+int64_t AddRow(const Row& row) {
+    EndScalarWork();
+    if (static_cast<int64_t>(recorder.rows.size()) >= run.request.max_events) {
         StopAtLimit(Ending::kTooManyEvents);
     }
-    row.core = core->block;
-    recorder.rows.push_back(row);
-    core->last_row = index;
-    if (row.kind != Kind::kScalarLoad && row.kind != Kind::kScalarStore) {
-        recorder.scalar_rows_from = index + 1;
-    }
-    return index;
-}
-
-int64_t AddScalarRow(const Row& row, bool may_merge) {
-    int64_t& last = recorder.sites[row.site].last_row;
-    if (may_merge && last >= recorder.scalar_rows_from) {
-        Row& earlier = recorder.rows[last];
-        if (earlier.kind == row.kind && earlier.tensor == row.tensor && earlier.offset + earlier.length == row.offset) {
-            earlier.length += row.length;
-            return last;
-        }
-    }
-    last = AddRow(row);
-    return last;
+    return AppendRow(row);
 }
 
 void Append(std::string& text, int64_t number) {

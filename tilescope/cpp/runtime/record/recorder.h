@@ -10,11 +10,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "../machine/launch.h"
+#include "graph.h"
 
 namespace tilescope {
 
-enum class Kind : int64_t { kLoad, kStore, kScalarLoad, kScalarStore, kVector, kBarrier };
+enum class Kind : int64_t { kLoad, kStore, kScalarLoad, kScalarStore, kVector, kBarrier, kScalarWork };
 constexpr int64_t kAtomicFlag = 1;
 constexpr int64_t kWholeBlocksFlag = 2;
 constexpr int64_t kManyAxesFlag = 8;
@@ -36,10 +36,27 @@ struct Row {
 };
 
 struct SourcePlace {
+    // How far one core's scalar accesses from here have got in a tensor.
+    struct Reach {
+        int64_t core = -1;
+        int64_t tensor = -1;
+        int64_t low = 0;
+        int64_t high = 0;
+    };
+
     Call call;
-    std::vector<const void*> code;  // innermost first, where the call has no file
+    std::vector<const void*> code;  // the stack, innermost first
     int near = -1;                  // the last site with a file, in case the code cannot be looked up
-    int64_t last_row = -1;
+    size_t scalar_work = 0;         // where Recorder::scalar_work last had its accesses
+    Reach reach{};
+};
+
+// One site's scalar accesses to a tensor or a buffer, since the core's last other call.
+struct ScalarWork {
+    Row row;
+    Access access{};
+    Spans spans{};
+    int64_t count = 0;
 };
 
 struct Fault {
@@ -65,17 +82,20 @@ struct Recorder {
         const void* where;
         const char* operation;
         int line;
+        uint64_t stack;  // a hash
         bool operator==(const SiteKey& other) const {
-            return where == other.where && operation == other.operation && line == other.line;
+            return where == other.where && operation == other.operation && line == other.line && stack == other.stack;
         }
     };
     struct SiteHash {
         size_t operator()(const SiteKey& key) const {
-            return (reinterpret_cast<size_t>(key.where) * 31) + reinterpret_cast<size_t>(key.operation) + key.line;
+            return key.stack + reinterpret_cast<size_t>(key.operation) + key.line;
         }
     };
 
     std::vector<Row> rows;
+    Graph graph;
+    std::vector<ScalarWork> scalar_work;
     std::vector<SourcePlace> sites;
     std::unordered_map<SiteKey, int, SiteHash> site_numbers;
     std::map<BufferKey, int> buffers;
@@ -84,8 +104,8 @@ struct Recorder {
     std::map<int64_t, std::string> printed;
     int64_t printed_bytes = 0;
     int64_t calls = 0;
-    int64_t scalar_rows_from = 0;  // every row from here on is a scalar access of one block
-    int last_site = -1;
+    int last_site = -1;  // that has a file
+    int site_in_progress = -1;
 };
 
 inline Recorder recorder;
@@ -94,9 +114,14 @@ inline Recorder recorder;
 int Enter(const Call& call);
 int SiteOfFrames(std::vector<const void*> code);
 
-// Both give the row's index. A scalar access that goes on from the site's last one lengthens that row, if it may.
-int64_t AddRow(Row row);
-int64_t AddScalarRow(const Row& row, bool may_merge);
+// Gives the row's index. Issue must follow, to put it on a pipe.
+int64_t AddRow(const Row& row);
+int64_t AppendRow(Row row);  // the same, past any limit
+
+// scalar_work.cpp. True if the access, to GM, reaches farther into its tensor than any before it from that site.
+bool AddScalarRow(const Row& row, bool is_inside);
+void AddScalarAccess(int site, Use use, const Place& place, int64_t at, int64_t bytes);
+void EndScalarWork();
 
 inline void Append(std::string& text, std::string_view words) { text += words; }
 void Append(std::string& text, int64_t number);

@@ -70,8 +70,8 @@ std::string ReportAsJson(const uint8_t* code_start) {
     for (const auto& [block, text] : recorder.printed) {
         printed.push_back(List({block, text}));
     }
-    return List({static_cast<int>(run.ending), run.reason, run.reason_site, run.skipped_work ? 1 : 0, Json(sites),
-                 Json(buffers), Json(faults), Json(printed)})
+    return List({static_cast<int>(run.ending), run.reason, run.reason_site, run.skipped_work ? 1 : 0,
+                 recorder.graph.has_all_accesses ? 1 : 0, Json(sites), Json(buffers), Json(faults), Json(printed)})
         .text;
 }
 

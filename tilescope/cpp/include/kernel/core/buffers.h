@@ -86,7 +86,7 @@ class TQueBind {
     bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
     bool VacantInQue() const { return GetTensorCountInQue() < depth; }
     bool HasIdleBuffer() const { return tilescope::IdleCount(id_) > 0; }
-    void FreeAllEvent() { tilescope::DrainPipes(); }
+    void FreeAllEvent() { tilescope::DrainPipes(tilescope::Unplaced("FreeAllEvent")); }
 
     void Attach(const tilescope::Place& first_half, uint8_t halves) {
         id_ = tilescope::MakeQueue(first_half, halves, depth, tilescope::RouteOf(from, to));
@@ -175,7 +175,7 @@ class TPipe : public tilescope::Allocator<TPipe> {
         Reset();
     }
     void Reset() {
-        tilescope::DrainPipes();
+        tilescope::DrainPipes(tilescope::Unplaced("Reset"));
         Next() = 0;
     }
     void Destroy() { Reset(); }
@@ -205,7 +205,7 @@ class TBufPool : public tilescope::Allocator<TBufPool<position, buffers>> {
   public:
     TBufPool() {}  // NOLINT(modernize-use-equals-default): `pool{}` must not name the base's private constructor
     void Reset() {
-        tilescope::DrainPipes();
+        tilescope::DrainPipes(tilescope::Unplaced("Reset"));
         next_ = start_;
     }
 
@@ -218,10 +218,12 @@ class TBufPool : public tilescope::Allocator<TBufPool<position, buffers>> {
     int64_t next_ = 0;
 };
 
-enum class Hardware : uint8_t { GM, UB };
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF };
 
 template <Hardware hardware = Hardware::UB>
 class LocalMemAllocator {
+    static_assert(hardware == Hardware::UB, "Tilescope lacks the Cube unit's buffers");
+
   public:
     template <typename T>
     LocalTensor<T> Alloc(uint32_t count, TILESCOPE_SITE) {
@@ -234,11 +236,12 @@ class LocalMemAllocator {
     }
     template <TPosition position, typename T>
     LocalTensor<T> Alloc(uint32_t count, TILESCOPE_SITE) {
+        tilescope::NeedMemory(TILESCOPE_CALL, tilescope::MemoryAt(position));
         return Alloc<T>(count, site);
     }
     template <TPosition position, typename T, uint32_t count>
     LocalTensor<T> Alloc(TILESCOPE_SITE) {
-        return Alloc<T>(count, site);
+        return Alloc<position, T>(count, site);
     }
     uint32_t GetCurAddr() const { return next_; }
 
@@ -248,6 +251,7 @@ class LocalMemAllocator {
 
 template <typename T, TPosition position>
 bool PopStackBuffer(LocalTensor<T>& tensor, TILESCOPE_SITE) {
+    tilescope::NeedMemory(TILESCOPE_CALL, tilescope::MemoryAt(position));
     tensor = LocalTensor<T>(tilescope::SpareUb(TILESCOPE_CALL));
     return true;
 }

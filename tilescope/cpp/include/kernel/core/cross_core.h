@@ -12,13 +12,13 @@ namespace AscendC {
 
 template <bool isAIVOnly = true>
 void IBSet(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>& /*scratch*/, int32_t blockIdx,
-           int32_t eventID) {
-    tilescope::Post({tilescope::Channel::Kind::kFlag, eventID, blockIdx});
+           int32_t eventID, TILESCOPE_SITE) {
+    tilescope::SignalBlockFlag(TILESCOPE_CALL, blockIdx, eventID);
 }
 template <bool isAIVOnly = true>
 void IBWait(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>& /*scratch*/, int32_t blockIdx,
             int32_t eventID, TILESCOPE_SITE) {
-    tilescope::WaitForPost(TILESCOPE_CALL, {tilescope::Channel::Kind::kFlag, eventID, blockIdx});
+    tilescope::AwaitBlockFlag(TILESCOPE_CALL, blockIdx, eventID);
 }
 
 template <uint8_t modeId, pipe_t pipe>
@@ -26,28 +26,22 @@ void CrossCoreSetFlag(uint16_t flagId, TILESCOPE_SITE) {
     if (modeId != 0) {
         tilescope::Lacks(TILESCOPE_CALL, "flags between the parts of one AI Core");
     }
-    for (int64_t block = 0; block < tilescope::BlockCount(); ++block) {
-        tilescope::Post({tilescope::Channel::Kind::kCrossCore, flagId % 16, tilescope::BlockIndex(), block});
-    }
+    tilescope::SignalAllCores(TILESCOPE_CALL, tilescope::PipeOf(pipe), flagId % 16);
 }
 template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t flagId, TILESCOPE_SITE) {
-    for (int64_t block = 0; block < tilescope::BlockCount(); ++block) {
-        tilescope::WaitForPost(TILESCOPE_CALL,
-                               {tilescope::Channel::Kind::kCrossCore, flagId % 16, block, tilescope::BlockIndex()});
-    }
+    tilescope::AwaitAllCores(TILESCOPE_CALL, tilescope::PipeOf(pipe), flagId % 16);
 }
 
 inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& /*flags*/,
                                           const LocalTensor<int32_t>& /*scratch*/) {}
-inline void NotifyNextBlock(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>& /*scratch*/) {
-    tilescope::Post({tilescope::Channel::Kind::kTurn, 0, tilescope::BlockIndex()});
+inline void NotifyNextBlock(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>& /*scratch*/,
+                            TILESCOPE_SITE) {
+    tilescope::PassTurn(TILESCOPE_CALL);
 }
 inline void WaitPreBlock(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>& /*scratch*/,
                          TILESCOPE_SITE) {
-    if (tilescope::BlockIndex() > 0) {
-        tilescope::WaitForPost(TILESCOPE_CALL, {tilescope::Channel::Kind::kTurn, 0, tilescope::BlockIndex() - 1});
-    }
+    tilescope::AwaitTurn(TILESCOPE_CALL);
 }
 
 }  // namespace AscendC

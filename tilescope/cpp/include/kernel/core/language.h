@@ -127,16 +127,16 @@ const void* Pointer(const T& source) {
     }
 }
 
+// Each block has its own copy of an argument, which it may change.
 template <typename... Parameters, size_t... positions>
-void Spread(void (*entry)(Parameters...), uint8_t** arguments, std::index_sequence<positions...> /*unused*/) {
-    entry(reinterpret_cast<Parameters>(arguments[positions])...);
+void Spread(void (*entry)(Parameters...), const void* const* arguments, std::index_sequence<positions...> /*unused*/) {
+    entry(*static_cast<const std::decay_t<Parameters>*>(arguments[positions])...);
 }
 
 template <typename... Parameters>
-void CallEntry(void (*entry)(Parameters...), uint8_t** arguments, int64_t count) {
-    if (count < static_cast<int64_t>(sizeof...(Parameters))) {
-        WrongArity(sizeof...(Parameters), count);
-    }
+void CallEntry(void (*entry)(Parameters...), const void* const* arguments, const int64_t* sizes, int64_t count) {
+    const int64_t taken[] = {sizeof(Parameters)..., 0};
+    CheckArguments(taken, sizeof...(Parameters), sizes, count);
     Spread(entry, arguments, std::index_sequence_for<Parameters...>());
 }
 

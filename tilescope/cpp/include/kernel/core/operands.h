@@ -27,13 +27,10 @@ struct Site {
 struct Call {
     Site site;
     const char* operation;
-    const void* code = nullptr;  // where `site` has no file, the machine code's address stands for it
 };
 
-// For an operator, which can take no Site: the place that it was called from.
-[[gnu::always_inline]] inline Call Unplaced(const char* operation) {
-    return {Site(nullptr, 0), operation, __builtin_return_address(0)};
-}
+// For an operator, which can take no Site: its place is found from the stack.
+constexpr Call Unplaced(const char* operation) { return {Site(nullptr, 0), operation}; }
 
 // Elements of any other type can be moved, but not computed with.
 enum class Type : uint8_t { kU8, kI8, kU16, kI16, kU32, kI32, kU64, kI64, kHalf, kBrain, kFloat, kDouble, kOther };

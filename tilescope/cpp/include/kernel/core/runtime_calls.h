@@ -16,18 +16,7 @@ uint8_t* Workspace();
 void*& PipeObject();
 bool NoteKeyTest(const Call& call, bool matches);
 void ReadTiling(void* into, const void* tiling, uint64_t bytes);
-void WaitForBlocks(const Call& call, int64_t blocks);
-// Signals between blocks. Each wait takes one that was posted on the same channel.
-struct Channel {
-    enum class Kind : uint8_t { kFlag, kCrossCore, kTurn };
-    Kind kind;
-    int64_t event;
-    int64_t from;
-    int64_t to = 0;
-};
-void Post(const Channel& channel);
-void WaitForPost(const Call& call, const Channel& channel);
-[[noreturn]] void WrongArity(int64_t taken, int64_t given);
+void CheckArguments(const int64_t* taken, int64_t taken_count, const int64_t* given, int64_t given_count);
 [[noreturn]] void Lacks(const Call& call, const char* what);
 [[noreturn]] void Abort(const Call& call, const char* why);
 
@@ -41,18 +30,30 @@ void DumpLocal(const Call& call, const Operand& tensor, int64_t label, int64_t c
 void DumpGlobal(Global tensor, const Operand& element, int64_t label, int64_t count);
 
 // Pipes
-enum class Pipe : uint8_t { kScalar, kVector, kLoad, kStore, kOther };
+enum class Pipe : uint8_t { kScalar, kVector, kLoad, kStore, kCube, kLoadL0, kFix, kAll };  // as in chips.py
 struct Route {
     Pipe from;
     Pipe to;
 };
 void Signal(const Call& call, Route route, int64_t event);
 void Await(const Call& call, Route route, int64_t event);
-void DrainPipes();
+void DrainPipes(const Call& call);
 int FreeEvent(Route route, bool takes);
 void ReleaseEvent(Route route, int64_t event);
 
+// Waits between cores
+void WaitForBlocks(const Call& call, int64_t blocks);
+void SignalBlockFlag(const Call& call, int64_t block, int64_t event);
+void AwaitBlockFlag(const Call& call, int64_t block, int64_t event);
+void SignalAllCores(const Call& call, Pipe pipe, int64_t flag);
+void AwaitAllCores(const Call& call, Pipe pipe, int64_t flag);
+void PassTurn(const Call& call);
+void AwaitTurn(const Call& call);
+
 // Buffers and queues. `next` is the first free byte of UB or of a pool, and moves on.
+enum class Memory : uint8_t { kUb, kL1, kL0A, kL0B, kL0C, kBias };  // as in chips.py
+constexpr int kMemories = 6;
+void NeedMemory(const Call& call, Memory memory);
 int64_t& NextFreeByte();
 Place Reserve(const Call& call, int64_t& next, Asked halves, Asked bytes);
 Place PlaceAt(const Call& call, int64_t at, int64_t bytes);

@@ -12,14 +12,14 @@ enum event_t : uint8_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, 
 
 namespace tilescope {
 
-constexpr Pipe PipeOf(unsigned pipe) { return pipe <= PIPE_MTE3 ? static_cast<Pipe>(pipe) : Pipe::kOther; }
+constexpr Pipe PipeOf(unsigned pipe) { return pipe < PIPE_ALL ? static_cast<Pipe>(pipe) : Pipe::kAll; }
 
 }  // namespace tilescope
 
 // Each pipe keeps its own order on a CPU, so only a barrier across them all has an effect.
-inline void pipe_barrier(pipe_t pipe) {
+inline void pipe_barrier(pipe_t pipe, TILESCOPE_SITE) {
     if (pipe == PIPE_ALL) {
-        tilescope::DrainPipes();
+        tilescope::DrainPipes({site, "PipeBarrier"});
     }
 }
 inline void set_flag(pipe_t from, pipe_t to, int64_t event, TILESCOPE_SITE) {
@@ -40,7 +40,7 @@ enum class HardEvent : uint8_t {
     V_S = 0x10, V_V = 0x11, V_MTE2 = 0x12, V_MTE3 = 0x13,
     MTE2_S = 0x20, MTE2_V = 0x21, MTE2_MTE2 = 0x22, MTE2_MTE3 = 0x23,
     MTE3_S = 0x30, MTE3_V = 0x31, MTE3_MTE2 = 0x32, MTE3_MTE3 = 0x33,
-    MAX = 0x44
+    MAX = 0x77
 };
 // clang-format on
 enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
@@ -68,8 +68,8 @@ void WaitFlag(int32_t id, TILESCOPE_SITE) {
     tilescope::Await(TILESCOPE_CALL, tilescope::RouteOf(event), id);
 }
 template <pipe_t pipe>
-void PipeBarrier() {
-    pipe_barrier(pipe);
+void PipeBarrier(TILESCOPE_SITE) {
+    pipe_barrier(pipe, site);
 }
 
 template <pipe_t from, pipe_t to>
@@ -96,8 +96,8 @@ void SyncAll(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>&
 }
 
 template <MemDsbT>
-void DataSyncBarrier() {
-    tilescope::DrainPipes();
+void DataSyncBarrier(TILESCOPE_SITE) {
+    tilescope::DrainPipes(TILESCOPE_CALL);
 }
 
 // There are no caches here.

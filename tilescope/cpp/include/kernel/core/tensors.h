@@ -30,6 +30,29 @@ enum class TPosition : uint8_t {
     C2PIPE2LOCAL, MAX
 };
 // clang-format on
+
+}  // namespace AscendC
+
+namespace tilescope {
+
+constexpr Memory MemoryAt(AscendC::TPosition position) {
+    using At = AscendC::TPosition;
+    // clang-format off
+    switch (position) {
+        case At::A1: case At::B1: case At::C1: case At::TSCM: case At::SPM: case At::C2PIPE2GM: return Memory::kL1;
+        case At::A2: return Memory::kL0A;
+        case At::B2: return Memory::kL0B;
+        case At::CO1: return Memory::kL0C;
+        case At::C2: return Memory::kBias;
+        default: return Memory::kUb;
+    }
+    // clang-format on
+}
+
+}  // namespace tilescope
+
+namespace AscendC {
+
 using QuePosition = TPosition;
 using TTagType = int32_t;
 
@@ -73,8 +96,10 @@ class LocalTensor : public tilescope::Operand {
     LocalTensor() : LocalTensor(tilescope::Place{}) {}
     explicit LocalTensor(const tilescope::Place& where)
         : Operand{Kind::kTensor, tilescope::kTypeOf<T>, sizeof(T), where} {}
-    LocalTensor(TPosition /*position*/, uint32_t address, uint32_t count, TILESCOPE_SITE)
-        : LocalTensor(tilescope::PlaceAt(TILESCOPE_CALL, address, count * sizeof(T))) {}
+    LocalTensor(TPosition position, uint32_t address, uint32_t count, TILESCOPE_SITE) : LocalTensor() {
+        tilescope::NeedMemory(TILESCOPE_CALL, tilescope::MemoryAt(position));
+        place = tilescope::PlaceAt(TILESCOPE_CALL, address, count * sizeof(T));
+    }
 
     LocalTensor& operator=(const tilescope::Expression<tilescope::Op>& work) {
         Compute(tilescope::Unplaced("operator="), work.operation, tilescope::Count(GetSize()), *this, work.first,

@@ -35,6 +35,7 @@ void NoteAxes(Row row, const std::vector<CopyAxis>& axes, size_t axis, int64_t e
         if (axis == 1) {
             row.bursts = std::min(step, axes[1].size - index);
             AddRow(row);
+            Issue(Pipe::kLoad);
         } else {
             NoteAxes(row, axes, axis - 1, element);
         }
@@ -104,7 +105,7 @@ void LoadAxes(const Call& call, const Operand& dst, Global src, const CopyAxes& 
     row.stride = axes[1].gm_stride * dst.size;
     row.flags = kManyAxesFlag;
     NoteAxes(row, axes, axes.size() - 1, dst.size);
-    Issue(Pipe::kLoad);
+    ++run.progress;
     CheckInsideBuffer(site, dst.place, 0, ub_elements * dst.size, "writes");
     AxisLoad load{site, dst, spot.tensor, copy};
     if (WithValues()) {

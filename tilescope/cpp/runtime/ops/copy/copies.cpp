@@ -76,6 +76,7 @@ int64_t NoteCopy(int site, Kind kind, Spot spot, const Place& place, const Shape
         (shape.whole_blocks ? kWholeBlocksFlag : 0) | (!loads && core->atomic != Atomic::kNone ? kAtomicFlag : 0);
     const int64_t index = AddRow(row);
     Issue(loads ? Pipe::kLoad : Pipe::kStore);
+    ++run.progress;
     if (row.buffer < 0) {
         CheckInsideBuffer(site, place, 0, shape.length, loads ? "writes" : "reads");
     }
@@ -84,8 +85,8 @@ int64_t NoteCopy(int site, Kind kind, Spot spot, const Place& place, const Shape
 
 // Where a copy should have written, an earlier tile's values may lie, and would hide the loss.
 void Forget(const Place& place, int64_t offset, int64_t bytes) {
-    if (InsideBuffer(place, offset, bytes) && place.at + offset + bytes <= core->ub.ready) {
-        std::memset(core->ub.cells.shadow + place.at + offset, kUnset, bytes);
+    if (InsideBuffer(place, offset, bytes) && place.at + offset + bytes <= core->Ub().ready) {
+        std::memset(core->Ub().cells.shadow + place.at + offset, kUnset, bytes);
     }
 }
 
@@ -187,9 +188,6 @@ void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& 
     const Spot spot = Locate(site, src, ((shape.bursts - 1) * shape.gm_stride) + shape.length);
     if (moves) {
         NoteCopy(site, Kind::kLoad, spot, dst.place, shape);
-    }
-    if (moves && WithValues() && spot.tensor != nullptr && spot.tensor->stored_to) {
-        OrderAfterStores(site, spot.tensor->stored_as);
     }
     bool takes_unset = false;
     for (int64_t burst = 0; moves && WithValues() && burst < shape.bursts; ++burst) {

@@ -47,6 +47,8 @@ void FillGlobal(const Call& call, Global dst, const Operand& value, int64_t coun
     const int64_t bytes = (count < 0 ? kFarthest : std::min(count, kFarthest)) * value.size;
     // It has no buffer of the user's and no limit on its length, so it is noted as a run of scalar stores.
     AddRow({0, Kind::kScalarStore, site, spot.tensor->stored_as, spot.offset, 1, bytes});
+    Issue(Pipe::kScalar);
+    ++run.progress;
     const int64_t stop = WithValues() ? std::min(spot.offset + bytes, spot.tensor->bytes) : 0;
     for (int64_t at = std::max<int64_t>(spot.offset, 0); at + value.size <= stop; at += value.size) {
         std::memcpy(spot.tensor->address + at, &value.bits, value.size);

@@ -5,6 +5,7 @@
 
 #include "../../machine/core.h"
 #include "../../machine/gm.h"
+#include "../../machine/guards.h"
 #include "../../record/recorder.h"
 #include "../vector/numbers.h"
 #include "scalars.h"
@@ -44,6 +45,9 @@ Cells ReadUb(int site, const Place& place, int64_t offset, int64_t bytes) {
 }
 
 Cells WriteUb(int site, const Place& place, int64_t offset, int64_t bytes) {
+    if (!WithValues()) {  // then nothing tells which pipe the compiler makes this wait for
+        DrainPipes();
+    }
     const Cells cells = Touch(site, Use::kScalarWrite, place, offset, bytes);
     if (cells.data != nullptr) {
         std::memset(cells.shadow, 0, bytes);
@@ -68,12 +72,24 @@ void CheckSetInGm(int site, Spot spot, int64_t bytes) {
     }
 }
 
+void NoteGm(int site, Kind kind, Spot spot, int64_t bytes, int64_t flags = 0) {
+    const Tensor& tensor = *spot.tensor;
+    const bool loads = kind == Kind::kScalarLoad;
+    Row row{0, kind, site, loads ? tensor.loaded_as : tensor.stored_as, spot.offset, 1, bytes};
+    row.flags = flags;
+    const bool is_progress = AddScalarRow(row, InsideTensor(spot, bytes));
+    run.progress += is_progress ? 1 : 0;
+    run.polls = is_progress || !loads ? 0 : run.polls + 1;
+    const bool others_may_write = run.request.block_dim > 1 && (tensor.data == nullptr || tensor.is_output != 0);
+    if (run.polls > run.request.max_events && others_may_write) {
+        Lacks(recorder.sites[site].call, kPolling);
+    }
+}
+
 // The element, or null if it is outside its tensor.
 const uint8_t* ReadGm(int site, Spot spot, int64_t bytes) {
     const Tensor& tensor = *spot.tensor;
-    // A longer row would seem to read before a store that came between its parts.
-    AddScalarRow({0, Kind::kScalarLoad, site, tensor.loaded_as, spot.offset, 1, bytes},
-                 tensor.data != nullptr && !tensor.stored_to);
+    NoteGm(site, Kind::kScalarLoad, spot, bytes);
     if (!WithValues() && (tensor.data == nullptr || tensor.stored_to)) {
         Stop(Ending::kNeedsValues);
     }
@@ -85,7 +101,7 @@ const uint8_t* ReadGm(int site, Spot spot, int64_t bytes) {
 }
 
 void WriteGm(int site, Spot spot, int64_t bytes) {
-    AddScalarRow({0, Kind::kScalarStore, site, spot.tensor->stored_as, spot.offset, 1, bytes}, true);
+    NoteGm(site, Kind::kScalarStore, spot, bytes);
     spot.tensor->MarkSet(spot.offset, spot.offset + bytes);
 }
 
@@ -109,7 +125,7 @@ Operand ScalarOperand(Type type, int32_t size, const void* value) {
 void* LocalElement(const Call& call, const Operand& tensor, uint32_t index) {
     const int64_t at = tensor.place.at + CheckedOffset(Enter(call), tensor, index, "uses");
     alignas(kBlock) static std::array<uint8_t, kRepeatBytes> nowhere;
-    return at >= 0 && at + tensor.size <= core->ub.capacity ? core->ub.cells.data + at : nowhere.data();
+    return at >= 0 && at + tensor.size <= core->Ub().capacity ? core->Ub().cells.data + at : nowhere.data();
 }
 
 void ReadLocal(const Call& call, const Operand& tensor, uint32_t index, void* value) {
@@ -145,8 +161,7 @@ void WriteGlobal(const Call& call, Global to, int64_t size, const void* value) {
 void CombineGlobal(const Call& call, Atomic atomic, void* address, const Operand& value, void* earlier) {
     const int site = Enter(call);
     const Spot spot = LocateStore(site, {static_cast<uint8_t*>(address)});
-    const int64_t row = AddRow({0, Kind::kScalarStore, site, spot.tensor->stored_as, spot.offset, 1, value.size});
-    recorder.rows[row].flags = kAtomicFlag;
+    NoteGm(site, Kind::kScalarStore, spot, value.size, kAtomicFlag);
     if (!WithValues()) {
         Stop(Ending::kNeedsValues);
     }
@@ -158,8 +173,8 @@ void CombineGlobal(const Call& call, Atomic atomic, void* address, const Operand
     }
 }
 
-void NoteRawAccess(const void* code, void* address, int64_t bytes, bool writes) {
-    const int site = Enter({Site(nullptr, 0), writes ? "a write through a pointer" : "a read through a pointer", code});
+void NoteRawAccess(void* address, int64_t bytes, bool writes) {
+    const int site = Enter(Unplaced(writes ? "a write through a pointer" : "a read through a pointer"));
     if (!InGm(address)) {
         const Place place = PlaceOf(reinterpret_cast<uint64_t>(address));
         if (place.slot < 0 && core->reserved_bytes > 0) {

@@ -6,8 +6,8 @@
 
 namespace tilescope {
 
-// The kernel's machine code at `code` is about to use these bytes of GM or UB.
-void NoteRawAccess(const void* code, void* address, int64_t bytes, bool writes);
+// The kernel is about to use these bytes of GM or UB.
+void NoteRawAccess(void* address, int64_t bytes, bool writes);
 
 }  // namespace tilescope
 

@@ -111,7 +111,7 @@ void CheckSelect(const Call& call, int site, int mode, const Operand& dst) {
     if (dst.size > 8 || (dst.size & (dst.size - 1)) != 0) {
         Lacks(call, "this call for this element type");
     }
-    const int64_t left = RoundUp(run.request.ub_bytes, 1024) - core->reserved_bytes;  // the platform holds 256 B back
+    const int64_t left = RoundUp(UbBytes(), 1024) - core->reserved_bytes;  // the platform holds 256 B back
     if (mode != 0 && !Is950() && !Is310B() && left >= 0 && left < kSelectScratchBytes) {
         Report("ub_overflow", site, "Select needs ", kSelectScratchBytes,
                " B of UB left free in this mode, but the buffers leave only ", left, " B.")

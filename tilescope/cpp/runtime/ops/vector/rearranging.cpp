@@ -34,7 +34,7 @@ int64_t OffsetAt(Cells offsets, int64_t index) {
 // leaves its buffer only gives what is there, and is a fault if that is unset and is used, or if it leaves UB.
 void Fetch(VectorCall& vector, Cells into, const Operand& src, int64_t offset, int64_t bytes) {
     const int64_t at = src.place.at + offset;
-    if (offset >= 0 && (InsideBuffer(src.place, offset, bytes) || at + bytes > RoundUp(run.request.ub_bytes, 1024))) {
+    if (offset >= 0 && (InsideBuffer(src.place, offset, bytes) || at + bytes > RoundUp(UbBytes(), 1024))) {
         Move(into, vector.Read(src, offset, bytes), bytes);
         return;
     }

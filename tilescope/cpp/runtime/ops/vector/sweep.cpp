@@ -48,7 +48,7 @@ Sweep::Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, Masking
     if (!core->counter_mode) {
         end = per_repeat * (lanes.by_count ? 1 : std::max<int64_t>(Fit(site, "repeatTime", lanes.times), 0));
     } else if (masking == Masking::kCountsEachRepeat && !lanes.by_count && counted > 0) {
-        per_repeat = std::min(counted, core->ub.capacity);
+        per_repeat = std::min(counted, core->Ub().capacity);
         end = per_repeat * Fit(site, "repeatTime", lanes.times);
         is_dense_ = per_repeat * widest % kBlock == 0;
     } else {

@@ -1,0 +1,60 @@
+"""A launch as a value. An operator's tiling, a program and a call from Python each make one, for the one runner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tilescope.base import limits
+from tilescope.base.arithmetic import Array
+from tilescope.cpp.build.kernel_build import BuiltKernel
+from tilescope.kernels.recorded.recording import Recording
+
+NO_MEMORY = "There is not enough memory to run this case."
+
+
+class TensorArgument(NamedTuple):
+    name: str
+    tensor: int  # the recording's index for it; -1 for an optional one that is absent
+    n_bytes: int
+    data: Array | None = None  # what it holds at the start; without values, only GetValue reads it
+    output: bool = False
+    alias: int = -1  # the position of the input whose memory this output shares
+    member: bool = False  # of a dynamic list, with its neighbours of the same name
+    shape: Sequence[int] = ()  # of a member
+    is_workspace: bool = False  # it is what GetUserWorkspace gives
+
+
+class BytesArgument(NamedTuple):
+    """A scalar or a struct. In GM, as tiling data is, the kernel gets a pointer to it."""
+
+    content: bytes
+    in_gm: bool = False
+
+
+Argument = TensorArgument | BytesArgument
+
+
+@dataclass(frozen=True)
+class Launch:
+    entry: BuiltKernel
+    block_dim: int
+    arguments: Sequence[Argument]  # in the order of the entry's parameters
+    cores: int
+    ub_bytes: int
+    family: str = "A2"
+    max_events: int = limits.RECORDED_EVENTS
+    cpu_seconds: float = limits.KERNEL_SECONDS
+    values: bool = True
+    blocks: Sequence[int] | None = None  # run only these, which takes a run without values
+    poison: int = 0xFF  # each byte of fresh memory; this one is NaN in every float type
+
+    @property
+    def tensors(self) -> dict[int, TensorArgument]:
+        """By their positions among the arguments."""
+        return {at: item for at, item in enumerate(self.arguments) if isinstance(item, TensorArgument)}
+
+
+class Outcome(NamedTuple):
+    outputs: dict[int, Array]  # the bytes of each output, by its position. Those that nothing wrote hold the poison
+    recording: Recording
+    needs_values: bool  # a run without values was stopped where the kernel read one

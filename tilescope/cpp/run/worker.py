@@ -1,0 +1,60 @@
+"""Runs launches in a process of their own."""
+
+import os
+import resource
+import sys
+from functools import cache
+from pathlib import Path
+
+from tilescope.base.errors import Lacking, Rejected, TooLarge
+from tilescope.cpp.run import messages
+from tilescope.cpp.run.launch import NO_MEMORY, Launch, Outcome
+from tilescope.cpp.run.process import Worker
+from tilescope.cpp.run.runner import run_launch
+
+_START = "import sys; sys.path.insert(0, sys.argv[1]); from tilescope.cpp.run.worker import serve; serve()"
+_LEAST_SECONDS = 120  # the runtime ends an endless loop long before; this is for a kernel that it cannot stop
+
+
+@cache
+def worker_for(folder: Path) -> Worker:
+    """Each operator has its own, so that one's stray writes cannot spoil another's run."""
+    return Worker([sys.executable, "-P", "-c", _START, Path(__file__).resolve().parents[3]])
+
+
+def launch_in_worker(worker: Worker, launch: Launch) -> Outcome:
+    """Raises Died if the worker does, and whatever `run_launch` would."""
+    with worker.exchange("Running the kernel", _LEAST_SECONDS + 20 * launch.cpu_seconds) as channel:
+        channel.send(messages.written(launch, channel.tray))
+        while not (line := channel.line()).startswith(messages.MARK):
+            pass  # a warning of Python's, as it starts
+        reply: Outcome | Rejected = messages.read(line, messages.copied)[1]
+    if isinstance(reply, Rejected) or not reply.recording.finished:
+        worker.stop()  # its memory may be spoilt
+    if isinstance(reply, Rejected):
+        raise reply
+    return reply
+
+
+def serve() -> None:
+    """The worker's side. What a kernel writes to the standard streams directly is dropped."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies:
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nowhere, stream)
+        for line in requests:
+            shared_memory, launch = messages.read(line, messages.viewed)
+            replies.write(messages.written(_answer(launch), shared_memory))
+            replies.flush()
+
+
+def _answer(launch: Launch) -> Outcome | Rejected:
+    try:
+        return run_launch(launch)
+    except Rejected as refusal:
+        return refusal
+    except MemoryError:
+        return TooLarge(NO_MEMORY, "memory")
+    except Exception as error:  # which must not pass for the kernel's own crash
+        return Lacking("a way to launch this kernel", detail=f"It failed with {error!r}.")
