@@ -10,30 +10,46 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from pages.access import OwnSiteOnly
-from pages.parts import binder, frame, saves
+from pages.parts import binder, frame, language, saves
 from pages.routes import ROUTES
-from tilescope.model.registry import listing
+from tilescope.base.translation import phrase, speaking, tr
+from tilescope.model.registry import listing, own_listing
 
-PAGES = ("explore", "sweep", "hunt", "compare", "cases", "learn")
+PAGES = {
+    "explore": phrase("Explore"),
+    "operators": phrase("Operators"),
+    "sweep": phrase("Sweep"),
+    "hunt": phrase("Hunt"),
+    "compare": phrase("Compare"),
+    "cases": phrase("Cases"),
+    "learn": phrase("Learn"),
+}
+_FIRST = "explore"
 
 
 def show(name: str) -> None:
     binder.begin(name)
-    with saves.following(), frame.explained():
-        importlib.import_module(f"pages.{name}").show()
+    with speaking(language.current()):
+        language.switch()
+        saves.follow()
+        with frame.explained():
+            importlib.import_module(f"pages.{name}").show()
+        language.credit()
 
 
 def main() -> None:
-    frame.set_up()
-    pages = st.session_state["pages"] = {
-        name: st.Page(partial(show, name), title=name.title(), url_path=name, default=name == PAGES[0])
-        for name in PAGES
-    }
+    frame.set_up(language.script())
+    with speaking(language.current()):
+        pages = st.session_state["pages"] = {
+            name: st.Page(partial(show, name), title=tr(title), url_path=name, default=name == _FIRST)
+            for name, title in PAGES.items()
+            if name != "operators" or len(own_listing()) > 1
+        }
     st.navigation(list(pages.values()), position="top").run()
 
 
 def _load_first_page() -> None:
-    importlib.import_module(f"pages.{PAGES[0]}")
+    importlib.import_module(f"pages.{_FIRST}")
     listing()
 
 

@@ -1,5 +1,6 @@
 """Fill: a tensor of one value, on the elementwise tiler."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from tilescope.authoring import (
     Why,
     elementwise,
     numpy_dtype,
+    phrase,
 )
 
 KEY = 101
@@ -46,6 +48,15 @@ def kernel(launch: Launch) -> Program:
     return elementwise.program(launch, Graph(2, launch.itemsize, launch.itemsize), lambda: value, loads=False)
 
 
+def control_notes(case: Case) -> dict[str, str]:
+    notes, value = elementwise.control_notes(case), case.attrs["value"]
+    if case.dtype != "bool" and math.isfinite(value) and math.isinf(held := float(_element(value, case.dtype))):
+        notes["value"] = phrase(
+            "{dtype} cannot hold {value}, so y is filled with {held}.", dtype=case.dtype, value=value, held=held
+        )
+    return notes
+
+
 def definition(case: Case) -> Array:
     return np.full(case.attrs["dims"], _element(case.attrs["value"], case.dtype))
 
@@ -69,7 +80,7 @@ FILL = Operator(
     kernel=kernel,
     definition=definition,
     sources=elementwise.same_element,
-    control_notes=elementwise.control_notes,
+    control_notes=control_notes,
     examples={
         "Two tiles a core, with tails": {"attrs": {"dims": [1800, 1800], "value": 1.5}},
         "A tail core with one element": {"attrs": {"dims": [1025], "value": 7}},

@@ -73,7 +73,12 @@ def _float_variant(places: int, why: Why) -> tuple[Variant, dict[str, Any]]:
     numbers = f"decimals = {places}"
     if why.ask("Are whole numbers wanted?", places == 0, numbers):
         return Variant.WHOLE, {}
-    if why.ask("Does the scale overflow float32?", abs(places) > FLOAT32_DIGITS, f"10^{abs(places)} against 10^38"):
+    if why.ask(
+        "Does the scale overflow float32?",
+        abs(places) > FLOAT32_DIGITS,
+        "10^{places} against 10^38",
+        places=abs(places),
+    ):
         return Variant.NAN, {"decimals": float("inf")}
     up = why.ask("Are places after the point kept?", places > 0, numbers)
     return Variant.SCALE_UP if up else Variant.SCALE_DOWN, {"decimals": float(np.float32(10.0 ** abs(places)))}

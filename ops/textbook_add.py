@@ -20,6 +20,7 @@ from tilescope.authoring import (
     Tiling,
     Why,
     ceil_div,
+    phrase,
     round_down,
     round_up,
 )
@@ -42,17 +43,34 @@ def tiling(case: Case, why: Why) -> Tiling:
     _check(case)
     total, block, depth = math.prod(case.inputs["x1"]), BLOCK_BYTES // case.itemsize, case.attrs["buffers"]
     blocks = ceil_div(total, block)
-    why.note("How many 32-byte blocks are there?", blocks, f"{total:,} elements / {block}, rounded up")
+    why.note(
+        "How many 32-byte blocks are there?",
+        blocks,
+        "{total:,} elements / {block}, rounded up",
+        total=total,
+        block=block,
+    )
     cores = min(case.cores, blocks)
     each, big_cores = divmod(blocks, cores)
-    why.ask("Do they divide evenly between the cores?", big_cores == 0, f"{each:,} each, and {big_cores} left over")
+    why.ask(
+        "Do they divide evenly between the cores?",
+        big_cores == 0,
+        "{each:,} each, and {big_cores} left over",
+        each=each,
+        big_cores=big_cores,
+    )
 
     tile = case.attrs["tile"] or round_down(case.ub_bytes // (len(TENSORS) * depth * case.itemsize), block)
     if tile == 0:
         raise Rejected(
             f"UB is too small for one tile. Give at least {len(TENSORS) * depth * BLOCK_BYTES} B.", "ub_bytes"
         )
-    working = f"{case.ub_bytes:,} B / {len(TENSORS) * depth} buffers / {case.itemsize} B an element, in whole blocks"
+    working = phrase(
+        "{ub_bytes:,} B / {buffers} buffers / {itemsize} B an element, in whole blocks",
+        ub_bytes=case.ub_bytes,
+        buffers=len(TENSORS) * depth,
+        itemsize=case.itemsize,
+    )
     why.note("How many elements go in a tile?", tile, "as given" if case.attrs["tile"] else working)
 
     small, big = each * block, (each + 1) * block

@@ -36,7 +36,13 @@ def tiling(case: Case, why: Why) -> Tiling:
     room = round_down((case.ub_bytes - 36) // (each + case.itemsize), block)  # beside gamma and rstd
     if room <= 0:
         raise Rejected("UB is too small for one tile. Give at least 288 B.", "ub_bytes")
-    if why.ask("Does a row fit UB?", padded <= room, f"{padded:,} elements with padding, and room for {room:,}"):
+    if why.ask(
+        "Does a row fit UB?",
+        padded <= room,
+        "{padded:,} elements with padding, and room for {room:,}",
+        padded=padded,
+        room=room,
+    ):
         fitting = (case.ub_bytes - 32 - padded * case.itemsize) // (padded * each + 4)
         height = min(fitting, ceil_div(rows, case.cores), MOST_BURSTS)
         why.note("How many rows go in a tile?", height, "as many as fit beside gamma, but no more than a core's share")

@@ -29,7 +29,13 @@ def tiling(case: Case, why: Why) -> Tiling:
     room = round_down((case.ub_bytes - 72) // each, block)  # less the rows' peaks and totals
     if room <= 0:
         raise Rejected("UB is too small for one tile. Give at least 288 B.", "ub_bytes")
-    if why.ask("Does a row fit UB?", padded <= room, f"{padded:,} elements with padding, and room for {room:,}"):
+    if why.ask(
+        "Does a row fit UB?",
+        padded <= room,
+        "{padded:,} elements with padding, and room for {room:,}",
+        padded=padded,
+        room=room,
+    ):
         height = min((case.ub_bytes - 64) // (padded * each + 8), ceil_div(rows, case.cores), MOST_BURSTS)
         why.note("How many rows go in a tile?", height, "as many as fit, but no more than a core's share")
         length, mode = padded, "whole rows"

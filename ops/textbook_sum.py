@@ -30,7 +30,13 @@ def tiling(case: Case, why: Why) -> Tiling:
         raise Rejected("x needs at least 1 element, and UB at least 192 B.")
     share = ceil_div(size, min(case.cores, ceil_div(size, LEAST_SHARE)) * block) * block
     cores, length = ceil_div(size, share), min(length, share)
-    why.note("How many elements does a core add up?", share, f"{size:,} over {cores} cores, in whole 32-byte blocks")
+    why.note(
+        "How many elements does a core add up?",
+        share,
+        "{size:,} over {cores} cores, in whole 32-byte blocks",
+        size=size,
+        cores=cores,
+    )
     why.note("How many go in a tile?", length, "x twice, for double buffering, and once more in float32")
     key = SLOTS
     if why.ask("Do the cores add to one total atomically?", case.attrs["combine"] == "atomic"):

@@ -44,7 +44,11 @@ def tiling(case: Case, why: Why) -> Tiling:
     why.note("How large is a tile?", f"{height:,} × {width:,}", "as asked or else near square, cut to fit x and UB")
     tiles = ceil_div(rows, height) * ceil_div(columns, width)
     why.note(
-        "How many tiles are there?", tiles, f"{ceil_div(rows, height):,} down, {ceil_div(columns, width):,} across"
+        "How many tiles are there?",
+        tiles,
+        "{rows:,} down, {columns:,} across",
+        rows=ceil_div(rows, height),
+        columns=ceil_div(columns, width),
     )
     return Tiling(min(case.cores, tiles), {"rows": rows, "columns": columns, "height": height, "width": width})
 

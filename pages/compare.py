@@ -1,11 +1,12 @@
 """Compare: two cases side by side, and where their plans part."""
 
 from dataclasses import replace
+from itertools import zip_longest
 
 import streamlit as st
 
 import tilescope
-from pages.parts import binder, case_form, downloads, first_run, frame
+from pages.parts import binder, case_form, downloads, first_run, frame, pair
 from pages.parts.binder import Section
 from pages.parts.case_controls import revise
 from pages.parts.case_form import Form
@@ -13,9 +14,12 @@ from pages.parts.chart import chart
 from pages.parts.frame import plain
 from pages.parts.results import remembered
 from tilescope import Plan, Rejected
+from tilescope.base import words
+from tilescope.base.translation import Phrase, phrase, tr
 from tilescope.cost import CAVEAT
 from tilescope.figures import per_core
 from tilescope.figures.pairs import per_tile_alike
+from tilescope.figures.style import CoreColours
 from tilescope.formats import links
 from tilescope.formats.drafts import Draft, split_items
 from tilescope.search.comparing import Comparison
@@ -24,7 +28,12 @@ from tilescope.views import describe
 
 _PREFIXES = {"A": "", "B": "b."}
 _HEIGHT = 290
-_TABLES = {"given": "What was changed", "figure": "Changed figures", "finding": "Changed findings"}
+_TABLES = {
+    "given": phrase("What was changed"),
+    "figure": phrase("Changed figures"),
+    "finding": phrase("Changed findings"),
+    "field": phrase("Changed fields of the tiling data"),
+}
 
 
 def show() -> None:
@@ -37,39 +46,40 @@ def show() -> None:
             compared = remembered("compare", key, lambda: tilescope.compare(a, b))
         _parting(compared)
     else:
-        st.markdown("**Both cases need a plan before they can be compared.**")
+        st.markdown(tr("**Both cases need a plan before they can be compared.**"))
     _sides(forms, compared)
     if compared:
         _changes(compared)
 
 
 def _forms() -> dict[str, Form]:
+    waiting = pair.take()
     if binder.resumed():
-        _take_carried_case()
-    st.session_state["explored"] = "A"
+        _take_carried_case(waiting)
     with st.sidebar:
-        actions, (tab_a, tab_b) = st.container(horizontal=True), st.tabs(["Case A", "Case B"])
+        actions, (tab_a, tab_b) = st.container(horizontal=True), st.tabs([tr("Case A"), tr("Case B")])
         with tab_a:
             a = _form("A")
         _suggest(a)
         with tab_b:
             b = _form("B")
-        actions.button("Copy A to B", on_click=_rearrange, args=("A", "A"))
-        actions.button("Swap", on_click=_rearrange, args=("B", "A"))
+        actions.button(tr("Copy A to B"), on_click=_rearrange, args=("A", "A"))
+        actions.button(tr("Swap"), on_click=_rearrange, args=("B", "A"))
         first_run.wait_for_inputs()
     return {"A": a, "B": b}
 
 
-def _take_carried_case() -> None:
-    """The case from another page goes back to the side that it came from. Another operator starts afresh, as A."""
-    carried, side = case_form.carried(), Section(_PREFIXES[st.session_state.get("explored", "A")])
-    b = Section(_PREFIXES["B"])
-    if dict(carried).get("op") != side["op"]:
-        side = Section()
+def _take_carried_case(waiting: dict[str, binder.Params]) -> None:
+    """The case from another page goes back to the side that it came from. Any other becomes A."""
+    carried, a, b = case_form.carried(), Section(), Section(_PREFIXES["B"])
+    if "A" in waiting:
+        a.replace(waiting["A"])
+        b.replace(carried)
+        return
+    b.replace(waiting.get("B", b.params if dict(carried).get("op") == a["op"] else []))
+    if carried != a.params and b.params == st.session_state.get("suggested"):
         b.replace([])
-    elif not side.prefix and carried != side.params and b.params == st.session_state.get("suggested"):
-        b.replace([])
-    side.replace(carried)
+    a.replace(carried)
 
 
 def _suggest(a: Form) -> None:
@@ -89,9 +99,9 @@ def _rearrange(*sources: str) -> None:
         Section(prefix).replace(params)
 
 
-def _explore(name: str, form: Form) -> None:
-    st.session_state["explored"] = name
-    binder.go("explore", form.params)
+def _explore(name: str) -> None:
+    other = "B" if name == "A" else "A"
+    pair.explore(Section(_PREFIXES[name]).params, other, Section(_PREFIXES[other]).params)
 
 
 def _form(name: str) -> Form:
@@ -102,9 +112,11 @@ def _form(name: str) -> Form:
         revise(lambda draft: replace(draft, edits=tuple(split_items(typed)), linked=()), prefix)
 
     edits = "; ".join(edit.replace(":", "=", 1) for edit in Draft.of(form.params).edits)
-    fields = f" This plan has {', '.join(['block_dim', *form.unedited.tiling])}." if form.unedited else ""
-    about = plain(f"Overwrite tiling fields, as field=value; field=value.{fields}")
-    binder.text_box(f"{prefix}edits", f"Edits to {name}", edits, edited, help=about, placeholder="field=value")
+    names = ["block_dim", *form.unedited.tiling] if form.unedited else []
+    fields = tr("This plan has {fields}.", fields=", ".join(names)) if names else ""
+    about = plain(words.sentences(tr("Overwrite tiling fields, as field=value; field=value."), fields))
+    label = tr("Edits to {side}", side=name)
+    binder.text_box(f"{prefix}edits", label, edits, edited, help=about, placeholder="field=value")
     return form
 
 
@@ -112,7 +124,7 @@ def _parting(compared: Comparison) -> None:
     st.markdown(f"**{plain(compared.summary)}**")
     if parting := compared.parting:
         sides = zip(_PREFIXES, (parting.a, parting.b), strict=True)
-        st.caption("  \n".join(plain(f"{name}: {side.numbers}") for name, side in sides if side and side.numbers))
+        st.caption("  \n".join(plain(f"{name}: {tr(side.numbers)}") for name, side in sides if side and side.numbers))
 
 
 def _sides(forms: dict[str, Form], compared: Comparison | None) -> None:
@@ -122,33 +134,47 @@ def _sides(forms: dict[str, Form], compared: Comparison | None) -> None:
     for index, (name, form) in enumerate(forms.items()):
         with headings[name], frame.explained():
             with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-                case = f"{form.case} on {form.case.chip.name}" if form.case else "not a case yet"
+                case = (
+                    tr("{case} on {chip}", case=form.case, chip=form.case.chip.name)
+                    if form.case
+                    else tr("not a case yet")
+                )
                 st.markdown(f"**{name}** · {plain(case)}", width="stretch")
                 if form.case:
-                    st.button(f"Explore {name}", on_click=_explore, args=(name, form))
+                    st.button(tr("Explore {side}", side=name), on_click=_explore, args=(name,))
             if form.plan is None:
-                raise form.error or Rejected("Give a case in the sidebar.")
-            verdict = f"; {compared.verdicts[index]}" if compared else ""
-            st.caption(plain(f"{describe.summary(form.plan)}{verdict}. {form.plan.case.what_if or ''}"))
+                raise form.error or Rejected(tr("Give a case in the sidebar."))
+            told = words.clauses(describe.summary(form.plan), compared.verdicts[index] if compared else "")
+            st.caption(plain(words.sentences(tr(told) + tr("."), form.plan.case.what_if)))
             drawn[name] = form.plan
-    for (name, plan), tiles in zip(drawn.items(), per_tile_alike([*drawn.values()], _HEIGHT), strict=True):
+    reports = compared.reports if compared and len(drawn) == 2 else []
+    findings = [describe.worst(report) if report else None for report in reports]
+    tile_maps, colours = per_tile_alike([*drawn.values()], _HEIGHT, findings), CoreColours.of(*drawn.values())
+    for (name, plan), tiles, finding in zip_longest(drawn.items(), tile_maps, findings):
         with columns[name]:
-            chart(per_core(plan, height=_HEIGHT), f"cores-{name}", group=name)
+            chart(per_core(plan, height=_HEIGHT, finding=finding, colours=colours), f"cores-{name}", group=name)
             chart(tiles, f"tiles-{name}", group=name)
 
 
 def _changes(compared: Comparison) -> None:
     rows = compared.rows()
     left, right = st.columns(2)
-    for part, title in (_TABLES | {"field": "Changed fields of the tiling data"}).items():
-        shown = [row for row in rows if row["part"] == part]
-        with left if part in _TABLES else right:
-            st.markdown(f"**{title}**" + ("" if shown else ": none"))
+    headings = {"name": tr("name"), "A": "A", "B": "B"}
+    for part, title in _TABLES.items():
+        columns = headings | {"change": tr("change")} if part == "figure" else headings
+        shown = [{label: _cell(row[name]) for name, label in columns.items()} for row in rows if row["part"] == part]
+        with right if part == "field" else left:
+            st.markdown(f"**{tr(title)}**" if shown else tr("**{title}**: none", title=title))
             if shown:
-                columns = ["name", "A", "B", "change"] if part == "figure" else ["name", "A", "B"]
-                st.dataframe(shown, column_order=columns, hide_index=True, height="content")
-    left.caption(plain(f"Time: {CAVEAT.lower()}"))
+                st.dataframe(shown, hide_index=True, height="content")
+    left.caption(plain(tr("Time: {caveat}", caveat=tr(CAVEAT).lower())))
     with st.container(horizontal=True):
-        downloads.table("Changes as CSV", "compare", compared.rows)
+        downloads.table(tr("Changes as CSV"), "compare", compared.rows)
         record = compared.to_dict()
-        downloads.cases("Both cases as JSON Lines", "compare", lambda: [{"id": s.upper()} | record[s] for s in "ab"])
+        downloads.cases(
+            tr("Both cases as JSON Lines"), "compare", lambda: [{"id": s.upper()} | record[s] for s in "ab"]
+        )
+
+
+def _cell(text: str) -> str:
+    return tr(text) if isinstance(text, Phrase) else text

@@ -5,29 +5,33 @@ from functools import partial
 import streamlit as st
 
 from pages.parts import binder, case_form, frame, lesson_quiz, lesson_views
+from pages.parts.language import choose
 from pages.parts.lesson_progress import progress
 from pages.parts.lesson_quiz import CONTROLS, QUIZ
-from pages.parts.lesson_views import VIEW
-from pages.parts.lesson_words import filled, language, plainly, say
+from pages.parts.lesson_views import VIEW, filled, plainly
 from tilescope.base.errors import Rejected
+from tilescope.base.translation import LANGUAGES, language, tr
 from tilescope.lessons import GLOSSARY, Course, course, glossary
 from tilescope.lessons.facts import Facts, Setting
-from tilescope.lessons.languages import LANGUAGES
 from tilescope.lessons.lesson import Lesson
 
 _PAGE = binder.Section()
 
 
 def show() -> None:
+    if _PAGE["lang"]:  # a teacher's link
+        choose(_PAGE.one_of("lang", LANGUAGES, language()))
+        _PAGE.change(lang=None)
+        st.rerun()
     found = course(language=language())
+    if not (_PAGE["lesson"] or CONTROLS.params or QUIZ.params or VIEW.params):
+        _resume(found)
     for problem in found.problems:
-        st.warning(f"{say('A lesson could not be read.')} {frame.plain(problem)}")
+        st.warning(f"{tr('A lesson could not be read.')} {frame.plain(problem)}")
     titles = {name: f"{n}\\. {frame.plain(lesson.title)}" for n, (name, lesson) in enumerate(found.lessons.items(), 1)}
-    titles[GLOSSARY] = say("Glossary")
+    titles[GLOSSARY] = tr("Glossary")
     name, names = _PAGE.one_of("lesson", titles), [*titles]
-    with st.container(horizontal=True, vertical_alignment="center", key="lesson-heading"):
-        st.subheader(titles[name], anchor=False)
-        _PAGE.choice("lang", "Language / 语言", LANGUAGES, widget=st.segmented_control, label_visibility="collapsed")
+    st.subheader(titles[name], anchor=False)
     if name == GLOSSARY:
         _glossary()
     else:
@@ -35,20 +39,30 @@ def show() -> None:
             _lesson(found.lessons[name], following=names[names.index(name) + 1])
         except Rejected as error:
             st.error(frame.plain(f"{found.lessons[name].file}: {error}"))
-    st.caption(say("The built-in lessons and the glossary are model-written, in both languages."))
+    st.caption(tr("The built-in lessons and the glossary are model-written, in both languages."))
     with st.sidebar:
         _contents(found, titles, name)
     progress().keep(name)
 
 
+def _resume(found: Course) -> None:
+    """Where the student left off, once their browser has told."""
+    last, progress().last_lesson = progress().last_lesson, None
+    if last in found.lessons and not progress().overtaken:
+        _go_to(last)
+
+
 def _contents(found: Course, titles: dict[str, str], shown: str) -> None:
     done = [name for name, entry in progress().entries.items() if entry.done and name in found.lessons]
-    st.progress(len(done) / len(found.lessons), say(f"{len(done)} of {len(found.lessons)} done, kept in this browser"))
+    st.progress(
+        len(done) / len(found.lessons),
+        tr("{done} of {total} done, kept in this browser", done=len(done), total=len(found.lessons)),
+    )
     parts = {part: [lesson.name for lesson in lessons] for part, lessons in found.parts().items()}
-    for place, (part, names) in enumerate([*parts.items(), ("To look up", [GLOSSARY])]):
+    for place, (part, names) in enumerate([*parts.items(), (tr("To look up"), [GLOSSARY])]):
         labels = {name: titles[name] + (" :green[✓]" if name in done else "") for name in names}
         binder.picker(f"part{place}", f"**{plainly(part)}**", labels, shown, _go_to, st.radio)
-    st.button(say("Reset progress"), on_click=_reset, icon=":material/restart_alt:")
+    st.button(tr("Reset progress"), on_click=_reset, icon=":material/restart_alt:")
 
 
 def _go_to(name: str) -> None:
@@ -78,8 +92,8 @@ def _lesson(lesson: Lesson, following: str) -> None:
     with trying:
         _results(lesson, facts)
     with leaving, st.container(horizontal=True):
-        st.button(say("Next"), on_click=_go_to, args=(following,), icon=":material/arrow_forward:")
-        case_form.explore_button(say("Open in Explore"), facts.case, facts.plan.edit)
+        st.button(tr("Next"), on_click=_go_to, args=(following,), icon=":material/arrow_forward:")
+        case_form.explore_button(tr("Open in Explore"), facts.case, facts.plan.edit)
     for entry in (glossary.find_entry(name, language()) for name in lesson.terms):
         first, second = (entry.name, entry.chinese) if language() == "en" else (entry.chinese, entry.name)
         leaving.caption(f"**{first}** ({second}): {frame.plain(entry.meaning)}")
@@ -114,14 +128,14 @@ def _set(control: str, value: str) -> None:
 def _results(lesson: Lesson, facts: Facts) -> None:
     st.markdown(filled(lesson.readout_for(facts), facts))
     if lesson.is_solved(facts):
-        st.success(f"**{say('Solved.')}** {filled(lesson.solved, facts)}")
-        progress().of(lesson.name).done = True
+        st.success(f"**{tr('Solved.')}** {filled(lesson.solved, facts)}")
+        progress().of(lesson.name).done |= not progress().overtaken
     elif lesson.goal and facts.is_sound:
-        st.info(f"**{say('Not yet.')}** {filled(lesson.goal.unmet, facts)}")
+        st.info(f"**{tr('Not yet.')}** {filled(lesson.goal.unmet, facts)}")
     for place, view in enumerate(lesson.show or [""]):
         lesson_views.show(view, lesson, facts, lesson_quiz.is_answered(lesson))
         if place == 0 and (code := lesson.code_for(facts)):
-            st.caption(say("The lines of Ascend C that do this, with this setting's numbers:"))
+            st.caption(tr("The lines of Ascend C that do this, with this setting's numbers:"))
             st.code(code, "cpp")
     if lesson.afterword:
         st.markdown(filled(lesson.afterword, facts))
@@ -130,9 +144,9 @@ def _results(lesson: Lesson, facts: Facts) -> None:
 def _glossary() -> None:
     rows = [
         {
-            say("Term"): f"**{entry.name}**" + "".join(f", {frame.plain(other)}" for other in entry.also),
-            say("Chinese"): entry.chinese,
-            say("Meaning"): frame.plain(entry.meaning),
+            tr("Term"): f"**{entry.name}**" + "".join(f", {frame.plain(other)}" for other in entry.also),
+            tr("Chinese"): entry.chinese,
+            tr("Meaning"): frame.plain(entry.meaning),
         }
         for entry in glossary.entries(language())
     ]

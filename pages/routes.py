@@ -4,11 +4,10 @@ from importlib.resources import files
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from tilescope.model.registry import watched
-from tilescope.model.saves import edition_of, stamps_of
+from tilescope.engine.reloading import saves_so_far
 
 _SCRIPTS = {path.name: path for path in (Path(__file__).parent / "static").glob("*.js")}
 _SCRIPTS["fit.js"] = Path(str(files("tilescope"))) / "figures" / "fit.js"
@@ -33,12 +32,12 @@ def _preview(request: Request) -> Response:
     return JSONResponse(preview(request.query_params.multi_items(), **request.path_params))
 
 
-def _edition(request: Request) -> Response:
-    return PlainTextResponse(edition_of(stamps_of(watched(request.path_params["op"]))))
+def _saves(request: Request) -> Response:
+    return JSONResponse(saves_so_far())
 
 
 ROUTES = [
     Route("/tilescope/{name}", _script),
     Route("/tilescope/preview/{name}/{value}", _preview),
-    Route("/tilescope/edition/{op}", _edition),
+    Route("/tilescope/saves/count", _saves),
 ]

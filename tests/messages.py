@@ -4,10 +4,19 @@ import ast
 from collections.abc import Iterator
 from pathlib import Path
 
+import jinja2
 from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
 
-from tilescope.base.translation import CATALOGUES
+import tilescope
+from tilescope.base import words
+from tilescope.base.translation import CATALOGUES, Phrase
+from tilescope.lessons import course
+from tilescope.model.case import examples
+from tilescope.model.declaration import Operator
+from tilescope.model.finding_kinds import KINDS
+from tilescope.model.registry import python_operators, ships
+from tilescope.values import inputs
 
 ROOT = Path(__file__).parents[1]
 HEADER = """# Tilescope in Chinese. The translation is model-written; its terms follow CANN's Ascend C guide.
@@ -15,24 +24,61 @@ HEADER = """# Tilescope in Chinese. The translation is model-written; its terms 
 
 
 def marked() -> Iterator[str]:
-    """The first argument of `tr` and `phrase`, and in the same files what `words.count` counts."""
     files = [ROOT / "app.py", *(path for top in ("pages", "tilescope", "ops") for path in (ROOT / top).rglob("*.py"))]
-    for source in (path.read_text("utf-8") for path in files):
-        if "tilescope.base.translation import" in source:
-            yield from _messages_in(ast.parse(source))
+    for path in files:
+        if "starter" not in path.name:  # which becomes a user's own
+            source = path.read_text("utf-8")
+            yield from _messages_in(ast.parse(source), "tilescope.base.translation import" in source)
+    template = jinja2.Environment().parse((ROOT / "tilescope/figures/report.html").read_text("utf-8"))
+    for call in template.find_all(jinja2.nodes.Call):
+        match call:
+            case jinja2.nodes.Call(node=jinja2.nodes.Name(name="tr"), args=[jinja2.nodes.Const(value=message)]):
+                yield message
 
 
-def _messages_in(module: ast.Module) -> Iterator[str]:
+def _messages_in(module: ast.Module, translates: bool) -> Iterator[str]:
+    """What `tr` and `phrase` are given, what is counted beside them, a tiling's decisions, and tasks in progress."""
     for node in ast.walk(module):
         match node:
-            case ast.Call(ast.Name("tr" | "phrase"), [ast.Constant(str(message)), *_]):
-                yield message
-            case ast.Call(ast.Attribute(ast.Name("words"), "count"), [_, ast.Constant(str(noun))]):
-                yield f"{{number:,}} {noun}s"
+            case ast.Call(ast.Name("tr" | "phrase"), [message, *_]):
+                yield from _texts(message)
+            case ast.Call(ast.Attribute(ast.Name("words"), "count"), [_, noun]) if translates:
+                yield from (f"{{number:,}} {text}s" for text in _texts(noun))
+            case ast.Call(ast.Attribute(ast.Name("why"), "ask" | "note"), arguments):
+                yield from (text for argument in arguments for text in _texts(argument))
+            case ast.Call(ast.Attribute(ast.Name("progress"), "report" | "step"), [task, *_]):
+                yield from _texts(task)
+
+
+def _texts(node: ast.expr) -> list[str]:
+    if isinstance(node, ast.IfExp):
+        return _texts(node.body) + _texts(node.orelse)
+    return [node.value] if isinstance(node, ast.Constant) and isinstance(node.value, str) else []
+
+
+def declared() -> Iterator[str]:
+    """What tables hold: of findings, of the built-in operators and of the course."""
+    for kind in KINDS.values():
+        yield from (words.spoken(kind.name), kind.title, kind.advice)
+    for operator in filter(ships, python_operators()):
+        yield from (operator.summary, operator.group, *operator.examples)
+        yield from (item.help for item in (*operator.inputs, *operator.results, *operator.attrs))
+        for plan in map(tilescope.plan, examples(operator).values()):
+            yield from (plan.mode, *(field.help for field in plan.fields))
+            for decision in plan.decisions:
+                yield from _messages_of(decision.numbers)
+    yield from (Operator.group, *inputs.KINDS, *course().parts())
+
+
+def _messages_of(text: object) -> Iterator[str]:
+    if isinstance(text, Phrase) and text.values:
+        yield text.message
+        for value in text.values.values():
+            yield from _messages_of(value)
 
 
 def needed() -> set[str]:
-    return set(marked())
+    return {*marked(), *declared()} - {""}
 
 
 def catalogue(path: Path) -> dict[str, str]:

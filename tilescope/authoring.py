@@ -3,6 +3,7 @@
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, Ints, Shape, ceil_div, round_down, round_up, unravel
 from tilescope.base.dtypes import ITEMSIZE, dtype_name, is_float, numpy_dtype
 from tilescope.base.errors import Rejected
+from tilescope.base.translation import phrase
 from tilescope.base.words import count as counted
 from tilescope.kernels.launch import Launch
 from tilescope.kernels.nests.access import TileIO
@@ -20,6 +21,6 @@ __all__ = [
     "BLOCK_BYTES", "ITEMSIZE", "Array", "Attr", "Buffer", "Case", "Core", "Field", "Formula", "Graph", "Input", "Ints",
     "LaterStruct", "Launch", "LocalBuffer", "Marked", "Nest", "Operator", "Output", "Program", "Rejected", "Shape",
     "TileIO", "Tiling", "Variant", "Why", "Workspace", "broadcast_operator", "ceil_div", "counted", "deal",
-    "dtype_name", "elementwise", "elementwise_operator", "is_float", "numpy_dtype", "plain_kernel", "rectangles",
-    "round_down", "round_up", "unravel",
+    "dtype_name", "elementwise", "elementwise_operator", "is_float", "numpy_dtype", "phrase", "plain_kernel",
+    "rectangles", "round_down", "round_up", "unravel",
 ]  # fmt: skip

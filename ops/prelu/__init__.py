@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tilescope.authoring import Array, Case, Input, Operator, Shape
+from tilescope.authoring import Array, Case, Input, Operator, Shape, phrase
 
 from .kernel import kernel
 from .tiling import FIELDS, MOST_CORES, tiling
@@ -33,7 +33,11 @@ def axes(case: Case) -> list[str]:
 def control_notes(case: Case) -> dict[str, str]:
     if case.cores <= MOST_CORES:
         return {}
-    return {"cores": f"PReLU's tiling uses at most {MOST_CORES} cores, so more change nothing."}
+    return {
+        "cores": phrase(
+            "PReLU's tiling uses at most {most_cores} cores, so more change nothing.", most_cores=MOST_CORES
+        )
+    }
 
 
 PRELU = Operator(

@@ -4,7 +4,19 @@ import math
 from enum import IntEnum
 from typing import NamedTuple
 
-from tilescope.authoring import BLOCK_BYTES, Case, Field, Rejected, Tiling, Why, ceil_div, counted, round_down, round_up
+from tilescope.authoring import (
+    BLOCK_BYTES,
+    Case,
+    Field,
+    Rejected,
+    Tiling,
+    Why,
+    ceil_div,
+    counted,
+    phrase,
+    round_down,
+    round_up,
+)
 
 MOST_CORES = 40
 RESERVED_BYTES = 1024
@@ -87,7 +99,13 @@ Choice = tuple[Mode, dict[str, int]]
 
 def tiling(case: Case, why: Why) -> Tiling:
     problem, total = _problem(case), math.prod(case.inputs["x"])
-    why.note("How many cores may be used?", problem.cores, f"{case.cores} offered; PReLU never takes over {MOST_CORES}")
+    why.note(
+        "How many cores may be used?",
+        problem.cores,
+        "{cores} offered; PReLU never takes over {most_cores}",
+        cores=case.cores,
+        most_cores=MOST_CORES,
+    )
     tile = round_down(problem.usable_bytes // problem.element_bytes, problem.block)
     if tile == 0:
         least = problem.block * problem.element_bytes
@@ -96,9 +114,13 @@ def tiling(case: Case, why: Why) -> Tiling:
     why.note(
         "How many elements fit a plain tile?",
         tile,
-        f"{problem.usable_bytes:,} usable B / {problem.element_bytes} B each, in whole 32-byte blocks",
+        "{usable_bytes:,} usable B / {element_bytes} B each, in whole 32-byte blocks",
+        usable_bytes=problem.usable_bytes,
+        element_bytes=problem.element_bytes,
     )
-    if why.ask("Mode 0: is there a single weight?", problem.channels == 1, f"weight has {problem.channels:,}"):
+    if why.ask(
+        "Mode 0: is there a single weight?", problem.channels == 1, "weight has {channels:,}", channels=problem.channels
+    ):
         mode, fields = _flat_shares(problem, total, why)
     else:
         reusing = _suits_reuse(problem, why) and (_whole_samples(problem, why) or _split_channels(problem, why))
@@ -133,8 +155,15 @@ def _problem(case: Case) -> Problem:
 def _dealt(units: int, noun: str, suffix: str, p: Problem, why: Why) -> dict[str, int]:
     used = min(p.cores, units)
     base, extra = divmod(units, used)
-    shares = f"{base:,} for each core" + (f", and one more for the first {extra}" if extra else "")
-    why.note("How many cores does that use?", used, f"{counted(units, noun)}, never split between cores: {shares}")
+    more = phrase(", and one more for the first {extra}", extra=extra) if extra else ""
+    shares = phrase("{base:,} for each core{more}", base=base, more=more)
+    why.note(
+        "How many cores does that use?",
+        used,
+        "{units}, never split between cores: {shares}",
+        units=counted(units, noun),
+        shares=shares,
+    )
     return {"usedCoreNum": used, f"base{suffix}": base, f"extra{suffix}": extra}
 
 
@@ -142,8 +171,14 @@ def _flat_shares(p: Problem, total: int, why: Why) -> Choice:
     share = round_up(max(1, ceil_div(total, p.cores)), SHARE_BYTES // p.itemsize)
     full = max(0, ceil_div(total, share) - 1)
     rest = total - full * share
-    why.note("How many elements does a core take?", share, f"{total:,} / {p.cores}, rounded up to 512 B")
-    why.note("How many cores does that use?", full + 1, f"the last one takes {rest:,}")
+    why.note(
+        "How many elements does a core take?",
+        share,
+        "{total:,} / {cores}, rounded up to 512 B",
+        total=total,
+        cores=p.cores,
+    )
+    why.note("How many cores does that use?", full + 1, "the last one takes {rest:,}", rest=rest)
     fields = {"usedCoreNum": full + 1, "formerNum": full, "formerLength": share, "tailLength": rest}
     return Mode.SCALAR, fields | {"innerSizeAligned": 1}
 
@@ -152,7 +187,9 @@ def _suits_reuse(p: Problem, why: Why) -> bool:
     return why.ask(
         "Modes 4 to 6: are rows short enough to lay the weights out once and reuse them?",
         p.row == 1 or (p.channels >= 32 and (p.row <= 64 or (p.row <= 1024 and p.channels <= 1024))),
-        f"C = {p.channels:,}, L = {p.row:,}; it takes L = 1, or C ≥ 32 with L ≤ 64, or 32 ≤ C ≤ 1024 with L ≤ 1024",
+        "C = {channels:,}, L = {row:,}; it takes L = 1, or C ≥ 32 with L ≤ 64, or 32 ≤ C ≤ 1024 with L ≤ 1024",
+        channels=p.channels,
+        row=p.row,
     )
 
 
@@ -162,8 +199,10 @@ def _whole_samples(p: Problem, why: Why) -> Choice | None:
     # With L = 1 the weights are loaded straight into their per-element buffer, unless they must be widened first.
     weights = round_up(p.channels, p.block) * p.weight_bytes * (p.row > 1 or p.widens)
     room = max(0, p.usable_bytes - weights) // p.reuse_bytes
-    numbers = f"a padded sample has {sample:,} elements, and {room:,} fit beside the weights"
-    if not why.ask(f"Mode {mode}: does a whole sample fit a tile?", sample <= room, numbers):
+    numbers = phrase(
+        "a padded sample has {sample:,} elements, and {room:,} fit beside the weights", sample=sample, room=room
+    )
+    if not why.ask(phrase("Mode {mode}: does a whole sample fit a tile?", mode=mode), sample <= room, numbers):
         return None
     fields = {"tileLength": round_down(room, sample), "innerSizeAligned": sample}
     return mode, fields | _dealt(p.samples, "sample", "Rows", p, why)
@@ -171,11 +210,22 @@ def _whole_samples(p: Problem, why: Why) -> Choice | None:
 
 def _split_channels(p: Problem, why: Why) -> Choice | None:
     channels = round_down(p.usable_bytes // (p.weight_bytes + p.reuse_bytes * p.row), p.block)
-    if not why.ask(f"Mode 5: do {p.block} channels fit a tile?", channels > 0, f"{channels:,} fit, in whole blocks"):
+    if not why.ask(
+        phrase("Mode 5: do {block} channels fit a tile?", block=p.block),
+        channels > 0,
+        "{channels:,} fit, in whole blocks",
+        channels=channels,
+    ):
         return None
     per_sample = ceil_div(p.channels, channels)
     tasks, least = p.samples * per_sample, min(p.cores, LEAST_SPLIT_C_TASKS)
-    numbers = f"{p.samples:,} × {per_sample:,} = {tasks:,}, and it takes {least}"
+    numbers = phrase(
+        "{samples:,} × {per_sample:,} = {tasks:,}, and it takes {least}",
+        samples=p.samples,
+        per_sample=per_sample,
+        tasks=tasks,
+        least=least,
+    )
     if p.row > 1 and not why.ask("Mode 5: does that make enough tiles?", tasks >= least, numbers):
         return None
     fields = {"tileLength": channels, "innerSizeAligned": channels * p.row, "tilesPerRow": per_sample}
@@ -187,19 +237,22 @@ def _share_rows(p: Problem, tile: int, why: Why) -> Choice | None:
     if not why.ask(
         "Mode 3: are there two cores for each row, and at least 1 KiB in a row?",
         2 * rows <= p.cores and p.row >= 2 * granule,
-        f"{counted(rows, 'row')} of {p.row * p.itemsize:,} B on {counted(p.cores, 'core')}",
+        "{rows} of {size:,} B on {cores}",
+        rows=counted(rows, "row"),
+        size=p.row * p.itemsize,
+        cores=counted(p.cores, "core"),
     ):
         return None
     # Such a row always gives two pieces or more, so CANN's further test of the gain never fails.
     piece = min(tile, round_up(ceil_div(p.row, ceil_div(p.cores, rows)), granule))
     per_row = ceil_div(p.row, piece)
-    why.note("How many elements go in a piece?", piece, f"which makes {per_row:,} for each row")
+    why.note("How many elements go in a piece?", piece, "which makes {per_row:,} for each row", per_row=per_row)
     fields = {"tileLength": piece, "tilesPerRow": per_row}
     return Mode.PARALLEL_L, fields | _dealt(rows * per_row, "piece", "Tasks", p, why)
 
 
 def _deal_rows(p: Problem, tile: int, why: Why) -> Choice:
-    numbers = f"{p.row:,} elements against {tile:,}"
+    numbers = phrase("{row:,} elements against {tile:,}", row=p.row, tile=tile)
     fits = why.ask("Mode 1: does a row fit a tile? If not, mode 2 cuts it.", p.row <= tile, numbers)
     fields = _dealt(p.samples * p.channels, "row", "Rows", p, why)
     return (Mode.FULL_L, fields) if fits else (Mode.SPLIT_L, fields | {"tilesPerRow": ceil_div(p.row, tile)})

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from itertools import accumulate
 
-from tilescope.authoring import BLOCK_BYTES, Case, Field, Rejected, Tiling, Why, ceil_div
+from tilescope.authoring import BLOCK_BYTES, Case, Field, Rejected, Tiling, Why, ceil_div, phrase
 
 from .geometry import Geometry, geometry
 
@@ -41,7 +41,13 @@ def tiling(case: Case, why: Why) -> Tiling:
     strips = 1 if height >= case.cores else ceil_div(width, strip) if strip else 0
     bands = min(height, case.cores // strips) if strips else 0
     blocks = max(1, strips * bands)
-    why.note("How many cores does that use?", blocks, f"{strips} across × {bands} down; N and C are never split")
+    why.note(
+        "How many cores does that use?",
+        blocks,
+        "{strips} across × {bands} down; N and C are never split",
+        strips=strips,
+        bands=bands,
+    )
     if blocks > LIST_ENTRIES:
         cause = f"The split has {blocks} blocks, and CANN would write past its lists of {LIST_ENTRIES}."
         raise Rejected(f"{cause} Give at most {LIST_ENTRIES} cores.", "cores")
@@ -73,13 +79,21 @@ def _key(shapes: Geometry, why: Why) -> int:
     if why.ask(
         "Key 1001: do whole rows fit, and has the input more than one?",
         channels * max(width, out_width) < SMALL and height > 1,
-        f"C × W = {channels * width:,} and C × OW = {channels * out_width:,} must be under {SMALL:,}; H = {height:,}",
+        "C × W = {row:,} and C × OW = {out_row:,} must be under {small:,}; H = {height:,}",
+        row=channels * width,
+        out_row=channels * out_width,
+        small=SMALL,
+        height=height,
     ):
         return ROWS
     windows = why.ask(
         "Key 1002: will a window of source pixels serve several outputs? If not, key 1000.",
         max(channels, width) < SMALL and shapes.scale_w < 2,
-        f"C = {channels:,} and W = {width:,} must be under {SMALL:,}, and scaleW = {shapes.scale_w:.4g} under 2",
+        "C = {channels:,} and W = {width:,} must be under {small:,}, and scaleW = {scale_w:.4g} under 2",
+        channels=channels,
+        width=width,
+        small=SMALL,
+        scale_w=shapes.scale_w,
     )
     return WINDOWS if windows else PIXELS
 
@@ -87,15 +101,29 @@ def _key(shapes: Geometry, why: Why) -> int:
 def _strip_width(height: int, width: int, key: int, case: Case, why: Why) -> int:
     """The columns of one core."""
     cores = case.cores
-    enough_rows = why.ask("Is there an output row for every core?", height >= cores, f"{height:,} for {cores} cores")
+    enough_rows = why.ask(
+        "Is there an output row for every core?",
+        height >= cores,
+        "{height:,} for {cores} cores",
+        height=height,
+        cores=cores,
+    )
     if enough_rows or key == ROWS:
         return width
     # CANN looks for a grid of cores that divides the plane, then takes its count of rows as the least width.
     grid_rows = next((rows for rows in _divisors(cores) if height % rows == 0 and width % (cores // rows) == 0), None)
     least = grid_rows or BLOCK_BYTES // case.itemsize
     strip = max(ceil_div(width, cores), least)
-    reason = "the rows of an even grid of cores" if grid_rows else "one 32-byte block"
-    why.note("How many columns does a core take?", strip, f"{width:,} / {cores}, and at least {least}: {reason}")
+    reason = phrase("the rows of an even grid of cores") if grid_rows else phrase("one 32-byte block")
+    why.note(
+        "How many columns does a core take?",
+        strip,
+        "{width:,} / {cores}, and at least {least}: {reason}",
+        width=width,
+        cores=cores,
+        least=least,
+        reason=reason,
+    )
     return strip
 
 

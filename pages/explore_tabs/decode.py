@@ -5,26 +5,29 @@ import streamlit as st
 import tilescope
 from pages.parts import binder, case_form, frame
 from tilescope.base import parse, words
+from tilescope.base.translation import tr
 from tilescope.formats import structs
 from tilescope.host.planning import Plan
 
-_KEPT = "decode.text"  # in the session, since a dump is too long for an address
 _MARKED = "background-color: rgba(255, 170, 0, 0.25); font-weight: 600"
 
 
 def show(plan: Plan) -> None:
     pasted, expected = st.columns(2, gap="medium")
     with pasted:
-        text = st.session_state.get(_KEPT, "")
+        kept = f"decode.{plan.case.op}"  # in the session, since a dump is too long for an address
+        text = st.session_state.get(kept, "")
         st.text_area(
-            "Paste tiling data",
+            tr("Paste tiling data"),
             text,
-            **binder.bind("pasted", text, lambda typed: st.session_state.update({_KEPT: typed})),
+            **binder.bind(f"pasted-{plan.case.op}", text, lambda typed: st.session_state.update({kept: typed})),
             height=120,
-            placeholder="A unit test's words, the log's PrintTilingData lines, or a dump's hex bytes",
+            placeholder=tr("A unit test's words, the log's PrintTilingData lines, or a dump's hex bytes"),
         )
     with expected, frame.explained():
-        st.caption(f"This plan as a unit test's `expectTilingData`, for `expectTilingKey` {plan.tiling_key}")
+        st.caption(
+            tr("This plan as a unit test's `expectTilingData`, for `expectTilingKey` {key}", key=plan.tiling_key)
+        )
         st.code(structs.encode(plan), language=None, wrap_lines=True, height=110)
     if text.strip():
         with frame.explained():
@@ -38,24 +41,24 @@ def _show_decoded(decoded: structs.Decoded, shown: Plan) -> None:
     rows = decoded.beside(own)
     different = sum(row.differs for row in rows)
     verdict = (
-        f"differs from Tilescope's plan in {different} of {len(rows)} values"
+        tr("differs from Tilescope's plan in {number} of {total} values", number=different, total=len(rows))
         if different
-        else "equals Tilescope's plan"
+        else tr("equals Tilescope's plan")
     )
-    st.markdown(f"Read as {decoded.form}, this **{verdict}**.")
+    st.markdown(tr("Read as {form}, this **{verdict}**.", form=tr(decoded.form), verdict=verdict))
     if different:
         _offer_run(decoded, own, shown)
     table = pd.DataFrame(
         {
-            "Field": row.field.name,
-            "Pasted": parse.as_text(row.pasted),
-            "Tilescope": "not in this plan" if row.planned is None else parse.as_text(row.planned),
-            "Differs": "≠ yes" if row.differs else "",
-            "Meaning": row.field.help,
+            tr("Field"): row.field.name,
+            tr("Pasted"): parse.as_text(row.pasted),
+            "Tilescope": tr("not in this plan") if row.planned is None else parse.as_text(row.planned),
+            tr("Differs"): tr("≠ yes") if row.differs else "",
+            tr("Meaning"): tr(row.field.help),
         }
         for row in rows
     )
-    marked = table.style.apply(lambda row: [_MARKED if row["Differs"] else ""] * len(row), axis=1)
+    marked = table.style.apply(lambda row: [_MARKED if row[tr("Differs")] else ""] * len(row), axis=1)
     st.dataframe(marked, hide_index=True, height="content", row_height=28)
 
 
@@ -67,9 +70,14 @@ def _offer_run(decoded: structs.Decoded, own: Plan, shown: Plan) -> None:
         st.warning(frame.plain(refusal))
         return
     if structs.encode(pasted) == structs.encode(shown) and pasted.block_dim == shown.block_dim:
-        st.success("The pasted plan is running: the pictures, output and findings now show it.")
+        st.success(tr("The pasted plan is running: the pictures, output and findings now show it."))
         return
-    st.button("Run the pasted plan", type="primary", on_click=case_form.set_edit, args=(edit,))
+    st.button(tr("Run the pasted plan"), type="primary", on_click=case_form.set_edit, args=(edit,))
     unknown = [name for name in ("tiling_key", "block_dim") if getattr(decoded, name) is None]
     if unknown:
-        st.caption(f"The text gives no {frame.plain(words.listed(unknown, 'or'))}, so the run keeps this case's.")
+        st.caption(
+            tr(
+                "The text gives no {names}, so the run keeps this case's.",
+                names=frame.plain(words.listed(unknown, "or")),
+            )
+        )

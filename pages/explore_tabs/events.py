@@ -8,6 +8,7 @@ from pages.explore_tabs import focus, source
 from pages.explore_tabs.focus import Focus, view
 from pages.parts.chart import chart
 from pages.parts.frame import plain
+from tilescope.base.translation import tr
 from tilescope.figures.listing import excerpt
 from tilescope.figures.ub import ub_contents
 from tilescope.views.walk import Walk
@@ -19,9 +20,9 @@ def position(seen: Focus) -> Walk | None:
         if seen.tile is None:
             return None
         walk = Walk(seen.plan, *seen.tile)
-        view.text("event", f"Event (of {walk.length:,})", "0", width=150)
+        view.text("event", tr("Event (of {number:,})", number=walk.length), "0", width=150)
         walk = replace(walk, at=view.read("event", walk.position, 0))
-        for label, direction in (("◀ Back", -1), ("Next ▶", 1)):
+        for label, direction in ((tr("◀ Back"), -1), (tr("Next ▶"), 1)):
             beside = walk.beside(direction)
             st.button(label, on_click=_move, args=(walk.core, beside), disabled=not beside)
     return walk
@@ -40,6 +41,7 @@ def show(walk: Walk) -> None:
             st.table(rows, border="horizontal", hide_index=True)
     with right:
         if file := walk.source:
-            source.draw(excerpt, file)
+            with source.reading(file):
+                st.html(excerpt(file))
     if contents := walk.contents:
         chart(ub_contents(contents), "ub_contents")

@@ -8,34 +8,42 @@ from pages.explore_tabs import focus, suggestions
 from pages.parts.frame import plain
 from tilescope import Plan
 from tilescope.base import words
-from tilescope.checks import Report
+from tilescope.base.translation import phrase, tr
+from tilescope.checks import Finding, Report
+from tilescope.views import describe
 
 _BADGES = {
-    "error": ":red-badge[✖ error]",
-    "doubt": ":violet-badge[? doubt]",
-    "warning": ":orange-badge[▲ warning]",
-    "note": ":gray-badge[● note]",
+    "error": ("red", "✖", phrase("error")),
+    "doubt": ("violet", "?", phrase("doubt")),
+    "warning": ("orange", "▲", phrase("warning")),
+    "note": ("gray", "●", phrase("note")),
 }
 
 
 def show(plan: Plan, report: Report) -> None:
-    if not report.of("error") and not report.of("warning"):
-        st.success(f"{report.verdict.capitalize()}, and no waste worth a warning.")
+    if not describe.worst(report) and not report.of("warning"):
+        verdict = tr(report.verdict)
+        told = tr("{verdict}, and no waste worth a warning.", verdict=verdict[0].upper() + verdict[1:])
+        (st.info if report.unchecked else st.success)(told)
     for reason in dict.fromkeys(report.unchecked.values()):
-        names = words.listed(name for name, why in report.unchecked.items() if why == reason)
-        st.info(plain(f"Not checked: {names}. {reason}"))
+        names = words.listed(words.spoken(name) for name, why in report.unchecked.items() if why == reason)
+        st.info(plain(tr("Not checked: {names}. {reason}", names=names, reason=tr(reason))))
     for index, finding in enumerate(report.findings):
         with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
-            where = f"First at {finding.where}. " if finding.where else ""
-            st.markdown(
-                f"{_BADGES[finding.severity]} **{plain(finding.name)}:** {plain(finding.message)}  \n"
-                f":small[{plain(where)}**What to try:** {plain(finding.advice)}]",
-                width="stretch",
-            )
+            st.markdown(_told(finding), width="stretch")
             if finding.tile is not None:
                 choose = partial(focus.select_finding, plan, finding)
-                st.button("Show", key=f"finding-{index}", on_click=choose, help="Mark it on the maps above.")
-                st.button(
-                    "Step", key=f"step-{index}", on_click=partial(choose, tab="Step"), help="Go through its tile."
-                )
+                st.button(tr("Show"), key=f"finding-{index}", on_click=choose, help=tr("Mark it on the maps above."))
+                step = partial(choose, tab="Step")
+                st.button(tr("Step"), key=f"step-{index}", on_click=step, help=tr("Go through its tile."))
     suggestions.show(plan)
+
+
+def _told(finding: Finding) -> str:
+    colour, sign, severity = _BADGES[finding.severity]
+    where = tr("First at {place}.", place=finding.where) if finding.where else ""
+    return (
+        f":{colour}-badge[{sign} {tr(severity)}] **{plain(tr(finding.kind.title))}** :gray[{plain(finding.name)}]  \n"
+        f"{plain(finding.message)}  \n"
+        f":small[{plain(where)} **{tr('What to try:')}** {plain(describe.advice(finding))}]"
+    )

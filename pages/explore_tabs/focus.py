@@ -9,14 +9,18 @@ from pages.parts import binder
 from tilescope import Finding, Plan, Rejected
 from tilescope.base import parse, words
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import tr
+from tilescope.model.registry import ships
 from tilescope.model.tensors import Tensor
+from tilescope.views import describe
 from tilescope.views.grid import Grid, Line, View, read_window
-from tilescope.views.maps import Extents, TileMap
+from tilescope.views.lines import SourceLine
+from tilescope.views.maps import Extents, TileMap, unit_of
 
 view = binder.Section("view.")
 _OF_ONE_PLAN = ("window", "from", "event", "finding")
 _OF_ONE_TENSOR = ("tensor", "axes", "slice", "zoom")
-_OF_ONE_SHAPE = (*_OF_ONE_PLAN, *_OF_ONE_TENSOR, "core", "tile", "element", "output", "file")
+_OF_ONE_SHAPE = (*_OF_ONE_PLAN, *_OF_ONE_TENSOR, "core", "tile", "element", "output", "file", "line")
 NAMES = (*_OF_ONE_SHAPE, "tab", "phase", "tiles", "values", "seed")
 Window = tuple[range | None, range | None]
 _WHOLE: Window = (None, None)
@@ -33,6 +37,15 @@ class Focus:
         self.grid = self._grid()
         self.window = self._window("window", *TileMap.lines(plan.schedule, None, None))
         self.selected = self._selection()
+        self.line = self._read("line", partial(SourceLine, plan), None)
+
+    @property
+    def has_own_source(self) -> bool:
+        """Whether the kernel is a user's own text, which then stands beside the maps."""
+        schedule = self.plan.schedule
+        return not (ships(self.plan.case.operator) or schedule.model_sites) and any(
+            site.file for site in schedule.sites
+        )
 
     @property
     def tile(self) -> tuple[int, int] | None:
@@ -45,7 +58,7 @@ class Focus:
         try:
             return reader(self._texts[name]) if name in self._texts else default
         except Rejected as error:
-            self.problems.append(f"{name.title()}: {error}")
+            self.problems.append(f"{name.title()}: {tr(str(error))}")
             return default
 
     def _window(self, name: str, rows: Line, columns: Line) -> Window:
@@ -62,8 +75,8 @@ class Focus:
         name = self._texts.get("finding")
         asked = [finding for finding in report.findings if finding.name == name]
         if name and not asked:
-            self.problems.append(f"This plan has no finding {words.quoted(name)} to mark.")
-        return next(iter(asked or report.of("error")), None)
+            self.problems.append(tr("This plan has no finding {name} to mark.", name=words.quoted(name)))
+        return asked[0] if asked else describe.worst(report)
 
     def _tensor(self, name: str) -> Tensor:
         tensors = self.plan.schedule.tensors
@@ -142,6 +155,17 @@ def show_tensor(name: str) -> None:
     view.change(**dict.fromkeys(_OF_ONE_TENSOR) | {"tensor": name})
 
 
+def select_line(plan: Plan, named: str) -> None:
+    """A second time lets it go. The per-core map turns to a tensor that the line moves."""
+    if named == view["line"]:
+        view.change(line=None)
+        return
+    moved = SourceLine(plan, named).tensors
+    if moved and Focus(plan, dict(view.params)).grid.tensor not in moved:
+        show_tensor(moved[0])
+    view.change(line=named)
+
+
 def select_finding(plan: Plan, finding: Finding, **more: object) -> None:
     shown = Focus(plan, dict(view.params)).grid.tensor
     if len(finding.marks) and finding.marked and finding.marked != shown:
@@ -153,9 +177,11 @@ def select_finding(plan: Plan, finding: Finding, **more: object) -> None:
         select(plan, finding.core, finding.tile, element, finding=finding.name, **more)
 
 
-def tile_boxes(focus: Focus, tile_label: str = "Tile") -> None:
+def tile_boxes(focus: Focus, tile_label: str = "") -> None:
     """Boxes for the selected core and tile."""
-    first, unit = focus.tile or (0, 0), "Block" if focus.plan.schedule.takes_turns else "Core"
+    first, unit = focus.tile or (0, 0), unit_of(focus.plan.schedule).title()
     core, tile = view.get("core", str(first[0])), view.get("tile", str(first[1]))
     binder.text_box("view.core", unit, core, lambda typed: move_to(typed, view.get("tile", tile)), width=90)
-    binder.text_box("view.tile", tile_label, tile, lambda typed: move_to(view.get("core", core), typed), width=150)
+    binder.text_box(
+        "view.tile", tile_label or tr("Tile"), tile, lambda typed: move_to(view.get("core", core), typed), width=150
+    )

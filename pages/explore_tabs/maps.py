@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.explore_tabs import focus
 from pages.explore_tabs.focus import Focus, view
@@ -12,18 +13,21 @@ from pages.parts import binder, frame
 from pages.parts.chart import chart
 from tilescope import figures
 from tilescope.base import parse
+from tilescope.base.translation import tr
 from tilescope.formats import links
 from tilescope.views.grid import Grid
 from tilescope.views.maps import CoreMap, TileMap
 from tilescope.views.stepping import selection_text
 
-_HEIGHT = 330
+_HEIGHT, _HEIGHT_BY_SOURCE = 330, 300
+STACKED_HEIGHT = 2 * _HEIGHT_BY_SOURCE
 
 
 def pictures(seen: Focus) -> dict[str, Any]:
     """The figures by their charts' names, for the page and for a slider's preview alike."""
     plan, (cores, tiles) = seen.plan, seen.window
-    shared: dict[str, Any] = {"selected": seen.selected, "finding": seen.finding, "height": _HEIGHT}
+    shared: dict[str, Any] = {"selected": seen.selected, "finding": seen.finding, "line": seen.line}
+    shared["height"] = _HEIGHT_BY_SOURCE if seen.has_own_source else _HEIGHT
     return {
         "per_core": figures.per_core(plan, view=seen.grid.view, tensor=seen.grid.tensor, **shared),
         "per_tile": figures.per_tile(plan, cores=cores, tiles=tiles, **shared),
@@ -31,14 +35,17 @@ def pictures(seen: Focus) -> dict[str, Any]:
     }
 
 
-def show(seen: Focus) -> None:
+def show(seen: Focus) -> DeltaGenerator | None:
+    """Returns the place for a user's own source, beside which the maps stand one above the other."""
     drawn, subject = pictures(seen), links.link(seen.plan.case, seen.plan.edit)
-    for key, column in zip(("per_core", "per_tile"), st.columns(2), strict=True):
+    left, right = st.columns([5, 6] if seen.has_own_source else 2, gap="xsmall" if seen.has_own_source else "small")
+    for key, column in (("per_core", left), ("per_tile", left if seen.has_own_source else right)):
         with column:
             listeners: dict[str, Any] = {"on_click": partial(_select, seen, key), "on_box": partial(_zoom, seen, key)}
             chart(drawn[key], key, group="maps", subject=subject, **listeners)
     _controls(seen)
     chart(drawn["ub_bar"], "ub_bar", subject=subject)
+    return right if seen.has_own_source else None
 
 
 def _select(seen: Focus, key: str, x: float, y: float) -> None:
@@ -62,12 +69,12 @@ def _controls(seen: Focus) -> None:
         _tensor(seen)
         _axes(seen.grid)
         if view["zoom"] or view["window"]:
-            st.button("Zoom out", on_click=partial(view.change, zoom=None, window=None))
-        if view["core"] or view["tile"] or view["finding"]:
-            st.button("Clear selection", on_click=partial(focus.move_to, None, None, finding=None))
+            st.button(tr("Zoom out"), on_click=partial(view.change, zoom=None, window=None))
+        if view["core"] or view["tile"] or view["finding"] or view["line"]:
+            st.button(tr("Clear selection"), on_click=partial(focus.move_to, None, None, finding=None, line=None))
         with st.container(key="selection", width="stretch"):
-            hint = "Click a cell to select its core and tile. Drag a box to zoom, down to single elements."
-            hint = hint if seen.plan.stats.tiles else "There are no tiles to select."
+            hint = tr("Click a cell to select its core and tile. Drag a box to zoom, down to single elements.")
+            hint = hint if seen.plan.stats.tiles else tr("There are no tiles to select.")
             st.caption(frame.plain(selection_text(seen.plan, *seen.selected)) if seen.selected else hint)
             for problem in seen.problems:
                 st.warning(frame.plain(problem))
@@ -75,10 +82,11 @@ def _controls(seen: Focus) -> None:
 
 def _tensor(seen: Focus) -> None:
     tensors = seen.plan.schedule.tensors.values()
-    labels = {one.name: one.name if one.role == "workspace" else f"{one.name} ({one.role})" for one in tensors}
+    roles = {"input": tr("input"), "output": tr("output")}
+    labels = {one.name: f"{one.name} ({roles[one.role]})" if one.role in roles else one.name for one in tensors}
     if len(labels) > 1:
         look: dict[str, Any] = {"label_visibility": "collapsed", "width": 160}
-        binder.picker("view.tensor", "Tensor shown", labels, seen.grid.tensor, focus.show_tensor, **look)
+        binder.picker("view.tensor", tr("Tensor shown"), labels, seen.grid.tensor, focus.show_tensor, **look)
 
 
 def _axes(grid: Grid) -> None:
@@ -86,15 +94,18 @@ def _axes(grid: Grid) -> None:
         return
     binder.picker(
         "view.axes",
-        "Axes",
-        {Grid.axes_name(axes): " by ".join(grid.axis_titles(axes)) if axes[0] else "flat" for axes in grid.choices},
+        tr("Axes"),
+        {
+            Grid.axes_name(axes): tr(" by ").join(grid.axis_titles(axes)) if axes[0] else tr("flat")
+            for axes in grid.choices
+        },
         Grid.axes_name(grid.axes),
         lambda name: view.change(axes=name, slice=None, zoom=None),
         label_visibility="collapsed",
         width=220,
     )
     if grid.sliced:
-        st.caption(frame.plain(f"at {grid.slice_names} ="), width="content")
+        st.caption(frame.plain(tr("at {axes} =", axes=grid.slice_names)), width="content")
         first = parse.as_text([0] * len(grid.sliced))
         width = 90 if len(view.get("slice", first)) < 9 else 220
-        view.text("slice", "Slice", first, label_visibility="collapsed", width=width)
+        view.text("slice", tr("Slice"), first, label_visibility="collapsed", width=width)

@@ -10,45 +10,51 @@ from pages.explore_tabs.focus import Focus, view
 from pages.parts import frame
 from pages.parts.chart import chart
 from tilescope import Plan
-from tilescope.base import limits
+from tilescope.base import limits, words
+from tilescope.base.translation import tr
 from tilescope.figures.tensors import run_pictures
 from tilescope.values.inputs import Inputs, to_npy
 from tilescope.views import describe
 
 
-def show(seen: Focus) -> None:
+def show(seen: Focus) -> bool:
+    """Returns whether the output differs from the definition on the values shown."""
     plan, case = seen.plan, seen.plan.case
     if reason := plan.kernel.past_limit(limits.SIMULATED_ELEMENTS):
-        stepping = "" if plan.is_recorded else " The Step tab still simulates any one tile."
-        st.info(frame.plain(f"There is no output to show. {reason}{stepping}"))
-        return
+        stepping = "" if plan.is_recorded else tr("The Step tab still simulates any one tile.")
+        st.info(frame.plain(words.sentences(tr("There is no output to show."), tr(reason), stepping)))
+        return False
     # The pictures come first, so that they reach the first screen.
     pictures, verdict, controls = st.container(horizontal=True, key="pictures"), st.container(), st.container()
     with controls:
         name = case.output_name
         if len(case.output_shapes) > 1:
             labels = {name: frame.plain(name) for name in case.output_shapes}
-            name = view.choice("output", "Output shown", labels, widget=st.radio, horizontal=True)
+            name = view.choice("output", tr("Output shown"), labels, widget=st.radio, horizontal=True)
         inputs = values.choose(case)
     with verdict, frame.working():
-        drawn = _drawn(seen, inputs, name)
+        drawn, differs = _drawn(seen, inputs, name)
     with pictures:
         for tensor, picture in drawn.items():
             chart(picture, f"picture-{tensor}")
+    return differs
 
 
-def _drawn(seen: Focus, inputs: Inputs, name: str) -> dict[str, Any]:
-    """The pictures, having shown the verdict. Neither holds on to the run."""
+def _drawn(seen: Focus, inputs: Inputs, name: str) -> tuple[dict[str, Any], bool]:
+    """The pictures and whether any output differs, having shown the verdict. Nothing holds on to the run."""
     plan, case = seen.plan, seen.plan.case
     with runs.running(plan, inputs) as run:
         drawn = run_pictures(run, seen.grid_of(name), seen.finding)
-        matches, verdict = describe.output_verdict(run, run.report if run.plan.data else runs.report_of(run.plan))
+        report = run.report if run.plan.data else runs.report_of(run.plan)
+        matches, verdict = describe.output_verdict(run, report)
+        differs = bool(case.operator.definition) and any(where.any() for where in run.differences.values())
     with st.container(horizontal=True, vertical_alignment="center"):
-        (st.success if matches else st.error if case.operator.definition else st.info)(frame.plain(verdict))
-        about = "bfloat16 is saved as float32, with the same values." if case.dtype_of(name) == "bfloat16" else None
-        label, content = frame.plain(f"Download {name}.npy"), partial(_npy, plan, inputs, name)
+        is_fault = case.operator.definition and report.of("error")
+        (st.success if matches else st.error if is_fault else st.warning if differs else st.info)(frame.plain(verdict))
+        about = tr("bfloat16 is saved as float32, with the same values.") if case.dtype_of(name) == "bfloat16" else None
+        label, content = frame.plain(tr("Download {file}", file=f"{name}.npy")), partial(_npy, plan, inputs, name)
         st.download_button(label, content, f"{name}.npy", help=about, on_click="ignore")
-    return drawn
+    return drawn, differs
 
 
 def _npy(plan: Plan, inputs: Inputs, name: str) -> bytes:

@@ -1,8 +1,7 @@
 """Runs kept between reruns. They are found by their operator and link, hold nothing of a session, and are few."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import streamlit as st
 
@@ -12,7 +11,6 @@ from tilescope.base import limits, turns
 from tilescope.checks import Report
 from tilescope.values.inputs import Inputs
 
-_T = TypeVar("_T")
 _MOST_REPORTS = 64
 _reports: dict[Hashable, Report] = {}
 
@@ -50,8 +48,3 @@ def running(plan: Plan, inputs: Inputs) -> Iterator[Run]:
 @st.cache_resource(max_entries=8, ttl=300, show_spinner=False)
 def _small_run(operator: int, link: str, kind: str, seed: int, _plan: Plan) -> Run:
     return tilescope.run(_plan, values=kind, seed=seed)
-
-
-def in_turn(plan: Plan, work: Callable[[], _T]) -> _T:
-    with turns.turn(plan.elements_made()):
-        return work()

@@ -1,49 +1,73 @@
-"""The Source tab: the kernel's text, and what each line does."""
+"""The kernel's text and what each line does: in the Source tab or, if it is a user's own, beside the maps."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import streamlit as st
 
 from pages.explore_tabs import focus
 from pages.explore_tabs.focus import Focus, view
+from pages.parts import scripts
 from pages.parts.frame import plain
-from tilescope.checks import Report
+from tilescope.base import words
+from tilescope.base.translation import tr
+from tilescope.checks import Finding, Report
 from tilescope.figures.listing import listing
+from tilescope.views.maps import unit_of
 from tilescope.views.source import Source, SourceFile
 
 _MOST_PRINTERS = 64
+_ABOVE = 50  # pixels for the file's name and the hint
 
 
 def show(seen: Focus, report: Report) -> None:
-    plan, schedule = seen.plan, seen.plan.schedule
-    source = Source(plan, report.findings, schedule.tile_at(*seen.tile) if seen.tile else None)
-    if (file := source.most_telling) is None:
-        st.info("No line of this kernel ran.")
-        return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        files = {one.name: one for one in source.files.values()}
-        if len(files) > 1:
-            file = files[view.choice("file", "File", list(files), file.name, width=340)]
-        if schedule.n_tiles:
+    if seen.plan.schedule.n_tiles:
+        with st.container(horizontal=True):
             focus.tile_boxes(seen)
-        st.caption(plain(_about(seen, file)), width="stretch")
-    draw(listing, file)
+    if seen.has_own_source:
+        st.caption(tr("The source is beside the maps. What the kernel prints appears here."))
+    else:
+        show_listing(seen, report.findings)
     _printed(seen)
 
 
-def _about(seen: Focus, file: SourceFile) -> str:
+def show_listing(seen: Focus, findings: Sequence[Finding], height: int | None = None) -> None:
+    plan, tile = seen.plan, seen.selected if seen.has_own_source else seen.tile
+    source = Source(plan, findings, plan.schedule.tile_at(*tile) if tile else None)
+    if (file := source.most_telling) is None:
+        st.info(tr("No line of this kernel ran."))
+        return
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        files = {one.name: one for one in source.files.values()}
+        if len(files) > 1:
+            usual = seen.line.file if seen.line else file.name
+            file = files[view.choice("file", tr("File"), list(files), usual, width=240, label_visibility="collapsed")]
+        name = "" if len(files) > 1 else f"**{plain(file.name)}** · "
+        st.caption(name + plain(_about(seen, bool(tile))), width="stretch")
+    chosen = seen.line.number if seen.line and seen.line.file == file.name else None
+    with reading(file):
+        data = {"html": listing(file, chosen), "height": height and height - _ABOVE}
+        scripts.mount("source", "source", data, line=lambda line: focus.select_line(plan, f"{file.name}:{line}"))
+
+
+def _about(seen: Focus, has_tile: bool) -> str:
     schedule = seen.plan.schedule
-    counts = "are estimated, for" if schedule.estimated else "add up"
-    model = " This is Tilescope's model of the kernel." if schedule.model_sites else ""
-    marked = " ▸ marks the selected tile's lines." if seen.tile else ""
-    return f"{file.name}. Calls and bytes {counts} all cores.{marked}{model}"
+    return words.sentences(
+        tr("Click a line to light what it moves."),
+        tr("▸ marks the selected tile's lines.") if has_tile else "",
+        tr("Calls and bytes are estimated, for all cores.")
+        if schedule.estimated
+        else tr("Calls and bytes add up all cores."),
+        tr("This is Tilescope's model of the kernel.") if schedule.model_sites else "",
+    )
 
 
-def draw(form: Callable[[SourceFile], str], file: SourceFile) -> None:
+@contextmanager
+def reading(file: SourceFile) -> Iterator[None]:
     try:
-        st.html(form(file))
+        yield
     except OSError as error:
-        st.info(plain(f"{file.name} cannot be read: {error.strerror}."))
+        st.info(plain(tr("{file} cannot be read: {cause}.", file=file.name, cause=error.strerror)))
 
 
 def _printed(seen: Focus) -> None:
@@ -51,8 +75,8 @@ def _printed(seen: Focus) -> None:
     schedule, chosen = seen.plan.schedule, seen.tile[0] if seen.tile else 0
     if not schedule.printed:
         return
-    unit, cores = "Block" if schedule.takes_turns else "Core", sorted(schedule.printed, key=lambda core: core != chosen)
-    more = f", on {_MOST_PRINTERS} of {len(cores):,}; select another to see it" if len(cores) > _MOST_PRINTERS else ""
-    st.markdown(f"**What the kernel printed**{more}")
+    unit, cores = unit_of(schedule).title(), sorted(schedule.printed, key=lambda core: core != chosen)
+    more = tr(", on {shown} of {total:,}; select another to see it", shown=_MOST_PRINTERS, total=len(cores))
+    st.markdown(f"**{tr('What the kernel printed')}**{more if len(cores) > _MOST_PRINTERS else ''}")
     text = "\n".join(f"── {unit} {core} ──\n{schedule.printed[core].rstrip()}" for core in cores[:_MOST_PRINTERS])
     st.code(text, language=None, height=300 if text.count("\n") > 12 else "content")

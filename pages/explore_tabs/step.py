@@ -9,6 +9,7 @@ from pages.explore_tabs.focus import Focus, view
 from pages.parts import frame
 from pages.parts.chart import chart
 from tilescope import Plan
+from tilescope.base.translation import tr
 from tilescope.figures.tensors import filling
 from tilescope.figures.ub import ub_contents
 from tilescope.schedule.steps import PHASES, Phase
@@ -19,7 +20,7 @@ def show(seen: Focus) -> None:
     phase = None if seen.plan.is_recorded else _position(seen)
     walk = None if phase else events.position(seen)
     if seen.tile is None:
-        st.info("Choose a core and tile that this plan has.")
+        st.info(tr("Choose a core and tile that this plan has."))
         return
     plan, (core, tile) = seen.plan, seen.tile
     if walk:
@@ -40,10 +41,10 @@ def _position(seen: Focus) -> Phase:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         focus.tile_boxes(seen)
         chosen = view.choice(
-            "phase", "Phase", {name: name.title() for name in PHASES}, widget=st.radio, horizontal=True
+            "phase", tr("Phase"), {name: tr(name).title() for name in PHASES}, widget=st.radio, horizontal=True
         )
         phase = PHASES[PHASES.index(chosen)]
-        for label, direction in (("◀ Back", -1), ("Next ▶", 1)):
+        for label, direction in ((tr("◀ Back"), -1), (tr("Next ▶"), 1)):
             beside = seen.tile and stepping.next_phase(seen.plan, *seen.tile, phase, direction)
             st.button(label, on_click=_move, args=(seen.tile, beside), disabled=not beside)
     return phase
@@ -57,26 +58,30 @@ def _move(start: tuple[int, int], to: tuple[int, Phase]) -> None:
 def _values(plan: Plan, core: int, tile: int, phase: Phase) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         step = stepping.step(plan, core, tile, values.choose(plan.case))
-        label = f"From position (of {step.length:,})"
+        label = tr("From position (of {number:,})", number=step.length)
         view.text("from", label, "0", width=200)
     rows = step.rows(view.read("from", step.position, 0), with_output=phase != "load")
     if rows and rows[0]:
         st.dataframe(rows, height=250 if len(rows) > 6 else "content", hide_index=True)
     else:
-        st.caption("There are no values to show here.")
+        st.caption(tr("There are no values to show here."))
 
 
 def _origin(plan: Plan) -> None:
-    label = frame.plain(f"Which core and tile write this element of {plan.case.output_name}?")
-    view.text("element", label, placeholder="an index for each axis, or a flat one")
+    label = frame.plain(tr("Which core and tile write this element of {tensor}?", tensor=plan.case.output_name))
+    view.text("element", label, placeholder=tr("an index for each axis, or a flat one"))
     if found := view.read("element", partial(stepping.origin, plan), None):
         st.info(frame.plain(found.sentence))
         if found.core is not None and found.tile is not None:
-            st.button("Go to that tile", on_click=focus.select, args=(plan, found.core, found.tile, found.element))
+            st.button(tr("Go to that tile"), on_click=focus.select, args=(plan, found.core, found.tile, found.element))
 
 
 def _transfers(plan: Plan, core: int, tile: int) -> None:
-    st.caption(f"Transfers of core {core}, from tile {tile:,}. Offsets and lengths count elements.")
+    st.caption(
+        tr("Transfers of core {core}, from tile {tile:,}. Offsets and lengths count elements.", core=core, tile=tile)
+    )
     st.dataframe(transfer_table.preview(plan, core, tile), height=250, hide_index=True)
     about, make = transfer_table.download(plan, core, tile)
-    st.download_button("Download transfers as CSV", make, "transfers.csv", "text/csv", help=about, on_click="ignore")
+    st.download_button(
+        tr("Download transfers as CSV"), make, "transfers.csv", "text/csv", help=about, on_click="ignore"
+    )

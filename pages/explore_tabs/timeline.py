@@ -6,6 +6,8 @@ from pages.explore_tabs import focus
 from pages.explore_tabs.focus import Focus, view
 from pages.parts import frame
 from pages.parts.chart import chart
+from tilescope.base import words
+from tilescope.base.translation import tr
 from tilescope.cost import CAVEAT, estimate
 from tilescope.cost.rates import rates_of
 from tilescope.figures.timeline import finishing_times, lanes
@@ -18,21 +20,23 @@ _WINDOWS = ("4", "8", "16", "32", "64", "256")
 def show(seen: Focus) -> None:
     plan = seen.plan
     whole, chip = estimate(plan), plan.case.chip
-    st.markdown(f"**Estimated time: {whole}. Limit: {whole.limit}.** {whole.reason}", help=term("lane"))
-    st.caption(frame.plain(f"{CAVEAT} {rates_of(chip).borrowed or f'It uses the constants of {chip.name}.'}"))
+    time = tr("Estimated time: {time}. Limit: {limit}.", time=str(whole), limit=tr(whole.limit))
+    st.markdown(f"**{time}** {tr(whole.reason)}", help=term("lane"))
+    constants = rates_of(chip).borrowed or tr("It uses the constants of {chip}.", chip=chip.name)
+    st.caption(frame.plain(words.sentences(CAVEAT, constants)))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        focus.tile_boxes(seen, "From tile")
-        count = int(view.choice("tiles", "Tiles shown", _WINDOWS, "16", widget=st.radio, horizontal=True))
+        focus.tile_boxes(seen, tr("From tile"))
+        count = int(view.choice("tiles", tr("Tiles shown"), _WINDOWS, "16", widget=st.radio, horizontal=True))
         if seen.tile is None:
             return
         core, tile = seen.tile
         st.download_button(
-            "Download a Perfetto trace",
+            tr("Download a Perfetto trace"),
             lambda: trace(plan, first=tile, count=count),
             "tilescope-trace.json",
             "application/json",
             on_click="ignore",
-            help="This window of tiles on every core, as a file for Perfetto or chrome://tracing.",
+            help=tr("This window of tiles on every core, as a file for Perfetto or chrome://tracing."),
         )
     one, every = st.columns([3, 2])
     with one:

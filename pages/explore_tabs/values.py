@@ -1,7 +1,7 @@
 """The choice of input values, which the Output and Step tabs and the report share."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -9,27 +9,39 @@ from pages.explore_tabs.focus import view
 from pages.parts.frame import plain
 from tilescope import Case, Rejected
 from tilescope.base import limits, parse, words
+from tilescope.base.translation import phrase, tr
 from tilescope.values.inputs import Inputs, default_kind, telling_kind
 from tilescope.values.uploads import Upload
 
 _UPLOAD = "upload"
 _LABELS = {
-    "waves": "Waves",
-    "pattern": "Pattern",
-    "ramp": "Ramp",
-    "random": "Random",
-    "special": "Special values",
-    _UPLOAD: "Upload .npy",
+    "waves": phrase("Waves"),
+    "pattern": phrase("Pattern"),
+    "ramp": phrase("Ramp"),
+    "random": phrase("Random"),
+    "special": phrase("Special values"),
+    _UPLOAD: phrase("Upload .npy"),
 }
 
 
 @dataclass
 class _Slot:
-    """One input of one operator. Its file is kept here, since the widget forgets it whenever its tab is closed."""
+    """One input of one operator. Its files are kept here, since the widget forgets them whenever its tab is closed."""
 
-    upload: Upload | None = None
-    refusal: str = ""
+    uploads: list[Upload] = field(default_factory=list)  # the latest, which may yet come to fit, and the one in use
+    unreadable: str = ""
     turn: int = 0  # each file gets an empty widget
+
+    def in_use(self, case: Case, name: str) -> Upload | None:
+        return next((upload for upload in self.uploads if not _misfit(upload, case, name)), None)
+
+
+def _misfit(upload: Upload, case: Case, name: str) -> Rejected | None:
+    try:
+        upload.fitted(case, name)
+    except Rejected as error:
+        return error
+    return None
 
 
 def current(case: Case) -> Inputs:
@@ -41,9 +53,8 @@ def current(case: Case) -> Inputs:
         return Inputs(case, kind if kind in _LABELS else _default(case), seed)
     given = {}
     for name in case.inputs:
-        with suppress(Rejected):
-            if upload := _slot(case, name).upload:
-                given[name] = upload.fitted(case, name).values
+        if upload := _slot(case, name).in_use(case, name):
+            given[name] = upload.fitted(case, name).values
     return Inputs(case, default_kind(case), given=given)
 
 
@@ -51,9 +62,10 @@ def choose(case: Case) -> Inputs:
     if not case.inputs:
         return Inputs(case)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        kind = view.choice("values", "Input values", _LABELS, _default(case), widget=st.radio, horizontal=True)
+        labels = {kind: tr(label) for kind, label in _LABELS.items()}
+        kind = view.choice("values", tr("Input values"), labels, _default(case), widget=st.radio, horizontal=True)
         if kind == "random":
-            view.text("seed", "Seed", "0", width=100)
+            view.text("seed", tr("Seed"), "0", width=100)
             view.read("seed", parse.integer, 0)
     if kind == _UPLOAD:
         with st.container(horizontal=True):
@@ -82,31 +94,37 @@ def _uploader(case: Case, name: str) -> None:
         slot.turn += 1
         try:
             upload = Upload.read(file.name, file.getvalue())
-            upload.fitted(case, name)
-            slot.upload, slot.refusal = upload, ""
         except Rejected as error:
-            slot.refusal = f"{file.name} was refused. {error}"
+            slot.unreadable = _refusal(file.name, error)
+        else:
+            earlier = slot.in_use(case, name) if _misfit(upload, case, name) else None
+            slot.uploads, slot.unreadable = [upload, *filter(None, [earlier])], ""
 
     def remove() -> None:
-        slot.upload, slot.refusal = None, ""
+        slot.uploads, slot.unreadable = [], ""
 
-    about = f"Of shape {words.shape(case.inputs[name])}, or flat."
-    most = limits.UPLOAD_BYTES // 2**20
-    st.file_uploader(plain(f"{name} as .npy"), key=key, help=plain(about), max_upload_size=most, on_change=take)
-    if slot.refusal:
-        st.error(plain(slot.refusal))
-    if slot.upload is None:
-        st.caption(plain(f"Until a file is given, {name} has {default_kind(case)} values. {about}"))
-        return
+    about = tr("Of shape {shape}, or flat.", shape=words.shape(case.inputs[name]))
+    label, most = plain(tr("{name} as .npy", name=name)), limits.UPLOAD_BYTES // 2**20
+    st.file_uploader(label, key=key, help=plain(about), max_upload_size=most, on_change=take)
+    if slot.unreadable:
+        st.error(plain(slot.unreadable))
+    if slot.uploads and (error := _misfit(slot.uploads[0], case, name)):
+        st.error(plain(_refusal(slot.uploads[0].name, error)))
     with st.container(horizontal=True, vertical_alignment="center"):
-        _say_what_is_used(case, name, slot.upload)
-        st.button("Remove", key=f"remove:{name}", on_click=remove)
+        if upload := slot.in_use(case, name):
+            notice = upload.fitted(case, name).notice
+            used = tr("{name} comes from {file}.", name=name, file=upload.name)
+            (st.warning if notice else st.caption)(plain(words.sentences(used, notice)))
+        else:
+            made = tr(
+                "Until a file is given, {name} has {kind} values.",
+                name=name,
+                kind=tr(_LABELS[default_kind(case)]).lower(),
+            )
+            st.caption(plain(words.sentences(made, about)))
+        if slot.uploads:
+            st.button(tr("Remove"), key=f"remove:{name}", on_click=remove)
 
 
-def _say_what_is_used(case: Case, name: str, upload: Upload) -> None:
-    try:
-        notice = upload.fitted(case, name).notice
-    except Rejected as error:
-        st.error(plain(f"{upload.name} does not fit this case, so {name} has {default_kind(case)} values. {error}"))
-    else:
-        (st.warning if notice else st.caption)(plain(f"{name} comes from {upload.name}. {notice}"))
+def _refusal(file: str, error: Rejected) -> str:
+    return phrase("{file} was refused. {cause}", file=file, cause=str(error))

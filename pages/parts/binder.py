@@ -14,6 +14,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from pages.parts.frame import explained, plain
 from tilescope.base import parse, words
 from tilescope.base.errors import Rejected
+from tilescope.base.translation import language, tr
 
 Params = list[tuple[str, str]]
 _T = TypeVar("_T")
@@ -151,7 +152,7 @@ class Section:
         try:
             return reader(self[name]) if self[name] else default
         except Rejected as error:
-            st.warning(plain(f"{name.title()}: {error}"))
+            st.warning(plain(f"{name.title()}: {tr(str(error))}"))
             return default
 
     def one_of(self, name: str, options: Collection[str], default: str | None = None) -> str:
@@ -160,13 +161,16 @@ class Section:
         known = {option.lower(): option for option in options}
         if self[name] and self[name].lower() not in known:
             given, takes = words.quoted(self[name]), words.listed(filter(None, options), "or")
-            st.warning(plain(f"The link sets {name} to {given}, not {takes}. Showing {default or 'the default'}."))
+            named = {"name": name, "given": given, "takes": takes, "default": default or tr("the default")}
+            st.warning(plain(tr("The link sets {name} to {given}, not {takes}. Showing {default}.", **named)))
         return known.get(self[name].lower(), default) if self[name] else default
 
     def warn_of_unknown(self, known: Collection[str]) -> None:
         for name in dict(self.params):
             if name not in known:
-                st.warning(plain(f"The link's {words.quoted(self.prefix + name)} is not a setting of this page."))
+                st.warning(
+                    plain(tr("The link's {name} is not a setting of this page.", name=words.quoted(self.prefix + name)))
+                )
 
     def text(self, name: str, label: str, default: str = "", **look: Any) -> str:
         """A text box. `look` goes to Streamlit: help, placeholder, width and so on."""
@@ -188,13 +192,14 @@ class Section:
         picker(self.prefix + name, label, labels, value, self._setter(name, clears), **look)
         return value
 
-    def tabs(self, name: str, labels: Sequence[str]) -> tuple[str, DeltaGenerator]:
-        """The open tab's label, and its place."""
-        chosen = self.one_of(name, labels)
-        bound = bind(self.prefix + name, chosen, self._setter(name))
+    def tabs(self, name: str, names: Sequence[str]) -> tuple[str, DeltaGenerator]:
+        """The open tab's English name, and its place."""
+        chosen, labels, widget = self.one_of(name, names), [*map(tr, names)], f"{self.prefix}{name}-{language()}"
+        place, keep = names.index(chosen), self._setter(name)
+        bound = bind(widget, labels[place], lambda label: keep(names[labels.index(label)]))
         # Tabs with another default would be another widget, which the keyboard's focus would not follow.
-        _, first = _session().widgets[self.prefix + name]
-        return chosen, st.tabs(labels, default=first, **bound)[labels.index(chosen)]
+        _, first = _session().widgets[widget]
+        return chosen, st.tabs(labels, default=first, **bound)[place]
 
     def _setter(self, name: str, clears: Sequence[str] = ()) -> Callable[[object], None]:
         return lambda value: self.change(**dict.fromkeys(clears), **{name: value})

@@ -13,6 +13,7 @@ from pages.parts.frame import plain
 from tilescope import Plan, Rejected
 from tilescope.base import parse
 from tilescope.base.chips import CHIPS
+from tilescope.base.translation import language, tr
 from tilescope.formats import links
 from tilescope.formats.drafts import Draft
 from tilescope.formats.links import parameter_of
@@ -27,7 +28,7 @@ _SLIDERS = {"cores": (1, 1, 72), "ub_bytes": (1024, 256, 2**18)}
 
 
 def operator_labels() -> dict[str, str]:
-    return {listed.name: f"{listed.label} · {listed.group}" for listed in listing()}
+    return {listed.name: f"{listed.label} · {tr(listed.group)}" for listed in listing()}
 
 
 def revise(revision: Callable[[Draft], Draft], prefix: str = "") -> None:
@@ -47,8 +48,8 @@ class Controls:
     def draw(self) -> None:
         operator = self.draft.operator
         # One that does not compile has no declaration, but it is still the one chosen.
-        name, about = (operator.name, plain(operator.summary)) if operator else (self.draft.values.get("op"), None)
-        binder.picker(f"{self.prefix}op", "Operator", operator_labels(), name, self._switch_operator, help=about)
+        name, about = (operator.name, plain(tr(operator.summary))) if operator else (self.draft.values.get("op"), None)
+        binder.picker(f"{self.prefix}op", tr("Operator"), operator_labels(), name, self._switch_operator, help=about)
         self._message("op")
         if operator is None:
             return
@@ -61,9 +62,9 @@ class Controls:
             self._attr(attr)
         self._platform()
         if self.draft.edits:
-            st.caption(f"✎ Edited: {plain(', '.join(self.draft.edits))}")
+            st.caption(tr("✎ Edited: {edits}", edits=plain(", ".join(self.draft.edits))))
             reset = partial(revise, lambda draft: draft.with_edit({}), self.prefix)
-            st.button("Reset edits", key=f"{self.prefix}reset", on_click=reset)
+            st.button(tr("Reset edits"), key=f"{self.prefix}reset", on_click=reset)
 
     def _set(self, name: str, typed: object) -> None:
         revise(lambda draft: draft.with_values({name: parse.as_text(typed)}), self.prefix)
@@ -79,25 +80,30 @@ class Controls:
         unedited = self.draft.with_edit({}).params
         binder.picker(
             f"{self.prefix}example",
-            "Example",
-            {name: name for name in named},
+            tr("Example"),
+            {name: tr(name) for name in named},
             next((name for name, params in named.items() if params == unedited), None),
             lambda name: Section(self.prefix).replace(named[name]),
-            placeholder="Your own case",
+            placeholder=tr("Your own case"),
         )
 
     def _input(self, item: Input) -> None:
         left_out = self.draft.leaves_out(item)
         if not left_out:
-            blank = "follows the other shapes" if item.follows else "8,64,56"
+            blank = tr("follows the other shapes") if item.follows else "8,64,56"
             self._text(parameter_of(item.name), item.name, item.help, blank)
             self._message(item.name)
         if item.optional:
             bound = binder.bind(f"{self.prefix}without:{item.name}", left_out, partial(self._leave_out, item))
-            st.checkbox(plain(f"Leave out {item.name}"), left_out, help=plain(item.help), **bound)
+            st.checkbox(plain(tr("Leave out {name}", name=item.name)), left_out, help=plain(tr(item.help)), **bound)
         values = parameter_of(item.name, "values")
         if not left_out and (item.on_host or values in self.shown):
-            self._text(values, f"Values of {item.name}", "They are part of the case, and so of its link.", "1,0")
+            self._text(
+                values,
+                tr("Values of {name}", name=item.name),
+                tr("They are part of the case, and so of its link."),
+                "1,0",
+            )
 
     def _leave_out(self, item: Input, left_out: bool) -> None:
         revise(lambda draft: draft.without(item) if left_out else draft.including(item), self.prefix)
@@ -106,15 +112,15 @@ class Controls:
         inputs = [item.name for item in operator.inputs]
         for item in operator.results:
             if item.name not in inputs and (item.shape is None or parameter_of(item.name) in self.shown):
-                blank = "8,64,56" if item.shape is None else "inferred"
-                self._text(parameter_of(item.name), f"{item.name} (output)", item.help, blank)
+                blank = "8,64,56" if item.shape is None else tr("inferred")
+                self._text(parameter_of(item.name), tr("{name} (output)", name=item.name), item.help, blank)
                 self._message(item.name)
 
     def _dtypes(self, operator: Operator) -> None:
         self._choice("dtype", "dtype", {name: name for name in operator.dtypes}, term("dtype"))
         for tensor, choices in self.draft.dtype_choices.items():
             options = {name: name for name in choices}
-            self._choice(parameter_of(tensor, "dtype"), f"dtype of {tensor}", options, "")
+            self._choice(parameter_of(tensor, "dtype"), tr("dtype of {name}", name=tensor), options, "")
         self._message("dtype")
 
     def _attr(self, attr: Attr) -> None:
@@ -126,17 +132,17 @@ class Controls:
             with suppress(Rejected):
                 value = parse.boolean(self.shown.get(name, False))
             bound = binder.bind(self.prefix + name, value, partial(self._set, name))
-            st.checkbox(plain(attr.name), value, help=plain(attr.help), **bound)
+            st.checkbox(plain(attr.name), value, help=plain(tr(attr.help)), **bound)
         else:
-            self._text(name, attr.name, attr.help, "" if attr.default is None else "the default")
+            self._text(name, attr.name, attr.help, "" if attr.default is None else tr("the default"))
         self._message(attr.name)
 
     def _platform(self) -> None:
-        chips = {name: chip.label for name, chip in CHIPS.items()}
-        self._choice("soc", "Chip", chips, "A preset for the cores and UB below.")
+        chips = {name: tr(chip.label) for name, chip in CHIPS.items()}
+        self._choice("soc", tr("Chip"), chips, tr("A preset for the cores and UB below."))
         self._message("soc")
-        self._slid("cores", "Cores", term("core"), parse.integer)
-        self._slid("ub_bytes", "UB budget", f"{term('UB')} Give bytes, or KiB.", parse.byte_count)
+        self._slid("cores", tr("Cores"), term("core"), parse.integer)
+        self._slid("ub_bytes", tr("UB budget"), f"{term('UB')} {tr('Give bytes, or KiB.')}", parse.byte_count)
 
     def _slid(self, name: str, label: str, about: str, reader: Callable[[object], int]) -> None:
         """A box with a slider beside it. The slider's scale grows to hold what is typed."""
@@ -145,22 +151,29 @@ class Controls:
             value = min(reader(self.shown.get(name, "")), 2**31)
         scale = {"least": least, "most": max(most, value), "step": step, "value": value}
         # The case is in the data so that a drag's preview ends when the page has caught up.
-        data = {"name": name, "label": f"{label} slider", "live": self.live, "case": self.draft.params, **scale}
+        data = {
+            "name": name,
+            "label": tr("{name} slider", name=label),
+            "live": self.live,
+            "case": self.draft.params,
+            **scale,
+        }
+        data["language"] = language()
         with st.container(horizontal=True, wrap=False, vertical_alignment="bottom", key=f"slid-{self.prefix}{name}"):
-            self._text(name, label, about, "the chip's", width=100)
+            self._text(name, label, about, tr("the chip's"), width=100)
             scripts.mount("slider", f"slider-{self.prefix}{name}", data, value=partial(self._set, name))
         self._message(name)
 
     def _text(self, name: str, label: str, about: str, blank: str, **look: Any) -> None:
         value, keep = self.shown.get(name, ""), partial(self._set, name)
-        binder.text_box(self.prefix + name, plain(label), value, keep, help=plain(about), placeholder=blank, **look)
+        binder.text_box(self.prefix + name, plain(label), value, keep, help=plain(tr(about)), placeholder=blank, **look)
 
     def _choice(self, name: str, label: str, options: Mapping[str, str], about: str) -> None:
         value, keep = self.shown.get(name), partial(self._set, name)
-        binder.picker(self.prefix + name, plain(label), options, value, keep, help=plain(about))
+        binder.picker(self.prefix + name, plain(label), options, value, keep, help=plain(tr(about)))
 
     def _message(self, name: str) -> None:
         if self.error and self.error.field == name:
-            st.error(plain(str(self.error).partition("\n")[0]))
+            st.error(plain(tr(str(self.error)).partition("\n")[0]))
         elif name in self.notes:
-            st.caption(plain(self.notes[name]))
+            st.caption(plain(tr(self.notes[name])))

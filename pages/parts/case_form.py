@@ -71,10 +71,13 @@ def explore_button(label: str, case: Case, edit: Mapping[str, Any] | None = None
     st.button(label, key=identity, on_click=open_in_explore, args=(case, edit), **look)
 
 
-def show(prefix: str = "", live: bool = False) -> Form:
-    """With `live`, Explore's maps follow the sliders while they are dragged."""
+def show(prefix: str = "", live: bool = False, resumed: bool = False) -> Form:
+    """With `live`, Explore's maps follow the sliders while they are dragged.
+
+    A `resumed` page takes the carried case.
+    """
     section = Section(prefix)
-    if binder.resumed() or not section.params:
+    if resumed or not section.params:
         section.replace(carried())
     with frame.working():  # a C++ operator is compiled when it is first used
         draft = Draft.of(section.params)

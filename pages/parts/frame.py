@@ -12,6 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from tilescope.base import progress
 from tilescope.base.errors import Rejected
+from tilescope.base.translation import Phrase, tr
 
 _STATIC = Path(__file__).parents[1] / "static"
 _PROGRESS_SECONDS = 0.2
@@ -21,11 +22,12 @@ _LINE_START = re.compile(r"^(\s*\d*)([-+=.)])", re.MULTILINE)
 _AUTOMATIC_LINK = re.compile(r"(?<=\w)(?=[:@](/|[\w-]+\.))|(?<=www)(?=\.)", re.IGNORECASE)
 
 
-def set_up() -> None:
+def set_up(script: str) -> None:
     st.set_page_config(page_title="Tilescope", page_icon=_STATIC / "icon.svg", layout="wide", initial_sidebar_state=310)
     st.logo(str(_STATIC / "logo.svg"), size="large")
     st.html(_STATIC / "page.css")
-    unseen("history").html(f"<script>{(_STATIC / 'history.js').read_text()}</script>", unsafe_allow_javascript=True)
+    always = "".join((_STATIC / name).read_text("utf-8") for name in ("history.js", "typed.js"))
+    unseen("scripts").html(f"<script>{always}{script}</script>", unsafe_allow_javascript=True)
 
 
 def unseen(name: str) -> DeltaGenerator:
@@ -34,8 +36,12 @@ def unseen(name: str) -> DeltaGenerator:
 
 
 def plain(text: object) -> str:
-    """Text that Markdown shows as it is. Everything that a user typed or uploaded goes through here."""
-    unlinked = _AUTOMATIC_LINK.sub("\u2060", str(text))
+    """Text that Markdown shows as it is. Everything that a user typed or uploaded goes through here.
+
+    A phrase is translated.
+    """
+    text = str(text)
+    unlinked = _AUTOMATIC_LINK.sub("\u2060", tr(text) if isinstance(text, Phrase) else text)
     escaped = _MARKUP.sub(lambda found: found["index"] or f"\\{found[0]}", unlinked)
     return _LINE_START.sub(r"\1\\\2", escaped)
 
@@ -49,16 +55,20 @@ def working() -> Iterator[None]:
         nonlocal due
         if time.monotonic() > due:
             due = time.monotonic() + _PROGRESS_SECONDS
-            place.progress(done, task)
+            place.progress(done, plain(tr(task)))
 
-    with progress.listening(show):
-        yield
+    try:
+        with progress.listening(show):
+            yield
+    except Exception:  # and not Streamlit's own stop, after which nothing may be drawn
+        place.empty()
+        raise
     place.empty()
 
 
 def refuse(error: object, opening: str = "") -> None:
     """A refusal's first line is its message. Any more are a compiler's, and keep their layout."""
-    message, _, more = str(error).partition("\n")
+    message, _, more = tr(str(error)).partition("\n")
     st.error(f"{opening} {plain(message)}".strip())
     if more.strip():
         st.code(more, language=None)
@@ -73,6 +83,8 @@ def explained() -> Iterator[None]:
         refuse(error)
     except Exception as error:
         logging.getLogger("tilescope").exception("A page failed")
-        st.error(
-            f"Tilescope failed here ({plain(type(error).__name__)}). Your input is kept; the server's log has more."
+        apology = tr(
+            "Tilescope failed here ({error}). Your input is kept; the server's log has more.",
+            error=type(error).__name__,
         )
+        st.error(plain(apology))

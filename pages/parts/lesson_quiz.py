@@ -4,8 +4,9 @@ import streamlit as st
 
 from pages.parts import binder
 from pages.parts.lesson_progress import progress
-from pages.parts.lesson_words import filled, plainly, say
+from pages.parts.lesson_views import filled, plainly
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import tr
 from tilescope.lessons.facts import Setting
 from tilescope.lessons.lesson import Lesson
 
@@ -29,15 +30,15 @@ def ask(lesson: Lesson, setting: Setting) -> None:
     choices, given = lesson.choices(), guess()
     key = f"guess.{lesson.name}.{given}"  # another prediction in the address makes another box, as after Back
     with st.form(f"question.{lesson.name}"):
-        st.markdown(f"**{say('Predict.')}** {filled(lesson.question.ask, lesson.facts(lesson.question.at))}")
+        st.markdown(f"**{tr('Predict.')}** {filled(lesson.question.ask, lesson.facts(lesson.question.at))}")
         with st.container(horizontal=choices is None, vertical_alignment="bottom"):
             if choices is None:
-                st.text_input(say("Your prediction"), given or "", key=key, max_chars=40, autocomplete="off")
+                st.text_input(tr("Your prediction"), given or "", key=key, max_chars=40, autocomplete="off")
             else:
                 index = choices.index(given) if given in choices else None
                 labels = {choice: plainly(choice) for choice in choices}
-                st.radio(say("Your prediction"), choices, index, labels.get, key=key)
-            st.form_submit_button(say("Check and see"), type="primary", on_click=_reveal, args=(lesson, key))
+                st.radio(tr("Your prediction"), choices, index, labels.get, key=key)
+            st.form_submit_button(tr("Check and see"), type="primary", on_click=_reveal, args=(lesson, key))
         if given is not None:
             with st.container(key="lesson-verdict"):
                 _verdict(lesson, given, setting)
@@ -51,10 +52,10 @@ def _verdict(lesson: Lesson, given: str, setting: Setting) -> None:
         return
     question, facts = lesson.question, lesson.facts(lesson.question.at)
     answer = filled(f"{{{question.answer}}}", facts)
-    verdict = say(f"Right: {answer}." if right else f"Not quite: it is {answer}.")
+    verdict = tr("Right: {answer}.", answer=answer) if right else tr("Not quite: it is {answer}.", answer=answer)
     (st.success if right else st.warning)(f"**{verdict}** {filled(question.explain, facts)}")
     if setting != question.at:
-        st.caption(say("The pictures now show another setting. Check again to return to the question's."))
+        st.caption(tr("The pictures now show another setting. Check again to return to the question's."))
 
 
 def _reveal(lesson: Lesson, key: str) -> None:

@@ -1,21 +1,22 @@
 """The pictures and tables that a lesson can ask for by name."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import streamlit as st
 
 from pages.parts import binder
 from pages.parts.chart import chart
-from pages.parts.lesson_words import language, plainly, say
+from pages.parts.frame import plain
 from tilescope import figures
 from tilescope.base import parse, words
+from tilescope.base.translation import language, tr
 from tilescope.checks import Finding
 from tilescope.figures.journey import journey, journey_steps
-from tilescope.figures.lessons import across, every_element, reworded
+from tilescope.figures.lessons import across, every_element
 from tilescope.lessons import transfers
 from tilescope.lessons.facts import Facts
 from tilescope.lessons.lesson import Lesson
+from tilescope.lessons.texts import fill
 
 VIEW = binder.Section("view.")
 
@@ -24,23 +25,28 @@ def show(view: str, lesson: Lesson, facts: Facts, answered: bool) -> None:
     plan = facts.plan
     match view:
         case "per_core":
-            _chart(every_element(plan, facts.marked_error), view)
+            chart(every_element(plan, facts.marked_error), view)
         case "per_core_input":
-            _chart(every_element(plan, facts.marked_error, next(iter(facts.case.inputs), None)), view)
+            chart(every_element(plan, facts.marked_error, next(iter(facts.case.inputs), None)), view)
         case "per_tile":
-            _chart(figures.per_tile(plan, height=230), view)
+            chart(figures.per_tile(plan, height=230), view)
         case "ub_bar":
-            _chart(figures.ub_bar(plan), view)
+            chart(figures.ub_bar(plan), view)
         case "timeline":
-            _chart(figures.lanes(plan, height=300), view)
+            chart(figures.lanes(plan, height=300), view)
         case "finishing":
-            _chart(figures.finishing_times(plan, height=240), view)
+            chart(figures.finishing_times(plan, height=240), view)
         case "journey":
             _journey(facts)
         case "across":
             _across(lesson, facts, answered)
         case "decisions":
-            _table([{"The tiling asks": d.question, "Numbers": d.numbers, "Answer": d.answer} for d in plan.decisions])
+            _table(
+                [
+                    {tr("The tiling asks"): d.question, tr("Numbers"): d.numbers, tr("Answer"): d.answer}
+                    for d in plan.decisions
+                ]
+            )
         case "transfers":
             caption, rows = transfers.listing(plan)
             st.markdown(f"**{plainly(caption)}**")
@@ -49,24 +55,30 @@ def show(view: str, lesson: Lesson, facts: Facts, answered: bool) -> None:
             _findings(facts)
 
 
-def _chart(figure: Any, key: str) -> None:
-    chart(figure if language() == "en" else reworded(figure, say), key)
+def filled(text: str, facts: Facts) -> str:
+    """A lesson's text, with its facts."""
+    return fill(text, facts, plainly).strip()
+
+
+def plainly(text: object) -> str:
+    """For the engine's fixed words, such as a mode's name."""
+    return plain(tr(str(text)))
 
 
 def _table(rows: Sequence[Mapping[str, object]]) -> None:
     if rows:
-        st.table([{say(name): plainly(value) for name, value in row.items()} for row in rows], hide_index=True)
+        st.table([{tr(name): plainly(value) for name, value in row.items()} for row in rows], hide_index=True)
 
 
 def _journey(facts: Facts) -> None:
     steps = journey_steps(facts.plan)
     step = VIEW.read("step", parse.integer, 0) % steps
-    _chart(journey(facts.plan, step), "journey")
+    chart(journey(facts.plan, step), "journey")
     with st.container(horizontal=True, vertical_alignment="center"):
-        for label, icon, by in (("Back", "skip_previous", -1), ("Step", "skip_next", 1)):
+        for label, icon, by in ((tr("Back"), "skip_previous", -1), (tr("Step"), "skip_next", 1)):
             change = {"step": (step + by) % steps}
-            st.button(say(label), f"journey{by}", on_click=VIEW.change, kwargs=change, icon=f":material/{icon}:")
-        st.caption(say(f"Step {step + 1} of {steps}"), width="content")
+            st.button(label, f"journey{by}", on_click=VIEW.change, kwargs=change, icon=f":material/{icon}:")
+        st.caption(tr("Step {step} of {steps}", step=step + 1, steps=steps), width="content")
 
 
 def _across(lesson: Lesson, facts: Facts, answered: bool) -> None:
@@ -75,7 +87,7 @@ def _across(lesson: Lesson, facts: Facts, answered: bool) -> None:
     bars = {value: bar if is_open or value == chosen else None for value, bar in lesson.across(facts.setting).items()}
     chart(across(bars, chosen, control.label, lesson.chart.title), "across")
     if not is_open:
-        st.caption(say("The other bars appear once you have made a prediction."))
+        st.caption(tr("The other bars appear once you have made a prediction."))
 
 
 def _findings(facts: Facts) -> None:
@@ -84,9 +96,9 @@ def _findings(facts: Facts) -> None:
     for error in errors:
         first_of_each_kind.setdefault(error.name, error)
     for error in first_of_each_kind.values():
-        # The engine's sentences are English, so another language gets the amount in their place.
-        message = error.message if language() == "en" else f"Amount: {error.amount:,} {error.unit}."
-        where = f"First at {error.where}." if error.where else ""
-        st.error(f"**{plainly(f'Error: {words.spoken(error.name)}.')}** {plainly(message)} {plainly(where)}")
+        # The engine's sentences are English, so another language gets the title in their place.
+        message = error.message if language() == "en" else tr("{title}.", title=tr(error.kind.title))
+        where = tr("First at {place}.", place=error.where) if error.where else ""
+        st.error(f"**{tr('Error: {name}.', name=words.spoken(error.name))}** {plain(message)} {plain(where)}")
     if len(errors) > len(first_of_each_kind):
-        st.caption(say(f"Explore lists all {len(errors)} errors."))
+        st.caption(tr("Explore lists all {number} errors.", number=len(errors)))

@@ -5,6 +5,7 @@ import {coreUnder, lightCore} from "./light.js";
 const charts = new Map();
 const waiting = new Set();
 const QUIET_MS = 250; // before the charts that can wait may take the browser's one thread
+const brush = document.createElement("canvas").getContext("2d"); // it gives any colour back as #rrggbb
 let plotly, timer, drawing = false, quietFrom = 0;
 
 const afterPaint = () => new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
@@ -34,6 +35,13 @@ function template(element) {
     xaxis: axis,
     yaxis: axis,
   }};
+}
+
+// Figures draw gaps and faded cells in an all but white, which stands for the page's background.
+function onPaper(json, background) {
+  brush.fillStyle = background;
+  const channels = brush.fillStyle.slice(1).match(/../g).map(hex => parseInt(hex, 16));
+  return json.replaceAll("rgba(255,255,254,", `rgba(${channels},`);
 }
 
 class Chart {
@@ -68,7 +76,7 @@ class Chart {
     if (width > 1 && (json !== this.drawn?.json || look !== this.drawn.look)) {
       const first = !this.drawn;
       this.drawn = {json, look};
-      const sized = fitted(figure, width, theme.layout.font.family);
+      const sized = fitted(JSON.parse(onPaper(json, theme.layout.paper_bgcolor)), width, theme.layout.font.family);
       sized.layout.template = theme;
       const config = {
         displaylogo: false,
@@ -84,6 +92,13 @@ class Chart {
       if (first) this.listen();
     }
     if (!waiting.has(this)) this.box.removeAttribute("aria-busy");
+  }
+
+  // The last case's picture must not stand in for one that cannot be drawn.
+  fail(error) {
+    this.plot.style.visibility = "hidden";
+    this.box.removeAttribute("aria-busy");
+    reportError(error);
   }
 
   listen() {
@@ -120,7 +135,7 @@ async function drawWaiting() {
   try {
     await loadPlotly();
     const next = nextToDraw();
-    await Promise.all(next.map(chart => chart.draw()));
+    await Promise.all(next.map(chart => chart.draw().catch(error => chart.fail(error))));
     if (next.some(chart => chart.subject)) quietFrom = performance.now() + QUIET_MS;
   } finally {
     drawing = false;

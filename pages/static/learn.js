@@ -1,45 +1,57 @@
 // Keeps a student's progress in this browser, and brings what they should see next into view.
-const KEY = "tilescope.progress";
+const KEY = "tilescope.progress", LESSON_KEY = "tilescope.lesson";
 const NARROW = 720;
 const OPEN_SIDEBAR = '[data-testid="stSidebarCollapseButton"] button[aria-expanded="true"]';
-let last = {};
+let last = {}, known, tell; // `known` is the stored progress of which this tab's session has a copy
 
 // Storage may be switched off or full. The lessons then work as before, and only forget.
-function stored() {
+function read(key) {
   try {
-    return {...JSON.parse(localStorage.getItem(KEY))};
+    return JSON.parse(localStorage.getItem(key));
   } catch {
-    return {};
+    return null;
   }
 }
 
-function store(progress) {
+function write(key, value) {
   try {
-    localStorage.setItem(KEY, JSON.stringify(progress));
+    localStorage.setItem(key, JSON.stringify(value));
   } catch {}
 }
 
-// Only this lesson's entry is written, so that two tabs do not undo each other's work.
+const stored = () => JSON.stringify({...read(KEY)});
+
 function keep({lesson, entry, resets}) {
-  const progress = resets > (last.resets ?? resets) ? {} : stored();
-  if (entry) progress[lesson] = {...entry, done: entry.done || progress[lesson]?.done === true};
-  store(progress);
+  const progress = resets > (last.resets ?? resets) ? {} : JSON.parse(known);
+  if (entry) progress[lesson] = entry;
+  write(KEY, progress);
+  write(LESSON_KEY, lesson);
+  known = stored();
 }
 
-function scroll({lesson, checks}) {
+function lead({lesson, checks}) {
   const main = document.querySelector('[data-testid="stMain"]');
   if (last.lesson && lesson !== last.lesson) {
     main.scrollTo({top: 0});
     if (innerWidth <= NARROW) document.querySelector(OPEN_SIDEBAR)?.click(); // there it covers the lesson
+    // The keyboard goes on from the lesson's start, unless it is going through the contents.
+    const start = !document.activeElement.closest('[data-testid="stSidebar"]') && main.querySelector(".st-key-lesson");
+    if (start) Object.assign(start, {tabIndex: -1}).focus({preventScroll: true});
   } else if (checks > last.checks) {
     const block = main.clientWidth <= NARROW ? "start" : "nearest"; // narrow, the pictures follow the verdict
     document.querySelector(".st-key-lesson-verdict")?.scrollIntoView({block});
   }
 }
 
-export default function mount({data, setTriggerValue}) {
-  if (data.waiting) setTriggerValue("stored", JSON.stringify(stored()));
-  else keep(data);
-  scroll(data);
-  last = data;
+// Another tab has changed the progress. This one only takes it over: were it to write too, the two would never end.
+addEventListener("storage", ({key}) => { if (key !== LESSON_KEY && stored() !== known) tell?.(); });
+
+export default function mount({data, parentElement, setTriggerValue}) {
+  tell = () => {
+    if (parentElement.isConnected) setTriggerValue("stored", {progress: known = stored(), lesson: read(LESSON_KEY)});
+  };
+  if (data.waiting || stored() !== known) tell();
+  else if (!data.overtaken) keep(data);
+  lead(data);
+  last = data.waiting ? {} : data;
 }

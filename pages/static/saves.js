@@ -1,11 +1,11 @@
-// Asks for one rerun when the operator's files are no longer those that the page was drawn from.
+// Asks for a rerun when an operator's file has been saved since the page began to be drawn.
 const EVERY_MS = 400;
 let current = null;
 
-async function editionOf(op) {
+async function savesSoFar() {
   try {
-    const reply = await fetch(new URL(`tilescope/edition/${encodeURIComponent(op)}`, location.href), {cache: "no-store"});
-    return reply.ok ? await reply.text() : null;
+    const reply = await fetch(new URL("saves/count", import.meta.url), {cache: "no-store"});
+    return reply.ok ? await reply.json() : null;
   } catch {
     return null; // the server is away, and Streamlit says so
   }
@@ -13,11 +13,12 @@ async function editionOf(op) {
 
 export default function mount({data, parentElement, setTriggerValue}) {
   current = data;
+  let told = data.saves;
   const look = async () => {
-    const edition = document.hidden ? null : await editionOf(data.op);
+    const saves = document.hidden ? null : await savesSoFar();
     if (current !== data || !parentElement.isConnected) return;
-    if (edition && edition !== data.edition) setTriggerValue("saved", edition);
-    else setTimeout(look, EVERY_MS);
+    if (saves !== null && saves !== told) setTriggerValue("saved", told = saves);
+    setTimeout(look, EVERY_MS);
   };
   setTimeout(look, EVERY_MS);
 }

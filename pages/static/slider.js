@@ -68,6 +68,7 @@ class Slider {
     if (!page.dataset.preview || this.input.value === this.shown) return null;
     this.shown = this.input.value;
     const url = new URL(`preview/${this.data.name}/${this.shown}${location.search}`, import.meta.url);
+    url.searchParams.set("page.language", this.data.language);
     return fetch(url).then(response => response.json());
   }
 

@@ -23,17 +23,32 @@ def server(browser, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def context(browser):
-    """Shared, so that scripts are fetched and compiled once. Each page still gets a session of its own."""
+def shared_context(browser):
+    """So that scripts are fetched and compiled once. Each page still gets a session of its own."""
     return browser.new_context(viewport={"width": 1440, "height": 900}, reduced_motion="reduce")
+
+
+@pytest.fixture
+def context(shared_context):
+    """A script error on any page fails the test. No test inherits another's language or progress."""
+    errors = []
+
+    def note(event):
+        errors.append(event.error.stack or str(event.error))
+
+    shared_context.on("weberror", note)
+    yield shared_context
+    shared_context.remove_listener("weberror", note)
+    for page in shared_context.pages:
+        if page.url.startswith("http"):
+            page.evaluate("localStorage.clear()")
+        page.close()
+    shared_context.clear_cookies()
+    assert errors == []
 
 
 @pytest.fixture
 def app(context, server):
     opened = App(context.new_page(), server)
     yield opened
-    try:
-        opened.assert_sound()
-    finally:
-        for page in context.pages:
-            page.close()
+    opened.assert_sound()

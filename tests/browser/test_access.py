@@ -7,7 +7,7 @@ import sys
 import pytest
 from driver import serving
 
-ROUTES = ["/", "/hunt", "/_stcore/health", "/_stcore/host-config", "/tilescope/edition/prelu", "/tilescope/fit.js"]
+ROUTES = ["/", "/hunt", "/_stcore/health", "/_stcore/host-config", "/tilescope/saves/count", "/tilescope/fit.js"]
 SOCKET = {
     "Connection": "Upgrade",
     "Upgrade": "websocket",

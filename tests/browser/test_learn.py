@@ -1,16 +1,8 @@
 """The Learn page, as a student uses it."""
 
-import pytest
 from playwright.sync_api import expect
 
 PHONE = {"width": 390, "height": 780}
-
-
-@pytest.fixture(autouse=True)
-def _no_progress(app):
-    """Tests share a browser, which keeps progress."""
-    yield
-    app.page.evaluate("localStorage.clear()")
 
 
 def sidebar(app):
@@ -62,8 +54,8 @@ def test_a_puzzle_is_solved_and_back_returns_to_it(app):
 
 
 def test_progress_and_language_outlast_a_reload_and_progress_can_be_reset(app):
-    choose(app.open("/learn").type("Your prediction", "12"), "中文").press("下一课")
-    assert app.params == {"lesson": "cores", "lang": "zh"}
+    app.open("/learn").type("Your prediction", "12").press("中文").press("下一课")
+    assert app.params == {"lesson": "cores"}
     app.page.reload()
     expect(sidebar(app)).to_contain_text("1. GM、UB 与核 ✓")
     app.settle().page.get_by_text("1. GM").click()
@@ -71,7 +63,7 @@ def test_progress_and_language_outlast_a_reload_and_progress_can_be_reset(app):
     app.settle().press("重置进度")
     expect(app.field("你的预测")).to_have_value("")
     app.open("/learn")
-    expect(sidebar(app)).to_contain_text("0 of")
+    expect(sidebar(app)).to_contain_text("已完成 0 /")
     expect(sidebar(app)).not_to_contain_text("✓")
 
 

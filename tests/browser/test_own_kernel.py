@@ -12,7 +12,7 @@ def test_source_steps_and_saves(context, tmp_path):
         app = App(context.new_page(), url).open("/?op=my_op&x=8192&cores=2&view.tab=Step")
         expect(app.main).to_contain_text("loads x[0] to x[4095] (4,096 elements) into the buffer x, at mine.py")
         app.press("Next ▶")
-        expect(app.main.locator(".tilescope-source .marked")).to_contain_text("2 * piece + 1")
+        expect(app.main.get_by_test_id("stTabs").locator(".marked")).to_contain_text("2 * piece + 1")
         assert app.params["view.event"] == "1"
 
         app.press("Source", "tab")

@@ -61,11 +61,11 @@ def test_a_mistake_has_its_line_until_it_is_mended(old, new, at):
     assert length() == 16
 
 
-def test_a_renamed_or_missing_operator_says_so():
+def test_a_renamed_operator_is_followed_and_a_missing_one_says_so():
     file = followed("mine.py")
     file.write_text(PLAIN_STARTER.replace('"my_op"', '"other"'))
-    with pytest.raises(tilescope.Rejected, match=r"no longer declares my_op\. It declares other"):
-        length()
+    assert tilescope.plan(CASE).case.op == "other"
+    assert [listed.name for listed in registry.own_listing()] == ["other"]
     assert tilescope.plan(CASE | {"op": "other"}).block_dim == 25
     file.unlink()
     with pytest.raises(tilescope.Rejected, match="no file"):

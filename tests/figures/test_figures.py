@@ -8,6 +8,7 @@ import tilescope
 from tilescope import figures
 from tilescope.base import words
 from tilescope.figures.report import report_html
+from tilescope.figures.style import CoreColours
 from tilescope.figures.tensors import filling, run_pictures
 from tilescope.formats.links import from_link
 from tilescope.model.case import examples
@@ -125,7 +126,33 @@ def test_a_subtitle_explains_grey_cells_and_sampled_tails():
     assert "some of the tails" in figures.per_tile(plan_of("op=prelu&x=1024,1024,2^20")).layout.title.text
 
 
-def test_core_numbers_do_not_collide():
-    labels = trace(figures.per_core(plan_of("op=round&x=30000001&cores=1024")), "core numbers")
-    near = (np.abs(np.subtract.outer(labels.x, labels.x)) < 8) & (np.abs(np.subtract.outer(labels.y, labels.y)) < 3)
-    assert near.sum() == len(labels.text) > 24
+@pytest.mark.parametrize(
+    ("link", "numbered"),
+    [
+        ("op=round&x=300,1001&cores=2", 2),
+        ("op=round&x=300,1001&cores=8", 8),
+        ("op=round&x=300,1001&cores=48", 0),
+        ("op=round&x=30000001&cores=1024", 0),
+        ("op=textbook_transpose&x=500,500&cores=8", 25),
+    ],
+)
+def test_a_core_is_numbered_inside_its_own_cells_or_left_to_the_key(link, numbered):
+    figure = figures.per_core(plan := plan_of(link))
+    labels, cores = trace(figure, "core numbers"), trace(figure, "cores").z
+    assert tuple(str(cores[int(y)][int(x)]) for x, y in zip(labels.x, labels.y, strict=True)) == labels.text
+    assert len(labels.text) == numbered
+    assert trace(figure, "key").marker.colorbar.ticktext[-1] == str(plan.block_dim - 1)
+
+
+@pytest.mark.parametrize("cores", [2, 8, 48, 64])
+def test_cores_grow_lighter_in_order_and_none_is_red(cores):
+    rgb = np.array([list(bytes.fromhex(CoreColours(cores).colour(core)[1:])) for core in range(cores)]) / 255
+    luminance = rgb**2.2 @ [0.2126, 0.7152, 0.0722]
+    assert (luminance[2:] > luminance[:-2]).all() and np.abs(np.diff(luminance ** (1 / 3))).min() > 0.03
+    assert (rgb[:, 0] < rgb[:, 1] + 0.08).all()
+
+
+def test_a_tile_is_coloured_as_far_as_it_is_full():
+    plan = plan_of("op=prelu&x=2,19,20000")
+    empty = np.asarray(trace(figures.per_tile(plan), "empty").z)[0].reshape(3, -1).mean(axis=1) / 255
+    assert np.allclose(1 - empty, [1, 1, 20000 % 8136 / 8136], atol=0.001)

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from tilescope.base.translation import speaking, tr
 from tilescope.figures.journey import journey
-from tilescope.figures.lessons import reworded
 from tilescope.lessons import course, glossary, transfers
-from tilescope.lessons.languages import translated
 from tilescope.lessons.texts import PLACEHOLDER
 
 ENGLISH, CHINESE = course().lessons, course(language="zh").lessons
@@ -28,7 +27,8 @@ def without_comments(code):
 
 
 def in_chinese(text):
-    return translated(str(text), "zh")
+    with speaking("zh"):
+        return tr(str(text))
 
 
 @every_lesson
@@ -63,24 +63,22 @@ def test_facts_and_tables_are_translated_with_their_numbers(name):
         if "decisions" in lesson.show:
             said |= {text for each in facts.plan.decisions for text in (each.question, each.numbers, each.answer)}
         if "transfers" in lesson.show:
-            caption, rows = transfers.listing(facts.plan)
-            said |= {caption, *(str(text) for row in rows for item in row.items() for text in item)}
+            with speaking("zh"):
+                caption, rows = transfers.listing(facts.plan)
+            cells = [caption, *(text for row in rows for item in row.items() for text in item)]
+            assert not re.search("[a-z]{3}", " ".join(map(in_chinese, cells)).replace("workspace", ""))
     for english in said:
         if re.search("[a-z]{2} | [a-z]{2}", english):
             assert HAN.search(in_chinese(english)), english
         assert {*re.findall(r"\d+", english)} - {"32"} <= {*re.findall(r"\d+", in_chinese(english))}
 
 
-def test_a_figure_is_reworded_a_phrase_at_a_time():
+def test_a_figure_is_drawn_in_the_present_language():
     lesson = CHINESE["memory"]
-    layout = reworded(journey(lesson.facts(lesson.start).plan, 3), in_chinese).layout
+    with speaking("zh"):
+        layout = journey(lesson.facts(lesson.start).plan, 3).layout
     assert layout.title.text == "分块 1：搬入（第 4、5 次搬运）"
     assert "<b>核 0 的 UB：192 B</b>" in [note.text for note in layout.annotations]
-
-
-def test_what_the_phrase_book_lacks_stays_as_it_is():
-    assert in_chinese("A teacher's {own} words") == "A teacher's {own} words"
-    assert in_chinese("read out of bounds, write overlap and wrong output") == "读越界、重复写入、输出错误"
 
 
 def test_the_glossary_is_in_both_languages_with_the_guides_terms():

@@ -35,7 +35,7 @@ def test_a_link_brings_back_the_lesson_its_controls_and_the_prediction(lesson, l
     params = {"lesson": lesson.name, "lang": language, "quiz.guess": str(lesson.facts(at)[lesson.question.answer])}
     page = opened(params | {f"set.{name}": at[name] for name in at})
     assert not page.warning and page.success[0].value.startswith(right)
-    assert [control.value for control in page.segmented_control] == [language, *at.values()]
+    assert [control.value for control in page.segmented_control] == [*at.values()]
 
 
 @pytest.mark.parametrize(("link", "shown"), RELEASED_LINKS.items())

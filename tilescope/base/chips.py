@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tilescope.base import words
 from tilescope.base.errors import BadInput
 from tilescope.base.families import FAMILIES, Memory
+from tilescope.base.translation import phrase
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Chip:
 
     @property
     def label(self) -> str:
-        return f"{self.name} · {words.count(self.cores, 'core')}"
+        return phrase("{name} · {cores}", name=self.name, cores=words.count(self.cores, "core"))
 
 
 # Names, family, cores, MHz, ddr_rate.

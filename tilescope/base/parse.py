@@ -11,6 +11,7 @@ import numpy as np
 from tilescope.base import limits, words
 from tilescope.base.arithmetic import Shape
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import phrase
 
 # Not NFKC, which would read 2²⁰ as 220.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("、【】−×", ",[]-x")
@@ -43,7 +44,7 @@ def integer(value: object) -> int:
     elif _DECIMAL.fullmatch(text) and Fraction(text).denominator == 1:
         whole = int(Fraction(text))
     else:
-        raise BadInput(f"{words.quoted(value)} is not a whole number.")
+        raise BadInput(phrase("{value} is not a whole number.", value=words.quoted(value)))
     if not -(2**63) <= whole < 2**64:
         raise BadInput(f"{words.quoted(value)} does not fit in 64 bits.")
     return whole
@@ -67,7 +68,7 @@ def number(value: object) -> bool | int | float:
         return float(top) / float(bottom) if slash else float(text)
     except (ValueError, ZeroDivisionError):
         advice = " Use a point for decimals, and no thousands separator." if "," in text else ""
-        raise BadInput(f"{words.quoted(value)} is not a number.{advice}") from None
+        raise BadInput(phrase("{value} is not a number.{advice}", value=words.quoted(value), advice=advice)) from None
 
 
 def real(value: object) -> float:
@@ -92,7 +93,7 @@ def byte_count(value: object) -> int:
         return integer(unit[1])
     if unit[2] and _DECIMAL.fullmatch(unit[1]):
         return integer(math.floor(Fraction(unit[1]) * 1024 ** (1 + "kmgt".index(unit[2]))))
-    raise BadInput(f"{words.quoted(value)} is not a size. Give bytes (196352) or KiB (192 KiB).")
+    raise BadInput(phrase("{value} is not a size. Give bytes (196352) or KiB (192 KiB).", value=words.quoted(value)))
 
 
 def shape(value: object) -> Shape:

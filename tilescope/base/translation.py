@@ -26,12 +26,14 @@ class Phrase(str):
         return self  # so that it survives as an exception's message
 
 
-def phrase(message: str, /, **values: Any) -> Phrase:
+def phrase(message: str, /, **values: Any) -> str:
     """`message` with its {names} filled in. A value may be a phrase in turn."""
+    if isinstance(message, Phrase) and not values:
+        return message
     return worded(message.format(**values) if values else message, message, values)
 
 
-def worded(english: str, message: str, values: Mapping[str, Any]) -> Phrase:
+def worded(english: str, message: str, values: Mapping[str, Any]) -> str:
     """A phrase whose English is not simply its message filled in, such as a singular."""
     made = Phrase(english)
     made.message, made.values = message, values
@@ -46,7 +48,7 @@ def tr(message: str, /, **values: Any) -> str:
     if isinstance(message, Phrase) and not values:
         if message.message not in known:
             return message
-        message, values = message.message, dict(message.values)
+        values, message = dict(message.values), message.message
     text = known.get(message, message)
     return text.format(**{name: _translated(value) for name, value in values.items()}) if values else text
 

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from tilescope.base import limits, progress, words
+from tilescope.base.translation import phrase
 
 _TELL_EVERY_SECONDS = 0.25
 _thread, _numbers = threading.local(), itertools.count()
@@ -37,7 +38,9 @@ class _Queue:
         try:
             while ahead := self._ahead_of(ticket):
                 # The listener may raise, which gives up the place.
-                progress.report(f"Waiting for {words.count(ahead, 'large case')} ahead of this one", 0)
+                progress.report(
+                    phrase("Waiting for {cases} ahead of this one", cases=words.count(ahead, "large case")), 0
+                )
             if subject is None or subject != self._subject:
                 self._subject, self._shelf = subject, {}
             try:

@@ -6,19 +6,24 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array, ceil_div
 from tilescope.base.lazy import lazy
+from tilescope.base.translation import phrase
 from tilescope.cost.floor import Ideal, ideal_for
 from tilescope.cost.rates import launch_ns, rates_of
 from tilescope.cost.work import is_double_buffered, stand_ins, work_of
 from tilescope.host.planning import Plan
 
-CAVEAT = "An estimate for comparing plans, not a prediction of a profile."
+CAVEAT = phrase("An estimate for comparing plans, not a prediction of a profile.")
 LIMITS = {
-    "launch": "Starting the kernel takes longer than its work.",
-    "memory": "The cores together ask for more than global memory can deliver.",
-    "small transfers": "Most of the busiest core's time is the fixed cost of its transfers, not moving bytes.",
-    "load": "The busiest core loads as fast as one core can, and global memory has bandwidth to spare.",
-    "vector": "The busiest core's vector unit takes longer than its transfers.",
-    "store": "The busiest core stores as fast as one core can, and global memory has bandwidth to spare.",
+    phrase("launch"): phrase("Starting the kernel takes longer than its work."),
+    phrase("memory"): phrase("The cores together ask for more than global memory can deliver."),
+    phrase("small transfers"): phrase(
+        "Most of the busiest core's time is the fixed cost of its transfers, not moving bytes."
+    ),
+    phrase("load"): phrase("The busiest core loads as fast as one core can, and global memory has bandwidth to spare."),
+    phrase("vector"): phrase("The busiest core's vector unit takes longer than its transfers."),
+    phrase("store"): phrase(
+        "The busiest core stores as fast as one core can, and global memory has bandwidth to spare."
+    ),
 }
 
 
@@ -47,7 +52,11 @@ class Estimate:
 
     @property
     def against_floor(self) -> str:
-        return f"{self.microseconds / self.floor:,.2f} times its floor of {duration(self.floor)}"
+        return phrase(
+            "{number:,.2f} times its floor of {floor}",
+            number=self.microseconds / self.floor,
+            floor=duration(self.floor),
+        )
 
     def floor_on(self, cores: int) -> float:
         return float(self.ideal.microseconds()[cores - 1])
@@ -64,7 +73,7 @@ class Estimate:
         return LIMITS[self.limit]
 
     def __str__(self) -> str:
-        return f"about {duration(self.microseconds)}"
+        return phrase("about {value}", value=duration(self.microseconds))
 
 
 def unit_for(microseconds: float) -> tuple[float, str]:

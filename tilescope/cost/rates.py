@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from tilescope.base.chips import Chip
+from tilescope.base.translation import phrase
 
 VECTOR_BYTES = 256  # what the vector unit takes in one go
 LAUNCH_NS = 1100  # these two are fitted to profiles of very small kernels on A2
@@ -48,5 +49,9 @@ def rates_of(chip: Chip) -> Rates:
         like, memory = "950PR", _950PR.memory_bytes_per_ns * share
     else:
         like, memory = "A2", chip.ddr_rate * chip.cores * chip.mhz / 1000
-    borrowed = f"No timing of {chip.name} was available: it has the constants of {like}, with its own memory rate."
+    borrowed = phrase(
+        "No timing of {name} was available: it has the constants of {like}, with its own memory rate.",
+        name=chip.name,
+        like=like,
+    )
     return replace(_950PR if chip.family == "950" else _A2, memory_bytes_per_ns=memory, borrowed=borrowed)

@@ -6,12 +6,13 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import phrase
 from tilescope.cost.model import Estimate, estimate
 from tilescope.cost.work import work_of
 from tilescope.host.planning import Plan
 from tilescope.schedule.events import totals
 
-LANES = {"load": "Load (MTE2)", "vector": "Vector", "store": "Store (MTE3)"}
+LANES = {"load": phrase("Load (MTE2)"), "vector": phrase("Vector"), "store": phrase("Store (MTE3)")}
 MOST_TILES = 2**14  # in one window
 _LEAD_IN = 32  # tiles played before a window, so that it opens with the pipeline already running
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tilescope.base import words
 from tilescope.base.arithmetic import Array
-from tilescope.figures.style import FAULT, SELECTED, TAIL, axis, core_colour, heading
+from tilescope.base.translation import tr
+from tilescope.figures.style import FAULT, INK, CoreColours, axis, heading, paper
 from tilescope.views.grid import Grid
 from tilescope.views.maps import thinned
 
@@ -56,7 +56,7 @@ def centred(text: str) -> dict[str, Any]:
 def grid_layout(grid: Grid, title: str, note: str = "", letters: int = 44, colourbar: bool = False) -> dict[str, Any]:
     if not grid.size:
         hidden = {"xaxis": {"visible": False}, "yaxis": {"visible": False}}
-        return hidden | titled(title, "") | centred(f"{grid.tensor} has no elements")
+        return hidden | titled(title, "") | centred(tr("{tensor} has no elements", tensor=grid.tensor))
     down, across = grid.axis_titles()
     axes = {
         "xaxis": cell_axis(across, grid.labels(1), letters=letters),
@@ -69,16 +69,37 @@ def grid_layout(grid: Grid, title: str, note: str = "", letters: int = 44, colou
 
 def grid_hover(grid: Grid) -> str:
     down, across = map(escape, grid.axis_titles())
-    where = f"{down} = %{{y}}<br>{across} = %{{x}}" if grid.axes[0] else "element %{y} + %{x}"
-    many = grid.rows.step * grid.columns.step > 1
-    return where + (f"<br>the first of this cell's {grid.rows.step:,} × {grid.columns.step:,} elements" if many else "")
+    where = f"{down} = %{{y}}<br>{across} = %{{x}}" if grid.axes[0] else tr("element {index}", index="%{y} + %{x}")
+    first = tr(
+        "the first of this cell's {rows:,} × {columns:,} elements", rows=grid.rows.step, columns=grid.columns.step
+    )
+    return f"{where}<br>{first}" if grid.rows.step * grid.columns.step > 1 else where
 
 
-def core_scale(cores: Array) -> dict[str, Any]:
-    """Heatmap arguments that give each of these cores its own colour."""
+def core_cells(cores: Array, colours: CoreColours) -> Trace:
+    """A heatmap that gives each of these cores its colour, and leaves -1 blank."""
     stops = np.unique(np.r_[0, cores[cores >= 0], 1]).tolist()
-    scale = [[round(core / stops[-1], 6), core_colour(core)] for core in stops]
-    return {"colorscale": scale, "zmin": 0, "zmax": stops[-1], "showscale": False}
+    scale = [[round(core / stops[-1], 6), colours.colour(core)] for core in stops]
+    z = np.where(cores < 0, np.nan, cores).astype(np.float32) if (cores < 0).any() else compact(cores)
+    look = {"colorscale": scale, "zmin": 0, "zmax": stops[-1], "showscale": False, "hoverongaps": False}
+    return {"type": "heatmap", "name": "cores", "z": z, **look}
+
+
+def wash(name: str, strength: Array, colour: str, clear: str = "rgba(0,0,0,0)") -> Trace:
+    """A colour laid over the cells, as strongly as each says, from 0 to 1."""
+    scale = {"colorscale": [[0, clear], [1, colour]], "zmin": 0, "zmax": 255, "showscale": False}
+    return {
+        "type": "heatmap",
+        "name": name,
+        "z": np.round(255 * strength).astype(np.uint8),
+        "hoverinfo": "skip",
+        **scale,
+    }
+
+
+def fade(name: str, strength: Array, opacity: float = 0.78) -> Trace:
+    """Cells faded into the page."""
+    return wash(name, strength, paper(opacity), paper(0))
 
 
 def compact(values: Array) -> Array:
@@ -97,7 +118,8 @@ def borders(regions: Array, most_lines: float = np.inf, within: Array | None = N
         if len(cells) > most_lines and differs.sum() > 0.9 * together.sum():
             continue  # the regions are finer than the cells
         line, edge = np.nonzero(np.diff(differs, axis=1, prepend=False, append=False))
-        if differs.sum(axis=0).mean() <= most_lines and len(line) <= 2 * _MOST_SEGMENTS:
+        is_dust = differs.shape[1] > most_lines and len(line) // 2 > 0.8 * differs.sum()  # nearly all are one cell long
+        if not is_dust and differs.sum(axis=0).mean() <= most_lines and len(line) <= 2 * _MOST_SEGMENTS:
             gap = np.full((len(line) // 2, 1), np.nan)
             along.append(np.hstack([edge.reshape(-1, 2) - 0.5, gap]).ravel())
             across.append(np.hstack([line.reshape(-1, 2) + 0.5, gap]).ravel())
@@ -117,8 +139,8 @@ def outline(name: str, chosen: Array, colour: str, width: float) -> Trace:
 
 def selection(tile: Array, core: Array) -> list[Trace]:
     """Dark on a light halo, which stands out from any colour."""
-    halo = [outline("halo", core, "white", 3.5), outline("halo", tile, "white", 6)]
-    return [*halo, outline("selected core", core, "#111", 1.2), outline("selected", tile, SELECTED, 3.5)]
+    halo = [outline("halo", core, "white", 3), outline("halo", tile, "white", 6)]
+    return [*halo, outline("selected core", core, INK, 1), outline("selected", tile, INK, 3)]
 
 
 def markers(name: str, rows: Array, columns: Array, marker: dict[str, Any], texts: Sequence[str] = ()) -> Trace:
@@ -128,26 +150,13 @@ def markers(name: str, rows: Array, columns: Array, marker: dict[str, Any], text
     return {"type": "scatter", "name": name, "mode": "markers", "marker": marker, **place, **hover, **steady}
 
 
-def tail_markers(rows: Array, columns: Array, texts: Sequence[str]) -> Trace:
-    marker = {"symbol": "triangle-left", "size": 8, "color": TAIL, "line": {"color": "#402000", "width": 0.6}}
-    return markers("tail", rows, columns, marker, texts)
-
-
-def fault_overlay(name: str, touched: Array, colour: str = FAULT, symbol: str = "x") -> list[Trace]:
+def fault_overlay(name: str, label: str, touched: Array, colour: str = FAULT, symbol: str = "x") -> list[Trace]:
     """Cells painted over. A symbol begins each patch, so that one cell shows and colour is not the only cue."""
     outside = ~np.pad(touched, ((1, 0), (1, 0)))
     rows, columns = np.nonzero(touched & outside[:-1, 1:] & outside[1:, :-1])
     if not len(rows):
         return []
-    scale = {"colorscale": [[0, "rgba(0,0,0,0)"], [1, colour]], "zmin": 0, "zmax": 1, "showscale": False}
-    paint = {
-        "type": "heatmap",
-        "name": name,
-        "z": touched.astype(np.uint8),
-        "opacity": 0.65,
-        "hoverinfo": "skip",
-        **scale,
-    }
     some = thinned(len(rows), 48)
     marker = {"symbol": symbol, "size": 9, "color": "white", "line": {"color": colour, "width": 1.5}}
-    return [paint, markers(name, rows[some], columns[some], marker, [escape(words.spoken(name))] * len(some))]
+    signs = markers(name, rows[some], columns[some], marker, [escape(label)] * len(some))
+    return [wash(name, touched, colour) | {"opacity": 0.85}, signs | {"meta": label}]

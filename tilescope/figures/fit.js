@@ -7,9 +7,10 @@ function widthOf(html, font) {
   return ruler.measureText(html.replace(/<[^>]*>/g, "").replace(/&#?\w+;/g, "x")).width;
 }
 
-// Breaks at spaces, and after commas and underscores where one word is too long.
+// Breaks at spaces and Chinese stops, and after commas, underscores and Chinese letters where one word is too long.
 function wrapped(html, room, font) {
-  const pieces = html.split(/(?<= )/).flatMap(word => widthOf(word, font) > room ? word.split(/(?<=[,_])/) : word);
+  const pieces = html.split(/(?<=[ ，；：、])/)
+    .flatMap(word => widthOf(word, font) > room ? word.split(/(?<=[,_\p{sc=Han}])/u) : word);
   const lines = [""];
   for (const piece of pieces) {
     if (lines.at(-1) && widthOf(lines.at(-1) + piece.trimEnd(), font) > room) lines.push("");

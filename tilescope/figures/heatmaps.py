@@ -6,18 +6,23 @@ import plotly.graph_objects as go
 from tilescope.base import words
 from tilescope.base.arithmetic import Array, ranges_where
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import tr
 from tilescope.checks import Finding
 from tilescope.figures import cells, marks
 from tilescope.figures.cells import Trace
-from tilescope.figures.style import FILL_SCALE, NEUTRAL, make_figure
+from tilescope.figures.style import ACCENT, NEUTRAL, CoreColours, make_figure, paper
 from tilescope.host.planning import Plan
 from tilescope.model.finding_kinds import STOPPING_FAULTS
 from tilescope.schedule.protocol import Schedule
 from tilescope.views.grid import Grid, View, in_ranges
-from tilescope.views.maps import CoreMap, TileMap, thinned
+from tilescope.views.lines import SourceLine
+from tilescope.views.maps import CoreMap, TileMap, thinned, unit_of
 
 Selection = tuple[int, int]  # a core and one of its tiles
-_MOST_LINES = 64
+_MOST_LINES = 32  # between cells, in one direction. More would hide the colours
+_MOST_BARS = 32  # in a row; narrower tiles are only paler for being emptier
+_BAR_STEPS = 400  # across the map
+_AROUND = 110  # pixels of a figure's height that are not its map
 _INTERACTIVE = {"dragmode": "select", "selectdirection": "d", "hovermode": "closest", "hoverdistance": 4}
 
 
@@ -29,34 +34,39 @@ def per_core(
     finding: Finding | None = None,
     height: int = 380,
     tensor: str | None = None,
+    line: SourceLine | None = None,
+    colours: CoreColours | None = None,
 ) -> go.Figure:
     """A tensor on its own axes, coloured by the core that stores it or, for an input, reads it."""
-    schedule = plan.schedule
+    schedule, colours = plan.schedule, colours or CoreColours.of(plan)
     if (tensor := tensor or schedule.lead.tensor) not in schedule.tensors:
         raise BadInput(f"There is no tensor {words.quoted(tensor)}. There are {words.listed(schedule.tensors)}.")
     grid = Grid(plan.case, view, schedule.tensors[tensor])
-    owners = CoreMap(schedule, grid)
-    cores, tails = _cores_of(schedule, owners.core), owners.tails()
-    tile_edges = cells.borders(owners.tile, _MOST_LINES, within=owners.core)
-    traces = [
-        _owner_cells(owners, cores),
-        cells.lines("tile edges", tile_edges, "rgba(255,255,255,0.85)", 1.2),
-        cells.lines("core edges", cells.borders(owners.core, _MOST_LINES + 8), "rgba(20,20,30,0.5)", 0.8),
-        marks.core_labels(cores),
-        marks.tail_markers(schedule, tails),
-    ]
+    owners, faults = CoreMap(schedule, grid), list[Trace]()
     for mark in marks.marked_ranges(schedule, tensor, finding):
-        traces += mark.overlay(grid.touched_by(mark.ranges))
-    if finding and (tile := marks.tile_to_mark(schedule, finding, traces)) is not None:
-        traces += marks.of_finding(finding).overlay(owners.cells_of_tile(tile))
+        faults += mark.overlay(grid.touched_by(mark.ranges))
+    if finding and (tile := marks.tile_to_mark(schedule, finding, faults)) is not None:
+        faults += marks.of_finding(finding).overlay(owners.cells_of_tile(tile))
+    cores = _cores_of(schedule, owners.core)
+    traces = [
+        _owner_cells(owners, cores, colours),
+        *_unlit(line.cells_in(owners) if line else None),
+        cells.lines("tile edges", cells.borders(owners.tile, _MOST_LINES, within=owners.core), paper(0.55), 1),
+        cells.lines("core edges", cells.borders(owners.core, _MOST_LINES // 2), paper(), 2),
+        marks.core_labels(cores, colours, height - _AROUND),
+        marks.tail_markers(schedule, owners.tails()),
+        *([marks.core_key(colours)] if (cores >= 0).any() else []),
+        *faults,
+    ]
     if selected:
         traces += cells.selection(owners.cells_of_tile(schedule.tile_at(*selected)), owners.core == selected[0])
-    verb = "reads" if schedule.tensors[tensor].role == "input" else "stores"
-    title = f"Per core: who {verb} each part of {tensor} {words.brief_shape(grid.shape)}"
-    note = "; ".join(filter(None, [grid.note, *_caveats(owners, verb), *marks.legend(traces, tails)]))
-    return make_figure(
-        traces, height, **cells.grid_layout(grid, title, note), **_INTERACTIVE, meta={"cell_cores": True}
-    )
+    shown, is_input = f"{tensor} {words.brief_shape(grid.shape)}", schedule.tensors[tensor].role == "input"
+    title = tr("Per core: who stores each part of {tensor}", tensor=shown)
+    if is_input:
+        title = tr("Per core: who reads each part of {tensor}", tensor=shown)
+    note = words.clauses(grid.note, *_caveats(owners, is_input), *marks.legend(traces), line.legend if line else "")
+    layout = cells.grid_layout(grid, title, tr(note), colourbar=True)
+    return make_figure(traces, height, **layout, **_INTERACTIVE, meta={"cell_cores": True})
 
 
 def per_tile(
@@ -67,35 +77,43 @@ def per_tile(
     selected: Selection | None = None,
     finding: Finding | None = None,
     height: int = 380,
+    line: SourceLine | None = None,
+    colours: CoreColours | None = None,
 ) -> go.Figure:
-    """Cores down and their tiles across, coloured by how much of its buffer each tile fills."""
+    """Cores down and their tiles across. Each tile has its core's colour as far as it fills its buffer."""
     schedule = plan.schedule
     shown = TileMap(schedule, cores, tiles)
-    tails, unit = shown.tails(), marks.unit_of(schedule)
     row_cores = _cores_of(schedule, np.where(shown.counts > 0, shown.rows.starts, -1))
+    fill = shown.spread(np.minimum(1, shown.extents.elements / max(1, schedule.tile_capacity)), 1, np.float64)
+    tails, has_bars = shown.tails(), len(shown.columns) <= _MOST_BARS
     # Lines, because gaps between cells would take Plotly's slow way of drawing.
-    edges = cells.borders(np.where(shown.exists, shown.tile, -1), marks.MOST_LABELS)
+    edges = cells.borders(np.where(shown.exists, shown.tile, -1), _MOST_BARS)
     traces = [
-        _fill_cells(shown),
-        cells.lines("tile edges", edges, "rgba(255,255,255,0.7)", 0.8),
-        _core_strip(row_cores),
-        marks.tail_markers(schedule, tails),
+        _tile_cells(shown, row_cores, fill, colours or CoreColours.of(plan)),
+        _empty_parts(fill, _BAR_STEPS // len(shown.columns) if has_bars else 1),
+        *_unlit(line.tiles_in(shown) if line else None),
+        cells.lines("tile edges", edges, paper(), 2 if max(fill.shape) <= _MOST_BARS // 2 else 1),
+        # Bars show many tails better than marks would, unless a tail lies within a cell.
+        *(
+            []
+            if has_bars and shown.is_exact and len(tails.tiles) > marks.FEW_TAILS
+            else [marks.tail_markers(schedule, tails)]
+        ),
         *_faulty_tiles(shown, finding),
     ]
     if selected:
         whole_core = shown.exists & (shown.rows.starts == selected[0])[:, None]
         traces += cells.selection(shown.cells_of_tile(schedule.tile_at(*selected)), whole_core)
-    x_axis = cells.cell_axis("tile", [*map(words.index, shown.columns.starts.tolist())])
-    y_axis = cells.cell_axis(unit, [*map(words.index, shown.rows.starts.tolist())], down=True)
+    pale = tr("pale is unused") if (fill < 1).any() else ""
+    note = words.clauses(_scale_of(shown), pale, *marks.legend(traces), line.legend if line else "")
     return make_figure(
         traces,
         height,
-        xaxis=x_axis | {"domain": [0.03, 1]},
-        xaxis2={"domain": [0, 0.022], "visible": False, "fixedrange": True, "anchor": "y"},
-        yaxis=y_axis | {"anchor": "x2"},
+        xaxis=cells.cell_axis(tr("tile"), [*map(words.index, shown.columns.starts.tolist())]),
+        yaxis=cells.cell_axis(unit_of(schedule), [*map(words.index, shown.rows.starts.tolist())], down=True),
         **_empty_rows(shown),
-        **cells.titled("Per tile: how full each tile is", "; ".join([*_scale_of(shown), *marks.legend(traces, tails)]))
-        | cells.margins([words.index(shown.rows.window.stop)], colourbar=True),
+        **cells.titled(tr("Per tile: how full each tile is"), tr(note))
+        | cells.margins([words.index(shown.rows.window.stop)]),
         **_INTERACTIVE,
         meta={"row_cores": row_cores.tolist()},
     )
@@ -105,53 +123,62 @@ def _cores_of(schedule: Schedule, blocks: Array) -> Array:
     return np.where(blocks < 0, -1, blocks % max(1, schedule.case.cores))
 
 
-def _owner_cells(owners: CoreMap, cores: Array) -> Trace:
-    facts, who = np.maximum(owners.number, 0), "core %{z}, tile %{customdata:,d}"
+def _unlit(lit: Array | None) -> list[Trace]:
+    return [] if lit is None else [cells.fade("unlit", ~lit, 0.88), cells.outline("lit", lit, ACCENT, 2)]
+
+
+def _owner_cells(owners: CoreMap, cores: Array, colours: CoreColours) -> Trace:
+    facts = np.maximum(owners.number, 0)
+    who = tr("{unit} {core}, tile {tile}", unit=tr("core"), core="%{z}", tile="%{customdata:,d}")
     if owners.schedule.takes_turns:
-        facts = np.dstack([np.maximum(owners.core, 0), facts])
-        who = "block %{customdata[0]:,d} on core %{z}, tile %{customdata[1]:,d}"
-    return {
-        "type": "heatmap",
-        "name": "cores",
-        "z": np.where(cores < 0, np.nan, cores).astype(np.float32) if (cores < 0).any() else cells.compact(cores),
-        "customdata": cells.compact(facts),
-        "hovertemplate": f"<b>{who}</b><br>{cells.grid_hover(owners.grid)}<extra></extra>",
-        "hoverongaps": False,
-        **cells.core_scale(cores),
-    }
+        facts, block, tile = (
+            np.dstack([np.maximum(owners.core, 0), facts]),
+            "%{customdata[0]:,d}",
+            "%{customdata[1]:,d}",
+        )
+        who = tr("block {block} on core {core}, tile {tile}", block=block, core="%{z}", tile=tile)
+    hover = f"<b>{who}</b><br>{cells.grid_hover(owners.grid)}<extra></extra>"
+    return cells.core_cells(cores, colours) | {"customdata": cells.compact(facts), "hovertemplate": hover}
 
 
-def _caveats(owners: CoreMap, verb: str) -> list[str]:
+def _caveats(owners: CoreMap, is_input: bool) -> list[str]:
+    several = tr("of several cores, the first is shown") if is_input else tr("of several cores, the last is shown")
+    nobody = tr("nobody reads it") if is_input else tr("nobody stores it")
     caveats = {
-        f"of several cores, the {'first' if verb == 'reads' else 'last'} is shown": owners.shared.any(),
-        "from a sample of the tiles, so a blank may be read too": owners.sampled,
-        f"nobody {verb} it": owners.grid.size and not owners.sampled and (owners.tile < 0).all(),
+        several: owners.shared.any(),
+        tr("from a sample of the tiles, so a blank may be read too"): owners.sampled,
+        nobody: owners.grid.size and not owners.sampled and (owners.tile < 0).all(),
     }
     return [text for text, holds in caveats.items() if holds]
 
 
-def _fill_cells(shown: TileMap) -> Trace:
+def _tile_cells(shown: TileMap, row_cores: Array, fill: Array, colours: CoreColours) -> Trace:
     schedule, extents = shown.schedule, shown.extents
-    fill = np.minimum(100, 100 * extents.elements / max(1, schedule.tile_capacity))
-    ranges = np.dstack([shown.spread(values, 0, np.int64) for values in (extents.start, extents.stop - 1)])
-    return {
-        "type": "heatmap",
-        "name": "tiles",
-        "z": shown.spread(fill, np.nan, np.float32),
-        "customdata": cells.compact(ranges),
-        "hovertemplate": f"<b>{marks.unit_of(schedule)} %{{y}}, tile %{{x}}</b><br>{schedule.lead.kind.verb}s flat "
-        "elements %{customdata[0]:,d} to %{customdata[1]:,d}<br>fills %{z:.3~r}% of its buffer<extra></extra>",
-        "hoverongaps": False,
-        "colorscale": FILL_SCALE,
-        "zmin": 0,
-        "zmax": 100,
-        "colorbar": {"thickness": 9, "ticksuffix": "%", "outlinewidth": 0, "tickvals": [0, 50, 100], "xpad": 6},
+    ends = [shown.spread(values, 0, np.int64) for values in (extents.start, extents.stop - 1)]
+    span = {"first": "%{customdata[0]:,d}", "last": "%{customdata[1]:,d}"}
+    moves = tr("loads flat elements {first} to {last}", **span)
+    if schedule.lead.kind.verb == "store":
+        moves = tr("stores flat elements {first} to {last}", **span)
+    who = tr("{unit} {core}, tile {tile}", unit=unit_of(schedule), core="%{y}", tile="%{x}")
+    fills = tr("fills {share} of its buffer", share="%{text:.3~p}")
+    return cells.core_cells(np.where(shown.exists, row_cores[:, None], -1), colours) | {
+        "customdata": cells.compact(np.dstack(ends)),
+        "text": fill.astype(np.float32),
+        "hovertemplate": f"<b>{who}</b><br>{moves}<br>{fills}<extra></extra>",
     }
+
+
+def _empty_parts(fill: Array, steps: int) -> Trace:
+    """Each cell is cut into `steps` from left to right, and those past its fill are faded. Any fill at all shows."""
+    reach = np.where(fill > 0, np.maximum(fill * steps, 1 if steps > 1 else 0), 0)
+    empty = np.clip(np.arange(1, steps + 1) - reach[..., None], 0, 1).reshape(len(fill), -1)
+    return cells.fade("empty", empty) | {"x0": 0.5 / steps - 0.5, "dx": 1 / steps}
 
 
 def _faulty_tiles(shown: TileMap, finding: Finding | None) -> list[Trace]:
     schedule, extents, tensor = shown.schedule, shown.extents, shown.schedule.lead.tensor
-    traces = cells.fault_overlay("overrun", shown.spread(extents.elements > schedule.tile_capacity, False, bool))
+    overrun = shown.spread(extents.elements > schedule.tile_capacity, False, bool)
+    traces = cells.fault_overlay("overrun", tr("overrun"), overrun)
     for mark in marks.marked_ranges(schedule, tensor, finding):
         touched = shown.spread(in_ranges(extents.start, extents.stop, mark.ranges), False, bool)
         writers = schedule.owners(tensor, mark.ranges[thinned(len(mark.ranges), 256), 0]).last
@@ -162,23 +189,21 @@ def _faulty_tiles(shown: TileMap, finding: Finding | None) -> list[Trace]:
     return traces
 
 
-def _scale_of(shown: TileMap) -> list[str]:
-    steps = {marks.unit_of(shown.schedule): shown.rows.step, "tile": shown.columns.step}
-    if many := " × ".join(words.count(step, noun) for noun, step in steps.items() if step > 1):
-        return [f"a cell is {many}, and shows the first"]
-    capacity = shown.schedule.tile_capacity
-    return [f"a full buffer holds {words.count(capacity, 'element')}"] if capacity > 1 else []
+def _units(schedule: Schedule, number: int) -> str:
+    return words.count(number, "block") if schedule.takes_turns else words.count(number, "core")
 
 
-def _core_strip(cores: Array) -> Trace:
-    z = np.where(cores < 0, np.nan, cores).astype(np.float32)[:, None]
-    strip = {"type": "heatmap", "name": "core colours", "z": z, "xaxis": "x2", "hoverinfo": "skip"}
-    return strip | cells.core_scale(cores)
+def _scale_of(shown: TileMap) -> str:
+    rows, columns, capacity = shown.rows.step, shown.columns.step, shown.schedule.tile_capacity
+    sizes = [_units(shown.schedule, rows)] * (rows > 1) + [words.count(columns, "tile")] * (columns > 1)
+    if sizes:
+        return tr("a cell is {size}, and shows the first", size=" × ".join(map(tr, sizes)))
+    return tr("a full buffer holds {elements}", elements=words.count(capacity, "element")) if capacity > 1 else ""
 
 
 def _empty_rows(shown: TileMap) -> dict[str, list[Trace]]:
     """Idle cores get a grey band. Rows that are there only to match another plan's stay blank."""
-    schedule, unit = shown.schedule, marks.unit_of(shown.schedule)
+    schedule = shown.schedule
     offered = shown.rows.starts < max(schedule.case.cores, schedule.block_dim)
     has_stopped = any(fault.name in STOPPING_FAULTS for fault in schedule.faults)
     across = {"xref": "paper", "yref": "y"}
@@ -186,12 +211,18 @@ def _empty_rows(shown: TileMap) -> dict[str, list[Trace]]:
     for start, stop in ranges_where(offered & (shown.counts == 0)).tolist():
         band = {"x0": 0, "x1": 1, "y0": start - 0.5, "y1": stop - 0.5, "fillcolor": NEUTRAL, "line": {"width": 0}}
         shapes.append({"type": "rect", **band, **across})
-        idle = words.count(stop - start, f"idle {unit}") if shown.rows.step == 1 else f"idle {unit}s"
+        idle = tr("idle")
+        if shown.rows.step == 1:
+            idle = tr(
+                words.count(stop - start, "idle block")
+                if schedule.takes_turns
+                else words.count(stop - start, "idle core")
+            )
         if has_stopped and shown.rows.starts[start] < schedule.block_dim:
-            idle = "no tiles before the kernel stopped"
+            idle = tr("no tiles before the kernel stopped")
         texts.append((start, stop, idle))
     for start, stop in ranges_where(~offered).tolist():
-        texts.append((start, stop, f"there are only {words.count(schedule.case.cores, 'core')}"))
+        texts.append((start, stop, tr("there are only {cores}", cores=words.count(schedule.case.cores, "core"))))
     look = {"name": "optional", "x": 0.5, "showarrow": False, "font": {"size": 11}, **across}
     notes = [
         {"text": text, "y": (start + stop - 1) / 2, **look}

@@ -8,11 +8,12 @@ from typing import Any
 import plotly.graph_objects as go
 
 from tilescope.base import words
+from tilescope.base.translation import phrase, tr
 from tilescope.figures.style import CATEGORIES, NEUTRAL, heading, make_figure
 from tilescope.host.planning import Plan
 from tilescope.schedule.events import Transfer
 
-PHASES = ("load", "compute", "store")
+PHASES = (phrase("load"), phrase("compute"), phrase("store"))
 _MOST_TILES = 16
 # From the bottom of the picture, which is 100 high and 100 wide.
 _UB, _BUFFERS, _GM, _TENSORS = (1, 42), (16, 37), (58, 99), (63, 78)
@@ -45,8 +46,8 @@ class _Drawing:
         self.copies = [*itertools.takewhile(lambda copy: copy.tile < _MOST_TILES, plan.schedule.transfers(0))]
         self.shapes: list[dict[str, Any]] = []
         self.texts: list[dict[str, Any]] = []
-        self._memory(_GM, "GM: the tensors", _GM[1] - 6)
-        self._memory(_UB, f"UB of core 0: {plan.case.ub_bytes:,} B", _UB[0] + 6)
+        self._memory(_GM, tr("GM: the tensors"), _GM[1] - 6)
+        self._memory(_UB, tr("UB of core 0: {size:,} B", size=plan.case.ub_bytes), _UB[0] + 6)
         tensors = [*dict.fromkeys(copy.tensor for copy in self.copies)]
         for place, tensor in enumerate(tensors):
             left, right = (2 + 96 * edge / len(tensors) for edge in (place, place + 1))
@@ -54,12 +55,14 @@ class _Drawing:
 
     def title(self) -> str:
         if self.phase == "compute":
-            return f"Tile {self.tile}: compute, inside UB"
+            return tr("Tile {tile}: compute, inside UB", tile=self.tile)
         numbers = [number for number, copy in enumerate(self.copies, 1) if self._is_moving(copy)]
         if not numbers:
-            return f"Tile {self.tile}: nothing to {self.phase}"
-        which = f"transfer{'s' if len(numbers) > 1 else ''} {words.listed(numbers)}"
-        return f"Tile {self.tile}: {self.phase} ({which})"
+            return tr("Tile {tile}: nothing to {phase}", tile=self.tile, phase=tr(self.phase))
+        named = {"tile": self.tile, "phase": tr(self.phase), "numbers": words.listed(numbers)}
+        if len(numbers) == 1:
+            return tr("Tile {tile}: {phase} (transfer {numbers})", **named)
+        return tr("Tile {tile}: {phase} (transfers {numbers})", **named)
 
     def _is_moving(self, copy: Transfer) -> bool:
         return (copy.tile, copy.kind) == (self.tile, self.phase)
@@ -85,7 +88,7 @@ class _Drawing:
         is_full = now is not None and (now.kind == "load" or self.phase != "load")
         self._box(buffer, _BUFFERS, colour if is_full else NEUTRAL)
         self._text(middle, sum(_BUFFERS) / 2 + 4, escape(tensor), is_full)
-        self._text(middle, sum(_BUFFERS) / 2 - 4, f"tile {self.tile}" if is_full else "free", is_full)
+        self._text(middle, sum(_BUFFERS) / 2 - 4, tr("tile {tile}", tile=self.tile) if is_full else tr("free"), is_full)
         if self.phase == "compute" and now and now.kind == "store":
             inputs_end = buffer[0] - (right - left) / 3
             self._box((4, inputs_end), (_BUFFERS[0] - 2, _BUFFERS[1] + 2), _CLEAR)

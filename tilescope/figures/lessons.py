@@ -1,20 +1,18 @@
 """Figures that only lessons use."""
 
-import re
-from collections.abc import Callable, Mapping
-from html import escape, unescape
+from collections.abc import Mapping
+from html import escape
 
 import numpy as np
 import plotly.graph_objects as go
 
 from tilescope.checks import Finding
 from tilescope.figures import cells, per_core
-from tilescope.figures.style import ACCENT, NEUTRAL, axis, heading, make_figure
+from tilescope.figures.style import ACCENT, NEUTRAL, axis, heading, make_figure, paper
 from tilescope.host.planning import Plan
 
 # With more, dots run together on a phone, into lines that look like the ends of tiles.
 _MOST_DOTS_DOWN, _MOST_DOTS_ACROSS = 20, 32
-_PHRASE = re.compile(r"(?:^|(?<=>)|(?<=; ))(?:[^<>;]|;(?! ))+(?=<|; |$)")  # between tags, or items of a note
 
 
 def every_element(plan: Plan, finding: Finding | None, tensor: str | None = None, height: int = 270) -> go.Figure:
@@ -25,7 +23,7 @@ def every_element(plan: Plan, finding: Finding | None, tensor: str | None = None
     has_room = owners.shape[0] <= _MOST_DOTS_DOWN and owners.shape[-1] <= _MOST_DOTS_ACROSS
     if has_room and plan.schedule.tensors[tensor].size <= owners.size:
         rows, columns = np.nonzero(~np.isnan(owners))
-        figure.add_trace(cells.markers("elements", rows, columns, {"size": 3, "color": "rgba(255,255,255,0.7)"}))
+        figure.add_trace(cells.markers("elements", rows, columns, {"size": 3, "color": paper(0.6)}))
         figure.data = (figure.data[0], figure.data[-1], *figure.data[1:-1])  # under the labels and marks
     return figure.update_layout(dragmode=False)
 
@@ -50,20 +48,3 @@ def across(values: Mapping[str, float | None], chosen: str, control: str, title:
         xaxis=axis(escape(control), type="category", fixedrange=True),
         yaxis=axis(visible=False, range=[0, max(1, *heights) * 1.2], fixedrange=True),
     )
-
-
-def reworded(figure: go.Figure, say: Callable[[str], str]) -> go.Figure:
-    """The figure with its titles, legend and labels passed through `say`, a phrase at a time."""
-
-    def reword(text: str) -> str:
-        return _PHRASE.sub(lambda found: escape(say(unescape(found[0]))), text)
-
-    layout = figure.to_dict()["layout"]
-    axes = [part for name, part in layout.items() if name.startswith(("xaxis", "yaxis"))]
-    for label in (layout.get("title", {}), *(part.get("title", {}) for part in axes), *layout.get("annotations", ())):
-        if "text" in label:
-            label["text"] = reword(label["text"])
-    for part in axes:
-        if "ticktext" in part:
-            part["ticktext"] = [*map(reword, part["ticktext"])]
-    return go.Figure({"data": figure.data, "layout": layout}, _validate=False)

@@ -11,11 +11,11 @@ import plotly.graph_objects as go
 
 from tilescope.base import words
 from tilescope.base.arithmetic import Array
+from tilescope.base.translation import phrase, tr
 from tilescope.figures import cells
 from tilescope.figures.cells import Trace
 from tilescope.figures.modes import mode_colour
 from tilescope.figures.style import ACCENT, FAULT, FILL_SCALE, axis, make_figure, stepped
-from tilescope.model.finding_kinds import VALUE_FAULTS
 from tilescope.search.measures import MEASURES, TIME
 from tilescope.search.sweep.points import Point
 from tilescope.search.sweep.spans import Span
@@ -27,9 +27,9 @@ _UNITS = {"median_transfer_bytes": ", B", TIME: ", µs"}
 _WIDE_RANGING = ("median_transfer_bytes", "transfers", TIME)
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False, "itemdoubleclick": False}
 _MARKS = {
-    "refused": {"symbol": "line-ne", "size": 5, "line": {"color": "#666", "width": 1.3}},
-    "not checked": {"symbol": "circle-open", "size": 6, "color": "#666"},
-    "fault": {"symbol": "x", "size": 7, "color": FAULT, "line": {"color": "white", "width": 0.6}},
+    phrase("refused"): {"symbol": "line-ne", "size": 5, "line": {"color": "#666", "width": 1.3}},
+    phrase("not checked"): {"symbol": "circle-open", "size": 6, "color": "#666"},
+    phrase("fault"): {"symbol": "x", "size": 7, "color": FAULT, "line": {"color": "white", "width": 0.6}},
 }
 _STRIP, _GAP = 0.07, 0.03  # of the height: the strip of modes, and the space between curves
 _CLIFFS_MARKED = len(MEASURES)
@@ -69,10 +69,10 @@ def curves(sweep: Sweep, height: int = 490) -> go.Figure:
         shapes.append({"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1 - _STRIP, "line": line})
         # Each number takes the gap above another curve, so that those of close cliffs do not collide.
         notes.append(_note(span, at, 1 - _STRIP - rank * pitch - _GAP / 2, f"#{rank + 1}") | {"xanchor": "left"})
-    across = axis(escape(span.variable.label), anchor=f"y{len(MEASURES) + 1}", type="log" if span.log else "linear")
+    across = axis(escape(tr(span.variable.label)), anchor=f"y{len(MEASURES) + 1}", type="log" if span.log else "linear")
     across["minorloglabels"] = "complete"
     if span.variable.kind == "choice":
-        across |= cells.cell_axis(span.variable.label, [*map(escape, values)]) | {"dtick": 1, "automargin": True}
+        across |= cells.cell_axis(tr(span.variable.label), [*map(escape, values)]) | {"dtick": 1, "automargin": True}
     elif x[0] < x[-1]:
         across["range"] = np.log10(x[[0, -1]]).tolist() if span.log else x[[0, -1]].tolist()
     layout |= {
@@ -125,7 +125,7 @@ def sweep_map(sweep: Sweep, figure: str | None = None, height: int = 470) -> go.
             {"x": int(columns[middle]), "y": int(rows[middle]), "name": "optional", "showarrow": False, **label}
         )
     x_axis, y_axis = (
-        cells.cell_axis(span.variable.label, [escape(span.show(value)) for value in span.values], down=span is up)
+        cells.cell_axis(tr(span.variable.label), [escape(span.show(value)) for value in span.values], down=span is up)
         for span in sweep.spans
     )
     y_axis["range"].reverse()
@@ -158,29 +158,24 @@ def _colours(points: Sequence[Point]) -> dict[str, str]:
 
 
 def _state(point: Point) -> str:
-    faults = ", ".join(map(words.spoken, point.faults))
-    caveats = {faults: faults, "not checked": _is_unchecked(point), "sampled figures": point.estimated}
-    return "; ".join([*(text for text, holds in caveats.items() if holds), point.state])
-
-
-def _is_unchecked(point: Point) -> bool:
-    """No point's values are simulated, which the page says once. This is about the faults that were looked for."""
-    return not point.faults and bool(point.skipped or set(point.unchecked) - set(VALUE_FAULTS))
+    faults = words.joined([*map(words.spoken, point.faults)])
+    caveats = {faults: faults, tr("not checked"): point.is_unchecked, tr("sampled figures"): point.estimated}
+    return tr(words.clauses(*(text for text, holds in caveats.items() if holds), point.state))
 
 
 def _short(point: Point) -> str:
-    return point.state if point.tiling_key is None else f"key {point.tiling_key}"
+    return tr(point.state) if point.tiling_key is None else tr("key {key}", key=point.tiling_key)
 
 
 def _title(name: str) -> str:
-    label = MEASURES[name].label
+    label = tr(MEASURES[name].label)
     return label[0].upper() + label[1:] + _UNITS.get(name, "")
 
 
 def _legend(colours: dict[str, str]) -> list[Trace]:
     swatch = {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "hoverinfo": "skip"}
     return [
-        swatch | {"name": escape(state), "marker": {"symbol": "square", "size": 12, "color": colour}}
+        swatch | {"name": escape(tr(state)), "marker": {"symbol": "square", "size": 12, "color": colour}}
         for state, colour in colours.items()
         if state != "refused"
     ]
@@ -189,11 +184,17 @@ def _legend(colours: dict[str, str]) -> list[Trace]:
 def _marks(points: Sequence[Point], x: Array, y: Array) -> list[Trace]:
     marked = {
         "refused": [bool(point.rejected) for point in points],
-        "not checked": [*map(_is_unchecked, points)],
+        "not checked": [point.is_unchecked for point in points],
         "fault": [bool(point.faults) for point in points],
     }
     return [
-        {"type": "scatter", "name": name, "mode": "markers", "x": x[marked[name]], "y": cells.compact(y[marked[name]])}
+        {
+            "type": "scatter",
+            "name": tr(name),
+            "mode": "markers",
+            "x": x[marked[name]],
+            "y": cells.compact(y[marked[name]]),
+        }
         | {"marker": marker, "hoverinfo": "skip"}
         for name, marker in _MARKS.items()
         if any(marked[name])
@@ -204,7 +205,7 @@ def _curve(name: str, x: Array, y: Array) -> Trace:
     number = ".0%" if name in _SHARES else ",.3~r" if name == TIME else ",d"
     return {
         "type": "scatter",
-        "name": MEASURES[name].label,
+        "name": tr(MEASURES[name].label),
         "mode": "lines+markers",
         "x": x,
         "y": y,

@@ -7,14 +7,15 @@ import plotly.graph_objects as go
 
 from tilescope.base import words
 from tilescope.base.arithmetic import Array, ranges_where
+from tilescope.base.translation import tr
 from tilescope.checks import Finding
 from tilescope.engine.running import Run
 from tilescope.figures import cells
-from tilescope.figures.marks import unit_of
-from tilescope.figures.style import FAULT, NEUTRAL, TAIL, make_figure
+from tilescope.figures.marks import of_finding
+from tilescope.figures.style import NEUTRAL, SEVERITY_COLOURS, VALUE_SCALE, WARNING, CoreColours, make_figure
 from tilescope.host.planning import Plan
 from tilescope.views.grid import Grid, View
-from tilescope.views.maps import CoreMap, thinned
+from tilescope.views.maps import CoreMap, thinned, unit_of
 
 _READABLE = (20, 12)  # rows and columns in which values still fit their cells
 _FRAMES = 24
@@ -39,13 +40,15 @@ def run_pictures(run: Run, grid: Grid, finding: Finding | None = None) -> dict[s
     shared = _value_range(output, *(inputs[own] for own in sharing))
     pictures = {}
     for own, shown in inputs.items():
-        limits, note = (shared, "") if own in sharing else (_value_range(shown), "its own colour scale")
-        pictures[f"{own}-before" if own == name else own] = _values(*shown, limits, "Input", note, finding)
+        limits, note = (shared, "") if own in sharing else (_value_range(shown), tr("its own colour scale"))
+        pictures[f"{own}-before" if own == name else own] = _values(*shown, limits, tr("Input"), note, finding)
     # The output follows the inputs that it can be compared with.
     first = {key: pictures[key] for key, own in zip(pictures, inputs, strict=True) if own in sharing} or pictures
-    pictures = first | {name: _values(*output, shared, "Output", "", finding)} | pictures
+    pictures = first | {name: _values(*output, shared, tr("Output"), "", finding)} | pictures
     if case.operator.definition and run.differences[name].any():
-        pictures["difference"] = _difference(run.differences[name], grid)
+        pictures["difference"] = _difference(
+            run.differences[name], grid, SEVERITY_COLOURS[finding.severity] if finding else WARNING
+        )
     return pictures
 
 
@@ -76,7 +79,7 @@ def _values(
     trace: dict[str, Any] = {
         "type": "heatmap",
         "z": np.clip(z, *limits).astype(np.float32),
-        "colorscale": "Viridis",
+        "colorscale": VALUE_SCALE,
         "zmin": limits[0],
         "zmax": limits[1],
         "colorbar": {"thickness": 8, "outlinewidth": 0, "xpad": 4, "tickformat": ".3~g", "nticks": 6},
@@ -86,11 +89,11 @@ def _values(
         exact = np.where(grid.elements < 0, "", [[words.value(item) for item in row] for row in shown])
         trace |= {"customdata": exact.tolist(), "hovertemplate": trace["hovertemplate"].replace("z:.7~g", "customdata")}
     traces = [trace, *_written_values(shown, grid, (np.clip(z, *limits) - limits[0]) / (limits[1] - limits[0]))]
-    legend = "grey is NaN" if np.isnan(z[grid.elements >= 0]).any() else ""
+    legend = tr("grey is NaN") if np.isnan(z[grid.elements >= 0]).any() else ""
     if finding and finding.marked == grid.tensor and (touched := grid.touched_by(finding.marks)).any():
-        traces += cells.fault_overlay(finding.name, touched, FAULT if finding.severity == "error" else TAIL, "circle")
-        legend = f"● {words.spoken(finding.name)}"
-    note = "; ".join(filter(None, [grid.note, note, legend]))
+        traces += of_finding(finding).overlay(touched)
+        legend = f"● {tr(words.spoken(finding.name))}"
+    note = tr(words.clauses(grid.note, note, legend))
     layout = cells.grid_layout(
         grid, f"{role} {grid.tensor} {words.brief_shape(grid.shape)}", note, _LETTERS, colourbar=True
     )
@@ -98,7 +101,7 @@ def _values(
 
 
 def _written_values(shown: Array, grid: Grid, brightness: Array) -> list[cells.Trace]:
-    if shown.shape[0] > _READABLE[0] or shown.shape[1] > _READABLE[1]:
+    if not grid.size or shown.shape[0] > _READABLE[0] or shown.shape[1] > _READABLE[1]:
         return []
     rows, columns = np.nonzero(grid.elements >= 0)
     text = [words.value(item, digits=3) for item in shown[rows, columns]]
@@ -109,27 +112,29 @@ def _written_values(shown: Array, grid: Grid, brightness: Array) -> list[cells.T
     return [{"type": "scatter", "name": "values", "mode": "text", "text": text, "hoverinfo": "skip", **place}]
 
 
-def _difference(differs: Array, grid: Grid) -> go.Figure:
+def _difference(differs: Array, grid: Grid, colour: str) -> go.Figure:
     """A cell is marked if any of its elements differs from the definition."""
     touched = grid.touched_by(ranges_where(differs.reshape(-1)))
     base = {
         "type": "heatmap",
         "z": touched.astype(np.uint8),
-        "colorscale": [[0, "rgba(43,163,122,0.3)"], [1, FAULT]],
+        "colorscale": [[0, NEUTRAL], [1, colour]],
         "zmin": 0,
         "zmax": 1,
         "showscale": False,
         "hovertemplate": f"{cells.grid_hover(grid)}<extra></extra>",
     }
-    note = grid.note if touched.any() else "the differences lie outside this view"
-    layout = cells.grid_layout(grid, f"{grid.tensor} against the definition", note, _LETTERS)
-    return make_figure([base, *cells.fault_overlay("differs", touched)[1:]], _HEIGHT, **layout, dragmode=False)
+    note = grid.note if touched.any() else tr("the differences lie outside this view")
+    layout = cells.grid_layout(grid, tr("{tensor} against the definition", tensor=grid.tensor), note, _LETTERS)
+    return make_figure(
+        [base, *cells.fault_overlay("differs", tr("differs"), touched, colour)[1:]], _HEIGHT, **layout, dragmode=False
+    )
 
 
 def filling(plan: Plan, view: View | None = None, tensor: str | None = None) -> go.Figure:
     """An animation, played in the browser, in which every core goes through its tiles in step."""
     shown = plan.schedule.tensors[tensor or plan.schedule.lead.tensor]
-    grid, done_to = Grid(plan.case, view, shown, cells=(56, 64)), "read" if shown.role == "input" else "stored"
+    grid, done_to = Grid(plan.case, view, shown, cells=(56, 64)), tr("read") if shown.role == "input" else tr("stored")
     owners = CoreMap(plan.schedule, grid)
     longest = int(plan.schedule.tiles_per_core.max())
     done = thinned(longest + 1, _FRAMES).tolist()
@@ -144,15 +149,17 @@ def filling(plan: Plan, view: View | None = None, tensor: str | None = None) -> 
         "showscale": False,
     }
     cores = np.maximum(owners.core, 0) % max(1, plan.case.cores)
-    base = {"type": "heatmap", "z": cells.compact(cores), **cells.core_scale(cores)}
+    base = cells.core_cells(cores, CoreColours.of(plan))
     pace = {
         "frame": {"duration": max(120, 1500 // len(done)), "redraw": True},
         "transition": {"duration": 0},
         "mode": "immediate",
     }
-    play = {"label": "▶ Play", "method": "animate", "args": [None, pace]}
+    play = {"label": tr("▶ Play"), "method": "animate", "args": [None, pace]}
     steps = [{"label": words.large(tiles), "method": "animate", "args": [[str(tiles)], pace]} for tiles in done]
-    layout = cells.grid_layout(grid, f"{shown.name}, tile by tile; grey is not yet {done_to}")
+    layout = cells.grid_layout(
+        grid, tr("{tensor}, tile by tile; grey is not yet {done}", tensor=shown.name, done=done_to)
+    )
     layout["margin"]["b"] = 150  # for the button and the slider
     below = {"y": -0.2, "yanchor": "top"}
     figure = make_figure(
@@ -173,7 +180,9 @@ def filling(plan: Plan, view: View | None = None, tensor: str | None = None) -> 
         sliders=[
             {
                 "steps": steps,
-                "currentvalue": {"prefix": f"tiles {done_to} by each {unit_of(plan.schedule)}: "},
+                "currentvalue": {
+                    "prefix": tr("tiles {done} by each {unit}: ", done=done_to, unit=unit_of(plan.schedule))
+                },
                 "x": 0.25,
                 "len": 0.75,
                 **below,

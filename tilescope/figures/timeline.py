@@ -6,11 +6,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tilescope.base import words
+from tilescope.base.translation import tr
 from tilescope.cost.model import duration, estimate, unit_for
 from tilescope.cost.timeline import LANES, Timeline, timeline
-from tilescope.figures.marks import unit_of
-from tilescope.figures.style import CATEGORIES, NEUTRAL, SELECTED, axis, core_colour, heading, make_figure
+from tilescope.figures.style import CATEGORIES, NEUTRAL, CoreColours, axis, heading, make_figure
 from tilescope.host.planning import Plan
+from tilescope.views.maps import unit_of
 
 _MOST_LABELLED = 32  # tiles
 
@@ -25,20 +26,24 @@ def lanes(plan: Plan, core: int = 0, first: int = 0, count: int = 16, height: in
     for line, name, domain in zip(lines, ("", "2"), ((0.53, 0.86), (0.0, 0.33)), strict=True):
         traces.append(_bars(line, lead) | {"yaxis": f"y{name}"})
         layout[f"yaxis{name}"] = axis(
-            domain=domain, range=[2.5, -0.5], tickvals=[0, 1, 2], ticktext=list(LANES.values()), fixedrange=True
+            domain=domain, range=[2.5, -0.5], tickvals=[0, 1, 2], ticktext=[*map(tr, LANES.values())], fixedrange=True
         )
-        kind = "Double" if line.double_buffered else "Single"
-        whose = "this plan" if line.double_buffered == own else "what-if, same tiles"
-        text = f"<b>{kind} buffering</b> ({whose}): the kernel takes {estimate(plan, line.double_buffered)}"
+        kind = tr("Double buffering") if line.double_buffered else tr("Single buffering")
+        whose = tr("this plan") if line.double_buffered == own else tr("what-if, same tiles")
+        time = str(estimate(plan, line.double_buffered))
+        text = tr("<b>{kind}</b> ({whose}): the kernel takes {time}", kind=kind, whose=whose, time=time)
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": domain[1], "xanchor": "left", "yanchor": "bottom"}
         titles.append({"name": "wraps", "text": text, "showarrow": False, **place})
     tiles = lines[0].tiles
-    shown = f"{'tiles' if len(tiles) > 1 else 'tile'} {words.span(tiles.start, tiles.stop)}" if tiles else "no tiles"
+    span = words.span(tiles.start, tiles.stop)
+    shown = (
+        tr("tiles {span}", span=span) if len(tiles) > 1 else tr("tile {tile}", tile=span) if tiles else tr("no tiles")
+    )
     return make_figure(
         traces,
         height,
         title=heading(f"{unit_of(plan.schedule).title()} {core}: {shown}"),
-        xaxis=axis("Estimated µs, within this window", anchor="y2", rangemode="tozero"),
+        xaxis=axis(tr("Estimated µs, within this window"), anchor="y2", rangemode="tozero"),
         annotations=titles,
         uniformtext={"minsize": 10, "mode": "hide"},
         bargap=0.15,
@@ -65,8 +70,13 @@ def _bars(line: Timeline, lead: float) -> dict[str, Any]:
         "textangle": 0,
         "textfont": {"color": "white"},
         "customdata": [
-            f"Tile {tile:,}, {words.count(int(line.elements[index]), 'element')}<br>"
-            f"{[*LANES.values()][row]}: about {duration(end - start)}"
+            tr(
+                "Tile {tile:,}, {elements}<br>{lane}: about {time}",
+                tile=tile,
+                elements=words.count(int(line.elements[index]), "element"),
+                lane=[*LANES.values()][row],
+                time=duration(end - start),
+            )
             for tile, index, row, start, end in zip(tiles, column, lane, starts, ends, strict=True)
         ],
         "hovertemplate": "%{customdata}<extra></extra>",
@@ -76,27 +86,29 @@ def _bars(line: Timeline, lead: float) -> dict[str, Any]:
 def finishing_times(plan: Plan, core: int | None = None, height: int = 340) -> go.Figure:
     """A bar for each core: grey while it waits to start, then its own colour. `core` is pointed out."""
     whole, cores = estimate(plan), range(plan.block_dim)
-    who = unit_of(plan.schedule).title()
+    who, colours = unit_of(plan.schedule).title(), CoreColours.of(plan)
     scale, unit = unit_for(whole.microseconds)
     starts, finishes = whole.starts / scale, whole.finishes / scale
     waiting = {"type": "bar", "y": starts, "marker": {"color": NEUTRAL}}
-    waiting["hovertemplate"] = f"{who} %{{x}} starts after about %{{y:,.3r}} {unit}<extra></extra>"
+    starting = tr("{who} starts after about {time}", who=f"{who} %{{x}}", time=f"%{{y:,.3r}} {unit}")
+    finishing = tr("{who} finishes after about {time}", who=f"{who} %{{x}}", time=f"%{{customdata:,.3r}} {unit}")
+    waiting["hovertemplate"] = f"{starting}<extra></extra>"
     running = {
         "type": "bar",
         "y": finishes - starts,
         "customdata": finishes,
-        "marker": {"color": [core_colour(each % plan.case.cores) for each in cores]},
-        "hovertemplate": f"{who} %{{x}} finishes after about %{{customdata:,.3r}} {unit}<extra></extra>",
+        "marker": {"color": [colours.colour(each % plan.case.cores) for each in cores]},
+        "hovertemplate": f"{finishing}<extra></extra>",
     }
-    pointer = {"text": "▼", "font": {"color": SELECTED}, "showarrow": False, "yanchor": "bottom"}
+    pointer = {"text": "▼", "showarrow": False, "yanchor": "bottom"}
     offered = max(plan.block_dim, plan.case.cores)
     return make_figure(
         [waiting, running],
         height,
-        title=heading(f"When each {who.lower()} finishes"),
+        title=heading(tr("When each {unit} finishes", unit=who.lower())),
         barmode="stack",
         bargap=0.15 * (offered <= 128),
         xaxis=axis(who, range=[-0.5, offered - 0.5], **({"dtick": 1} if offered <= 12 else {})),
-        yaxis=axis(f"Estimated {unit} (grey: launch)", range=[0, finishes.max() * 1.12]),
+        yaxis=axis(tr("Estimated {unit} (grey: launch)", unit=unit), range=[0, finishes.max() * 1.12]),
         annotations=[pointer | {"x": core, "y": float(finishes[core])}] if core in cores else [],
     )

@@ -6,13 +6,18 @@ from typing import Any
 import plotly.graph_objects as go
 
 from tilescope.base import words
+from tilescope.base.translation import phrase, tr
 from tilescope.figures.cells import titled
-from tilescope.figures.style import ACCENT, CATEGORIES, FAULT, NEUTRAL, TAIL, axis, heading, make_figure
+from tilescope.figures.style import ACCENT, CATEGORIES, FAULT, NEUTRAL, WARNING, axis, heading, make_figure
 from tilescope.host.planning import Plan
 from tilescope.schedule.steps import Contents
 
-_STATES = {"data": (ACCENT, ""), "padding": (TAIL, "x"), "stale": ("#8c8c8c", "/"), "past the end": (FAULT, "+")}
-_HALVES = "<br>Ping and pong take turns: one is copied while the other is computed on."
+_STATES = {
+    phrase("data"): (ACCENT, ""),
+    phrase("padding"): (WARNING, "x"),
+    phrase("stale"): ("#8c8c8c", "/"),
+    phrase("past the end"): (FAULT, "+"),
+}
 _LEAST_VISIBLE = 0.006  # of a bar
 
 
@@ -35,8 +40,9 @@ def ub_bar(plan: Plan, *, height: int = 84) -> go.Figure:
         for slot in schedule.slots
     ]
     labels, starts, sizes, colours, patterns = map(
-        list, zip(*parts, ("free", used, max(0, budget - used), NEUTRAL, ""), strict=True)
+        list, zip(*parts, (tr("free"), used, max(0, budget - used), NEUTRAL, ""), strict=True)
     )
+    halves = "<br>" + tr("Ping and pong take turns: one is copied while the other is computed on.")
     bar = _bar(
         "buffers",
         y=[0] * len(labels),
@@ -48,7 +54,8 @@ def ub_bar(plan: Plan, *, height: int = 84) -> go.Figure:
         textangle=0,
         textfont={"color": ["white"] * len(parts) + ["#888"]},
         hovertext=[
-            f"<b>{label}</b><br>{n:,} B from address {at:,}{_HALVES * label.endswith((' ping', ' pong'))}"
+            f"<b>{label}</b><br>{tr('{size:,} B from address {address:,}', size=n, address=at)}"
+            + halves * label.endswith((" ping", " pong"))
             for label, at, n in zip(labels, starts, sizes, strict=True)
         ],
         marker={
@@ -58,12 +65,14 @@ def ub_bar(plan: Plan, *, height: int = 84) -> go.Figure:
         },
     )
     over = used > budget
-    left = f"{used - budget:,} B too many" if over else f"{budget - used:,} B free"
+    left = tr("{size:,} B too many", size=used - budget) if over else tr("{size:,} B free", size=budget - used)
     edge = {"type": "line", "x0": budget, "x1": budget, "yref": "paper", "y0": -0.1, "y1": 1.1}
     return make_figure(
         [bar],
         height,
-        title=heading(f"UB of each core: {used:,} B reserved of {budget:,} B; {left}"),
+        title=heading(
+            tr("UB of each core: {used:,} B reserved of {budget:,} B; {left}", used=used, budget=budget, left=left)
+        ),
         xaxis=axis(
             range=[0, max(used, budget, 1) * 1.003], tickformat=",d", ticksuffix=" B", fixedrange=True, automargin=False
         ),
@@ -79,25 +88,28 @@ def ub_contents(slots: list[Contents]) -> go.Figure:
     """A bar for each slot, as long as the slot, whatever its size."""
     labels = [escape(slot.label) for slot in slots]
     empty = [f"{escape(slot.label)}: {slot.n_bytes:,} B" for slot in slots]
-    traces = [_bar("unused", y=labels, x=[1] * len(slots), marker={"color": NEUTRAL}, hovertext=empty)]
+    traces = [_bar(tr("unused"), y=labels, x=[1] * len(slots), marker={"color": NEUTRAL}, hovertext=empty)]
     for state, (colour, pattern) in reversed(_STATES.items()):
         spans = [(slot, span) for slot in slots for span in slot.spans if span.state == state]
         traces.append(
             _bar(
-                state,
+                tr(state),
                 y=[escape(slot.label) for slot, _ in spans],
                 base=[min(1, span.start / max(1, slot.n_bytes)) for slot, span in spans],
                 x=[
                     min(1, max(_LEAST_VISIBLE, (span.stop - span.start) / max(1, slot.n_bytes))) for slot, span in spans
                 ],
-                hovertext=[f"{state}: bytes {words.span(span.start, span.stop)}" for _, span in spans],
+                hovertext=[
+                    tr("{state}: bytes {span}", state=state, span=words.span(span.start, span.stop))
+                    for _, span in spans
+                ],
                 marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay", "fgopacity": 0.3}},
             )
         )
     notes = [
         {
             "name": "wraps",
-            "text": escape(slot.note),
+            "text": escape(tr(slot.note)),
             "xref": "paper",
             "x": 0.52,
             "xanchor": "left",
@@ -109,7 +121,7 @@ def ub_contents(slots: list[Contents]) -> go.Figure:
     return make_figure(
         traces,
         90 + 24 * len(slots),
-        **titled("What each UB buffer holds", ""),
+        **titled(tr("What each UB buffer holds"), ""),
         barmode="overlay",
         showlegend=True,
         legend={"orientation": "h", "y": 0, "yanchor": "top", "traceorder": "reversed"},

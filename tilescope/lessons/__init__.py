@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tilescope.base.errors import Rejected
+from tilescope.base.translation import phrase
 from tilescope.lessons.lesson import Lesson
 from tilescope.lessons.reading import read_lesson
 from tilescope.lessons.texts import in_natural_order
 
 FOLDER_VARIABLE = "TILESCOPE_LESSONS"
 GLOSSARY = "glossary"  # in a link, where a lesson's name would be
-_OTHERS = "More lessons"
+_OTHERS = phrase("More lessons")
 
 
 class Course(NamedTuple):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tilescope.base import words
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import language
 from tilescope.lessons.languages import in_language
 
 
@@ -35,5 +36,9 @@ def find_entry(name: str, language: str = "en") -> Entry:
 
 def term(name: str) -> str:
     """Help text for a term."""
-    entry = find_entry(name)
-    return f"{entry.meaning} Chinese: {entry.chinese}."
+    entry = find_entry(name, language())
+    return (
+        f"{entry.meaning} Chinese: {entry.chinese}."
+        if language() == "en"
+        else f"{entry.chinese}（{entry.name}）：{entry.meaning}"
+    )

@@ -4,6 +4,7 @@ import re
 
 from tilescope.base import parse
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import phrase
 
 # Only what is counted may follow the number: "12 cores" is 12, but "12 thousand" is not.
 _COUNTED = (
@@ -18,7 +19,7 @@ _UNIT = re.compile(
 
 def is_right(guess: str, answer: object, in_bytes: bool) -> bool:
     if not (guess := guess.strip().lower()):
-        raise BadInput("Make a prediction first. A wrong one teaches as much as a right one.")
+        raise BadInput(phrase("Make a prediction first. A wrong one teaches as much as a right one."))
     if not isinstance(answer, int):
         return guess == str(answer).lower()
     number = _UNIT.sub("", guess)

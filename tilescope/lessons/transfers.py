@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 from tilescope.base import words
+from tilescope.base.translation import tr
 from tilescope.host.planning import Plan
 from tilescope.schedule.events import Transfer
 
@@ -20,8 +21,10 @@ def listing(plan: Plan) -> Listing:
     total = int(plan.stats.traffic.transfers[0])
     copies = itertools.islice(plan.schedule.transfers(0), _MOST_ROWS)
     rows = [_row(number, copy) for number, copy in enumerate(copies, 1)]
-    which = "All" if len(rows) == total else f"The first {len(rows)} of the"
-    return Listing(f"{which} {words.count(total, 'transfer')} of core 0", rows)
+    every = words.count(total, "transfer")
+    if len(rows) == total:
+        return Listing(tr("All {transfers} of core 0", transfers=every), rows)
+    return Listing(tr("The first {number} of the {transfers} of core 0", number=len(rows), transfers=every), rows)
 
 
 def stop_of(copy: Transfer) -> int:
@@ -33,11 +36,17 @@ def stop_of(copy: Transfer) -> int:
 def _row(number: int, copy: Transfer) -> dict[str, int | str]:
     in_gm = words.span(copy.offset, stop_of(copy))
     if copy.strides is None and copy.sizes[0] > 1:
-        in_gm = f"{copy.sizes[0]:,} bursts of {copy.sizes[1]:,}, {copy.stride:,} apart, from {copy.offset:,}"
+        in_gm = tr(
+            "{bursts:,} bursts of {length:,}, {stride:,} apart, from {offset:,}",
+            bursts=copy.sizes[0],
+            length=copy.sizes[1],
+            stride=copy.stride,
+            offset=copy.offset,
+        )
     return {
-        "No.": number,
-        "Tile": copy.tile,
-        "Transfer": f"{copy.kind} {copy.tensor}",
-        "Elements in GM": in_gm,
-        "Count in UB": math.prod(copy.sizes),
+        tr("No."): number,
+        tr("Tile"): copy.tile,
+        tr("Transfer"): f"{tr(copy.kind)} {copy.tensor}",
+        tr("Elements in GM"): in_gm,
+        tr("Count in UB"): math.prod(copy.sizes),
     }

@@ -15,6 +15,7 @@ from tilescope.base.chips import Chip, chip_with, find_chip
 from tilescope.base.dtypes import ITEMSIZE, dtype_name
 from tilescope.base.errors import BadInput, Rejected
 from tilescope.base.lazy import lazy
+from tilescope.base.translation import phrase
 from tilescope.model import case_parts
 from tilescope.model.case_parts import bounded
 from tilescope.model.declaration import Operator
@@ -164,9 +165,18 @@ class Case:
         """Why no real chip runs this case as shown, if that is so."""
         chip, families = self.chip, self.operator.families
         if families and chip.family not in families:
-            return f"What-if: this tiling ships on {words.listed(families)} chips, and {chip.name} does not run it."
+            return phrase(
+                "What-if: this tiling ships on {families} chips, and {name} does not run it.",
+                families=words.listed(families),
+                name=chip.name,
+            )
         if (self.cores, self.ub_bytes) != (chip.cores, chip.ub_bytes):
-            return f"What-if: {chip.name} has {words.count(chip.cores, 'core')} and {chip.ub_bytes:,} B of UB."
+            return phrase(
+                "What-if: {name} has {cores} and {ub_bytes:,} B of UB.",
+                name=chip.name,
+                cores=words.count(chip.cores, "core"),
+                ub_bytes=chip.ub_bytes,
+            )
         return None
 
     @lazy

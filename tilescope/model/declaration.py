@@ -16,6 +16,7 @@ from tilescope.base.blame import folder_of_caller, place_of_caller
 from tilescope.base.chips import find_chip
 from tilescope.base.dtypes import FLOATS, dtype_name
 from tilescope.base.lazy import lazy
+from tilescope.base.translation import phrase
 from tilescope.model.premises import Origin
 from tilescope.model.tensors import WORKSPACE, AnyCase, Input, Output, Workspace, first_input_shape, own_dtypes
 
@@ -23,6 +24,7 @@ AttrKind = Literal["int", "float", "bool", "number", "shape", "choice", "text", 
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 # Tensors and attributes go by their names in links and CSV files, beside these.
 RESERVED = ("op", "operator", "dtype", "soc", "chip", "cores", "ub", "ub_bytes", "edit", "id")
+_YES, _NO = phrase("yes"), phrase("no")
 
 
 @dataclass(frozen=True)
@@ -76,27 +78,31 @@ class Decision(NamedTuple):
 
 
 class Why:
-    """Collects a tiling's decisions as it takes them."""
+    """Collects a tiling's decisions as it takes them. Any `values` fill the {names} in `numbers`."""
 
     def __init__(self) -> None:
-        self._taken: list[tuple[str, str, object]] = []
+        self._taken: list[tuple[str, str, dict[str, object], object]] = []
 
     @property
     def decisions(self) -> list[Decision]:
         """Made only when asked for: a sweep plans thousands of cases and reads the decisions of a few."""
         return [
-            Decision(question, numbers, f"{answer:,}" if type(answer) is int else str(answer))
-            for question, numbers, answer in self._taken
+            Decision(
+                phrase(str(question)),
+                phrase(str(numbers), **values),
+                f"{answer:,}" if type(answer) is int else str(answer),
+            )
+            for question, numbers, values, answer in self._taken
         ]
 
-    def ask(self, question: str, holds: bool, numbers: str = "") -> bool:
+    def ask(self, question: str, holds: bool, numbers: str = "", **values: object) -> bool:
         """Record a branch, and return `holds` so that the call can stand in an `if`."""
-        self._taken.append((question, numbers, "yes" if holds else "no"))
+        self._taken.append((question, numbers, values, _YES if holds else _NO))
         return holds
 
-    def note(self, question: str, answer: object, numbers: str = "") -> None:
+    def note(self, question: str, answer: object, numbers: str = "", **values: object) -> None:
         """Record a computed value and how it came about."""
-        self._taken.append((question, numbers, answer))
+        self._taken.append((question, numbers, values, answer))
 
 
 class Tiling(NamedTuple):

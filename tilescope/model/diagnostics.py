@@ -8,6 +8,7 @@ import numpy as np
 
 from tilescope.base import words
 from tilescope.base.arithmetic import Array
+from tilescope.base.translation import phrase
 from tilescope.model.finding_kinds import FAULTS, KINDS, VALUE_FAULTS, FindingKind, Severity
 from tilescope.model.premises import Origin, Premise, Reason
 
@@ -72,12 +73,18 @@ class Finding:
 
     @property
     def where(self) -> str:
-        numbers = {"block" if self.takes_turns else "core": self.core, "tile": self.tile}
-        parts = [f"{name} {number:,}" for name, number in numbers.items() if number is not None]
+        unit = phrase("block") if self.takes_turns else phrase("core")
+        numbers = {unit: self.core, phrase("tile"): self.tile}
+        parts = [
+            phrase("{unit} {number:,}", unit=unit, number=number)
+            for unit, number in numbers.items()
+            if number is not None
+        ]
         if self.start is not None and self.stop is not None:
-            parts.append(f"{self.tensor} {words.span(self.start, self.stop)}")
-        called = [f"called from {', from '.join(self.callers)}"] if self.callers else []
-        return ", ".join([*parts, self.source, *called] if self.source else parts)
+            parts.append(phrase("{tensor} {span}", tensor=self.tensor, span=words.span(self.start, self.stop)))
+        called = [phrase("called from {caller}", caller=caller) for caller in self.callers[:1]]
+        called += [phrase("from {caller}", caller=caller) for caller in self.callers[1:]]
+        return words.joined([*parts, self.source, *called] if self.source else parts)
 
     def to_dict(self) -> dict[str, Any]:
         inner = ("marks", "marked", "takes_turns", "premises")
@@ -109,9 +116,11 @@ class Report:
         if errors := self.of("error"):
             return words.listed(dict.fromkeys(words.spoken(error.name) for error in errors))
         if doubts := self.of("doubt"):
-            return f"in doubt: {words.listed(dict.fromkeys(words.spoken(doubt.name) for doubt in doubts))}"
+            return phrase(
+                "in doubt: {names}", names=words.listed(dict.fromkeys(words.spoken(doubt.name) for doubt in doubts))
+            )
         if not self.unchecked:
-            return "no faults"
+            return phrase("no faults")
         if self.unchecked.keys() <= {*VALUE_FAULTS, "buffer_overrun"}:
-            return "addresses correct, values not checked"
-        return "not fully checked"
+            return phrase("addresses correct, values not checked")
+        return phrase("not fully checked")

@@ -50,6 +50,7 @@ class OnDemand(Protocol):
 
 _built_in: dict[str, Operator] = {}
 _own: dict[str, Operator | OnDemand] = {}
+_renamed: dict[str, str] = {}  # so that an open page follows its operator to a new name
 _loading = threading.RLock()  # browser tabs start on threads of their own
 
 
@@ -91,6 +92,11 @@ def listing() -> list[Listed]:
     return sorted(listed, key=lambda item: item.rank)
 
 
+def own_listing() -> list[Listed]:
+    """The users' operators among them."""
+    return [listed for listed in listing() if name_key(listed.name) in _own]
+
+
 def operators() -> Mapping[str, Operator]:
     """Every operator by name, in the picker's order."""
     names = [item.name for item in listing()]
@@ -106,7 +112,7 @@ def python_operators() -> list[Operator]:
 
 def find_operator(name: object) -> Operator:
     key = name_key(str(name))
-    if entry := _own.get(key) or _built_ins().get(key):
+    if entry := _own.get(key) or _built_ins().get(key) or _own.get(_renamed.get(key, "")):
         return entry if isinstance(entry, Operator) else entry.open()
     close = difflib.get_close_matches(str(name)[:60].lower(), operators(), n=2)
     advice = f"Did you mean {words.listed(close, 'or')}?" if close else "`tilescope ops` lists those that it has."
@@ -136,6 +142,14 @@ def ships(operator: Operator) -> bool:
 
 def add(declared: Mapping[str, Operator | OnDemand]) -> None:
     _own.update({name_key(name): entry for name, entry in declared.items()})
+
+
+def remove(name: str, successor: str | None = None) -> None:
+    """Take a user's operator off the list. Its name then finds the `successor`."""
+    _own.pop(name_key(name), None)
+    if successor:
+        for former in [name_key(name), *(old for old, new in _renamed.items() if new == name_key(name))]:
+            _renamed[former] = name_key(successor)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """An operator that is made from files, and made again when one of them is saved."""
 
-import hashlib
 import os
 import threading
 from abc import ABC, abstractmethod
@@ -17,10 +16,6 @@ _T = TypeVar("_T")
 
 def stamps_of(paths: Iterable[str | Path]) -> Stamps:
     return {str(path): _stamp(path) for path in paths}
-
-
-def edition_of(stamps: Stamps) -> str:
-    return hashlib.sha256(repr(sorted(stamps.items())).encode()).hexdigest()
 
 
 def any_saved(stamps: Stamps) -> bool:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from tilescope.base import parse, words
 from tilescope.base.errors import Rejected
+from tilescope.base.translation import phrase
+from tilescope.checks import Report
 from tilescope.engine.evaluation import evaluate
 from tilescope.formats.links import link, to_params, to_query
 from tilescope.formats.records import case_keys
@@ -19,13 +21,13 @@ from tilescope.search.measures import MEASURES, figures_of
 
 SIMULATED_ELEMENTS = 2**22
 _COUNTS: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "tiles": ("tiles", "{:,}".format),
-    "tails": ("tails", "{:,}".format),
-    "ub_bytes_used": ("UB reserved", "{:,} B".format),
-    "bytes_moved": ("bytes moved", words.size),
+    "tiles": (phrase("tiles"), "{:,}".format),
+    "tails": (phrase("tails"), "{:,}".format),
+    "ub_bytes_used": (phrase("UB reserved"), "{:,} B".format),
+    "bytes_moved": (phrase("bytes moved"), words.size),
 }
 _SHOWN = {name: (measure.label, measure.show) for name, measure in MEASURES.items()} | _COUNTS
-_ABSENT = "none"
+_ABSENT = phrase("none")
 
 
 class Change(NamedTuple):
@@ -48,10 +50,14 @@ class Parting(NamedTuple):
 
     def __str__(self) -> str:
         if self.a and self.b and self.a.question == self.b.question:
-            return f"{self.a.question} {self.a.answer} → {self.b.answer}"
-        return "; ".join(
-            f"{name} asks “{side.question}” ({side.answer})" if side else f"{name} has no more to decide"
-            for name, side in (("A", self.a), ("B", self.b))
+            return phrase("{question} {a} → {b}", question=self.a.question, a=self.a.answer, b=self.b.answer)
+        return words.clauses(
+            *(
+                phrase("{name} asks “{question}” ({answer})", name=name, question=side.question, answer=side.answer)
+                if side
+                else phrase("{name} has no more to decide", name=name)
+                for name, side in (("A", self.a), ("B", self.b))
+            )
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -71,6 +77,7 @@ class Comparison:
     parting: Parting | None
     verdicts: tuple[str, str]
     status: ExitStatus  # of the worse plan
+    reports: tuple[Report | None, Report | None]  # None for a plan that is too large to check
 
     @property
     def has_error(self) -> bool:
@@ -79,10 +86,16 @@ class Comparison:
     @property
     def summary(self) -> str:
         if self.parting:
-            return f"The tilings part at decision {self.parting.number}. {self.parting}."
+            return phrase(
+                "The tilings part at decision {number}. {parting}.",
+                number=self.parting.number,
+                parting=str(self.parting),
+            )
         if self.fields:
-            return f"The tilings decide alike, and differ in {words.count(len(self.fields), 'field')}."
-        return "The two plans are the same." if self.given else "The two cases are the same."
+            return phrase(
+                "The tilings decide alike, and differ in {fields}.", fields=words.count(len(self.fields), "field")
+            )
+        return phrase("The two plans are the same.") if self.given else phrase("The two cases are the same.")
 
     def rows(self) -> list[dict[str, str]]:
         def row(part: str, name: str, a: str, b: str, change: str = "") -> dict[str, str]:
@@ -93,7 +106,9 @@ class Comparison:
             label, show = _SHOWN[name]
             one, other = (_ABSENT if value is None else show(value) for value in (a, b))
             # A difference too small to print is no reason to call either side worse.
-            rows.append(row("figure", label, one, other, "about the same" if one == other else _trend(name, a, b)))
+            rows.append(
+                row("figure", label, one, other, phrase("about the same") if one == other else _trend(name, a, b))
+            )
         for part, changes in (("finding", self.findings), ("field", self.fields)):
             rows += [row(part, name, _text(a), _text(b)) for name, a, b in changes]
         return rows
@@ -124,6 +139,7 @@ def compare(a: Plan | Case | Mapping[str, Any], b: Plan | Case | Mapping[str, An
         parting=first_parting(first, second),
         verdicts=(one.verdict, other.verdict),
         status=exit_status([one.outcome, other.outcome]),
+        reports=(one.report, other.report),
     )
 
 
@@ -150,13 +166,17 @@ class _Examined(NamedTuple):
     verdict: str
     outcome: Outcome
 
+    @property
+    def report(self) -> Report | None:
+        return self.outcome if isinstance(self.outcome, Report) else None
+
 
 def _examined(side: Plan) -> _Examined:
     result = evaluate(side, budget=SIMULATED_ELEMENTS)
     if result.problem and not result.too_large:
         raise result.problem
     if (report := result.report) is None:
-        return _Examined({}, {}, f"not checked: {result.problem}", result.problem)
+        return _Examined({}, {}, phrase("not checked: {problem}", problem=result.problem), result.problem)
     figures = figures_of(side) | {name: getattr(side.stats, name) for name in _COUNTS}
     findings = {found.name: found.severity for found in reversed(report.findings)}
     return _Examined(figures, findings, report.verdict, report)
@@ -190,6 +210,8 @@ def _trend(name: str, a: float | None, b: float | None) -> str:
     if not a or not b:
         return ""
     ratio = max(a / b, b / a)
-    amount = f"{ratio:,.1f} times" if ratio >= 2 else words.percent(abs(b / a - 1))
-    verdict = "" if name not in MEASURES else ", worse" if MEASURES[name].factor(a, b) > 1 else ", better"
-    return f"{'up' if b > a else 'down'} {amount}{verdict}"
+    amount = phrase("{ratio:,.1f} times", ratio=ratio) if ratio >= 2 else words.percent(abs(b / a - 1))
+    trend = phrase("up {amount}", amount=amount) if b > a else phrase("down {amount}", amount=amount)
+    if name not in MEASURES:
+        return trend
+    return words.joined([trend, phrase("worse") if MEASURES[name].factor(a, b) > 1 else phrase("better")])

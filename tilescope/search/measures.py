@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tilescope.base import words
+from tilescope.base.translation import phrase
 from tilescope.cost import duration, estimate
 from tilescope.host.planning import Plan
 
@@ -22,12 +23,12 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
-    "cores_used": Measure("cores used", str),
-    "balance": Measure("balance", words.percent),
-    "ub_fill": Measure("UB filled", words.percent),
-    "median_transfer_bytes": Measure("median transfer", words.size),
-    "transfers": Measure("transfers", "{:,}".format, is_cost=True),
-    TIME: Measure("estimated time", duration, is_cost=True),
+    "cores_used": Measure(phrase("cores used"), str),
+    "balance": Measure(phrase("balance"), words.percent),
+    "ub_fill": Measure(phrase("UB filled"), words.percent),
+    "median_transfer_bytes": Measure(phrase("median transfer"), words.size),
+    "transfers": Measure(phrase("transfers"), "{:,}".format, is_cost=True),
+    TIME: Measure(phrase("estimated time"), duration, is_cost=True),
 }
 
 

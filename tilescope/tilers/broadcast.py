@@ -6,6 +6,7 @@ from typing import Any
 from tilescope.base import words
 from tilescope.base.arithmetic import REGISTER_BYTES, Shape, ceil_div, round_down, row_major_strides
 from tilescope.base.errors import Rejected
+from tilescope.base.translation import phrase
 from tilescope.model.case import Case
 from tilescope.model.declaration import Field, Tiling, Why
 from tilescope.tilers import Graph
@@ -78,7 +79,11 @@ def output_shape(case: Case) -> Shape:
 
 def split(case: Case, graph: Graph, why: Why, key_base: int = 0) -> Tiling:
     first, second = _merge_axes(case)
-    merged = f"x1 is {words.shape(first)} and x2 is {words.shape(second)} once like axes are merged"
+    merged = phrase(
+        "x1 is {first} and x2 is {second} once like axes are merged",
+        first=words.shape(first),
+        second=words.shape(second),
+    )
     if why.ask("Is one axis enough (equal shapes, or a single value)?", len(first) == 1, merged):
         fields = _one_axis(first[0], second[0], graph, case, why)
     else:
@@ -121,13 +126,22 @@ def _one_axis(first: int, second: int, graph: Graph, case: Case, why: Why) -> di
         raise _small_ub(graph.buffers * _GRANULE_BYTES)
     least = _GRANULE_BYTES // graph.narrowest
     if why.ask(
-        "Is there under 512 B for each core?", total < cores * least, f"{total:,} elements against {cores} × {least}"
+        "Is there under 512 B for each core?",
+        total < cores * least,
+        "{total:,} elements against {cores} × {least}",
+        total=total,
+        cores=cores,
+        least=least,
     ):
         tile = least
     elif why.ask(
         "Is there under one full buffer for each core?",
         total < cores * capacity,
-        f"{total:,} elements against {cores} × {capacity:,}, with {graph.buffers} buffers in UB",
+        "{total:,} elements against {cores} × {capacity:,}, with {buffers} buffers in UB",
+        total=total,
+        cores=cores,
+        capacity=capacity,
+        buffers=graph.buffers,
     ):
         tile = round_down(total // cores, _GRANULE_BYTES // graph.widest)
     else:
@@ -135,8 +149,13 @@ def _one_axis(first: int, second: int, graph: Graph, case: Case, why: Why) -> di
     tiles = ceil_div(total, tile)
     per_core = max(2, ceil_div(tiles, cores))
     blocks = ceil_div(tiles, per_core)
-    why.note("How many elements go in a tile?", tile, f"which makes {words.count(tiles, 'tile')}")
-    why.note("How many cores does that use?", blocks, f"{per_core:,} tiles each: never under 2, for double buffering")
+    why.note("How many elements go in a tile?", tile, "which makes {tiles}", tiles=words.count(tiles, "tile"))
+    why.note(
+        "How many cores does that use?",
+        blocks,
+        "{per_core:,} tiles each: never under 2, for double buffering",
+        per_core=per_core,
+    )
     flags = (first == 1) + 2 * (second == 1)
     return {"schMode": ONE_AXIS, "dimLen": total, "tileNum": tile, "blockNum": blocks, "scalarFlag": flags}
 
@@ -147,11 +166,15 @@ def _broadcasts_in_ub(inputs: tuple[list[int], list[int]], row: int, case: Case,
     return why.ask(
         "Does an input repeat whole rows of 4 KiB or more? Then it is broadcast in UB.",
         repeats_rows and row_bytes >= _LONG_ROW_BYTES,
-        f"a row has {row_bytes:,} B, and {'an' if repeats_rows else 'no'} input repeats whole rows",
+        "a row has {row_bytes:,} B, and {some} repeats whole rows",
+        row_bytes=row_bytes,
+        some=phrase("an input") if repeats_rows else phrase("no input"),
     ) or why.ask(
         "Are the elements 8- or 16-bit numbers, in rows of whole 32-byte blocks? Then too.",
-        case.itemsize <= 2 and case.dtype != "bool" and row_bytes % 32 == 0,
-        f"{case.dtype}, {row_bytes:,} B a row",
+        case.itemsize <= 2 and case.dtype != "bool" and (row_bytes % 32 == 0),
+        "{dtype}, {row_bytes:,} B a row",
+        dtype=case.dtype,
+        row_bytes=row_bytes,
     )
 
 
@@ -164,7 +187,14 @@ def _several_axes(first: list[int], second: list[int], graph: Graph, case: Case,
     capacity = round_down(case.ub_bytes // (buffers * graph.widest), granule)
     if capacity == 0:
         raise _small_ub(buffers * graph.widest * granule)
-    why.note("How many elements fit a tile?", capacity, f"{case.ub_bytes:,} B / ({buffers} buffers × {graph.widest} B)")
+    why.note(
+        "How many elements fit a tile?",
+        capacity,
+        "{ub_bytes:,} B / ({buffers} buffers × {widest} B)",
+        ub_bytes=case.ub_bytes,
+        buffers=buffers,
+        widest=graph.widest,
+    )
 
     axis = len(dims) - 1
     while axis and dims[axis] * strides[axis] <= capacity:
@@ -175,14 +205,29 @@ def _several_axes(first: list[int], second: list[int], graph: Graph, case: Case,
     per_core = ceil_div(tiles, case.cores)
     blocks = ceil_div(tiles, per_core)
     rank = len(dims) - axis
-    why.note("Which merged axis do tiles cut?", axis, f"the innermost of {words.shape(dims)} not to fit whole, else 0")
-    why.note("How many of its rows fit a tile?", rows, f"a row has {words.count(strides[axis], 'element')}")
+    why.note(
+        "Which merged axis do tiles cut?",
+        axis,
+        "the innermost of {dims} not to fit whole, else 0",
+        dims=words.shape(dims),
+    )
+    why.note(
+        "How many of its rows fit a tile?", rows, "a row has {elements}", elements=words.count(strides[axis], "element")
+    )
     if in_ub:
-        mode = 100 + rank if why.ask("Has a tile at most 4 axes?", rank <= 4, f"it has {rank}") else UB_ANY_RANK
+        mode = (
+            100 + rank if why.ask("Has a tile at most 4 axes?", rank <= 4, "it has {rank}", rank=rank) else UB_ANY_RANK
+        )
     else:
-        fits = why.ask("Do a tile's axes fit the 5 loops of one load?", rank <= NDDMA_LOOPS, f"it has {rank}")
+        fits = why.ask("Do a tile's axes fit the 5 loops of one load?", rank <= NDDMA_LOOPS, "it has {rank}", rank=rank)
         mode = NDDMA if fits else NDDMA_LOOPED
-    why.note("How many cores does that use?", blocks, f"{words.count(tiles, 'tile')}, {per_core:,} for each")
+    why.note(
+        "How many cores does that use?",
+        blocks,
+        "{tiles}, {per_core:,} for each",
+        tiles=words.count(tiles, "tile"),
+        per_core=per_core,
+    )
     return {
         "schMode": mode,
         "scheMode": 0,

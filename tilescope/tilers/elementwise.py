@@ -9,6 +9,7 @@ import numpy as np
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, REGISTER_BYTES, Array, Shape, ceil_div, round_down, round_up
 from tilescope.base.errors import Rejected
+from tilescope.base.translation import phrase
 from tilescope.kernels.launch import Launch
 from tilescope.kernels.nests.access import TileIO
 from tilescope.kernels.nests.program import Buffer, Program
@@ -56,16 +57,32 @@ def split(shape: Shape, field: str, graph: Graph, case: Case, why: Why) -> dict[
     why.ask(
         "Is there 4 KiB of work for every core?",
         wanted >= case.cores,
-        f"{total:,} elements × {graph.narrowest} B ask for {wanted:,} of the {case.cores} cores",
+        "{total:,} elements × {narrowest} B ask for {wanted:,} of the {cores} cores",
+        total=total,
+        narrowest=graph.narrowest,
+        wanted=wanted,
+        cores=case.cores,
     )
     fields = _shares(total, asked, tile)
     share, blocks = fields["blockFormer"], fields["blockNum"]
-    why.note("How many elements does a core take?", share, f"{total:,} / {asked}, rounded up to a multiple of 512")
-    why.note("How many cores does that use?", blocks, f"the last one takes {total - (blocks - 1) * share:,}")
+    why.note(
+        "How many elements does a core take?",
+        share,
+        "{total:,} / {asked}, rounded up to a multiple of 512",
+        total=total,
+        asked=asked,
+    )
+    why.note(
+        "How many cores does that use?", blocks, "the last one takes {number:,}", number=total - (blocks - 1) * share
+    )
     why.note(
         "How many elements fit a tile?",
         tile,
-        f"{case.ub_bytes:,} B / ({graph.buffers} buffers × {graph.widest} B), rounded down to a multiple of {granule}",
+        "{ub_bytes:,} B / ({buffers} buffers × {widest} B), rounded down to a multiple of {granule}",
+        ub_bytes=case.ub_bytes,
+        buffers=graph.buffers,
+        widest=graph.widest,
+        granule=granule,
     )
     return fields
 
@@ -137,4 +154,9 @@ def control_notes(case: Case) -> dict[str, str]:
     total = math.prod(case.output_shape)
     if total * case.itemsize > _BYTES_FOR_A_CORE * case.cores:
         return {}
-    return {"cores": f"More cores change nothing: one is used per 4 KiB, and y has {words.count(total, 'element')}."}
+    return {
+        "cores": phrase(
+            "More cores change nothing: one is used per 4 KiB, and y has {elements}.",
+            elements=words.count(total, "element"),
+        )
+    }

@@ -6,45 +6,49 @@ import numpy as np
 
 from tilescope.base import parse, words
 from tilescope.base.errors import Rejected
-from tilescope.checks import Report
+from tilescope.base.translation import phrase, tr
+from tilescope.checks import Finding, Report
 from tilescope.engine.running import Run
 from tilescope.host.planning import Plan
 from tilescope.verify.tolerance import tolerance_of
 
-_NO_FIGURE = "n/a"
-_VALUES_AT_FAULT = (
-    "The plan is sound on the probe values: on these, the kernel's arithmetic itself departs from the definition."
-)
-
 
 def summary(plan: Plan) -> str:
     """One sentence, with no full stop, so that a verdict can follow."""
-    stats = plan.stats
-    opening = f"{plan.case.operator.label}, key {plan.tiling_key} ({plan.mode}){', edited' if plan.edit else ''}"
+    stats, named = plan.stats, {"operator": plan.case.operator.label, "key": plan.tiling_key, "mode": tr(plan.mode)}
+    opening = tr("{operator}, key {key} ({mode})", **named)
+    if plan.edit:
+        opening = tr("{plan}, edited", plan=opening)
     if not stats.cores_used:
-        return f"{opening}: no core has anything to do"
-    cores = (
-        f"{stats.cores_used:,} of {words.count(plan.case.cores, 'core')} {'runs' if stats.cores_used == 1 else 'run'}"
-    )
+        return tr("{plan}: no core has anything to do", plan=opening)
+    largest = words.count(stats.largest_tile, "element")
+    size = tr("up to {elements}", elements=largest) if stats.tails else largest
+    work = tr("{tiles} of {size}", tiles=words.count(stats.tiles, "tile"), size=size)
+    if stats.tails == 1:
+        work = tr("{tiles}, 1 of them a tail", tiles=work)
+    elif stats.tails:
+        work = tr("{tiles}, {tails:,} of them tails", tiles=work, tails=stats.tails)
     if stats.blocks_used > stats.cores_used:
-        cores += f" {stats.blocks_used:,} blocks in turn, with"
-    tiles = (
-        f"{words.count(stats.tiles, 'tile')} of "
-        f"{'up to ' if stats.tails else ''}{words.count(stats.largest_tile, 'element')}"
-    )
-    tails = f", {stats.tails:,} of them {'a tail' if stats.tails == 1 else 'tails'}" if stats.tails else ""
-    return f"{opening}: {cores} {tiles}{tails}"
+        work = tr("{blocks:,} blocks in turn, with {tiles}", blocks=stats.blocks_used, tiles=work)
+    parts = {"plan": opening, "cores": words.count(plan.case.cores, "core"), "work": work}
+    if stats.cores_used == 1:
+        return tr("{plan}: 1 of {cores} runs {work}", **parts)
+    return tr("{plan}: {used:,} of {cores} run {work}", used=stats.cores_used, **parts)
 
 
 def key_figures(plan: Plan) -> dict[str, str]:
+    """By their English names."""
     stats = plan.stats
-    about = "about " if stats.estimated else ""
+
+    def figure(value: str, exists: int = True) -> str:
+        return tr("n/a") if not exists else tr("about {value}", value=value) if stats.estimated else tr(value)
+
     return {
-        "Cores used": f"{stats.cores_used:,} of {plan.case.cores:,}",
-        "Balance": about + words.percent(stats.balance) if stats.largest_tile else _NO_FIGURE,
-        "UB filled": about + words.percent(stats.ub_fill),
-        "Median transfer": about + words.size(stats.median_transfer_bytes) if stats.transfers else _NO_FIGURE,
-        "Transfers": about + words.large(stats.transfers),
+        phrase("Cores used"): tr("{used:,} of {cores:,}", used=stats.cores_used, cores=plan.case.cores),
+        phrase("Balance"): figure(words.percent(stats.balance), stats.largest_tile),
+        phrase("UB filled"): figure(words.percent(stats.ub_fill)),
+        phrase("Median transfer"): figure(words.size(stats.median_transfer_bytes), stats.transfers),
+        phrase("Transfers"): figure(words.large(stats.transfers)),
     }
 
 
@@ -54,10 +58,10 @@ def field_rows(plan: Plan) -> list[dict[str, str]]:
         (
             "block_dim",
             plan.block_dim,
-            "Blocks launched; past the number of cores they take turns. Not part of the struct.",
+            tr("Blocks launched; past the number of cores they take turns. Not part of the struct."),
         )
     ]
-    rows += [(item.name, plan.tiling[item.name], item.help) for item in plan.fields if item.name in plan.tiling]
+    rows += [(item.name, plan.tiling[item.name], tr(item.help)) for item in plan.fields if item.name in plan.tiling]
     return [{"field": name, "value": parse.as_text(value), "meaning": meaning} for name, value, meaning in rows]
 
 
@@ -70,51 +74,81 @@ def is_unread(plan: Plan, field: str) -> bool:
 
 def verdict(report: Report) -> str:
     wasteful = [words.spoken(name) for name in dict.fromkeys(one.name for one in report.of("warning"))]
-    return report.verdict + (f", but {words.listed(wasteful[:2])}" if wasteful and not report.of("error") else "")
+    if not wasteful or report.of("error") or report.of("doubt"):
+        return tr(report.verdict)
+    return tr("{verdict}, but {warnings}", verdict=report.verdict, warnings=words.listed(wasteful[:2]))
+
+
+def colour_of(report: Report) -> str:
+    """Green only for what was wholly checked, and red only for an error."""
+    if report.of("error"):
+        return "red"
+    return "violet" if report.of("doubt") else "gray" if report.unchecked else "green"
+
+
+def worst(report: Report) -> Finding | None:
+    """The finding to mark where none is chosen: the first error, or else the first doubt."""
+    return next(iter(report.of("error") or report.of("doubt")), None)
+
+
+def advice(finding: Finding) -> str:
+    """Advice that is a finding's own may have no translation, and then follows that of its kind."""
+    usual, own = tr(finding.kind.advice), tr(finding.advice)
+    return f"{usual} {own}" if own == finding.advice and usual != finding.kind.advice else own
+
+
+def called_from(finding: Finding) -> str:
+    return tr("Called from {callers}.", callers=" ← ".join(finding.callers)) if finding.callers else ""
 
 
 def output_word(report: Report) -> str:
     if "wrong_output" in report.faults:
-        return "wrong"
-    return (
-        "not checked"
-        if "wrong_output" in report.unchecked
-        else "right, but unsafe"
-        if report.of("error")
-        else "correct"
-    )
+        return tr("wrong")
+    if "wrong_output" in report.unchecked:
+        return tr("not checked")
+    if report.of("doubt"):
+        return tr("in doubt")
+    return tr("right, but unsafe") if report.of("error") else tr("correct")
 
 
 def output_verdict(run: Run, report: Report) -> tuple[bool, str]:
     """Whether a run's output is right, and a sentence that tells the plan's faults from the values' own effects."""
     if run.plan.case.operator.definition is None:
-        return False, "The output is unchecked, as the operator has no definition."
+        return False, tr("The output is unchecked, as the operator has no definition.")
     differing = sum(int(np.count_nonzero(differs)) for differs in run.differences.values())
     total = sum(differs.size for differs in run.differences.values())
-    wrong = next((finding for finding in report.of("error") if finding.name == "wrong_output"), None)
+    wrong = next((one for one in report.of("error") if one.name == "wrong_output"), None)
     if differing:
-        differ = "differs" if differing == 1 else "differ"
-        cause = _why_it_differs(report)
-        return False, f"{differing:,} of {words.count(total, 'element')} {differ} from the definition. {cause}"
+        among = words.count(total, "element")
+        differ = tr("{number:,} of {elements} differ from the definition.", number=differing, elements=among)
+        if differing == 1:
+            differ = tr("1 of {elements} differs from the definition.", elements=among)
+        return False, tr(words.sentences(differ, _why_it_differs(report)))
     if wrong:
-        return False, f"These values happen to match the definition, but the plan is wrong for others: {wrong.message}"
+        told = tr("These values happen to match the definition, but the plan is wrong for others:")
+        return False, f"{told} {wrong.message}"
     if not total:
-        return True, "The output is empty, as the definition's is."
+        return True, tr("The output is empty, as the definition's is.")
     tolerances = [tolerance_of(run.plan.case, name) for name in run.differences]
     inexact = (run.outputs[name] != run.expected_outputs[name] for name in run.differences)
-    within = ", within its tolerance" if any(one.stated for one in tolerances) else ""
+    within = tr(", within its tolerance") if any(one.stated for one in tolerances) else ""
     if not within and any(one.relative for one in tolerances) and any(map(np.any, inexact)):
-        within = ", but for rounding"
-    where = "its one element" if total == 1 else f"all {total:,} elements"
-    equal = f"The output equals the definition in {where}{within}."
+        within = tr(", but for rounding")
+    where = tr("its one element") if total == 1 else tr("all {number:,} elements", number=total)
+    equal = tr("The output equals the definition in {elements}{within}.", elements=where, within=within)
     if report.of("error"):
-        return False, f"{equal} But the plan has errors that these values cannot show: {report.verdict}."
+        but = tr("But the plan has errors that these values cannot show: {verdict}.", verdict=report.verdict)
+        return False, f"{equal} {but}"
+    if report.of("doubt"):
+        return False, f"{equal} {tr('But the findings hold a doubt.')}"
     return True, equal
 
 
 def _why_it_differs(report: Report) -> str:
-    if report.of("error"):
-        return "The findings say why."
+    if worst(report):
+        return tr("The findings say why.")
     if "wrong_output" in report.unchecked:
-        return f"The verdict does not cover this. {report.unchecked['wrong_output']}"
-    return _VALUES_AT_FAULT
+        return f"{tr('The verdict does not cover this.')} {tr(report.unchecked['wrong_output'])}"
+    return tr(
+        "The plan is sound on the probe values: on these, the kernel's arithmetic itself departs from the definition."
+    )

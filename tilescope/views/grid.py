@@ -12,6 +12,7 @@ import numpy as np
 from tilescope.base import parse, words
 from tilescope.base.arithmetic import Array, Shape, ceil_div, row_major_strides, unravel
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import tr
 from tilescope.model.case import Case
 from tilescope.model.tensors import Tensor
 
@@ -67,12 +68,12 @@ def read_indices(text: object, wanted: str) -> Shape:
     try:
         return parse.shape(text)
     except BadInput:
-        raise BadInput(f"{words.quoted(text)} cannot be read. {wanted}") from None
+        raise BadInput(tr("{text} cannot be read. {wanted}", text=words.quoted(text), wanted=wanted)) from None
 
 
 def read_window(text: str, rows: Line, columns: Line) -> tuple[range, range]:
     """The part of a whole map's rows and columns that a link zooms to."""
-    wanted = "Give the first row, the row after the last, and the same for columns."
+    wanted = tr("Give the first row, the row after the last, and the same for columns.")
     if len(ends := read_indices(text, wanted)) != 4 or not (0 <= ends[0] < ends[1] and 0 <= ends[2] < ends[3]):
         raise BadInput(wanted)
     down, across = rows.window[ends[0] : ends[1]], columns.window[ends[2] : ends[3]]
@@ -103,7 +104,9 @@ class Grid:
         self.tensor, self.shape = tensor.name, tensor.shape
         self.size, shape = math.prod(self.shape), self.shape
         named = len(shape) == len(case.output_shape) and tensor.role != "workspace"
-        self.names = list(case.axis_names) if named else [f"axis {axis}" for axis in range(len(shape))]
+        self.names = (
+            [*map(tr, case.axis_names)] if named else [tr("axis {axis}", axis=axis) for axis in range(len(shape))]
+        )
         self.choices = axis_choices(shape if self.size else ())
         if self.size and named and (picture := case.operator.picture_axes and case.operator.picture_axes(case)):
             upright = ((picture[0],), (picture[1],))
@@ -170,33 +173,41 @@ class Grid:
     def sliced_at(self, text: str) -> View:
         """This view at the typed indices of the sliced axes."""
         if not self.sliced:
-            raise BadInput("These axes show the whole tensor, so there is no slice to choose.")
-        wanted = f"Give {words.count(len(self.sliced), 'whole number')}, for {self.slice_names}."
+            raise BadInput(tr("These axes show the whole tensor, so there is no slice to choose."))
+        wanted = tr(
+            "Give {numbers}, for {axes}.", numbers=words.count(len(self.sliced), "whole number"), axes=self.slice_names
+        )
         typed, index = read_indices(text, wanted), list(self.view.index)
         if len(typed) != len(self.sliced):
             raise BadInput(wanted)
         for axis, position in zip(self.sliced, typed, strict=True):
             if not 0 <= position < self.shape[axis]:
-                raise BadInput(f"{self.names[axis]} runs from 0 to {self.shape[axis] - 1:,}.")
+                raise BadInput(tr("{axis} runs from 0 to {last:,}.", axis=self.names[axis], last=self.shape[axis] - 1))
             index[axis] = position
         return replace(self.view, index=tuple(index))
 
     @property
     def slice_names(self) -> str:
         names = [self.names[axis] for axis in self.sliced]
-        return ", ".join(names) if len(names) <= _MOST_NAMED else f"the other {len(names)} axes"
+        return ", ".join(names) if len(names) <= _MOST_NAMED else tr("the other {number} axes", number=len(names))
 
     def axis_titles(self, axes: Axes | None = None) -> tuple[str, str]:
         down, across = map(self._title, axes or self.axes)
         if down:
             return down, across
-        return ("", "flat index") if self.size <= _ONE_ROW else ("flat index of the row", "position in the row")
+        return (
+            ("", tr("flat index"))
+            if self.size <= _ONE_ROW
+            else (tr("flat index of the row"), tr("position in the row"))
+        )
 
     def _title(self, group: tuple[int, ...]) -> str:
         if len(group) > _MOST_NAMED:
-            return f"flat axes {group[0]}-{group[-1]}"
+            return tr("flat axes {first}-{last}", first=group[0], last=group[-1])
         names = ", ".join(self.names[axis] for axis in group)
-        return names if len(names) <= 20 or len(group) == 1 else f"axes {group[0]}-{group[-1]}"
+        return (
+            names if len(names) <= 20 or len(group) == 1 else tr("axes {first}-{last}", first=group[0], last=group[-1])
+        )
 
     def labels(self, direction: int) -> list[str]:
         """The tensor's own indices at each row (0) or column (1)."""
@@ -213,10 +224,12 @@ class Grid:
         """What the picture leaves out."""
         parts = [f"{self.names[axis]} = {self.view.index[axis]}" for axis in self.sliced]
         if len(", ".join(parts)) > 24:
-            parts = ["one slice"]
+            parts = [tr("one slice")]
         if self.rows.step * self.columns.step > 1:
-            parts.append(f"a cell is {self.rows.step:,} × {self.columns.step:,} elements")
-        return "; ".join(parts)
+            parts.append(
+                tr("a cell is {rows:,} × {columns:,} elements", rows=self.rows.step, columns=self.columns.step)
+            )
+        return tr(words.clauses(*parts))
 
 
 def in_ranges(starts: Array, stops: Array, ranges: Array) -> Array:

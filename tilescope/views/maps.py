@@ -5,12 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from tilescope.base.arithmetic import Array, expand_counts, unravel
+from tilescope.base.translation import tr
 from tilescope.schedule.events import totals
 from tilescope.schedule.protocol import Schedule
 from tilescope.views.grid import Grid, Line
 
 _MOST_TAILS = 256
 _MOST_TILE_CELLS = 8192
+
+
+def unit_of(schedule: Schedule) -> str:
+    """What a row of tiles belongs to."""
+    return tr("block") if schedule.takes_turns else tr("core")
 
 
 class Tails(NamedTuple):
@@ -140,6 +146,11 @@ class TileMap:
         longest = max(1, int(schedule.tiles_per_core.max()), tiles.stop if tiles else 0)
         return rows, Line(longest, tiles, min(128, _MOST_TILE_CELLS // len(rows)))
 
+    @property
+    def is_exact(self) -> bool:
+        """Each cell is one tile."""
+        return self.rows.step * self.columns.step == 1
+
     def spread(self, values: Array, blank: float, dtype: type) -> Array:
         """Values of the cells that have a tile, on the whole grid."""
         cells: Array = np.full(self.exists.shape, blank, dtype)
@@ -153,9 +164,9 @@ class TileMap:
         seen = in_rows & in_columns
         return row[seen], column[seen], tiles[seen]
 
-    def cells_of_tile(self, tile: int) -> Array:
+    def cells_of_tile(self, tile: int | Array) -> Array:
         chosen = np.zeros(self.exists.shape, bool)
-        chosen[self.cells_of(np.array([tile]))[:2]] = True
+        chosen[self.cells_of(np.atleast_1d(tile))[:2]] = True
         return chosen
 
     def tails(self) -> Tails:
@@ -163,7 +174,7 @@ class TileMap:
         groups = groups[thinned(len(groups), 4 * _MOST_TAILS)]
         last_of_each_kind = schedule.tiles_of(groups, schedule.groups.tiles[groups] - 1) if len(groups) else groups
         found = np.r_[some_tails(schedule), last_of_each_kind, self.tile[self.exists][self.extents.is_tail]]
-        complete = self.rows.step * self.columns.step == 1 or all_tails_marked(schedule)
+        complete = self.is_exact or all_tails_marked(schedule)
         return Tails.among(*self.cells_of(found), complete)
 
     def pick(self, x: float, y: float) -> tuple[int, int] | None:

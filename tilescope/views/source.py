@@ -1,6 +1,6 @@
 """A kernel's files, with what each line does beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -8,19 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from tilescope.base import words
+from tilescope.base.translation import tr
 from tilescope.formats.text import content_of, text_of
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding
 from tilescope.schedule.events import Kind, Site, totals
 from tilescope.schedule.protocol import Schedule
 
-_NOUNS = {
-    Kind.LOAD: "load",
-    Kind.STORE: "store",
-    Kind.SCALAR_LOAD: "scalar read",
-    Kind.SCALAR_STORE: "scalar write",
-    Kind.VECTOR: "vector op",
-    Kind.BARRIER: "barrier",
+_CALLS: dict[Kind, Callable[[int], str]] = {
+    Kind.LOAD: lambda calls: words.count(calls, "load"),
+    Kind.STORE: lambda calls: words.count(calls, "store"),
+    Kind.SCALAR_LOAD: lambda calls: words.count(calls, "scalar read"),
+    Kind.SCALAR_STORE: lambda calls: words.count(calls, "scalar write"),
+    Kind.VECTOR: lambda calls: words.count(calls, "vector op"),
+    Kind.BARRIER: lambda calls: words.count(calls, "barrier"),
 }
 
 
@@ -32,8 +33,8 @@ class LineWork(NamedTuple):
     n_bytes: int
 
     def __str__(self) -> str:
-        calls = f"{words.large(self.calls)} {_NOUNS[self.kind]}{'' if self.calls == 1 else 's'}"
-        return f"{calls}, {words.size(self.n_bytes)}" if self.n_bytes else calls
+        calls = _CALLS[self.kind](self.calls)
+        return tr(words.joined([calls, words.size(self.n_bytes)]) if self.n_bytes else calls)
 
 
 @dataclass
@@ -43,6 +44,8 @@ class Remarks:
     work: dict[Kind, LineWork] = field(default_factory=dict)
     reserves: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    leads_to: list[Finding] = field(default_factory=list)  # those in what it calls
+    sites: set[int] = field(default_factory=set)  # of its events, and those of what it calls
     in_tile: bool = False
 
     @property
@@ -74,8 +77,11 @@ class Source:
         self._add_buffers(schedule)
         for finding in findings:
             self._at_source(finding.source).findings.append(finding)
+            for caller in finding.callers if finding.accuses else []:
+                self._at_source(caller).leads_to.append(finding)
         for site in [] if tile is None else np.unique(schedule.events(np.array([tile])).site).tolist():
-            self._at_site(self._sites[site]).in_tile = True
+            for remarks in self._reaching(self._sites[site]):
+                remarks.in_tile = True
 
     def _at(self, file: str, line: int) -> Remarks:
         if not file:
@@ -88,6 +94,10 @@ class Source:
     def _at_site(self, site: Site) -> Remarks:
         return self._at(site.file, site.line)
 
+    def _reaching(self, site: Site) -> list[Remarks]:
+        """Its own line, and those of the calls that lead to it."""
+        return [self._at_site(site), *map(self._at_source, site.callers)]
+
     def _at_source(self, source: str | None) -> Remarks:
         file, _, line = (source or "").rpartition(":")
         return self._at(file, int(line)) if line.isdecimal() else Remarks()
@@ -98,7 +108,10 @@ class Source:
         counts = totals(keys, calls, len(self._sites) * kinds)
         n_bytes = totals(keys, calls * np.maximum(events.bursts, 1) * events.burst_bytes, len(counts))
         for key in np.flatnonzero(counts).tolist():
-            work, kind = self._at_site(self._sites[key // kinds]).work, Kind(key % kinds)
+            site, kind = self._sites[key // kinds], Kind(key % kinds)
+            for remarks in self._reaching(site):
+                remarks.sites.add(key // kinds)
+            work = self._at_site(site).work
             _, calls_so_far, bytes_so_far = work.get(kind, (kind, 0, 0))
             work[kind] = LineWork(kind, calls_so_far + int(counts[key]), bytes_so_far + int(n_bytes[key]))
 
@@ -110,7 +123,9 @@ class Source:
         }
         for (source, name), buffer in sorted(largest.items(), key=lambda item: item[0][1]):
             halves = f"{buffer.depth} × " if buffer.depth > 1 else ""
-            self._at_source(source).reserves.append(f"{name}: {halves}{words.size(buffer.n_bytes)} of UB")
+            self._at_source(source).reserves.append(
+                tr("{name}: {size} of UB", name=name, size=halves + words.size(buffer.n_bytes))
+            )
 
     @property
     def most_telling(self) -> SourceFile | None:
@@ -118,7 +133,7 @@ class Source:
 
         def weight(file: SourceFile) -> tuple[bool, int]:
             remarks = file.lines.values()
-            has_error = any(finding.severity == "error" for line in remarks for finding in line.findings)
+            has_error = any(finding.accuses for line in remarks for finding in line.findings)
             return has_error, sum(bool(line.work) for line in remarks)
 
         return max(self.files.values(), key=weight, default=None)

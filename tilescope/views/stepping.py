@@ -8,17 +8,22 @@ import numpy as np
 from tilescope.base import parse, words
 from tilescope.base.arithmetic import row_major_strides
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import phrase, tr
 from tilescope.host.planning import Plan
 from tilescope.schedule.events import Events, Kind
 from tilescope.schedule.places import at_ranges
 from tilescope.schedule.protocol import Schedule
-from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, PHASES, UNFILLED, Contents, Phase, Stored
+from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, PHASES, UNFILLED, Contents, Ingredient, Phase, Stored
 from tilescope.values.inputs import Inputs, default_kind
 from tilescope.views.grid import read_indices
-from tilescope.views.maps import index_text
+from tilescope.views.maps import index_text, unit_of
 
 _MOST_TOLD = 6  # transfers of one kind in a sentence
-_CAUSES = {UNFILLED: "UB that no load filled", OUTSIDE_BUFFER: "outside its UB buffer", LOST: "did not fit its buffer"}
+_CAUSES = {
+    UNFILLED: phrase("UB that no load filled"),
+    OUTSIDE_BUFFER: phrase("outside its UB buffer"),
+    LOST: phrase("did not fit its buffer"),
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,13 @@ class Step:
     def position(self, text: str) -> int:
         """The place of one of the stored elements, as it was typed."""
         if not 0 <= (position := parse.integer(text)) < max(1, self.length):
-            raise BadInput(f"This tile stores {words.count(self.length, 'element')}, and has no position {position:,}.")
+            raise BadInput(
+                tr(
+                    "This tile stores {elements}, and has no position {position:,}.",
+                    elements=words.count(self.length, "element"),
+                    position=position,
+                )
+            )
         return position
 
     def rows(self, start: int = 0, count: int = 256, with_output: bool = True) -> list[dict[str, str]]:
@@ -47,28 +58,42 @@ class Step:
             start -= len(store.at)
         return rows
 
+    def sources_at(self, position: int) -> list[str]:
+        """The elements from which one stored element is made."""
+        for store in self.stores:
+            if position < len(store.at):
+                return [self._source(source, position) for source in store.sources]
+            position -= len(store.at)
+        return []
+
+    def _source(self, source: Ingredient, position: int) -> str:
+        ends = (0, -1) if source.mixed else (position, position)
+        return _between(*(self.name_of(source.tensor, int(source.elements[end])) for end in ends))
+
     def _row(self, store: Stored, position: int, with_output: bool) -> dict[str, str]:
         row = {}
         for nth, source in enumerate(store.sources):
             name = source.tensor + "'" * sum(other.tensor == source.tensor for other in store.sources[:nth])
-            if source.mixed:
-                row[f"{name} from"] = " to ".join(
-                    self.name_of(source.tensor, int(source.elements[end])) for end in (0, -1)
-                )
-            else:
-                row[f"{name} from"] = self.name_of(source.tensor, int(source.elements[position]))
+            row[tr("{tensor} from", tensor=name)] = self._source(source, position)
+            if not source.mixed:
                 row[name] = words.value(source.values[position])
         if not with_output:
             return row
-        row[f"{store.tensor} at"] = self.name_of(store.tensor, int(store.at[position]))
+        row[tr("{tensor} at", tensor=store.tensor)] = self.name_of(store.tensor, int(store.at[position]))
         return row | {
-            f"new {store.tensor}" if store.tensor in row else store.tensor: words.value(store.values[position])
+            tr("new {tensor}", tensor=store.tensor) if store.tensor in row else store.tensor: words.value(
+                store.values[position]
+            )
         }
 
     def name_of(self, tensor: str, element: int) -> str:
         if 0 <= element < self.plan.case.sizes[tensor]:
             return tensor + index_text(element, self.plan.case.shape_of(tensor))
-        return _CAUSES.get(element) or f"outside {tensor} (offset {element:,})"
+        return tr(_CAUSES.get(element, "")) or tr("outside {tensor} (offset {offset:,})", tensor=tensor, offset=element)
+
+
+def _between(first: str, last: str) -> str:
+    return first if first == last else tr("{first} to {last}", first=first, last=last)
 
 
 def step(plan: Plan, core: int, tile: int, inputs: Inputs | None = None) -> Step:
@@ -106,21 +131,31 @@ def origin(plan: Plan, index: object) -> Origin:
     owners = schedule.owners(tensor, np.array([element]))
     last, first = int(owners.last[0]), int(owners.first[0])
     if last < 0:
-        return Origin(element, None, None, [], f"No core {'that was checked ' if owners.sampled else ''}writes {name}.")
+        nobody = tr("No core writes {element}.", element=name)
+        if owners.sampled:
+            nobody = tr("No core that was checked writes {element}.", element=name)
+        return Origin(element, None, None, [], nobody)
     core, tile = schedule.core_and_number(last)
     sources = _sources(step(plan, core, tile), tensor, element)
-    sentence = f"{tile_name(schedule, core, tile)} writes {name}"
+    who = {"tile": tile_name(schedule, core, tile), "element": name}
     if plan.kernel.tracer:
-        sentence += f", from {words.listed(sources) if sources else 'no input'}."
+        sentence = tr(
+            "{tile} writes {element}, from {sources}.", **who, sources=words.listed(sources or [tr("no input")])
+        )
     else:
-        sentence += f", at {at_ranges(schedule, tensor, np.array([[element, element + 1]]), last).get('source')}."
+        line = at_ranges(schedule, tensor, np.array([[element, element + 1]]), last).get("source")
+        sentence = tr("{tile} writes {element}, at {line}.", **who, line=line)
     if first != last:
-        sentence += f" {tile_name(schedule, *schedule.core_and_number(first))} writes it too."
+        sentence += " " + tr("{tile} writes it too.", tile=tile_name(schedule, *schedule.core_and_number(first)))
     return Origin(element, core, tile, sources, sentence)
 
 
 def _flat_index(tensor: str, shape: tuple[int, ...], index: object) -> int:
-    wanted = f"{tensor} has the shape {words.shape(shape)}. Give an index inside it for each axis, or one flat index."
+    wanted = tr(
+        "{tensor} has the shape {shape}. Give an index inside it for each axis, or one flat index.",
+        tensor=tensor,
+        shape=words.shape(shape),
+    )
     typed = read_indices(index, wanted)
     sizes = (math.prod(shape),) if len(typed) == 1 else shape
     if len(typed) != len(sizes) or not all(-size <= at < size for at, size in zip(typed, sizes, strict=True)):
@@ -131,27 +166,34 @@ def _flat_index(tensor: str, shape: tuple[int, ...], index: object) -> int:
 def _sources(stepped: Step, tensor: str, element: int) -> list[str]:
     here = [(store.at == element) & (store.tensor == tensor) for store in stepped.stores]
     found = np.flatnonzero(np.concatenate(here)).tolist() if here else []
-    return [text for at in found[-1:] for key, text in stepped.rows(at, 1)[0].items() if key.endswith(" from")]
+    return [text for at in found[-1:] for text in stepped.sources_at(at)]
 
 
 def tile_name(schedule: Schedule, core: int, tile: int) -> str:
     if schedule.takes_turns:
-        return f"Block {core} (on core {core % schedule.case.cores}), tile {tile:,}"
-    return f"Core {core}, tile {tile:,}"
+        return tr(
+            "Block {block} (on core {core}), tile {tile:,}", block=core, core=core % schedule.case.cores, tile=tile
+        )
+    return tr("Core {core}, tile {tile:,}", core=core, tile=tile)
 
 
 def event_text(schedule: Schedule, event: Events) -> str:
     """What one row of a tile's events does in global memory."""
-    tensor, kind = schedule.tensors[schedule.names[event.tensor]], Kind(int(event.kind))
+    tensor = schedule.tensors[schedule.names[event.tensor]]
     start, stop = int(event.start), int(event.stop)
-    where = " to ".join(dict.fromkeys(tensor.name + index_text(end, tensor.shape) for end in (start, stop - 1)))
+    where = _between(*(tensor.name + index_text(end, tensor.shape) for end in (start, stop - 1)))
     if start < 0 or stop > tensor.size:
-        where = f"{tensor.name} at flat {words.span(start, stop)}, out of bounds"
+        where = tr("{tensor} at flat {span}, out of bounds", tensor=tensor.name, span=words.span(start, stop))
     if not event.is_copy:
-        return f"{'writes' if event.is_write else 'reads'} the single value {where}"
-    calls = f" in {event.calls:,} transfers" if event.calls > 1 else ""
-    moved = int(event.calls * event.call_bytes) // tensor.itemsize
-    return f"{kind.verb}s {where} ({words.count(moved, 'element')}{calls})"
+        if event.is_write:
+            return tr("writes the single value {where}", where=where)
+        return tr("reads the single value {where}", where=where)
+    moved = words.count(int(event.calls * event.call_bytes) // tensor.itemsize, "element")
+    if event.calls > 1:
+        moved = tr("{elements} in {calls:,} transfers", elements=moved, calls=event.calls)
+    if event.is_write:
+        return tr("stores {where} ({moved})", where=where, moved=moved)
+    return tr("loads {where} ({moved})", where=where, moved=moved)
 
 
 def ranges_of(plan: Plan, core: int, tile: int) -> dict[str, list[str]]:
@@ -162,36 +204,46 @@ def ranges_of(plan: Plan, core: int, tile: int) -> dict[str, list[str]]:
     for verb, writes in (("load", False), ("store", True)):
         rows = np.flatnonzero((events.tensor >= 0) & (events.is_write == writes)).tolist()
         told[verb] = [event_text(schedule, events.row(row)) for row in rows[:_MOST_TOLD]]
-        if len(rows) > _MOST_TOLD:
-            told[verb].append(f"makes {words.count(len(rows) - _MOST_TOLD, f'more {verb}')}")
-    told["load"] += [f"keeps the {tensor} already in UB" for tensor in (tracer.kept(chosen) if tracer else [])]
+        if (rest := len(rows) - _MOST_TOLD) > 0:
+            more = words.count(rest, "more store") if writes else words.count(rest, "more load")
+            told[verb].append(tr("makes {more}", more=more))
+    told["load"] += [
+        tr("keeps the {tensor} already in UB", tensor=tensor) for tensor in (tracer.kept(chosen) if tracer else [])
+    ]
     return told
 
 
 def selection_text(plan: Plan, core: int, tile: int) -> str:
     schedule, told = plan.schedule, ranges_of(plan, core, tile)
     loads, load_bytes, stores, store_bytes = (int(column[core]) for column in plan.stats.traffic)
-    tiles = words.count(int(schedule.tiles_per_core[core]), "tile")
-    whole = (
-        f"{tiles}, {words.count(loads, 'load')} ({words.size(load_bytes)}) and {words.count(stores, 'store')} "
-        f"({words.size(store_bytes)})"
+    whole = tr(
+        "The {unit} has {tiles}, {loads} ({load_size}) and {stores} ({store_size}).",
+        unit=unit_of(schedule),
+        tiles=words.count(int(schedule.tiles_per_core[core]), "tile"),
+        loads=words.count(loads, "load"),
+        load_size=words.size(load_bytes),
+        stores=words.count(stores, "store"),
+        store_size=words.size(store_bytes),
     )
-    return (
-        f"{tile_name(schedule, core, tile)} {words.listed(told['load'] + told['store'] or ['moves nothing'])}. "
-        f"The {'block' if schedule.takes_turns else 'core'} has {whole}."
-    )
+    return f"{tile_does(schedule, core, tile, told['load'] + told['store'] or [tr('moves nothing')])} {whole}"
+
+
+def tile_does(schedule: Schedule, core: int, tile: int, deeds: list[str]) -> str:
+    return tr("{tile} {does}.", tile=tile_name(schedule, core, tile), does=words.listed(deeds))
 
 
 def phase_text(plan: Plan, core: int, tile: int, phase: Phase) -> str:
     schedule = plan.schedule
-    opening = tile_name(schedule, core, tile)
     if phase != "compute":
-        return f"{opening} {words.listed(ranges_of(plan, core, tile)[phase] or [f'{phase}s nothing'])}."
+        nothing = tr("loads nothing") if phase == "load" else tr("stores nothing")
+        return tile_does(schedule, core, tile, ranges_of(plan, core, tile)[phase] or [nothing])
     vector = schedule.events(np.array([schedule.tile_at(core, tile)]), Kind.VECTOR)
+    amount = int(vector.elements.sum())
+    worked = words.count(amount, "element") if plan.kernel.tracer else words.count(amount, "byte")
+    does = tr("has the vector unit work on {amount}, from UB to UB", amount=worked)
     if not len(vector.elements):
-        return f"{opening} computes nothing: it stores straight from the buffer that it loaded."
-    worked = words.count(int(vector.elements.sum()), "element" if plan.kernel.tracer else "byte")
-    return f"{opening} has the vector unit work on {worked}, from UB to UB."
+        does = tr("computes nothing: it stores straight from the buffer that it loaded")
+    return tile_does(schedule, core, tile, [does])
 
 
 def next_phase(plan: Plan, core: int, tile: int, phase: Phase, direction: int) -> tuple[int, Phase] | None:

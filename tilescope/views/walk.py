@@ -8,12 +8,13 @@ import numpy as np
 from tilescope.base import parse, words
 from tilescope.base.errors import BadInput
 from tilescope.base.lazy import lazy
+from tilescope.base.translation import tr
 from tilescope.host.planning import Plan
 from tilescope.schedule.events import Events, Flag, Kind, Site
 from tilescope.schedule.protocol import UbBuffer
 from tilescope.schedule.steps import Contents, Stretch
 from tilescope.views.source import Remarks, SourceFile
-from tilescope.views.stepping import event_text, tile_name
+from tilescope.views.stepping import event_text, tile_does
 
 _LISTED = 12  # events around the present one
 _TILES_BACK = 64  # looked at for what the buffers hold, beside the core's first
@@ -40,7 +41,13 @@ class Walk:
 
     def position(self, text: str) -> int:
         if not 0 <= (position := parse.integer(text)) < self.length:
-            raise BadInput(f"This tile has the events {words.span(0, self.length)}, and no event {position:,}.")
+            raise BadInput(
+                tr(
+                    "This tile has the events {span}, and no event {position:,}.",
+                    span=words.span(0, self.length),
+                    position=position,
+                )
+            )
         return position
 
     def beside(self, direction: int) -> tuple[int, int] | None:
@@ -58,22 +65,26 @@ class Walk:
         schedule = self.plan.schedule
         buffer = schedule.buffers[int(event.buffer)].name if event.buffer >= 0 else None
         if event.kind == Kind.BARRIER:
-            return "waits for every core"
+            return tr("waits for every core")
         if event.kind == Kind.VECTOR or event.tensor < 0:
-            into = f", into the buffer {buffer}" if buffer else ""
-            return f"runs {self._site(event).operation} on {words.size(int(event.burst_bytes))}{into}"
+            size = words.size(int(event.burst_bytes))
+            text = tr("runs {operation} on {size}", operation=self._site(event).operation, size=size)
+            return tr("{does}, into the buffer {buffer}", does=text, buffer=buffer) if buffer else text
         text = event_text(schedule, event)
         if event.bursts > 1:
-            text += f" in {event.bursts:,} bursts"
+            text = tr("{does} in {bursts:,} bursts", does=text, bursts=event.bursts)
         if event.flags & Flag.ATOMIC:
-            text += " atomically"
-        return f"{text} {'from' if event.is_write else 'into'} the buffer {buffer}" if buffer else text
+            text = tr("{does} atomically", does=text)
+        if buffer and event.is_write:
+            return tr("{does} from the buffer {buffer}", does=text, buffer=buffer)
+        return tr("{does} into the buffer {buffer}", does=text, buffer=buffer) if buffer else text
 
     @property
     def sentence(self) -> str:
         event = self._events.row(self.at)
-        where = f", at {source}" if (source := self._site(event).source) else ""
-        return f"{tile_name(self.plan.schedule, self.core, self.tile)} {self._told(event)}{where}."
+        does, source = self._told(event), self._site(event).source
+        does = tr("{does}, at {line}", does=does, line=source) if source else does
+        return tile_does(self.plan.schedule, self.core, self.tile, [does])
 
     @property
     def rows(self) -> list[dict[str, str]]:
@@ -82,9 +93,9 @@ class Walk:
         several_files = len({self._site(event).file for event in events.values()}) > 1
         return [
             {
-                "Event": f"{'▶ ' if number == self.at else ''}{number}",
-                "Line": f"{Path(site.file).name}:{site.line}" if several_files else str(site.line),
-                "The core": self._told(event),
+                tr("Event"): f"{'▶ ' if number == self.at else ''}{number}",
+                tr("Line"): f"{Path(site.file).name}:{site.line}" if several_files else str(site.line),
+                tr("The core"): self._told(event),
             }
             for number, event in events.items()
             for site in [self._site(event)]
@@ -112,7 +123,11 @@ class Walk:
 
     def _held(self, buffer: UbBuffer, filled: Events) -> Contents:
         if not len(filled.kind):
-            note = "nothing yet" if self.tile <= _TILES_BACK else f"nothing new in the last {_TILES_BACK} tiles"
+            note = (
+                tr("nothing yet")
+                if self.tile <= _TILES_BACK
+                else tr("nothing new in the last {number} tiles", number=_TILES_BACK)
+            )
             return Contents(buffer.name, buffer.n_bytes, [], note)
         last, schedule = filled.row(len(filled.kind) - 1), self.plan.schedule
         start, stop = max(0, last.at), last.at + last.span
@@ -124,8 +139,10 @@ class Walk:
         if stop > buffer.n_bytes:
             spans.append(Stretch("past the end", buffer.n_bytes, stop))
         site, tile = self._site(last), schedule.core_and_number(last.tile)[1]
-        what = f"the result of {site.operation}"
+        what = tr("the result of {operation}", operation=site.operation)
         if last.tensor >= 0:
-            what = f"{schedule.names[last.tensor]} {words.span(last.start, last.stop)}"
-        when = "" if tile == self.tile else f", in tile {tile:,}"
-        return Contents(buffer.name, buffer.n_bytes, spans, f"{what}, from line {site.line}{when}")
+            what = f"{schedule.names[last.tensor]} {tr(words.span(last.start, last.stop))}"
+        note = tr("{what}, from line {line}", what=what, line=site.line)
+        if tile != self.tile:
+            note = tr("{what}, in tile {tile:,}", what=note, tile=tile)
+        return Contents(buffer.name, buffer.n_bytes, spans, note)

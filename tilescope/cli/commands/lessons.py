@@ -13,8 +13,8 @@ def register(commands: Commands) -> None:
 
 
 def check(args: argparse.Namespace) -> ExitStatus:
+    from tilescope.base.translation import LANGUAGES
     from tilescope.lessons import course
-    from tilescope.lessons.languages import LANGUAGES
 
     for lesson in course(args.folder).lessons.values():
         print(f"{lesson.link:<36} {lesson.title}")

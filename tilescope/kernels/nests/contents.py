@@ -6,6 +6,7 @@ import numpy as np
 
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, round_up
+from tilescope.base.translation import phrase
 from tilescope.kernels.nests.access import Access
 from tilescope.kernels.nests.census import stored_elements
 from tilescope.kernels.nests.schedule import NestSchedule
@@ -33,7 +34,11 @@ def _contents(schedule: NestSchedule, slot: Slot, numbers: Array, accesses: Sequ
     operands = [operand for access in accesses for operand in access.operands]
     if not users:
         source = next((accesses[o.load].tensor for o in operands if o.kept_in == buffer.name), None)
-        note = f"{source}, laid out to match the tile" if source else "working space, whose contents are not simulated"
+        note = (
+            phrase("{source}, laid out to match the tile", source=source)
+            if source
+            else phrase("working space, whose contents are not simulated")
+        )
         share = min(1, int(stored_elements(accesses, len(numbers))[now]) / max(1, schedule.tile_capacity))
         laid_out = [Stretch("data", 0, int(share * buffer.n_bytes))] if source and share and phase != "load" else []
         return Contents(slot.label, buffer.n_bytes, laid_out, note)
@@ -44,33 +49,39 @@ def _contents(schedule: NestSchedule, slot: Slot, numbers: Array, accesses: Sequ
     filled = happens & mine
     filled[now] &= access.kind == "load" or phase != "load"
     if not filled.any():
-        return Contents(slot.label, buffer.n_bytes, [], "nothing yet")
+        return Contents(slot.label, buffer.n_bytes, [], phrase("nothing yet"))
 
     last = int(np.flatnonzero(filled)[-1])
     single = access.rows(last)
     size = schedule.itemsize(access)
     rows, length, pitch = access.ub_rows(schedule.block_elements(access))
     ever = round_up(int(np.max(((rows - 1) * pitch + length) * filled)) * size, BLOCK_BYTES)
-    where = f"{access.tensor} {words.span(int(single.offset), int(single.offset + single.reach[1]))}"
+    where = phrase(
+        "{tensor} {span}",
+        tensor=access.tensor,
+        span=words.span(int(single.offset), int(single.offset + single.reach[1])),
+    )
     if last != now and not (mine[now] and access.kind == "load" and not happens[now]):
         return Contents(
             slot.label,
             buffer.n_bytes,
             [Stretch("stale", 0, min(ever, buffer.n_bytes))],
-            f"stale: {where}, from tile {numbers[last]:,}",
+            phrase("stale: {where}, from tile {tile:,}", where=where, tile=numbers[last]),
         )
     spans = list(_spans(schedule, single, ever, buffer.n_bytes))
     amounts = {
         state: sum(s.stop - s.start for s in spans if s.state == state)
         for state in ("padding", "stale", "past the end")
     }
-    told = [where + (f", kept from tile {numbers[last]:,}" if last != now else "")]
-    told += [f"{amount:,} B {state}" for state, amount in amounts.items() if amount]
+    told = [phrase("{where}, kept from tile {tile:,}", where=where, tile=int(numbers[last])) if last != now else where]
+    told += [
+        phrase("{size:,} B {state}", size=amount, state=phrase(state)) for state, amount in amounts.items() if amount
+    ]
     if phase == "store" and access is users[-1] and access.kind == "store":
-        told.append("now stored")
+        told.append(phrase("now stored"))
     if buffer.turns_per_load and int(numbers[now]) > _HISTORY:
-        told.append("which half is a guess this far in")
-    return Contents(slot.label, buffer.n_bytes, spans, "; ".join(told))
+        told.append(phrase("which half is a guess this far in"))
+    return Contents(slot.label, buffer.n_bytes, spans, words.clauses(*told))
 
 
 def _spans(schedule: NestSchedule, access: Access, ever: int, n_bytes: int) -> Iterator[Stretch]:

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 
 from tilescope.base import parse, words
 from tilescope.base.arithmetic import BLOCK_BYTES, round_down, round_up
+from tilescope.base.translation import phrase
 from tilescope.model.case import Case, examples
 from tilescope.model.declaration import Attr
 from tilescope.search.advice.reshaping import Layout, LayoutStyle, Padding, PaddingStyle, main_shape, reshaped
@@ -35,7 +36,7 @@ class Change:
         return self.kind, self.attribute
 
 
-DROP_EDITS = Change("edits", "Drop the edits", "Run the tiling's own plan.", lambda case: case)
+DROP_EDITS = Change("edits", phrase("Drop the edits"), phrase("Run the tiling's own plan."), lambda case: case)
 
 
 def changes_for(case: Case, promising: int) -> Iterator[Change]:
@@ -64,16 +65,21 @@ def _on_same_chip(case: Case, **changes: Any) -> Case:
 
 
 def _fewer_cores(count: int) -> Change:
-    asks = (
+    asks = phrase(
         "Cap the core count in the tiling, or limit the stream's vector cores (aclrtSetStreamResLimit). "
         "Tensors and results stay as they are."
     )
-    return Change("cores", f"Use at most {words.count(count, 'core')}", asks, partial(_on_same_chip, cores=count))
+    return Change(
+        "cores",
+        phrase("Use at most {cores}", cores=words.count(count, "core")),
+        asks,
+        partial(_on_same_chip, cores=count),
+    )
 
 
 def _smaller_ub(n_bytes: int) -> Change:
-    asks = "Change the tiling so that it plans with this much UB. Tensors and results stay as they are."
-    told = f"Plan with a UB budget of {words.size(n_bytes)}"
+    asks = phrase("Change the tiling so that it plans with this much UB. Tensors and results stay as they are.")
+    told = phrase("Plan with a UB budget of {size}", size=words.size(n_bytes))
     return Change("ub", told, asks, partial(_on_same_chip, ub_bytes=n_bytes))
 
 
@@ -91,8 +97,8 @@ def _other_values(attr: Attr, case: Case) -> list[Any]:
 def _attribute(attr: Attr, value: Any) -> Change:
     return Change(
         "attribute",
-        f"Set {attr.name} to {parse.as_text(value)}",
-        f"Pass this value. It changes the tiling and not the result. {attr.help}".strip(),
+        phrase("Set {name} to {value}", name=attr.name, value=parse.as_text(value)),
+        words.sentences(phrase("Pass this value. It changes the tiling and not the result."), phrase(attr.help)),
         lambda case: case.replace(attrs=case.attrs | {attr.name: value}),
         attribute=attr.name,
     )
@@ -100,7 +106,7 @@ def _attribute(attr: Attr, value: Any) -> Change:
 
 def _layouts(case: Case, axis: int) -> Iterator[Change]:
     main = main_shape(case)
-    asks = (
+    asks = phrase(
         "Have the operators before and after this one keep the tensors in that order. "
         "The time of a transposition is not counted, and can cost more than this saves."
     )
@@ -114,14 +120,24 @@ def _layouts(case: Case, axis: int) -> Iterator[Change]:
     named = f" ({letters})" if len(letters) == len(order) else ""
     for style in get_args(LayoutStyle):
         layout = Layout(order, style)
-        told = f"Put {_axis_name(case, axis)} last{named}, as {words.shape(layout.shape(main, main))}"
+        told = phrase(
+            "Put {axis} last{named}, as {shape}",
+            axis=_axis_name(case, axis),
+            named=named,
+            shape=words.shape(layout.shape(main, main)),
+        )
         yield Change("layout", told, asks, partial(reshaped, layout, formats), layout)
 
 
 def _paddings(case: Case, axis: int, block: int) -> Iterator[Change]:
     size = main_shape(case)[axis]
-    told = f"Pad {_axis_name(case, axis)} from {size:,} to {round_up(size, block):,}, a whole number of 32-byte blocks"
-    asks = (
+    told = phrase(
+        "Pad {axis} from {size:,} to {padded:,}, a whole number of 32-byte blocks",
+        axis=_axis_name(case, axis),
+        size=size,
+        padded=round_up(size, block),
+    )
+    asks = phrase(
         "Allocate the tensors at that size, with zeros in the padding, and ignore the padding of the result. "
         "The time of a copy is not counted, and can cost more than this saves."
     )

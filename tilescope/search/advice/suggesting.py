@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tilescope.base import limits, progress, words
 from tilescope.base.errors import Rejected
+from tilescope.base.translation import phrase
 from tilescope.cost import Estimate, duration, estimate
 from tilescope.engine.evaluation import evaluate, evaluate_quietly
 from tilescope.formats.records import case_keys
@@ -46,12 +47,19 @@ class Advice:
     @property
     def summary(self) -> str:
         """What came of the search, and why if that is nothing."""
-        more = f" There was no time to try {self.untried:,} more." if self.untried else ""
+        more = phrase(" There was no time to try {untried:,} more.", untried=self.untried) if self.untried else ""
         if self.suggestions:
-            return f"{words.count(len(self.suggestions), 'change')} would save a tenth or more.{more}"
+            return phrase(
+                "{changes} would save a tenth or more.{more}",
+                changes=words.count(len(self.suggestions), "change"),
+                more=more,
+            )
         if self.time.floor > WORTH_SUGGESTING * self.time.microseconds:
-            return "No suggestion: so near its floor, no change can save a tenth."
-        return f"No suggestion: no change that was tried does the same work with no error and saves a tenth.{more}"
+            return phrase("No suggestion: so near its floor, no change can save a tenth.")
+        return phrase(
+            "No suggestion: no change that was tried does the same work with no error and saves a tenth.{more}",
+            more=more,
+        )
 
 
 class _Timed(NamedTuple):
@@ -88,9 +96,9 @@ def advise(
     for change, case in candidates:
         if is_up():
             break
-        with progress.step("Trying changes", len(timed) / len(candidates)):
+        with progress.step(phrase("Trying changes"), len(timed) / len(candidates)):
             timed.append(_Timed(change, case, _time_of(case, seen)))
-    with progress.step("Checking the changes that save time", 1):
+    with progress.step(phrase("Checking the changes that save time"), 1):
         suggestions, unjudged = _sound(made, own, timed, simulate_up_to, timer(seconds, is_compiled(made.case.op)))
     return Advice(own, suggestions, len(candidates) - len(timed) + unjudged)
 
@@ -136,14 +144,14 @@ def _sound(
         elif does_same_work(change, made.case):
             report = evaluate_quietly(case, "findings", simulate_up_to).report
             if report and not report.of("error"):
-                also = " Your edits are dropped too." if made.edit and change is not DROP_EDITS else ""
+                also = phrase("Your edits are dropped too.") if made.edit and change is not DROP_EDITS else ""
                 saving = 1 - microseconds / own.microseconds
                 best[change.rivalry] = Suggestion(
                     change.words,
                     case,
                     microseconds,
                     saving,
-                    change.asks + also,
+                    words.sentences(change.asks, also),
                     report.verdict,
                     change.reshaping is not None,
                 )

@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -36,7 +37,7 @@ class Candidates:
         self._by_branch: dict[object, Draw] = {}
         self._affordable = self._most = min(bounds.usual_elements, _RUN_ELEMENTS[-1] if self._is_run else 2**62)
         self.refusal: Rejected | None = None  # the latest, to explain a hunt that could try nothing
-        self.refused: dict[str, Rejected] = {}  # the first for each dtype
+        self.refused: Counter[str] = Counter()  # cases, for each dtype
 
     def __iter__(self) -> Iterator[Draw]:
         seen: set[str] = set()
@@ -166,7 +167,7 @@ class Candidates:
             return "crash", 0
         except Rejected as refusal:
             self.refusal = refusal
-            self.refused.setdefault(case.dtype, refusal)
+            self.refused[case.dtype] += 1
             return None
         answers = tuple(decision.answer for decision in made.decisions if decision.answer in ("yes", "no"))
         return (made.tiling_key, made.mode, answers), made.block_dim

@@ -6,6 +6,7 @@ from typing import Any
 
 from tilescope.base import words
 from tilescope.base.limits import SIMULATED_ELEMENTS
+from tilescope.base.translation import phrase
 from tilescope.checks import Finding
 from tilescope.formats.links import link
 from tilescope.formats.records import case_keys
@@ -96,20 +97,23 @@ class Hunt:
 
     @property
     def summary(self) -> str:
-        found = f"{words.count(len(self.faults), 'kind')} of fault" if self.faults else "no fault"
-        if self.doubts:
-            found = f"{found if self.faults else 'no sure fault'}, {words.count(len(self.doubts), 'doubt')}"
-        if self.warnings:
-            found += f", {words.count(len(self.warnings), 'warning')}"
-        waste = f"{words.count(len(self.waste), 'kind')} of waste" if self.waste else "no waste"
-        text = f"{words.count(self.tries, 'case')} in {words.count(len(self.modes), 'mode')}: {found}, and {waste}."
-        return " ".join([text, *self.limits])
+        found = [phrase("{kinds} of fault", kinds=words.count(len(self.faults), "kind"))]
+        if not self.faults:
+            found = [phrase("no sure fault") if self.doubts else phrase("no fault")]
+        found += [words.count(len(self.doubts), "doubt")] if self.doubts else []
+        found += [words.count(len(self.warnings), "warning")] if self.warnings else []
+        waste = (
+            phrase("{kinds} of waste", kinds=words.count(len(self.waste), "kind")) if self.waste else phrase("no waste")
+        )
+        tried = {"cases": words.count(self.tries, "case"), "modes": words.count(len(self.modes), "mode")}
+        text = phrase("{cases} in {modes}: {faults}, and {waste}.", **tried, faults=words.joined(found), waste=waste)
+        return words.sentences(text, *self.limits)
 
     @property
     def limits(self) -> Iterator[str]:
         yield from self.caveats
         if self.timed_out:
-            yield "The time ran out."
+            yield phrase("The time ran out.")
 
     def rows(self) -> list[dict[str, Any]]:
         return [

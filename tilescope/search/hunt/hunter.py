@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from tilescope.base import progress, words
 from tilescope.base.errors import Rejected, TooLarge
+from tilescope.base.translation import phrase
 from tilescope.checks import Finding
 from tilescope.cost.waste import waste_findings
 from tilescope.host.planning import plan
@@ -59,7 +60,7 @@ class Hunter:
             waiting = any(find.finding.severity == "error" and not find.minimal for find in self._finds.values())
             share = _SEARCH_SHARE_WITH_FAULTS if waiting else _SEARCH_SHARE
             if tally.modes.total() + len(tally.not_run) == self._tries or self._is_late(
-                share, f"{number:,} cases tried"
+                share, phrase("{number:,} cases tried", number=number)
             ):
                 break
         if tally.not_run and not tally.modes:
@@ -81,13 +82,16 @@ class Hunter:
     def _untried(self) -> Iterator[str]:
         starts, bounds = self._candidates.starts, self._candidates.starts[0].bounds
         if any(start.is_doubtful for start in starts):
-            yield "The first case is a guess that may be illegal: give a sound one to start from."
+            yield phrase("The first case is a guess that may be illegal: give a sound one to start from.")
         if not any(start.free for start in starts):
-            yield "No size was varied, since the first case does not show how the shapes relate."
+            yield phrase("No size was varied, since the first case does not show how the shapes relate.")
         elif bounds.usual_elements < WIDTHS[0] < bounds.max_elements and self._tally.largest <= WIDTHS[0]:
-            yield "No case of over 2^31 elements was run."
-        if refused := [dtype for dtype in self._candidates.refused if dtype not in self._tally.dtypes]:
-            yield f"Every case in {words.listed(refused)} was refused."
+            yield phrase("No case of over 2^31 elements was run.")
+        if untried := [dtype for dtype in bounds.dtypes if dtype not in self._tally.dtypes]:
+            yield phrase("No case in {dtypes} was tried.", dtypes=words.listed(untried, "or"))
+        for dtype in filter(self._candidates.refused.get, untried):
+            drawn = words.count(self._candidates.refused[dtype], "case")
+            yield phrase("The tiling refused {cases} in {dtype}.", cases=drawn, dtype=dtype)
 
     def _tell(self) -> None:
         if self._so_far:
@@ -104,8 +108,13 @@ class Hunter:
         many = _MANY_EVENTS if is_compiled(case.op) else _MANY_IN_PYTHON
         if self._is_run and (examined.events > many or isinstance(examined.not_run, TooLarge)):
             self._candidates.stay_under(elements)
-        budget = f"On {case.chip.name}, with {words.count(case.cores, 'core')} and {case.ub_bytes:,} B of UB."
-        self._platform = f"{budget} {case.what_if or ''}".strip()
+        budget = phrase(
+            "On {chip}, with {cores} and {size:,} B of UB.",
+            chip=case.chip.name,
+            cores=words.count(case.cores, "core"),
+            size=case.ub_bytes,
+        )
+        self._platform = words.sentences(budget, case.what_if)
         # A plan that is wrong is not worth tuning, and its figures would crowd out those of sound ones.
         # Nor is one that is slow because an attribute was made up.
         findings = [finding for finding in examined.report.findings if finding.accuses]

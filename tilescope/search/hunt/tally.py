@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from tilescope.base import words
 from tilescope.base.errors import Lacking, Rejected, TooLarge
+from tilescope.base.translation import phrase
 from tilescope.model.case import Case
 from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.finding_kinds import ADDRESS_FAULTS, VALUE_FAULTS
@@ -46,19 +47,30 @@ class Tally:
 
     def caveats(self) -> Iterator[str]:
         if Cause.NO_DEFINITION in self._reasons:
-            yield "The operator has no definition, so its values were not checked."
+            yield phrase("The operator has no definition, so its values were not checked.")
         if traced := self._unchecked["", Cause.TRACED_IN_PART]:
-            yield f"In {words.count(traced, 'large case')}, values were traced for only a few tiles."
+            yield phrase(
+                "In {cases}, values were traced for only a few tiles.", cases=words.count(traced, "large case")
+            )
         for (what, cause), count in self._unchecked.most_common():
             if cause not in _TOLD_APART:
-                cases = "any case" if count == self.modes.total() else words.count(count, "case")
-                yield f"Not checked in {cases}: {what} ({_clause(self._reasons[cause])})."
+                cases = phrase("any case") if count == self.modes.total() else words.count(count, "case")
+                yield phrase(
+                    "Not checked in {cases}: {what} ({reasons}).",
+                    cases=cases,
+                    what=what,
+                    reasons=_clause(self._reasons[cause]),
+                )
         first = {_kind_of(problem): problem for problem in reversed(self.not_run)}
         kinds = Counter(map(_kind_of, self.not_run))
         for kind, count in kinds.most_common(_MOST_REASONS):
-            yield f"{words.count(count, 'more case')} could not be run ({_clause(first[kind].brief)})."
+            yield phrase(
+                "{cases} could not be run ({brief}).",
+                cases=words.count(count, "more case"),
+                brief=_clause(first[kind].brief),
+            )
         if others := kinds.total() - sum(count for _, count in kinds.most_common(_MOST_REASONS)):
-            yield f"Nor could {others:,} more, for other reasons."
+            yield phrase("Nor could {others:,} more, for other reasons.", others=others)
 
 
 def _kind_of(problem: Rejected) -> str:

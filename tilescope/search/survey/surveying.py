@@ -7,6 +7,7 @@ from typing import Any
 
 from tilescope.base import limits, progress
 from tilescope.base.errors import Rejected
+from tilescope.base.translation import phrase
 from tilescope.checks import Report
 from tilescope.cost import estimate
 from tilescope.engine.evaluation import evaluate
@@ -23,7 +24,7 @@ from tilescope.search.survey.fitting import Fit, fit_of
 from tilescope.search.survey.result import Survey
 from tilescope.search.survey.rows import Row, Skipped, Unreached
 
-OTHER_CODE = (
+OTHER_CODE = phrase(
     "The profile's chip may run other code than the tiling that Tilescope has, "
     "so a measured block count can differ from the plan's without either being wrong."
 )

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from tilescope.base import words
+from tilescope.base.translation import phrase
 from tilescope.host.planning import plan
 from tilescope.search.comparing import Change, changed_fields, first_parting
 from tilescope.search.measures import MEASURES, TIME
@@ -77,14 +78,17 @@ class Cliff:
     @property
     def place(self) -> str:
         step = f"{self.variable} {self.span.show(self.before.values[self.variable])} → {self.span.show(self.value)}"
-        others = [f" at {name} = {self.span.show(v)}" for name, v in self.after.values.items() if name != self.variable]
+        others = [f"{name} = {self.span.show(v)}" for name, v in self.after.values.items() if name != self.variable]
         first_is_worse = self.worse is self.before and self.kind == "mode"
-        return step + "".join(others) + (" (the first is worse)" if first_is_worse else "")
+        place = phrase("{step} at {other}", step=step, other=others[0]) if others else step
+        return phrase("{place} (the first is worse)", place=place) if first_is_worse else place
 
     @property
     def account(self) -> str:
         """What changes. A drop in a figure may yet save time, and must not read as a loss."""
-        return "; ".join(self.changes + ([f"the second is {self.time_change}"] if self.is_faster else []))
+        return words.clauses(
+            *self.changes, phrase("the second is {change}", change=self.time_change) if self.is_faster else ""
+        )
 
     @property
     def time_ratio(self) -> float | None:
@@ -103,22 +107,36 @@ class Cliff:
         if (ratio := self.time_ratio) is None:
             return None
         if self.is_faster:
-            return f"faster, by {words.percent(min(1 - ratio, 0.99))} of the time"
-        return f"slower, taking {ratio:,.2f} times as long" if ratio > 1 + _NOTICEABLE else "about as fast"
+            return phrase("faster, by {share} of the time", share=words.percent(min(1 - ratio, 0.99)))
+        return (
+            phrase("slower, taking {ratio:,.2f} times as long", ratio=ratio)
+            if ratio > 1 + _NOTICEABLE
+            else phrase("about as fast")
+        )
 
     @property
     def changes(self) -> list[str]:
         before, after = self.before, self.after
         changes = []
         if self.kind == "fault":
-            for verb, one, other in (("begins", after, before), ("ends", before, after)):
-                changes += [f"{words.spoken(name)} {verb}" for name in one.faults if name not in other.faults]
+            for verb, one, other in (
+                (phrase("{fault} begins"), after, before),
+                (phrase("{fault} ends"), before, after),
+            ):
+                changes += [phrase(verb, fault=words.spoken(name)) for name in one.faults if name not in other.faults]
         changes += [
-            f"{measure.label} {measure.show(before.figures[name])} → {measure.show(after.figures[name])}"
+            phrase(
+                "{figure} {a} → {b}",
+                figure=measure.label,
+                a=measure.show(before.figures[name]),
+                b=measure.show(after.figures[name]),
+            )
             for name, measure in MEASURES.items()
             if worsening(name, self.better, self.worse) >= A_FIFTH
         ]
-        return changes if before.state == after.state else [*changes, f"{before.state} → {after.state}"]
+        return (
+            changes if before.state == after.state else [*changes, phrase("{a} → {b}", a=before.state, b=after.state)]
+        )
 
     @cached_property
     def cause(self) -> str:
@@ -131,8 +149,8 @@ class Cliff:
             return str(parting)
         fields = [str(change) for change in sorted(changed_fields(before, after), key=_jump, reverse=True)]
         short = [text if len(text) < 80 else text.split()[0] for text in fields[:_FIELDS_NAMED]]
-        more = [f"{len(fields) - _FIELDS_NAMED} more"] if len(fields) > _FIELDS_NAMED else []
-        return words.listed(short + more) if fields else "The tiling data is the same on both sides."
+        more = [phrase("{number} more", number=len(fields) - _FIELDS_NAMED)] if len(fields) > _FIELDS_NAMED else []
+        return words.listed(short + more) if fields else phrase("The tiling data is the same on both sides.")
 
     def to_dict(self) -> dict[str, Any]:
         told = {name: getattr(self, name) for name in ("variable", "value", "kind", "changes", "cause", "time_change")}

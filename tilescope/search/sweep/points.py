@@ -4,12 +4,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from tilescope.base.errors import OperatorError
+from tilescope.base.translation import phrase
 from tilescope.checks import Report
 from tilescope.engine.evaluation import Depth, Evaluation, evaluate_quietly
 from tilescope.formats.links import link
 from tilescope.formats.records import case_keys
 from tilescope.model.case import Case
 from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.finding_kinds import VALUE_FAULTS
 from tilescope.model.registry import is_compiled
 from tilescope.model.status import sample_status
 from tilescope.search.measures import figures_of
@@ -38,8 +40,18 @@ class Point:
     def state(self) -> str:
         """The mode with its key, or that there is no plan."""
         if self.tiling_key is None:
-            return "refused" if self.rejected else "the tiling fails"
-        return f"{self.mode} (key {self.tiling_key})"
+            return phrase("refused") if self.rejected else phrase("the tiling fails")
+        return phrase("{mode} (key {key})", mode=phrase(self.mode), key=self.tiling_key)
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether a fault that was looked for could not be ruled out."""
+        return not self.faults and bool(self.skipped or self.open_faults)
+
+    @property
+    def open_faults(self) -> list[str]:
+        """No point's values are simulated, which the summary says once, so faults of values are left out."""
+        return [name for name in self.unchecked if name not in VALUE_FAULTS]
 
     def to_dict(self) -> dict[str, Any]:
         record = {"values": self.values, **case_keys(self.case), "link": link(self.case)}

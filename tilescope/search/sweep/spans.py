@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tilescope.base import limits, parse, words
 from tilescope.base.dtypes import dtype_name
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import phrase
 from tilescope.model.case import Case
 from tilescope.search.variables import Variable, assign, shapes_of
 
@@ -16,6 +17,7 @@ MOST_VALUES = 1024
 _WIDE = 1000  # a range whose ends are further apart than this factor is spaced by ratio
 _USUAL_ELEMENTS = 2**22  # enough for several tiles on every core
 _FLOAT_DIGITS = 7  # all that a float32 holds
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
 _RANGE = re.compile(
     r"(?P<low>.+?)(?:\.{2,3}|[…–:~]|\bto\b|(?<=[\dbk])-| -(?= ))(?P<high>.+?)"
     r"(?:(?:\bstep\b|\bby\b|:)(?P<step>.+)|\b(?P<spacing>log|even|linear))?"
@@ -27,6 +29,7 @@ class Span:
     variable: Variable
     values: tuple[Any, ...]  # ascending, unless they are choices
     log: bool = False
+    ambiguity: str = ""  # says so if the text could also have been read in another way
 
     def between(self, low: Any, high: Any) -> Any:
         """A value about halfway, or None if the two are neighbours."""
@@ -77,9 +80,24 @@ def _read(variable: Variable, given: object, points: int) -> Span:
         text = given.translate(str.maketrans("，．：～−、", ",.:~-,")).strip(" \t\n[](){}'\"").lower()
         if variable.kind != "choice" and (parts := _RANGE.fullmatch(text)):
             return _range(variable, parts, points)
+        apart = re.split(r"\s*;\s*|,?\s+", text)
+        if (
+            variable.kind != "float"
+            and len(apart) > 1
+            and all(_IN_THOUSANDS.fullmatch(item) or item.isdecimal() for item in apart)
+        ):
+            return _read(variable, apart, points)  # as in 65,536, 65,537
         if re.search(r"\d,0\d\d", text):
             raise BadInput(f"{words.quoted(given)} seems to use a thousands separator, but commas separate values.")
         given = [item for item in re.split(r"[,;]|(?<=\w)\s+(?!\s|[km]i?b?\b|b\b)(?=[\w-])", text) if item.strip()]
+        if variable.kind != "choice" and _IN_THOUSANDS.fullmatch(text):
+            ambiguity = phrase(
+                "{text} is read as the values {values}, since commas separate values. For one number, write {number}.",
+                text=words.quoted(text),
+                values=words.listed(given),
+                number="".join(given),
+            )
+            return replace(_read(variable, given, points), ambiguity=ambiguity)
     if not isinstance(given, Iterable) or not isinstance(given, Sized):
         raise BadInput("Give a range such as '1..4096', or a list of values.")
     _check_count(len(given[: MOST_VALUES + 1] if isinstance(given, range) else given))

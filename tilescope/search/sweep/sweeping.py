@@ -9,6 +9,7 @@ from typing import Any
 
 from tilescope.base import progress, words
 from tilescope.base.errors import BadInput
+from tilescope.base.translation import phrase
 from tilescope.formats.links import link
 from tilescope.model.case import Case
 from tilescope.search.options import whole_number
@@ -20,9 +21,9 @@ from tilescope.search.variables import Variable, find_variable, variables
 
 CURVE_POINTS, MAP_POINTS, MOST_POINTS = 128, 64, 8192
 _CHECKED = {
-    "modes": "Faults were not looked for, and cliffs are changes of mode alone.",
-    "figures": "Faults were not looked for.",
-    "faults": "Addresses are checked at each point, and values in only a few of its tiles.",
+    "modes": phrase("Faults were not looked for, and cliffs are changes of mode alone."),
+    "figures": phrase("Faults were not looked for."),
+    "faults": phrase("Addresses are checked at each point, and values in only a few of its tiles."),
 }
 
 
@@ -60,27 +61,44 @@ class Sweep:
     def summary(self) -> str:
         modes = {point.state for point in self.points if point.tiling_key is not None}
         counts = {
-            "refused": sum(bool(point.rejected) for point in self.points),
-            "with a fault": sum(bool(point.faults) for point in self.points),
-            "too large for figures": sum(bool(point.skipped) for point in self.points),
+            phrase("{number:,} refused"): sum(bool(point.rejected) for point in self.points),
+            phrase("{number:,} with a fault"): sum(bool(point.faults) for point in self.points),
+            phrase("{number:,} too large for figures"): sum(bool(point.skipped) for point in self.points),
+            phrase("{number:,} not checked"): sum(point.is_unchecked for point in self.points),
         }
-        text = f"{words.count(len(self.points), 'point')} in {words.count(len(modes), 'mode')}"
-        text += "".join(f", {count:,} {what}" for what, count in counts.items() if count)
-        return f"{text}. {_CHECKED[self.detail]}"
+        points = phrase(
+            "{points} in {modes}", points=words.count(len(self.points), "point"), modes=words.count(len(modes), "mode")
+        )
+        told = words.joined([points, *(phrase(what, number=count) for what, count in counts.items() if count)])
+        checked = _CHECKED[self.detail]
+        if self.detail == "faults" and any(point.is_unchecked for point in self.points):
+            checked = phrase("Addresses are checked at the other points, and values in only a few of their tiles.")
+        return phrase("{counts}. {checked}", counts=told, checked=checked)
 
     @property
     def cliff_summary(self) -> str:
         if not self.cliffs:
-            return "No cliff was found in this range."
-        most = f"up to {MOST_OF_A_KIND}" if len(self.spans) == 1 else "a few"
-        more = "" if self._narrowed.complete else f" Some kinds repeat, and only {most} of each are listed."
-        return f"{words.count(len(self.cliffs), 'cliff')}, the worst first.{more}"
+            return phrase("No cliff was found in this range.")
+        most = (
+            phrase("up to {most_of_a_kind}", most_of_a_kind=MOST_OF_A_KIND) if len(self.spans) == 1 else phrase("a few")
+        )
+        more = (
+            ""
+            if self._narrowed.complete
+            else phrase(" Some kinds repeat, and only {most} of each are listed.", most=most)
+        )
+        return phrase("{cliffs}, the worst first.{more}", cliffs=words.count(len(self.cliffs), "cliff"), more=more)
 
     def rows(self) -> list[dict[str, Any]]:
         return [
             point.values
             | {"key": point.tiling_key, "mode": point.mode, **point.figures}
             | ({"faults": " ".join(point.faults)} if self.detail == "faults" or point.faults else {})
+            | (
+                {"not checked": " ".join(point.open_faults or ["all"]) * point.is_unchecked}
+                if self.detail == "faults"
+                else {}
+            )
             | {"note": point.rejected or point.skipped, "link": link(point.case)}
             for point in self.points
         ]
@@ -120,7 +138,7 @@ def sweep(
     detail = detail or ("modes" if is_map else "faults")
     measured: list[Point] = []
     for values in itertools.product(*(span.values for span in spans[::-1])):
-        progress.report(f"Planning {total:,} cases", len(measured) / total)
+        progress.report(phrase("Planning {total:,} cases", total=total), len(measured) / total)
         measured.append(point_at(case, spans, values[::-1], detail))
     return Sweep(case, spans, detail, measured)
 
