@@ -7,6 +7,7 @@ import pytest
 from cpp_operators import COPY, probe
 from own_operators import PLAIN_STARTER, scratch  # noqa: F401
 
+from tilescope.base import limits
 from tilescope.base.errors import BadInput, Lacking, OperatorError, Rejected, TooLarge
 from tilescope.cli import main
 from tilescope.model.diagnostics import ExitStatus
@@ -53,6 +54,13 @@ def test_a_survey_checks_the_values_of_a_user_s_operator():
 def test_what_a_limit_kept_from_running_does_not_pass(line):
     Path("mine.py").write_text(PLAIN_STARTER)
     assert status(f"{line} --ops mine.py") == 3
+
+
+def test_a_run_that_is_stopped_is_not_excused_by_the_other_rows(monkeypatch):
+    monkeypatch.setattr(limits, "PYTHON_EVENTS", 64)
+    Path("mine.py").write_text(PLAIN_STARTER)
+    Path("cases.csv").write_text("op,x\nabs,64\nmy_op,2^19\n")
+    assert status("run --cases cases.csv --ops mine.py") == status("cases cases.csv --ops mine.py") == 3
 
 
 def test_the_usual_sampling_and_a_missing_definition_pass():

@@ -69,8 +69,8 @@ def test_a_wrong_file_names_its_cause(options, cause, capsys):
 def test_values_that_would_overflow_are_refused(flag, value, capsys):
     np.save("large.npy", np.full(X.shape, value))
     assert main([*ROUND, "--dtype", "float16", *f"{flag}=large.npy".split()]) == 2
-    assert "3,000 would overflow float16" in capsys.readouterr().err
-    with pytest.raises(tilescope.Rejected, match="1 would overflow"):
+    assert "3,000 of its 3,000 values would overflow float16" in capsys.readouterr().err
+    with pytest.raises(tilescope.Rejected, match="1 of its 2 values would overflow"):
         tilescope.run({"op": "abs", "dtype": "float16", "inputs": {"x": [2]}}, {"x": [value, "inf"]})
 
 

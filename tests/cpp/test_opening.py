@@ -152,7 +152,7 @@ def test_include_folders_and_defines_come_from_flags_or_from_beside_the_folder(t
     folder = probe(tmp_path / "ops/probe", tiling, body=f"total += kExtra + MORE; {BODY}")
     command = ["plan", "probe", "8", "--json", "--ops", str(folder)]
     assert main(command) == 2
-    assert "Not found, and so read as empty: sizes.h" in capsys.readouterr().err
+    assert "includes sizes.h, which is not found" in capsys.readouterr().err
     assert main([*command, "--include", str(tmp_path / "shared"), "--define", "MORE=20"]) == 0
     assert '"total":128' in capsys.readouterr().out.replace(" ", "")
     write(tmp_path, {"ops/probe.tilescope.py": 'include_folders = ["../shared"]\ndefines = ["MORE=20"]'})

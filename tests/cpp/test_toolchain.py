@@ -46,9 +46,16 @@ def test_an_entry_that_another_process_publishes_first_is_used(program):
         assert (cache.publish(mine, "entry") / "made").read_text() == "theirs"
 
 
-def test_a_damaged_entry_is_built_again(program):
-    build(program).unlink()
+@pytest.mark.parametrize("damage", ["removed", "truncated", "zeroed"])
+def test_a_damaged_entry_is_built_again(program, damage):
+    header = cache.folder_of({"a/b.h": "#define ONE 1"}) / "a/b.h"
+    for file in (build(program), header):
+        size = file.stat().st_size
+        file.unlink() if damage == "removed" else os.truncate(file, size // 2)
+        if damage == "zeroed":
+            os.truncate(file, size)
     assert subprocess.run([build(program)]).returncode == 3
+    assert (cache.folder_of({"a/b.h": "#define ONE 1"}) / "a/b.h").read_text() == "#define ONE 1"
 
 
 def test_a_cache_that_cannot_be_written_is_done_without(program, tmp_path):
@@ -66,10 +73,10 @@ def test_no_space_anywhere_is_a_sentence(program, monkeypatch):
 
 
 def test_the_entries_used_longest_ago_go_first(program, monkeypatch):
-    entries = [cache.folder_of({"file": letter * 100}) for letter in "abc"]
+    entries = [cache.folder_of({"file": letter * 1000}) for letter in "abc"]
     for age, entry in zip((20_000, 30_000, 0), entries, strict=True):
         os.utime(entry, (entry.stat().st_mtime - age,) * 2)
-    monkeypatch.setattr(limits, "BUILD_CACHE_BYTES", 250)
+    monkeypatch.setattr(limits, "BUILD_CACHE_BYTES", 2500)
     cache.trim()
     assert [entry.exists() for entry in entries] == [True, False, True]
 

@@ -1,13 +1,16 @@
 """Turns an exception inside an operator's code into a message with its file and line."""
 
 import inspect
+import os
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
+from tilescope.base import limits
 from tilescope.base.errors import OperatorError, Rejected
+from tilescope.base.stalls import Deadline, Stalled
 
 operator_paths: set[Path] = set()
 MISTAKES = (Exception, SystemExit)  # sys.exit in an operator must not end the app or a file of cases
@@ -28,14 +31,17 @@ _HINTS = {
 
 
 def blamed(error: BaseException, fallback: str) -> OperatorError:
+    refusal = OperatorError(f"{_place_of_error(error) or fallback}: {explained(error)}")
+    refusal.__cause__ = error
+    return refusal
+
+
+def _place_of_error(error: BaseException) -> str | None:
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
     ours = [place for place in places if _is_operators(place[0])]
-    where = "{}, line {}".format(*ours[-1]) if ours else fallback
-    refusal = OperatorError(f"{where}: {explained(error)}")
-    refusal.__cause__ = error
-    return refusal
+    return "{}, line {}".format(*ours[-1]) if ours else None
 
 
 def explained(error: BaseException, hints: Mapping[str, str] = _HINTS) -> str:
@@ -50,7 +56,7 @@ def explained(error: BaseException, hints: Mapping[str, str] = _HINTS) -> str:
 def place_of(function: object) -> str:
     """Where a function begins, for a mistake that shows only after it has returned."""
     code = getattr(function, "__code__", None)
-    return f"{code.co_filename}, line {code.co_firstlineno}" if code else repr(function)
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code else str(function)
 
 
 def place_of_caller() -> str:
@@ -90,10 +96,30 @@ def _is_operators(filename: str) -> bool:
 
 
 @contextmanager
-def blaming(function: object) -> Iterator[None]:
+def blaming(function: object, seconds: float = limits.FUNCTION_SECONDS) -> Iterator[None]:
     try:
-        yield
+        with ending(function, seconds):
+            yield
     except Rejected:
         raise
     except MISTAKES as error:
         raise blamed(error, place_of(function)) from error
+
+
+@contextmanager
+def ending(function: object, seconds: float = limits.FUNCTION_SECONDS) -> Iterator[None]:
+    """Stops an endless loop. Tilescope's own functions have no deadline, since they may wait for a compiler."""
+    if str(getattr(getattr(function, "func", function), "__module__", "")).startswith("tilescope."):
+        yield
+        return
+    with suppress(KeyError, ValueError):
+        seconds = float(os.environ["TILESCOPE_PYTHON_SECONDS"])
+    try:
+        with Deadline(seconds):
+            yield
+    except Stalled as error:
+        raise OperatorError(
+            f"{_place_of_error(error) or place_of(function)}: the code has not ended after {seconds:.3g} s of CPU "
+            "time, and is stopped at this line. Check that its loop can end. "
+            "If it is only slow, set TILESCOPE_PYTHON_SECONDS to allow more."
+        ) from None

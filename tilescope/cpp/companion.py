@@ -1,14 +1,17 @@
 """The few lines of Python that may lie beside an operator's folder: AddCustom.tilescope.py for AddCustom/."""
 
+import ast
+import difflib
 import runpy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from tilescope.base import blame, words
+from tilescope.base import words
 from tilescope.base.errors import OperatorError
 from tilescope.cpp.opdef.folders import Folder
+from tilescope.model import user_files
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,10 @@ def companion_paths(folder: Folder) -> list[Path]:
 
 
 def read_companion(path: Path) -> Companion:
-    blame.operator_paths.add(path)
-    try:
+    with user_files.running(path):
         names = runpy.run_path(str(path))
-    except blame.MISTAKES as error:
-        raise blame.blamed(error, str(path)) from error
     given = {item.name: names[item.name] for item in fields(Companion) if item.name in names}
+    _refuse_near_misses(path, [item.name for item in fields(Companion) if item.name not in given])
     if not given:
         raise OperatorError(f"{path} sets none of {words.listed((item.name for item in fields(Companion)), 'or')}.")
     for name, value in given.items():
@@ -44,6 +45,25 @@ def read_companion(path: Path) -> Companion:
         if not is_right:
             raise OperatorError(f"{path}: {name} must be {kind}.")
     return Companion(**given)
+
+
+def _refuse_near_misses(path: Path, unset: Sequence[str]) -> None:
+    """A misspelt `definition` would leave the values unchecked. A name that the file itself uses is a helper."""
+    tree = ast.parse(path.read_bytes())
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    for statement in tree.body:
+        for name in _names_set_by(statement) - used:
+            if meant := difflib.get_close_matches(name.lower(), unset, n=1, cutoff=0.8):
+                raise OperatorError(f"{path}, line {statement.lineno}: nothing reads {name}. Did you mean {meant[0]}?")
+
+
+def _names_set_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef):
+        return {statement.name}
+    if isinstance(statement, ast.ImportFrom):
+        return {alias.asname or alias.name for alias in statement.names}
+    is_assignment = isinstance(statement, ast.Assign | ast.AnnAssign)
+    return {node.id for node in ast.walk(statement) if is_assignment and isinstance(node, ast.Name)}
 
 
 def _form(name: str, value: Any) -> tuple[str, bool]:

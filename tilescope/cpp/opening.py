@@ -13,6 +13,7 @@ from tilescope.cpp.declaring import GROUP, RANK, declare
 from tilescope.cpp.opdef.folders import Folder, find_folders, single_file_refusal
 from tilescope.cpp.opdef.host import Host
 from tilescope.cpp.opdef.host_build import Options
+from tilescope.model import user_files
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import Listed, name_key
 from tilescope.model.saves import FromFiles
@@ -34,13 +35,16 @@ class NativeEntry(FromFiles[Operator]):
         own = [file for side in sides for file in folder.files(side)]
         beside = companion_paths(folder)
         self._watch([*own, *beside, *(file.parent for file in own), *(folder.path / side for side in sides)])
-        companion = next((read_companion(path) for path in beside if path.is_file()), Companion())
+        try:
+            companion = next((read_companion(path) for path in beside if path.is_file()), Companion())
+        finally:
+            self._watch(file for path in beside for file in user_files.imported_by(path))
         options = Options(
             (*self._options.include_folders, *(folder.path.parent / path for path in companion.include_folders)),
             (*self._options.defines, *companion.defines),
         )
         searched = [*options.include_folders, *folder.include_folders("op_kernel", "A2")]
-        self._watch(Includes(own, searched).reached)
+        self._watch(Includes(own, searched).watched)
         refuse_unsupported(Includes([folder.entry("A2").file], searched).reached, folder.path)
         return declare(self.listed.name, Host(folder, options), companion)
 

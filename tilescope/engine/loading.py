@@ -57,8 +57,11 @@ def _is_cpp(path: Path) -> bool:
 
 def _load_cpp(path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str]) -> list[str]:
     """One operator is compiled at once, so that its errors are told here. Of many, each waits until it is used."""
-    if sys.platform == "win32":
-        raise OperatorError("C++ operators need Linux. On Windows, run Tilescope in WSL.")
+    if sys.platform != "linux":
+        raise OperatorError(
+            "C++ operators need Linux. Run Tilescope in WSL on Windows, and in a Linux container or virtual machine "
+            "on macOS. Operators written in Python, and everything else, work here as they are."
+        )
     from tilescope.cpp.opening import entries  # which most commands never need
 
     found = entries(path, include_folders, defines)

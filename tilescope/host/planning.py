@@ -11,7 +11,7 @@ import numpy as np
 
 from tilescope.base import limits, parse, words
 from tilescope.base.arithmetic import Array
-from tilescope.base.blame import MISTAKES, blamed, blaming, place_of
+from tilescope.base.blame import MISTAKES, blamed, blaming, ending, place_of
 from tilescope.base.errors import BadInput, Rejected, TooLarge
 from tilescope.base.lazy import lazy
 from tilescope.host import edits
@@ -94,8 +94,11 @@ def plan(case: Case | Mapping[str, Any], edit: Mapping[str, Any] | None = None) 
     why = Why()
     overflows: list[Overflow] = []
     try:
-        tiling = case.operator.tiling(case, why)
-        if not ships(case.operator):  # the recorded cases vouch for those, and checking takes a quarter of the time
+        if ships(case.operator):  # the recorded cases vouch for those, and checking takes a quarter of the time
+            tiling = case.operator.tiling(case, why)
+        else:
+            with ending(case.operator.tiling):
+                tiling = case.operator.tiling(case, why)
             tiling = _checked(case, tiling)
             fields, overflows = narrowed(tiling.fields, case.operator.fields_of(tiling.key))
             tiling = tiling._replace(fields=fields)

@@ -218,8 +218,8 @@ def read_tensor(name: str, values: Any, case: Case) -> Array:
             raise BadInput(f"The data for {name} has values that {case.dtype_of(name)} cannot hold.", "data")
         if converted is not array and (overflowing := np.count_nonzero(np.isfinite(array) & ~np.isfinite(converted))):
             raise BadInput(
-                f"Of the {words.count(array.size, 'value')} for {name}, {overflowing:,} would overflow "
-                f"{case.dtype_of(name)} and become infinite. Scale them down, or give the case a wider dtype.",
+                f"{overflowing:,} of its {words.count(array.size, 'value')} would overflow {case.dtype_of(name)} "
+                f"and become infinite. Scale {name} down, or give the case a wider dtype.",
                 "data",
             )
     return converted.reshape(shape)

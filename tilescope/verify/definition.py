@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tilescope.base import words
+from tilescope.base import limits, words
 from tilescope.base.arithmetic import Array
 from tilescope.base.blame import blaming
 from tilescope.base.dtypes import numpy_dtype
@@ -17,7 +17,8 @@ def expected_outputs(case: Case, inputs: Mapping[str, Array]) -> dict[str, Array
     definition, shapes = case.operator.definition, case.output_shapes
     if definition is None:
         raise Rejected(f"{case.operator.label} has no definition.")
-    with blaming(definition), np.errstate(all="ignore"):
+    seconds = limits.FUNCTION_SECONDS + max(case.sizes.values()) / limits.DEFINED_ELEMENTS_A_SECOND
+    with blaming(definition, seconds), np.errstate(all="ignore"):
         given = definition(case, *(inputs.get(item.name) for item in case.operator.inputs))
         if not isinstance(given, Mapping):
             several = given if len(shapes) > 1 and isinstance(given, tuple | list) else [given]

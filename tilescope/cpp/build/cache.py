@@ -2,6 +2,7 @@
 
 import atexit
 import hashlib
+import json
 import os
 import shutil
 import tempfile
@@ -18,6 +19,8 @@ from tilescope.base import limits
 from tilescope.base.errors import Rejected
 
 _IN_USE_SECONDS = 3600  # another process may hold the path of an entry that it used this lately
+_MANIFEST = ".manifest.json"
+_DIGESTED_BYTES = 2**24  # larger files are precompiled headers, of which the size must do
 _unusable: set[Path] = set()
 _T = TypeVar("_T")
 
@@ -73,13 +76,37 @@ def _read_digest(path: str, *stamp: int) -> str:
 
 
 def find(name: str) -> Path | None:
-    """An entry, which then counts as just used."""
+    """An entry, which then counts as just used. One that a full disk or a power cut has damaged is removed."""
     entry = root() / name
     if not entry.is_dir():
+        return None
+    if _is_damaged(entry):
+        _remove(entry)
+        if entry.exists():
+            _unusable.add(root())
         return None
     with suppress(OSError):
         os.utime(entry)
     return entry
+
+
+def _fingerprint(file: Path) -> list[object]:
+    n_bytes = file.stat().st_size
+    return [n_bytes, content_of(file) if n_bytes <= _DIGESTED_BYTES else ""]
+
+
+def _is_damaged(entry: Path) -> bool:
+    if not (entry / _MANIFEST).exists():
+        return False
+    try:
+        return any(_fingerprint(entry / name) != was for name, was in json.loads((entry / _MANIFEST).read_bytes()))
+    except (OSError, ValueError):
+        return True
+
+
+def _remove(entry: Path) -> None:
+    with suppress(OSError):  # another process may be doing so too
+        shutil.rmtree(entry.rename(entry.with_name(f"old-{os.getpid()}-{entry.name}")))
 
 
 @contextmanager
@@ -94,7 +121,9 @@ def drafting() -> Iterator[Path]:
 
 
 def publish(draft: Path, name: str) -> Path:
-    entry = draft.with_name(name)
+    entry = find(name) or draft.with_name(name)
+    files = [(str(file.relative_to(draft)), _fingerprint(file)) for file in draft.rglob("*") if file.is_file()]
+    (draft / _MANIFEST).write_text(json.dumps(files))
     try:
         draft.rename(entry)
     except OSError:
@@ -128,6 +157,5 @@ def trim() -> None:
     for used, n_bytes, entry in sorted(entries):
         if excess <= 0 or time.time() - used < _IN_USE_SECONDS:
             break
-        with suppress(OSError):
-            shutil.rmtree(entry.rename(entry.with_name(f"old-{os.getpid()}-{entry.name}")))
+        _remove(entry)
         excess -= n_bytes

@@ -1,4 +1,7 @@
-"""Lets operators include the vendor's headers, which are not there: the stand-ins come first, and these are empty."""
+"""Lets operators include the vendor's headers, which are not there: the stand-ins come first, and these are empty.
+
+Any other header that is not found stops the build, as it would on a device.
+"""
 
 import glob
 import os
@@ -6,16 +9,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from tilescope.base import words
-from tilescope.base.errors import OperatorError
+from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text, toolchain
 from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.diagnosis import explain
+from tilescope.cpp.build.vendor_headers import is_vendors
 
-_VENDOR_HEADER = re.compile(
-    r"(register|graph|exe_graph|runtime|tiling\w*|platform|log|utils?|op_common|op_host|ascendc|lib|\w+_api)/.*"
-    r"|(\.\./)+inc/.*|kernel_tiling/.*|securec\.h|kernel_\w+\.h|infershape_\w+_util\.h|\w+"
-)
+_NOT_FOUND = re.compile(r"^(.+?):(\d+):\d+: fatal error: '?(.+?)(?:: No such file|' file not found)", re.MULTILINE)
 _DEEPEST = "up/" * 8  # the stubs lie this far down, so that a name may climb with ../
 
 
@@ -31,6 +31,18 @@ class Includes:
                 dict.fromkeys([*self.reached, *moved.values()]), folders, replaced
             )
 
+    @property
+    def watched(self) -> list[Path]:
+        """With the files that the environment leads the compiler to, and the places where a missing one may appear."""
+        listed = os.pathsep.join(os.environ.get(name, "") for name in ("CPATH", "CPLUS_INCLUDE_PATH"))
+        folders = [*self._folders, *(Path(folder).absolute() for folder in listed.split(os.pathsep) if folder)]
+        missing = [name for name in self._absent if "." in name and not self._is_stubbed(name)]
+        places = [folder / name for name in missing for folder in folders]
+        return [*self.reached, *places, *text.follow_includes(filter(Path.is_file, places), folders)[0]]
+
+    def _is_stubbed(self, name: str) -> bool:
+        return is_vendors(name) or bool(self._replaced.fullmatch(name))
+
     def _installed(self, name: str) -> Path | None:
         """Kernels are built side by side without op_kernel/, so ../other/x.h means other/op_kernel/x.h."""
         found = re.fullmatch(r"(?:\.\./)+(\w+)/(.+)", name)
@@ -41,19 +53,18 @@ class Includes:
 
     def flags(self) -> list[str]:
         moved = {name: f'#include "{path}"\n' for name, path in self._moved.items()}
-        first = _stubs(dict.fromkeys(filter(self._replaced.fullmatch, self._absent), "") | moved)
-        last = _stubs(dict.fromkeys(self._absent, ""))  # after the system's, which must not be hidden
-        return [*(f"-I{folder}" for folder in (first, *self._folders)), "-idirafter", str(last)]
+        # They come before CPATH, which may name a real CANN.
+        stubs = _stubs(dict.fromkeys(filter(self._is_stubbed, self._absent), "") | moved)
+        return [f"-I{folder}" for folder in (stubs, *self._folders)]
 
     def explained(self, error: toolchain.CompileError, folder: Path, side: str) -> OperatorError:
-        """A header of the user's own that is not found is the likeliest cause of whatever follows."""
         explained = explain(error, folder, side)
-        absent = self._absent - self._moved.keys()
-        unknown = [name for name in absent if not (_VENDOR_HEADER.fullmatch(name) or self._replaced.fullmatch(name))]
-        if unknown := sorted(name for name in unknown if not Path("/usr/include", name).exists()):
-            advice = f"Not found, and so read as empty: {words.listed(unknown)}. --include adds a folder to search."
-            return explained.copied(f"\n{advice}")
-        return explained
+        if isinstance(explained, Lacking) or not (found := _NOT_FOUND.search(str(error))):
+            return explained
+        return OperatorError(
+            f"{text.place_in(folder, found[1], int(found[2]))} includes {found[3]}, which is not found. "
+            "Add its folder with --include. If it is one of CANN's, put an empty file of that name there."
+        )
 
 
 def _stubs(texts: Mapping[str, str]) -> Path:

@@ -1,17 +1,20 @@
 """A lasting child process that runs native code, so that whatever that code does, the app lives on."""
 
 import atexit
+import ctypes
 import os
 import select
 import signal
 import subprocess
+import tempfile
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tilescope.base import limits, progress
+from tilescope.base.stalls import Stopwatch
+from tilescope.cpp.children import Child
 
 _POLL_SECONDS = 0.1
 _KEPT_TRAY_BYTES = 2**26  # between exchanges, as fresh pages cost more than the copy
@@ -46,11 +49,11 @@ class Channel:
     `tray` is a file in memory for bulk data, which a pipe is too slow for. The process has it under the same number.
     """
 
-    def __init__(self, process: subprocess.Popen[bytes], tray: int, task: str, seconds: float) -> None:
+    def __init__(self, process: Child, tray: int, task: str, seconds: float) -> None:
         assert process.stdin and process.stdout
         self._process, self.tray, self._task, self._seconds = process, tray, task, seconds
         self._to, self._from = process.stdin.fileno(), process.stdout.fileno()
-        self._started = self._checked = time.monotonic()
+        self._elapsed, self._checked = Stopwatch(), 0.0
         self._unread = bytearray()
 
     def send(self, data: bytes) -> None:
@@ -87,14 +90,14 @@ class Channel:
         poll.register(descriptor, event)
         while True:
             is_ready = poll.poll(1000 * _POLL_SECONDS)
-            if time.monotonic() - self._checked >= _POLL_SECONDS:
+            if self._elapsed() - self._checked >= _POLL_SECONDS:
                 self._check_limits()
             if is_ready:
                 return
 
     def _check_limits(self) -> None:
-        self._checked = time.monotonic()
-        if (elapsed := self._checked - self._started) > self._seconds:
+        elapsed = self._checked = self._elapsed()
+        if elapsed > self._seconds:
             raise Died("hang", f"has not ended after {self._seconds:g} s")
         with suppress(OSError):
             pages = int(Path(f"/proc/{self._process.pid}/statm").read_text().split()[1])
@@ -108,7 +111,7 @@ class Worker:
 
     def __init__(self, command: Sequence[str | Path]) -> None:
         self._command = command
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Child | None = None
         self._tray = -1
         self._lock = threading.Lock()
 
@@ -138,10 +141,10 @@ class Worker:
             self._end()
             self._lock.release()
 
-    def _running(self) -> subprocess.Popen[bytes]:
+    def _running(self) -> Child:
         if self._process is None or self._process.poll() is not None:
             self._end()
-            self._tray = os.memfd_create("tray")
+            self._tray = _file_in_memory()
             self._process = _start(self._command, self._tray)
         with _alive_lock:
             _alive.pop(self, None)
@@ -156,18 +159,24 @@ class Worker:
             _alive.pop(self, None)
         process, self._process = self._process, None
         if process is not None:
-            with process, suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            process.end()
         tray, self._tray = self._tray, -1
         if tray >= 0:
             os.close(tray)
 
 
-def _start(command: Sequence[str | Path], tray: int) -> subprocess.Popen[bytes]:
+def _file_in_memory() -> int:
+    """conda builds Python for old systems, and so without os.memfd_create. The oldest lack it in the C library too."""
+    create = getattr(ctypes.CDLL(None), "memfd_create", None)
+    if create and (descriptor := int(create(b"tilescope", 1))) >= 0:  # 1 is MFD_CLOEXEC
+        return descriptor
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())
+
+
+def _start(command: Sequence[str | Path], tray: int) -> Child:
     pipe = subprocess.PIPE
-    process = subprocess.Popen(
-        command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, process_group=0, pass_fds=[tray]
-    )
+    process = Child(command, [tray], bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT)
     assert process.stdin and process.stdout
     os.set_blocking(process.stdin.fileno(), False)
     return process

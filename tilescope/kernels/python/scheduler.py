@@ -14,12 +14,13 @@ from tilescope.base import limits, progress, words
 from tilescope.base.arithmetic import Array
 from tilescope.base.blame import MISTAKES, explained
 from tilescope.base.errors import TooLarge
+from tilescope.base.stalls import Stalled
 from tilescope.kernels.launch import Launch
 from tilescope.kernels.python.core import Core
 from tilescope.kernels.python.log import Log, running
 from tilescope.kernels.python.memory import GlobalMemory
 from tilescope.kernels.python.ub import Ub, current_ub
-from tilescope.kernels.python.watchdog import Headway, Stalled, Watchdog
+from tilescope.kernels.python.watchdog import Headway, Watchdog
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.watching import AccessLog, watching
 from tilescope.model.job import Job
@@ -190,5 +191,6 @@ def _sentence(error: BaseException) -> str:
 def _too_many_events(how_many: str) -> TooLarge:
     return TooLarge(
         f"A Python kernel is recorded up to {limits.PYTHON_EVENTS:,} copies and vector operations, and this case has "
-        f"{how_many}. Take a smaller case or larger tiles, or write the kernel as loop nests."
+        f"{how_many}. Take a smaller case or larger tiles, or write the kernel as loop nests.",
+        "events",
     )

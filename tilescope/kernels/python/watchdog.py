@@ -1,39 +1,23 @@
 """Tells an endless loop from long work."""
 
-import ctypes
 import threading
-import time
-from collections.abc import Callable
 from types import TracebackType
 
 import numpy as np
 
 from tilescope.base import limits
+from tilescope.base.stalls import TICK_SECONDS, clock_of, interrupt
 from tilescope.kernels.python.log import Log
 from tilescope.kernels.python.memory import GlobalMemory
 
-_TICK_SECONDS = 0.1
 _LOOKS = 3  # in the time that makes a stall
-_IDLE_SHARE = 0.1  # of the time on the wall, which counts even when the thread sleeps
-
-
-class Stalled(BaseException):
-    """Raised within the kernel, which `except Exception` does not catch."""
-
-
-def clock_of_this_thread() -> Callable[[], float]:
-    """Seconds that any thread may read. CPU time where there is such a clock, so that a busy machine is no hang."""
-    if not hasattr(time, "pthread_getcpuclockid"):
-        return time.monotonic
-    clock = time.pthread_getcpuclockid(threading.get_ident())
-    return lambda: time.clock_gettime(clock) + _IDLE_SHARE * time.monotonic()
 
 
 class Headway:
     """A loop that makes calls is endless if it runs out of new places in the tensors, and still goes on."""
 
     def __init__(self, log: Log, memory: GlobalMemory) -> None:
-        self._log, self._clock = log, clock_of_this_thread()
+        self._log, self._clock = log, clock_of(threading.get_ident())
         self._sizes = np.zeros(max(tensor.number for tensor in memory.values()) + 2, np.int64)
         for tensor in memory.values():
             self._sizes[tensor.number] = tensor.values.nbytes
@@ -59,15 +43,12 @@ class Headway:
 
 
 class Watchdog:
-    """Asks the running block to pause now and then, and raises Stalled in one that makes no call for too long.
-
-    Signals would reach only the main thread, and tracing would slow every line.
-    """
+    """Asks the running block to pause now and then, and raises Stalled in one that makes no call for too long."""
 
     def __init__(self, log: Log) -> None:
         self.turn: object = None  # a new object whenever the kernel's code is entered, and None while it is not
-        self._log, self._clock = log, clock_of_this_thread()
-        self._watched = ctypes.c_ulong(threading.get_ident())
+        self._log, self._clock = log, clock_of(threading.get_ident())
+        self._watched = threading.get_ident()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="tilescope-watchdog", daemon=True)
 
@@ -81,11 +62,11 @@ class Watchdog:
 
     def _watch(self) -> None:
         turn, since = self.turn, self._clock()
-        while not self._done.wait(_TICK_SECONDS):
+        while not self._done.wait(TICK_SECONDS):
             self._log.pause_at = 0
             now = self._clock()
             if self.turn is None or self.turn is not turn:
                 turn, since = self.turn, now
             elif now - since > limits.STALL_SECONDS:
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(self._watched, ctypes.py_object(Stalled))
-                since = now - limits.STALL_SECONDS + _TICK_SECONDS  # again soon, should the kernel swallow it
+                interrupt(self._watched)
+                since = now - limits.STALL_SECONDS + TICK_SECONDS  # again soon, should the kernel swallow it

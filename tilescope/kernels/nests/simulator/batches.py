@@ -11,7 +11,7 @@ import numpy as np
 
 from tilescope.base import progress
 from tilescope.base.arithmetic import Array, equal_rows
-from tilescope.base.blame import MISTAKES, blamed, blaming, place_of
+from tilescope.base.blame import MISTAKES, blamed, blaming, ending, place_of
 from tilescope.base.dtypes import poison
 from tilescope.base.lazy import lazy
 from tilescope.kernels.nests.access import Access, Operand, pick
@@ -74,7 +74,8 @@ class Group:
             if into is not None and self.spoiled is None and compute and self._fills:
                 compute(*operands, out=into)
                 return into
-            rows = np.asarray(compute(*operands) if compute else operands[0])
+            with ending(compute):
+                rows = np.asarray(compute(*operands) if compute else operands[0])
             if into is not None and self.spoiled is None:
                 np.copyto(into, rows, casting="unsafe")
                 return into

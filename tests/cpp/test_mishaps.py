@@ -1,0 +1,134 @@
+"""Ordinary mishaps around a C++ operator: a missing header, a slip, a signal, another Python."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from cpp_operators import COPY, case, change, probe, write
+
+import tilescope
+from tilescope.base.errors import OperatorError
+from tilescope.cli import main
+from tilescope.cpp.build.vendor_headers import is_vendors
+from tilescope.cpp.companion import read_companion
+from tilescope.cpp.run import process
+
+# It drops the last element if its header says so.
+CONFIGURED = {
+    "head": '#include "kernel_config.h"\n',
+    "kernel": COPY.replace("i < data.total", "\n#ifdef SHORT\n1 +\n#endif\ni < data.total"),
+}
+COPIES = "def definition(case, x):\n    return x\n"
+
+
+def verdict():
+    return tilescope.run(case()).report.verdict
+
+
+@pytest.mark.cpp
+def test_a_missing_header_is_refused_by_name_until_it_appears(tmp_path, capsys):
+    folder = probe(tmp_path / "probe", **CONFIGURED)
+    assert main(["run", "probe", "8", "--ops", str(folder)]) == 2
+    assert "op_kernel/probe.cpp:4 includes kernel_config.h, which is not found" in capsys.readouterr().err
+    write(tmp_path, {"kernel_config.h": "#define SHORT"})
+    assert "unwritten output" in verdict()
+
+
+@pytest.mark.cpp
+def test_only_a_header_that_is_really_read_must_exist(tmp_path, capsys):
+    before = (
+        '}\n#if __has_include("local.h") || 0\n#include "local.h"\n#error\n#endif\n#include "gone.h"\nnamespace a {'
+    )
+    folder = probe(tmp_path / "probe", before=before)
+    assert main(["plan", "probe", "8", "--ops", str(folder)]) == 2
+    assert "includes gone.h" in capsys.readouterr().err
+    change(folder / "op_host/probe.cpp", "gone.h", "tiling/tiling_api.h")
+    assert main(["plan", "probe", "8", "--ops", str(folder)]) == 0
+
+
+def test_the_vendor_s_headers_are_told_from_names_that_users_choose():
+    theirs = "kernel_operator.h kernel_utils.h lib/matmul_intf.h lib/math/sin.h util/math_util.h ../inc/platform.h"
+    own = "kernel_config.h kernel_add.h config.h utils/config.h lib/sizes.h ../inc/sizes.h tiling/sizes.h my_utils.h"
+    assert all(map(is_vendors, theirs.split())) and not any(map(is_vendors, own.split()))
+
+
+@pytest.mark.parametrize(
+    "text", ["def defintion(case, x): return x", "Definition = abs", "from numpy import abs as definitions"]
+)
+def test_a_near_miss_in_the_companion_is_named(text, tmp_path):
+    write(tmp_path, {"a.py": f"defines = []\n{text}"})
+    with pytest.raises(OperatorError, match=r"a.py, line 2: nothing reads \w+. Did you mean definition\?"):
+        read_companion(tmp_path / "a.py")
+
+
+def test_a_helper_with_a_like_name_is_no_near_miss(tmp_path):
+    write(tmp_path, {"a.py": "def output_shape(x): return x\ndef definition(case, x): return output_shape(x)"})
+    assert read_companion(tmp_path / "a.py").definition(None, 3) == 3
+
+
+@pytest.mark.cpp
+def test_a_module_that_the_companion_imports_is_followed(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    files = {"golden_ref.py": f"from golden_parts import gain\n{COPIES[:-1]} * gain", "golden_parts.py": "gain = 1"}
+    write(tmp_path, files | {"probe.tilescope.py": "from golden_ref import definition"})
+    tilescope.load_operators(probe(tmp_path / "probe"))
+    assert verdict() == "no faults"
+    write(tmp_path, {"golden_parts.py": "gain = -1"})
+    assert verdict() == "wrong output"
+
+
+def test_without_linux_it_says_where_cpp_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(OperatorError, match=r"need Linux.*macOS"):
+        tilescope.load_operators(probe(tmp_path))
+
+
+@pytest.mark.parametrize("in_the_c_library", [True, False])
+def test_a_worker_starts_without_memfd_create(in_the_c_library, monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    if not in_the_c_library:
+        monkeypatch.setattr(process.ctypes, "CDLL", lambda name: None)
+    worker = process.Worker(["sh", "-c", 'read number; cat "/proc/self/fd/$number"'])
+    with worker.exchange("", 60) as channel:
+        os.write(channel.tray, b"shared\n")
+        channel.send(b"%d\n" % channel.tray)
+        assert channel.line() == b"shared"
+    worker.stop()
+
+
+# Its worker starts a child, and both would go on for long. It says the child's number, and then waits for a line.
+WAITS = """
+from tilescope.cpp.run.process import Worker
+with Worker(["sh", "-c", "sleep 600 & echo $!; sleep 2.8; echo done; wait"]).exchange("", 2.5) as channel:
+    print(channel.line().decode(), flush=True)
+    print(channel.line().decode())
+"""
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_no_worker_outlives_the_command(ending):
+    with subprocess.Popen([sys.executable, "-c", WAITS], stdout=subprocess.PIPE) as command:
+        child = int(command.stdout.readline())
+        assert is_running(child)
+        command.send_signal(ending)
+    assert any(time.sleep(0.05) or not is_running(child) for _ in range(200))
+
+
+def test_time_spent_suspended_is_no_hang():
+    with subprocess.Popen([sys.executable, "-c", WAITS], stdout=subprocess.PIPE) as command:
+        command.stdout.readline()
+        command.send_signal(signal.SIGSTOP)
+        time.sleep(3)
+        command.send_signal(signal.SIGCONT)
+        assert command.stdout.read() == b"done\n"
