@@ -64,6 +64,8 @@ def differences(
     """True where an output breaks the rule. Without the inputs, or without a definition, there are no terms."""
     tolerance = tolerance or tolerance_of(case, name)
     differs, allowed = beyond(got, expected, tolerance), tolerance.bad_share * got.size
+    if not differs.any():
+        return differs
     # Each part of the size costs runs of the definition, and is worked out only while it is needed.
     if tolerance.relative and allowed < np.count_nonzero(differs) <= got.size * (is_float(got.dtype) or TIPPED_SHARE):
         usual = _usual(case, name, expected) if usual is None else usual
