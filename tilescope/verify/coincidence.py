@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tilescope.base.arithmetic import Array
+from tilescope.base.lazy import lazy
 from tilescope.model.case import Case
 from tilescope.values.inputs import Inputs
 from tilescope.verify.tolerance import beyond, tolerance_of
@@ -31,12 +32,13 @@ class Coincidence:
         if not inputs.given:
             self._plain.append((inputs, len(self._samples)))
         self._samples.append(expected.reshape(-1)[self._at])
+        vars(self).pop("chance", None)
 
     @property
     def is_constant(self) -> bool:
         return not self._varying().any()
 
-    @property
+    @lazy
     def chance(self) -> float:
         """In every round so far. Where elements are always alike, or follow no input, none can be misplaced."""
         varying = self._varying()
