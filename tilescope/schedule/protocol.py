@@ -180,4 +180,4 @@ class Kernel(Protocol):
         """A run, and what it did."""
 
     def accesses(self, inputs: Tensors) -> Array | None:
-        """Every read and write of a run, as rows of ACCESS, if they can all be told."""
+        """Every read and write of the run on `first_inputs`, as rows of ACCESS, if they can all be told."""

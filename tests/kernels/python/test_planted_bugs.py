@@ -122,3 +122,21 @@ def test_an_overlap_is_not_blamed_on_the_clearing_before_the_barrier():
         """
     mine = kernel(body, "output_shape=lambda case: [1]", blocks=2)
     assert errors(mine.run())["write_overlap"].source == mine.line("core.load(x")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "name"),
+    [('core.load(x, "x", at, 8)', "read_out_of_bounds"), ("x[at * 10]", "crash")],
+)
+def test_a_fault_in_a_shared_function_names_the_calls_that_led_there(mistake, name):
+    mine = kernel(f"""
+        def fetch(at):
+            {mistake}
+        def outer(at):
+            fetch(at + 0)
+        outer(0)
+        outer(size)
+        core.store("y", 0, core.load(y, "x", 0, size))
+        """)
+    found = errors(mine.run())[name]
+    assert [found.source, *found.callers] == [mine.line(text) for text in (mistake, "fetch(at + 0)", "outer(size)")]

@@ -37,10 +37,11 @@ class Log:
         self.block = 0  # the one that is running
         self.count = 0  # of events
         self.pause_at = 0  # the count at which the running block lets the scheduler look in
-        self.sites: dict[tuple[str, int, str], int] = {}
+        self.sites: dict[Site, int] = {}
         self.buffers: dict[RecordedBuffer, int] = {}
         self.faults: dict[tuple[str, int], LiveFault] = {}
-        self._calls: dict[tuple[str, int, int, str], int] = {}
+        self._calls: dict[tuple[object, ...], int] = {}
+        self._entry_code = entry
         self._rows = bytearray()
         self._printed: dict[int, list[str]] = {}
         self._room_to_print = limits.PRINTED_CHARACTERS
@@ -48,8 +49,8 @@ class Log:
         self._files = {entry.co_filename: source_of(entry.co_filename) or Path(entry.co_filename).name}
         self.entry = self._site_at(self._files[entry.co_filename], entry.co_firstlineno, "kernel")
 
-    def _site_at(self, file: str, line: int, operation: str) -> int:
-        return self.sites.setdefault((file, line, operation), len(self.sites))
+    def _site_at(self, file: str, line: int, operation: str, callers: tuple[str, ...] = ()) -> int:
+        return self.sites.setdefault(Site(file, line, operation, callers), len(self.sites))
 
     def _file(self, frame: FrameType) -> str:
         path = frame.f_code.co_filename
@@ -64,7 +65,12 @@ class Log:
             frame = frame.f_back
         if frame is None:
             return self.entry
-        call = frame.f_code.co_filename, id(frame.f_code), frame.f_lasti, operation  # working out a line is slow
+        # Working out a line is slow, so a site is remembered by its frames' instructions.
+        call: tuple[object, ...] = operation, frame.f_code.co_filename, id(frame.f_code), frame.f_lasti
+        outer = frame
+        while outer.f_code is not self._entry_code and outer.f_back:
+            outer = outer.f_back
+            call += id(outer.f_code), outer.f_lasti
         if (site := self._calls.get(call)) is None:
             site = self.site_among(walk_stack(frame), operation)
             if self._file(frame):
@@ -72,9 +78,10 @@ class Log:
         return site
 
     def site_among(self, frames: Iterable[tuple[FrameType, int]], operation: str) -> int:
-        """The first of these lines that is the operator's own."""
-        own = (self._site_at(file, line, operation) for frame, line in frames if (file := self._file(frame)))
-        return next(own, self.entry)
+        """The first of these lines that is the operator's own, with the others as its callers."""
+        own = [(file, line) for frame, line in frames if (file := self._file(frame))]
+        callers = tuple(dict.fromkeys(f"{file}:{line}" for file, line in own[1:] if (file, line) != own[0]))
+        return self._site_at(*own[0], operation, callers) if own else self.entry
 
     def site_waiting(self, frame: FrameType | None, operation: str) -> int:
         return self.site_among(walk_stack(frame), operation) if frame else self.entry
@@ -111,7 +118,7 @@ class Log:
     def recording(self, finished: bool) -> Recording:
         return Recording(
             self.rows_so_far(),
-            [Site(*site) for site in self.sites],
+            list(self.sites),
             list(self.buffers),
             list(self.faults.values()),
             finished,

@@ -16,7 +16,6 @@ from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.kernels.recorded.schedule import RecordedSchedule
 from tilescope.model.job import Job
 from tilescope.model.unwritten import POISON, Unwritten
-from tilescope.schedule.accesses import ACCESS
 from tilescope.schedule.protocol import Observed
 from tilescope.values.inputs import Inputs, Tensors, before_launch, past_size
 from tilescope.values.probes import FIRST_PROBE
@@ -111,7 +110,7 @@ class RecordedKernel:
     def accesses(self, inputs: Tensors) -> Array | None:
         if isinstance(self._recorder, Unshadowed):
             return self._recorder.accesses(self._job, inputs)
-        return np.zeros(0, ACCESS)
+        return self.schedule.accesses()
 
 
 def _same_bits(one: Tensors, other: Tensors) -> bool:

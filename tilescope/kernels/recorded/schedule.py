@@ -9,6 +9,7 @@ import numpy as np
 from tilescope.base.arithmetic import Array, ceil_div, expand_counts
 from tilescope.base.families import Pipe
 from tilescope.base.lazy import lazy
+from tilescope.kernels.recorded.accesses import accesses_of
 from tilescope.kernels.recorded.coverage import blocks_of, coverage_of_rows
 from tilescope.kernels.recorded.happens_before import HappensBefore
 from tilescope.kernels.recorded.recording import LiveFault, Recording
@@ -178,6 +179,10 @@ class RecordedSchedule(Schedule):
         row = int((self._origins == number).argmax())
         pipe, time = Pipe(self.relation.pipe[number]), int(self.relation.time[number])
         return Accessor(int(self._tiles[row]), int(self._rows["site"][row]), pipe, time)
+
+    def accesses(self) -> Array | None:
+        rows, graph = self.recording.rows, self.recording.graph
+        return graph and accesses_of(rows, graph, self._tensor_of[rows["tensor"]], self.case.cores)
 
     def coverage(self, tensor: str) -> Coverage:
         if tensor not in self._coverage:
