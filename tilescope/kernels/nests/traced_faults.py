@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -54,12 +55,13 @@ class _Tally:
             self.marks.append(runs_of(traced.at[touched]))
             self.marked += len(self.marks[-1])
 
-    def finding(self, schedule: NestSchedule, name: str, message: str, advice: str) -> Iterator[Finding]:
+    def finding(self, name: str, text: str, advice: str, schedule: NestSchedule, lead: str) -> Iterator[Finding]:
         if self.first:
             tile, start, stop = self.first
             place = at_ranges(schedule, self.tensor, np.array([[start, stop]]), tile)
             place["marks"] = np.concatenate(self.marks)
-            yield Finding(name, "error", f"{message} {self.detail}".strip(), advice, self.amount, "elements", **place)
+            message = f"{lead}{words.count(self.amount, 'output element')} {text}. {self.detail}".strip()
+            yield Finding(name, "error", message, advice, self.amount, "elements", **place)
 
 
 def traced_faults(schedule: NestSchedule, elements: int, known: Sequence[Finding]) -> Report:
@@ -88,24 +90,13 @@ def _traced_faults(schedule: NestSchedule, whole: bool, known: Sequence[Finding]
     unfilled, outside, wrong = _Tally(), _Tally(), _Tally()
     for traced in trace(all_groups(schedule) if whole else _sampled_groups(schedule)):
         _inspect(schedule, traced, unfilled, outside, wrong)
-    some = "" if whole else "In a sample of tiles, "
-
-    def counted(tally: _Tally, text: str) -> str:
-        return f"{some}{words.count(tally.amount, 'output element')} {text}."
-
-    if not any(finding.name == "buffer_overrun" for finding in known):
+    finding = partial(_Tally.finding, schedule=schedule, lead="" if whole else "In a sample of tiles, ")
+    if not any(one.name == "buffer_overrun" for one in known):
         advice = "Load the whole span that the tile gathers from, in pieces that fit the buffer."
-        yield from outside.finding(
-            schedule, "buffer_overrun", counted(outside, "came from outside a UB buffer"), advice
-        )
+        yield from finding(outside, "buffer_overrun", "came from outside a UB buffer", advice)
     advice = "Make the load as long as the span that the tile reads, which may be longer than what it stores."
-    yield from unfilled.finding(
-        schedule, "uninitialised_read", counted(unfilled, "came from UB that no load filled"), advice
-    )
-
-    yield from wrong.finding(
-        schedule, "wrong_output", counted(wrong, "took the wrong data"), KINDS["wrong_output"].advice
-    )
+    yield from finding(unfilled, "uninitialised_read", "came from UB that no load filled", advice)
+    yield from finding(wrong, "wrong_output", "took the wrong data", KINDS["wrong_output"].advice)
 
 
 def _sampled_groups(schedule: NestSchedule) -> Iterator[Group]:
