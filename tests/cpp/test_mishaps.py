@@ -13,6 +13,8 @@ from cpp_operators import COPY, case, change, probe, write
 import tilescope
 from tilescope.base.errors import OperatorError
 from tilescope.cli import main
+from tilescope.cpp.build import toolchain
+from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.vendor_headers import is_vendors
 from tilescope.cpp.companion import read_companion
 from tilescope.cpp.run import process
@@ -79,6 +81,46 @@ def test_a_module_that_the_companion_imports_is_followed(tmp_path, monkeypatch):
     assert verdict() == "no faults"
     write(tmp_path, {"golden_parts.py": "gain = -1"})
     assert verdict() == "wrong output"
+
+
+@pytest.mark.cpp
+@pytest.mark.parametrize("variable", ["CPATH", "CPLUS_INCLUDE_PATH"])
+def test_a_header_that_the_environment_finds_is_followed(variable, tmp_path, monkeypatch):
+    files = {"one/answer.h": '#include "inner.h"', "one/inner.h": "#define N 1", "two/answer.h": "#define N 3"}
+    source = write(tmp_path, files | {"op/main.cpp": '#include "answer.h"\nint main() { return N; }'}) / "op/main.cpp"
+
+    def answer():
+        return subprocess.run([toolchain.build("", source, [], "main").path]).returncode
+
+    monkeypatch.setenv(variable, str(tmp_path / "one"))
+    assert answer() == 1 and tmp_path / "one/inner.h" in Includes([source], []).watched
+    write(tmp_path, {"one/inner.h": "#define N 2"})
+    assert answer() == 2
+    monkeypatch.setenv(variable, str(tmp_path / "two"))
+    assert answer() == 3
+
+
+@pytest.mark.cpp
+def test_a_save_that_keeps_the_size_and_the_time_is_seen(tmp_path):
+    header = probe(tmp_path / "probe", files={"op_kernel/kernel_config.h": "#define WHOLE"}, **CONFIGURED)
+    tilescope.load_operators(header)
+    header /= "op_kernel/kernel_config.h"
+    before = header.stat()
+    assert "unwritten" not in verdict()
+    header.write_text("#define SHORT")
+    os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "unwritten output" in verdict()
+
+
+@pytest.mark.cpp
+@pytest.mark.parametrize("companion", ["all/link.tilescope.py", "elsewhere/probe.tilescope.py"])
+def test_an_operator_that_is_a_link_is_checked(companion, tmp_path):
+    probe(tmp_path / "all/other", op_type="Other")
+    (tmp_path / "all/link").symlink_to(probe(tmp_path / "elsewhere/probe"))
+    (tmp_path / "all/loop").symlink_to(tmp_path)
+    write(tmp_path, {companion: "definition = lambda case, x: -x"})
+    assert tilescope.load_operators(tmp_path / "all") == ["probe", "other"]
+    assert tilescope.run(case()).findings[0].source.startswith("op_kernel/") and verdict() == "wrong output"
 
 
 def test_without_linux_it_says_where_cpp_runs(tmp_path, monkeypatch):

@@ -24,6 +24,7 @@ def verdict():
         ("    total =", "    spin()\n    total ="),
         ("lambda case, x: 2", "lambda case, x: spin() or 2"),
         ("lambda x: 2", "lambda x: spin() or 2"),
+        ("OPERATOR =", "spin()\nOPERATOR ="),
         ("rank=-1", "output_shape=lambda case: spin()"),
     ],
 )

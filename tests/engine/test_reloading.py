@@ -77,3 +77,15 @@ def test_a_package_follows_each_of_its_files():
     Path("mine/__init__.py").write_text("from .parts import OPERATOR\n")
     followed("mine", "mine/parts.py").write_text(SMALLER)
     assert length() == 16
+
+
+def test_a_module_that_the_file_imports_is_followed(monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    Path("my_sizes.py").write_text("MOST = 640")
+    lazily = PLAIN_STARTER.replace("16384", "MOST").replace("    total =", "    from my_sizes import MOST\n    total =")
+    Path("mine.py").write_text(lazily)
+    tilescope.load_operators("mine.py")
+    reloading.follow_saves()
+    assert tilescope.plan(CASE).tiling["length"] == 160
+    Path("my_sizes.py").write_text("MOST = 320")
+    assert tilescope.plan(CASE).tiling["length"] == 80

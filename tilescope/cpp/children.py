@@ -28,4 +28,5 @@ class Child(subprocess.Popen[bytes]):
 
     def end(self) -> None:
         with self, self._lifeline, suppress(ProcessLookupError):
-            os.killpg(self.pid, signal.SIGKILL)
+            if self.returncode is None:  # otherwise its number may be another's by now
+                os.killpg(self.pid, signal.SIGKILL)

@@ -30,7 +30,9 @@ class Companion:
 
 def companion_paths(folder: Folder) -> list[Path]:
     """It is named for the operator or else for the folder, which may hold several."""
-    return [folder.path.parent / f"{stem}.tilescope.py" for stem in dict.fromkeys((folder.path.name, folder.name))]
+    places = filter(None, (folder.link, folder.path))
+    paths = (place.parent / f"{stem}.tilescope.py" for place in places for stem in (place.name, folder.name))
+    return list(dict.fromkeys(paths))
 
 
 def read_companion(path: Path) -> Companion:

@@ -35,12 +35,13 @@ class NativeEntry(FromFiles[Operator]):
         own = [file for side in sides for file in folder.files(side)]
         beside = companion_paths(folder)
         self._watch([*own, *beside, *(file.parent for file in own), *(folder.path / side for side in sides)])
+        found = next(filter(Path.is_file, beside), beside[0])
         try:
-            companion = next((read_companion(path) for path in beside if path.is_file()), Companion())
+            companion = read_companion(found) if found.is_file() else Companion()
         finally:
-            self._watch(file for path in beside for file in user_files.imported_by(path))
+            self._watch(user_files.imported_by(found))
         options = Options(
-            (*self._options.include_folders, *(folder.path.parent / path for path in companion.include_folders)),
+            (*self._options.include_folders, *(found.parent / path for path in companion.include_folders)),
             (*self._options.defines, *companion.defines),
         )
         searched = [*options.include_folders, *folder.include_folders("op_kernel", "A2")]

@@ -32,7 +32,7 @@ def load_operators(
 
 
 def read_python(path: Path) -> list[Operator]:
-    declared = run_file(path, cached=False)
+    declared = run_file(path)
     if not declared:
         raise OperatorError(f"{path} declares no operator. Assign an Operator(...) to a name at its top level.")
     for operator in declared:

@@ -9,6 +9,7 @@ from tilescope.engine.loading import check_examples, loaded_files, read_python
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import Listed, add, find_operator, is_current, name_key, own_listing, remove, watched
 from tilescope.model.saves import FromFiles, Stamps, stamps_of
+from tilescope.model.user_files import imported_by
 
 
 class _File(FromFiles[dict[str, Operator]]):
@@ -17,7 +18,7 @@ class _File(FromFiles[dict[str, Operator]]):
     def __init__(self, path: Path, loaded: Sequence[Operator]) -> None:
         super().__init__(f"Loading {path.name}")
         self.path, self._names = path, list[str]()
-        self._watch(self._files())
+        self._watch([*self._files(), *imported_by(path)])
         self._opened = self._registered(loaded)
 
     def _files(self) -> list[Path]:
@@ -25,7 +26,10 @@ class _File(FromFiles[dict[str, Operator]]):
 
     def _make(self) -> dict[str, Operator]:
         self._watch([*self._files(), *([self.path / "__init__.py"] if self.path.is_dir() else [])])
-        declared = read_python(self.path)
+        try:
+            declared = read_python(self.path)
+        finally:
+            self._watch(imported_by(self.path))
         opened = self._registered(declared)  # first, since a case finds its operator by name
         try:
             check_examples(declared)

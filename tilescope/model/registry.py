@@ -5,7 +5,7 @@ import importlib.util
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import NamedTuple, Protocol
 
 from tilescope.base import blame, words
 from tilescope.base.errors import BadInput, OperatorError
+from tilescope.model import user_files
 from tilescope.model.declaration import Operator
 from tilescope.model.saves import Stamps
 
@@ -176,7 +177,7 @@ def _built_ins() -> dict[str, Operator]:
     with _loading:
         if not _built_in:
             paths = [*(APP_ROOT / "ops").glob("[a-z]*.py"), *(p.parent for p in APP_ROOT.glob("ops/*/__init__.py"))]
-            _built_in.update({name_key(op.name): op for path in sorted(paths) for op in run_file(path)})
+            _built_in.update({name_key(op.name): op for path in sorted(paths) for op in run_file(path, is_users=False)})
     return _built_in
 
 
@@ -187,9 +188,12 @@ class _Uncached(SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
-def run_file(path: Path, cached: bool = True) -> list[Operator]:
+def run_file(path: Path, is_users: bool = True) -> list[Operator]:
     source = path / "__init__.py" if path.is_dir() else path
-    spec = importlib.util.spec_from_file_location(f"tilescope_ops_{path.stem.replace('.', '_')}", source)
+    stem = path.stem.replace(".", "_")
+    spec = importlib.util.spec_from_file_location(
+        f"tilescope_ops_{stem}" if is_users else f"tilescope.ops_{stem}", source
+    )
     if not source.exists():
         raise OperatorError(f"There is no file {source}. `tilescope new NAME` writes one.")
     if not source.is_file() or spec is None or spec.loader is None:
@@ -198,9 +202,7 @@ def run_file(path: Path, cached: bool = True) -> list[Operator]:
     for part in [name for name in list(sys.modules) if name.startswith(f"{spec.name}.")]:
         del sys.modules[part]  # a package's other files may have changed too
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    try:
-        (spec.loader if cached else _Uncached(spec.name, str(source))).exec_module(module)
-    except blame.MISTAKES as error:
-        raise blame.blamed(error, str(path)) from error
+    with user_files.running(path) if is_users else nullcontext():
+        (_Uncached(spec.name, str(source)) if is_users else spec.loader).exec_module(module)
     values = [item for value in vars(module).values() for item in (value if isinstance(value, list) else [value])]
     return list(dict.fromkeys(value for value in values if isinstance(value, Operator)))

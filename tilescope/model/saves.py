@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from tilescope.base import progress
 from tilescope.base.errors import OperatorError
 
-Stamps = Mapping[str, tuple[int, int, int] | None]  # of each path; None where there is no such file
+Stamps = Mapping[str, tuple[int, ...] | None]  # of each path; None where there is no such file
 _T = TypeVar("_T")
 
 
@@ -22,12 +22,12 @@ def any_saved(stamps: Stamps) -> bool:
     return any(_stamp(path) != stamp for path, stamp in stamps.items())
 
 
-def _stamp(path: str | Path) -> tuple[int, int, int] | None:
+def _stamp(path: str | Path) -> tuple[int, ...] | None:
     try:
         stat = os.stat(path)
     except OSError:
         return None
-    return stat.st_mtime_ns, stat.st_size, stat.st_ino
+    return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino  # `cp -p` and rsync put mtime back
 
 
 class FromFiles(ABC, Generic[_T]):

@@ -53,6 +53,8 @@ def settled(kernel: Kernel, findings: Sequence[Finding], inputs: Tensors | None 
 
 def uninitialised_reads(kernel: Kernel) -> Report:
     """For a kernel with no shadows. The regions to blame are found by poisoning one at a time."""
+    if (why := kernel.schedule.unchecked.get(_NAME)) and why.cause is Cause.LIMIT:
+        return Report([], {_NAME: why})  # the outputs that the run never reached hold junk
     inputs = kernel.first_inputs()
     first = kernel.observe(inputs)
     if not (found := _first_change(kernel, inputs, first)):

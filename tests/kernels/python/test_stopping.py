@@ -92,6 +92,12 @@ def test_an_endless_loop_that_reaches_the_event_limit_is_still_a_hang(monkeypatc
         _ = kernel('for at in range(size): core.get_value("x", at)').run((3000,)).findings
 
 
+def test_the_faults_met_before_the_event_limit_are_told(monkeypatch):
+    monkeypatch.setattr(limits, "PYTHON_EVENTS", 2000)
+    run = kernel('for at in range(size): core.set_value("y", at - 1, 0)').run((3000,))
+    assert run.faults == ["write_out_of_bounds"] and "2,000 copies" in run.unchecked["unwritten_output"]
+
+
 def test_too_many_events_are_foreseen_and_the_plan_remains():
     mine = kernel('for at in range(10_000): core.get_value("x", at)', blocks=4000)
     plan = tilescope.plan({"op": mine.op, "inputs": {"x": [10_000]}})

@@ -34,8 +34,7 @@ class Includes:
     @property
     def watched(self) -> list[Path]:
         """With the files that the environment leads the compiler to, and the places where a missing one may appear."""
-        listed = os.pathsep.join(os.environ.get(name, "") for name in ("CPATH", "CPLUS_INCLUDE_PATH"))
-        folders = [*self._folders, *(Path(folder).absolute() for folder in listed.split(os.pathsep) if folder)]
+        folders = [*self._folders, *toolchain.searched_folders()]
         missing = [name for name in self._absent if "." in name and not self._is_stubbed(name)]
         places = [folder / name for name in missing for folder in folders]
         return [*self.reached, *places, *text.follow_includes(filter(Path.is_file, places), folders)[0]]

@@ -7,7 +7,6 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import threading
 import time
@@ -22,13 +21,16 @@ from typing import NamedTuple
 
 from tilescope.base import limits, progress
 from tilescope.base.errors import OperatorError
+from tilescope.base.stalls import Stopwatch
 from tilescope.cpp.build import cache
+from tilescope.cpp.children import Child
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
 _HOW_TO_GET_ONE = (
     "Install g++ or clang++ (`apt install g++`, `dnf install gcc-c++` or `conda install -c conda-forge cxx-compiler`), "
     "or set CXX to one. Operators written in Python need none."
 )
+_SYSTEM = ("/usr/include/", "/usr/lib/")  # whose headers change only with the compiler
 _USUAL_SECONDS = 3
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 _trimmed: set[Path] = set()
@@ -81,6 +83,12 @@ def _find_compiler(named: str, path: str) -> Compiler:
     return Compiler(command, answer.stdout.decode(errors="replace"))
 
 
+def searched_folders() -> list[Path]:
+    """Those in which the environment has the compiler look for headers."""
+    listed = filter(None, map(os.environ.get, ("CPATH", "CPLUS_INCLUDE_PATH")))
+    return [Path(folder).absolute() for folders in listed for folder in folders.split(os.pathsep)]
+
+
 def build(task: str, source: Path, flags: Sequence[str | Path], output: str, salt: object = None) -> Built:
     """Compile one source file, or link an object, into a file named `output`, unless that was done before.
 
@@ -88,7 +96,7 @@ def build(task: str, source: Path, flags: Sequence[str | Path], output: str, sal
     builds, whose paths stand for their content. `salt` is anything else that should make a new build.
     """
     arguments = [str(source), *map(str, flags)]
-    key = cache.digest(compiler(), arguments, output, salt)
+    key = cache.digest(compiler(), arguments, output, salt, *searched_folders())
     lock = _building[key]
     while not lock.acquire(timeout=0.1):
         progress.report(task, 0.5)
@@ -154,15 +162,13 @@ def _compile(task: str, arguments: list[str], key: str, output: str) -> Built:
         listing.touch()
         started = listing.stat().st_mtime_ns
         language = ["-x", "c++-header"] if is_header else []
-        _run(task, [*language, *arguments, "-MMD", "-MF", str(listing), "-MT", "x", "-o", str(draft / output)], draft)
+        _run(task, [*language, *arguments, "-MD", "-MF", str(listing), "-MT", "x", "-o", str(draft / output)], draft)
         sources = _listed_sources(os.fsdecode(listing.read_bytes()))
         if is_header:
             shutil.copy(arguments[0], draft)  # which g++ reads instead, should it decline the precompiled form
         name = _entry_name(key, sources)
         if any(_saved_since(source, started) for source in sources):
             name = cache.digest(name, draft.name)  # it may hold the old text, so no later build must find it
-        if (damaged := cache.find(name)) and not (damaged / output).is_file():
-            shutil.rmtree(damaged, ignore_errors=True)
         entry = cache.publish(draft, name)
     with cache.drafting() as draft:
         (draft / "sources.json").write_text(json.dumps(sources))
@@ -182,28 +188,22 @@ def _saved_since(source: str, started: int) -> bool:
 
 
 def _listed_sources(rule: str) -> list[str]:
-    """The files in a Make rule, `x: a.cpp b\\ c.h`."""
+    """The files in a Make rule, `x: a.cpp b\\ c.h`, but for the system's."""
     names = re.findall(r"(?:\\.|[^\s\\])+", rule.partition(":")[2])
-    return list(dict.fromkeys(re.sub(r"\\([ #])|\$(\$)", r"\1\2", name) for name in names))
+    files = dict.fromkeys(re.sub(r"\\([ #])|\$(\$)", r"\1\2", name) for name in names)
+    return [file for file in files if not os.path.normpath(file).startswith(_SYSTEM)]
 
 
 def _run(task: str, arguments: list[str], folder: Path) -> None:
-    started, command = time.monotonic(), [*compiler().command, *arguments, "-pipe", "-fdiagnostics-color=never"]
+    command = [*compiler().command, *arguments, "-pipe", "-fdiagnostics-color=never"]
     environment = os.environ | {"LC_ALL": "C", "TMPDIR": str(folder)}  # its messages are read, so they are in English
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env=environment,
-        start_new_session=True,
-    ) as process:
-        try:
-            said = _wait(task, process, started).decode(errors="replace")
-        except BaseException:  # the listener has stopped the work, or the user has
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            raise
+    process = Child(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment
+    )
+    try:
+        said = _wait(task, process).decode(errors="replace")
+    finally:  # also when the listener has stopped the work, or the user has
+        process.end()
     if not process.returncode:
         return
     for code in (errno.ENOSPC, errno.EDQUOT):
@@ -212,8 +212,9 @@ def _run(task: str, arguments: list[str], folder: Path) -> None:
     raise CompileError(said.strip() or f"The compiler stopped with status {process.returncode}.")
 
 
-def _wait(task: str, process: subprocess.Popen[bytes], started: float) -> bytes:
-    while (elapsed := time.monotonic() - started) < limits.COMPILE_SECONDS:
+def _wait(task: str, process: Child) -> bytes:
+    stopwatch = Stopwatch()
+    while (elapsed := stopwatch()) < limits.COMPILE_SECONDS:
         progress.report(task, 1 - math.exp(-elapsed / _USUAL_SECONDS))
         with suppress(subprocess.TimeoutExpired):
             return process.communicate(timeout=0.1)[0]

@@ -33,6 +33,7 @@ class Folder:
 
     path: Path
     op_type: str  # the OpDef's name
+    link: Path | None = None  # by which it was found, if that is not where it lies
 
     @property
     def name(self) -> str:
@@ -75,15 +76,30 @@ def find_folders(top: Path) -> list[Folder]:
     """The operators at or under a folder, in the order of their paths."""
     if top.name in ("op_host", "op_kernel"):
         top = top.parent
-    return [Folder(path, op_type) for path in _operator_paths(top) for op_type in _op_types(path)]
+    return [
+        Folder(path.resolve(), op_type, path if path.is_symlink() else None)
+        for path in _operator_paths(top)
+        for op_type in _op_types(path)
+    ]
 
 
 def single_file_refusal(file: Path) -> Lacking:
     return Lacking(f"single .asc files, such as {file}", detail="It opens a folder that has op_host/ and op_kernel/.")
 
 
+def _walk(top: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Through links too, but to no folder twice, and not back up to one that holds `top`."""
+    seen = set(top.resolve().parents)
+    for path, folders, names in os.walk(top, followlinks=True):
+        if (real := Path(path).resolve()) in seen:
+            folders.clear()
+        else:
+            seen.add(real)
+            yield path, folders, names
+
+
 def _operator_paths(top: Path) -> Iterator[Path]:
-    for path, names, _ in os.walk(top):
+    for path, names, _ in _walk(top):
         if "op_host" in names:
             yield Path(path)
             names[:] = [name for name in names if name not in ("op_host", "op_kernel", "tests")]
@@ -97,7 +113,7 @@ def _op_types(path: Path) -> list[str]:
 
 def _files(top: Path, suffixes: tuple[str, ...]) -> list[Path]:
     found = []
-    for path, folders, names in os.walk(top):
+    for path, folders, names in _walk(top):
         folders[:] = [name for name in folders if not _NOT_COMPILED.fullmatch(name)]
         found += [Path(path, name) for name in names if name.endswith(suffixes) and not _NOT_COMPILED.fullmatch(name)]
     return sorted(found)

@@ -54,18 +54,20 @@ class Scheduler:
         self._unit = "block" if job.block_dim > job.case.cores else "core"
 
     def run(self) -> Recorded:
-        finished = False
+        finished, limit = False, None
         with self._watchdog, np.errstate(all="ignore"), suppress(_Stopped):
             try:
                 self._run_blocks()
                 finished = True
             except Stalled as error:
                 self._hang(self._site_of(error), f"makes no call for {limits.STALL_SECONDS} s")
+            except TooLarge as reached:
+                limit = reached.copied()
             finally:
                 self._end_waiting_blocks()
         shapes = self._job.case.output_shapes
         outputs = {name: self._memory[name].values.reshape(shape) for name, shape in shapes.items()}
-        return Recorded(outputs, self._log.recording(finished))
+        return Recorded(outputs, replace(self._log.recording(finished), limit=limit))
 
     def _run_blocks(self) -> None:
         fewest = limits.PYTHON_EVENTS  # events of any block so far
