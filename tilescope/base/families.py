@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from tilescope.base.arithmetic import Array
 
 
 class Pipe(IntEnum):
@@ -26,6 +28,41 @@ class Memory(IntEnum):
     L0B = 3
     L0C = 4
     BIAS = 5
+    FIXPIPE = 6
+
+    @property
+    def label(self) -> str:
+        return {Memory.BIAS: "the bias table", Memory.FIXPIPE: "the Fixpipe buffer"}.get(self, self.name)
+
+
+class Mix(NamedTuple):
+    """The cores of one block. A launch numbers its cores block by block, with a block's Cube core first."""
+
+    cube: int = 0
+    vector: int = 1
+
+    @property
+    def cores(self) -> int:
+        return self.cube + self.vector
+
+    @property
+    def threads(self) -> int:
+        """Each core is one, and so is a Cube core's work for each of its vector cores, as either may ask first."""
+        return self.cores + self.cube * self.vector
+
+    def is_cube(self, core: int | Array) -> Any:
+        return core % self.cores < self.cube
+
+    def index_in_kind(self, core: int) -> int:
+        """As GetBlockIdx gives it."""
+        block, position = divmod(core, self.cores)
+        return block if position < self.cube else block * self.vector + position - self.cube
+
+    def blocks_at_once(self, family: "Family", vector_cores: int) -> int:
+        return max(1, vector_cores // family.vector.per_ai_core) if self.cube else vector_cores
+
+
+VECTOR_ONLY, CUBE_ONLY, MIXED = Mix(0, 1), Mix(1, 0), Mix(1, 2)
 
 
 class CoreKind(NamedTuple):
@@ -54,6 +91,7 @@ def _vector(per_ai_core: int, ub_bytes: int, macro: str) -> CoreKind:
 
 def _cube(l1_bytes: int, l0c_kib: int, bias_kib: int, macro: str) -> CoreKind:
     kib = {Memory.L0A: 64, Memory.L0B: 64, Memory.L0C: l0c_kib, Memory.BIAS: bias_kib}
+    kib[Memory.FIXPIPE] = 2 if bias_kib == 1 else bias_kib
     memories = {Memory.L1: l1_bytes} | {memory: 1024 * size for memory, size in kib.items() if size}
     return CoreKind("Cube", 1, memories, (Pipe.S, Pipe.MTE2, Pipe.MTE3, Pipe.M, Pipe.MTE1, Pipe.FIX), macro)
 

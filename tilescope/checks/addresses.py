@@ -124,11 +124,13 @@ def _at_conflict(schedule: Schedule, tensor: Tensor, ranges: Array, blamed: Acce
 def _overlaps(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
     coverage, unit = schedule.coverage(tensor.name), "block" if schedule.takes_turns else "core"
     if amount := int(np.diff(coverage.overlaps).sum()):
-        cores = words.listed(sorted(schedule.core_and_number(one.tile)[0] for one in coverage.overlapping))
+        numbers = sorted(schedule.core_and_number(one.tile)[0] for one in coverage.overlapping)
+        cores = (
+            words.listed(map(schedule.core_name, numbers)) if schedule.mix.cube else f"{unit}s {words.listed(numbers)}"
+        )
         yield Finding.of(
             "write_overlap",
-            f"More than one {unit} writes {_elements_of(schedule, tensor, amount)}; "
-            f"{unit}s {cores} are the first to race.",
+            f"More than one {unit} writes {_elements_of(schedule, tensor, amount)}; {cores} are the first to race.",
             amount,
             "elements",
             **_at_conflict(schedule, tensor, coverage.overlaps, coverage.overlapping[0]),
@@ -154,7 +156,7 @@ def _races(schedule: Schedule, tensor: Tensor) -> Iterator[Finding]:
         blamed, where = load, f" at {schedule.sites[store.site].told}" if schedule.sites[store.site].source else ""
         message = (
             f"One {unit} reads {elements} that another writes, with no barrier or flag between them; "
-            f"first, {unit} {reader} reads what {unit} {writer} writes{where}."
+            f"first, {schedule.core_name(reader)} reads what {schedule.core_name(writer)} writes{where}."
         )
         advice = (
             "Make every core wait at a barrier (SyncAll) between the stores and the load. A flag serves only if it is "

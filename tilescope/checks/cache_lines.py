@@ -24,7 +24,7 @@ def cache_line_findings(schedule: Schedule) -> Iterator[Finding]:
         row = mine[row]
         start = events.low[row] * itemsize + burst * events.stride[row]
         first, stop = start // LINE_BYTES, ceil_div(start + events.burst_bytes[row], LINE_BYTES)
-        if len(lines := shared(first, stop, events.core[row] % schedule.case.cores)):
+        if len(lines := shared(first, stop, events.core[row] % schedule.cores_at_once)):
             amount = int(np.diff(lines).sum())
             yield Finding.of(
                 "shared_cache_line",

@@ -32,7 +32,7 @@ class _Rule(NamedTuple):
 
 def copy_rule_findings(schedule: Schedule) -> Iterator[Finding]:
     events = schedule.evidence
-    transfers = events.transfers
+    transfers = events.transfers * ~events.flagged(Flag.FRACTAL)
     for name, amounts, limit, message, advice in (*_common_rules(events), *_chip_rules(schedule.case, events)):
         if (broken := (amounts > limit) & (transfers > 0)).any():
             total, worst = int(transfers[broken].sum()), int(amounts[broken].max())

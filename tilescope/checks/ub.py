@@ -1,19 +1,20 @@
-"""Faults in the use of UB: its budget, and the ends of its buffers."""
+"""Faults in the use of on-chip memory: its size, and the ends of its buffers."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from tilescope.base import words
-from tilescope.base.families import FAMILIES
+from tilescope.base.families import FAMILIES, Memory
 from tilescope.model.diagnostics import Finding
-from tilescope.schedule.events import Events
+from tilescope.schedule.events import Events, Flag
 from tilescope.schedule.places import Place, at_first, at_tile
 from tilescope.schedule.protocol import Schedule
 
 
 def ub_findings(schedule: Schedule) -> Iterator[Finding]:
     yield from _overflow(schedule)
+    yield from _cube_overflows(schedule)
     yield from _overruns(schedule)
 
 
@@ -37,19 +38,33 @@ def _overflow(schedule: Schedule) -> Iterator[Finding]:
     yield Finding.of("ub_overflow", message, used - budget, "bytes", **place)
 
 
+def _cube_overflows(schedule: Schedule) -> Iterator[Finding]:
+    family = FAMILIES[schedule.case.chip.family]
+    for memory, reported in family.cube.memories.items() if schedule.cube_slots else ():
+        used, size = schedule.bytes_used(memory), reported + family.held_back * (memory == Memory.L1)
+        if used > size:
+            slot = next(slot for slot in schedule.slots_in(memory) if slot.address + slot.buffer.n_bytes > size)
+            message = (
+                f"The buffers take {used:,} B, which is {used - size:,} B more than the {size:,} B of {memory.label}. "
+                f"The first that does not fit is {slot.label}."
+            )
+            place: Place = {"core": 0, "source": slot.buffer.source, "callers": list(slot.buffer.callers)}
+            yield Finding.of("cube_overflow", message, used - size, "bytes", **place)
+
+
 def _reaches_past(schedule: Schedule, budget: int) -> bool:
     """A core's second tile takes a buffer's second half, and so on."""
     events = schedule.evidence.take(schedule.evidence.buffer >= 0)
     n_bytes, depth = np.array([(buffer.n_bytes, buffer.depth) for buffer in schedule.buffers]).T[:, events.buffer]
-    half = (events.tile - schedule.core_first[events.core]) % depth
-    return bool((events.address + half * n_bytes + events.span > budget).any())
+    half, in_ub = (events.tile - schedule.core_first[events.core]) % depth, ~schedule.mix.is_cube(events.core)
+    return bool((in_ub & (events.address + half * n_bytes + events.span > budget)).any())
 
 
 def _overruns(schedule: Schedule) -> Iterator[Finding]:
     events = schedule.evidence
     outside = (events.at + events.span > events.room) | (events.at < 0)
     crowded = (events.calls * events.bursts > 1) & (events.pitch < events.burst_bytes) & (events.span > 0)
-    over = (outside | (crowded & events.is_copy)) & (events.buffer >= 0)
+    over = (outside | (crowded & events.is_copy)) & (events.buffer >= 0) & ~events.flagged(Flag.FRACTAL)
     for buffer in dict.fromkeys(events.buffer[over].tolist()):
         mine = over & (events.buffer == buffer)
         mine &= events.site == events.site[mine.argmax()]

@@ -41,7 +41,7 @@ def ideal_for(plan: Plan) -> Ideal:
 def _needed_bytes(plan: Plan, kind: Kind) -> Array:
     """Of each tensor: all, or as much as the kernel touches. ZerosLike reads none of x, and no workspace counts."""
     schedule, events = plan.schedule, plan.schedule.summary
-    mine, blocks = events.of(kind), np.bincount(stand_ins(plan), minlength=schedule.block_dim).astype(float)
+    mine, blocks = events.of(kind), np.bincount(stand_ins(plan), minlength=schedule.launched_cores).astype(float)
     each = blocks[events.core] * events.transfers * events.call_bytes
     moved = totals(events.tensor[mine], each[mine], len(schedule.tensors))
     whole = [0 if tensor.role == "workspace" else tensor.n_bytes for tensor in schedule.tensors.values()]

@@ -91,7 +91,7 @@ def duration(microseconds: float) -> str:
 def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
     """`double_buffered` overrides the kernel's own buffering and keeps its tiles."""
     schedule = plan.schedule
-    groups, blocks, cores = schedule.groups, schedule.block_dim, plan.case.cores
+    groups, blocks, cores = schedule.groups, schedule.launched_cores, schedule.cores_at_once
     double = is_double_buffered(schedule) if double_buffered is None else double_buffered
     work, tiles = work_of(schedule, schedule.summary, len(groups.core)), groups.tiles
 

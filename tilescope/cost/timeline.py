@@ -38,8 +38,10 @@ def timeline(
 
 def timeline_within(plan: Plan, whole: Estimate, core: int, first: int, count: int) -> Timeline:
     schedule = plan.schedule
-    if not 0 <= core < schedule.block_dim:
-        raise BadInput(f"Core {core:,} is not in this launch, whose last core is {schedule.block_dim - 1:,}.", "core")
+    if not 0 <= core < schedule.launched_cores:
+        raise BadInput(
+            f"Core {core:,} is not in this launch, whose last core is {schedule.launched_cores - 1:,}.", "core"
+        )
     if first < 0 or not 1 <= count <= MOST_TILES:
         raise BadInput(f"A window starts at tile 0 or later, and has from 1 to {MOST_TILES:,} tiles.")
     total = int(schedule.tiles_per_core[core])

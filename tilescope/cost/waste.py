@@ -106,7 +106,7 @@ def _at_group(schedule: Schedule, concerned: Array) -> Place:
 
 
 def _idle_cores(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
-    offered, traffic = schedule.case.cores, stats.traffic
+    offered, traffic = schedule.cores_at_once, stats.traffic
     idle, most = offered - stats.cores_used, int(max(traffic.load_bytes.max(), traffic.store_bytes.max()))
     if idle > offered / 10:
         worth_it = most > WORTH_A_CORE_BYTES
@@ -219,7 +219,7 @@ def _refetch(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
             continue
         share_of_bytes = fetched / stats.bytes_moved
         # Every core needs its own copy; more than that means that a core fetches the same data twice.
-        by_one_core = fetched >= REFETCH_FACTOR * size * len(np.unique(events.core[calls > 0] % schedule.case.cores))
+        by_one_core = fetched >= REFETCH_FACTOR * size * len(np.unique(events.core[calls > 0] % schedule.cores_at_once))
         if max(share_of_bytes, int(calls.sum()) / stats.transfers * by_one_core) >= 0.2:
             yield Finding.of(
                 "refetched_data",

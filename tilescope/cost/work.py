@@ -56,7 +56,7 @@ def is_double_buffered(schedule: Schedule) -> bool:
 
 def stand_ins(plan: Plan) -> Array:
     """For each block, the one whose work it is taken to have: itself, unless a recording ran only a few of them."""
-    schedule, blocks = plan.schedule, np.arange(plan.schedule.block_dim)
+    schedule, blocks = plan.schedule, np.arange(plan.schedule.launched_cores)
     if not (plan.is_recorded and schedule.estimated and schedule.n_tiles):
         return blocks
     ran = np.unique(schedule.groups.core)

@@ -120,7 +120,7 @@ def per_tile(
 
 
 def _cores_of(schedule: Schedule, blocks: Array) -> Array:
-    return np.where(blocks < 0, -1, blocks % max(1, schedule.case.cores))
+    return np.where(blocks < 0, -1, blocks % max(1, schedule.cores_at_once))
 
 
 def _unlit(lit: Array | None) -> list[Trace]:
@@ -204,7 +204,7 @@ def _scale_of(shown: TileMap) -> str:
 def _empty_rows(shown: TileMap) -> dict[str, list[Trace]]:
     """Idle cores get a grey band. Rows that are there only to match another plan's stay blank."""
     schedule = shown.schedule
-    offered = shown.rows.starts < max(schedule.case.cores, schedule.block_dim)
+    offered = shown.rows.starts < max(schedule.cores_at_once, schedule.launched_cores)
     has_stopped = any(fault.name in STOPPING_FAULTS for fault in schedule.faults)
     across = {"xref": "paper", "yref": "y"}
     shapes, texts = [], []
@@ -218,11 +218,11 @@ def _empty_rows(shown: TileMap) -> dict[str, list[Trace]]:
                 if schedule.takes_turns
                 else words.count(stop - start, "idle core")
             )
-        if has_stopped and shown.rows.starts[start] < schedule.block_dim:
+        if has_stopped and shown.rows.starts[start] < schedule.launched_cores:
             idle = tr("no tiles before the kernel stopped")
         texts.append((start, stop, idle))
     for start, stop in ranges_where(~offered).tolist():
-        texts.append((start, stop, tr("there are only {cores}", cores=words.count(schedule.case.cores, "core"))))
+        texts.append((start, stop, tr("there are only {cores}", cores=words.count(schedule.cores_at_once, "core"))))
     look = {"name": "optional", "x": 0.5, "showarrow": False, "font": {"size": 11}, **across}
     notes = [
         {"text": text, "y": (start + stop - 1) / 2, **look}

@@ -59,7 +59,7 @@ def tile_to_mark(schedule: Schedule, finding: Finding | None, traces: list[Trace
     names = (finding.name, "unwritten", "overlap") if finding.name in _SEEN_IN_COVERAGE else (finding.name,)
     if any(trace["name"] in names for trace in traces):
         return None
-    in_plan = 0 <= finding.core < schedule.block_dim and 0 <= finding.tile < schedule.tiles_per_core[finding.core]
+    in_plan = 0 <= finding.core < schedule.launched_cores and 0 <= finding.tile < schedule.tiles_per_core[finding.core]
     return schedule.tile_at(finding.core, finding.tile) if in_plan else None
 
 

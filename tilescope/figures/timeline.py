@@ -85,7 +85,7 @@ def _bars(line: Timeline, lead: float) -> dict[str, Any]:
 
 def finishing_times(plan: Plan, core: int | None = None, height: int = 340) -> go.Figure:
     """A bar for each core: grey while it waits to start, then its own colour. `core` is pointed out."""
-    whole, cores = estimate(plan), range(plan.block_dim)
+    whole, cores = estimate(plan), range(plan.schedule.launched_cores)
     who, colours = unit_of(plan.schedule).title(), CoreColours.of(plan)
     scale, unit = unit_for(whole.microseconds)
     starts, finishes = whole.starts / scale, whole.finishes / scale

@@ -17,7 +17,7 @@ Event = dict[str, Any]
 def trace(plan: Plan, core: int | None = None, first: int = 0, count: int = TILES_A_CORE) -> str:
     """A process for each core and a thread for each lane. The window shrinks to keep the trace within MOST_TILES."""
     whole = estimate(plan)
-    cores = range(plan.block_dim) if core is None else [core]
+    cores = range(plan.schedule.launched_cores) if core is None else [core]
     events: list[Event] = []
     for each in cores:
         line = timeline_within(plan, whole, each, first, min(count, MOST_TILES // len(cores)))

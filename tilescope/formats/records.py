@@ -118,7 +118,7 @@ def _run_keys(result: Run, with_values: bool, with_transfers: bool) -> dict[str,
         skipped.append(f"There are {stats.transfers:,} transfers, and up to {limits.LISTED_TRANSFERS:,} are listed.")
     elif with_transfers:
         kernel["transfers"] = [
-            [one.as_record() for one in schedule.transfers(core)] for core in range(schedule.block_dim)
+            [one.as_record() for one in schedule.transfers(core)] for core in range(schedule.launched_cores)
         ]
     if with_values and not result.skipped:
         outputs = {name: _as_list(output) for name, output in result.outputs.items()}

@@ -20,6 +20,8 @@ class FindingKind(NamedTuple):
 _KINDS = (
     FindingKind("ub_overflow", "error", "memory", "The buffers do not fit in UB",
         "Shorten the tile, or make the host's budget count every buffer, both halves of a double one included."),
+    FindingKind("cube_overflow", "error", "memory", "The buffers do not fit in a Cube core's memory",
+        "Make the base block smaller, hold fewer of them in L1, or give up a double buffer."),
     FindingKind("buffer_overrun", "error", "address", "An access leaves its buffer",
         "Keep every length, tails and padding included, within the length that sizes the buffer."),
     FindingKind("read_out_of_bounds", "error", "address", "A read leaves its tensor",
@@ -57,6 +59,8 @@ _KINDS = (
         "Use a dtype and a mode that this chip has, casting to them and back if need be."),
     FindingKind("device_rule", "error", "rule", "A rule of the device is broken",
         "Keep to the constraints on the call's reference page."),
+    FindingKind("illegal_matmul_tiling", "error", "rule", "The matmul's tiling breaks a rule",
+        "Leave the fields as GetTiling gives them, and steer it with its setters."),
     FindingKind("not_device_code", "error", "rule", "The device's compiler refuses this",
         "Write it with the types and calls that Ascend C has."),
     FindingKind("integer_overflow", "error", "rule", "A number does not fit its type",
@@ -73,6 +77,9 @@ _KINDS = (
         "Mend this line, or make the tiling refuse the case."),
     FindingKind("hang", "error", "stop", "The kernel does not end",
         "Check the loop's bound, and that every core reaches every barrier."),
+    FindingKind("depends_on_matmul_plan", "doubt", "rule", "The result depends on the matmul's plan",
+        "Fix the plan on the host (SetSingleShape, SetFixSplit, SetTraverse), make the kernel follow any plan, "
+        "or give the device's own with --matmul-plan."),
     FindingKind("inexact_output", "warning", "rule", "The output differs a little",
         "If that is meant, state a tolerance, or the inputs' domain. A tolerance of 0 asks for equal bits."),
     FindingKind("depends_on_tiling", "warning", "rule", "The output depends on the tiling",

@@ -18,6 +18,8 @@ class Kind(IntEnum):
     VECTOR = 4
     BARRIER = 5
     SCALAR_WORK = 6  # on the chip alone. Only a recording has these; its events leave them out
+    MOVE = 7  # a copy between two of a Cube core's memories, or between one of them and UB
+    MMAD = 8
 
     @property
     def verb(self) -> str:
@@ -30,6 +32,11 @@ class Flag(IntFlag):
     PAD_CALL = 4  # a DataCopyPad. A copy with neither flag is whichever of the two can make it
     MULTI_DIM = 8  # an NDDMA load
     PICKED_FROM = 16  # a load of which the computation takes only some elements
+    FRACTAL = 32  # it has Cube's layouts on the chip, so UB's rules for rows do not hold
+    FIXPIPE = 64  # it takes a block of C out of L0C, which is its buffer
+
+
+MMAD_DTYPES = ("float16", "bfloat16", "float32", "int8", "int4")
 
 
 class Site(NamedTuple):
@@ -62,7 +69,7 @@ class Events(NamedTuple):
     `tile=1, start=100, stop=200, elements=100, times=3, low=100, high=400, step=100`.
     """
 
-    core: Array  # the block's index
+    core: Array  # its number in the launch; see Mix
     tile: Array  # of the first event, by its number in the launch
     group: Array
     kind: Array
@@ -89,7 +96,7 @@ class Events(NamedTuple):
     at: Array  # from the start of that half
     span: Array  # from `at` to the end of the last row
     pitch: Array  # from one row's start to the next
-    address: Array  # in UB
+    address: Array  # in the buffer's memory
 
     @property
     def is_copy(self) -> Array:
@@ -107,6 +114,11 @@ class Events(NamedTuple):
     def transfers(self) -> Array:
         """The copy calls of the whole run."""
         return np.asarray(self.times * self.calls * self.is_copy)
+
+    @property
+    def mnk(self) -> tuple[Array, Array, Array]:
+        """Of an MMAD, whose `pad` indexes MMAD_DTYPES."""
+        return self.bursts, self.burst_bytes // 4, self.stride
 
     def of(self, kind: Kind) -> Array:
         return np.asarray(self.kind == int(kind))

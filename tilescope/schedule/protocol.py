@@ -8,6 +8,8 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Rejected
+from tilescope.base.families import FAMILIES, VECTOR_ONLY, Memory, Mix
+from tilescope.base.translation import phrase
 from tilescope.model.diagnostics import Finding
 from tilescope.model.job import Job
 from tilescope.model.premises import Reason
@@ -24,10 +26,11 @@ class UbBuffer(NamedTuple):
     depth: int
     source: str | None = None  # the line that reserves it
     callers: tuple[str, ...] = ()
+    memory: Memory = Memory.UB
 
 
 class Slot(NamedTuple):
-    """A buffer, or one half of it, at its place in UB."""
+    """A buffer, or one half of it, at its place in its memory."""
 
     buffer: UbBuffer
     half: int
@@ -58,11 +61,13 @@ class Owners(NamedTuple):
 class Schedule(ABC):
     """What one launch does. A tile is known by its number in the launch; `tile_at` and `core_and_number` convert."""
 
-    core_first: Array  # [blocks + 1]: each block's first tile, and then the number of tiles
+    core_first: Array  # [launched_cores + 1]: each core's first tile, and then the number of tiles
     sites: Sequence[Site]
     model_sites: Sequence[Site] = ()  # the same, with full paths, in a built-in model, at which no finding points
-    buffers: Sequence[UbBuffer]
-    slots: Sequence[Slot]
+    mix: Mix = VECTOR_ONLY
+    buffers: Sequence[UbBuffer]  # in every memory
+    slots: Sequence[Slot]  # in UB
+    cube_slots: Sequence[Slot] = ()  # in a Cube core's memories
     ub_bytes_used: int
     lead: Lead
     tile_capacity: int  # the leading tensor's elements that one tile has room for
@@ -120,9 +125,32 @@ class Schedule(ABC):
         """False only if the kernel is known not to depend on this tiling field."""
         return True
 
+    def slots_in(self, memory: Memory) -> list[Slot]:
+        return [slot for slot in (*self.slots, *self.cube_slots) if slot.buffer.memory == memory]
+
+    def bytes_used(self, memory: Memory) -> int:
+        return max((slot.address + slot.buffer.n_bytes for slot in self.slots_in(memory)), default=0)
+
+    @property
+    def launched_cores(self) -> int:
+        """What the events' `core` counts: the blocks, times the cores of each."""
+        return self.block_dim * self.mix.cores
+
+    @property
+    def cores_at_once(self) -> int:
+        """The chip's cores of the kinds that a block has. Core n of the launch runs on the one at n modulo this."""
+        return self.mix.blocks_at_once(FAMILIES[self.case.chip.family], self.case.cores) * self.mix.cores
+
     @property
     def takes_turns(self) -> bool:
-        return self.block_dim > self.case.cores
+        return self.launched_cores > self.cores_at_once
+
+    def core_name(self, core: int) -> str:
+        """With the number that GetBlockIdx gives on it."""
+        if not self.mix.cube:
+            return phrase("block {n}", n=core) if self.takes_turns else phrase("core {n}", n=core)
+        n = self.mix.index_in_kind(core)
+        return phrase("Cube core {n}", n=n) if self.mix.is_cube(core) else phrase("vector core {n}", n=n)
 
     @property
     def n_tiles(self) -> int:
@@ -136,7 +164,7 @@ class Schedule(ABC):
         return np.asarray(np.searchsorted(self.core_first, tiles, "right") - 1)
 
     def tile_at(self, core: int, number: int) -> int:
-        if not (0 <= core < self.block_dim and 0 <= number < self.core_first[core + 1] - self.core_first[core]):
+        if not (0 <= core < self.launched_cores and 0 <= number < self.core_first[core + 1] - self.core_first[core]):
             raise Rejected(f"{'Block' if self.takes_turns else 'Core'} {core} has no tile {number}.")
         return int(self.core_first[core]) + number
 

@@ -47,14 +47,14 @@ class Stats:
 
 
 def measure(schedule: Schedule) -> Stats:
-    events, groups, blocks = schedule.summary, schedule.groups, schedule.block_dim
+    events, groups, blocks = schedule.summary, schedule.groups, schedule.launched_cores
     calls, call_bytes = events.transfers, events.call_bytes
     lanes = events.core + blocks * events.of(Kind.STORE)
     (loads, stores), (loaded, stored) = (
         totals(lanes, amounts, 2 * blocks).reshape(2, blocks) for amounts in (calls, calls * call_bytes)
     )
     traffic = Traffic(loads, loaded, stores, stored)
-    n_cores = min(blocks, schedule.case.cores)
+    n_cores = min(blocks, schedule.cores_at_once)
     busy_blocks = np.bincount(events.core, ~events.of(Kind.BARRIER)).nonzero()[0]
     used = int(np.count_nonzero(np.bincount(busy_blocks % n_cores)))
     moved = groups.elements * groups.tiles

@@ -133,7 +133,7 @@ class TileMap:
     def __init__(self, schedule: Schedule, cores: range | None = None, tiles: range | None = None) -> None:
         self.schedule = schedule
         self.rows, self.columns = self.lines(schedule, cores, tiles)
-        core = np.minimum(self.rows.starts, schedule.block_dim)
+        core = np.minimum(self.rows.starts, schedule.launched_cores)
         self.counts = np.r_[schedule.tiles_per_core, 0][core]
         self.exists = self.columns.starts < self.counts[:, None]
         self.tile = schedule.core_first[core][:, None] + self.columns.starts
@@ -142,7 +142,7 @@ class TileMap:
     @staticmethod
     def lines(schedule: Schedule, cores: range | None, tiles: range | None) -> tuple[Line, Line]:
         """A window may reach past the plan's own cores and tiles, so that two plans can share their scales."""
-        rows = Line(max(schedule.case.cores, schedule.block_dim, cores.stop if cores else 0), cores, 128)
+        rows = Line(max(schedule.cores_at_once, schedule.launched_cores, cores.stop if cores else 0), cores, 128)
         longest = max(1, int(schedule.tiles_per_core.max()), tiles.stop if tiles else 0)
         return rows, Line(longest, tiles, min(128, _MOST_TILE_CELLS // len(rows)))
 

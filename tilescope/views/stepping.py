@@ -172,7 +172,7 @@ def _sources(stepped: Step, tensor: str, element: int) -> list[str]:
 def tile_name(schedule: Schedule, core: int, tile: int) -> str:
     if schedule.takes_turns:
         return tr(
-            "Block {block} (on core {core}), tile {tile:,}", block=core, core=core % schedule.case.cores, tile=tile
+            "Block {block} (on core {core}), tile {tile:,}", block=core, core=core % schedule.cores_at_once, tile=tile
         )
     return tr("Core {core}, tile {tile:,}", core=core, tile=tile)
 

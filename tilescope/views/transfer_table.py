@@ -47,7 +47,7 @@ def preview(plan: Plan, core: int, tile: int) -> list[dict[str, str]]:
 def download(plan: Plan, core: int, tile: int) -> tuple[str, Callable[[], str]]:
     """What the file will hold, and a function that makes it."""
     if plan.stats.transfers <= _DOWNLOADED:
-        cores = range(plan.block_dim)
+        cores = range(plan.schedule.launched_cores)
         return tr("Every transfer of every core."), lambda: to_csv([row for one in cores for row in _rows(plan, one)])
     about = tr(
         "There are too many to list them all: this has up to {most:,} of core {core}, from tile {tile:,}.",

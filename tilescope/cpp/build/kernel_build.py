@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tilescope.base.errors import Lacking, OperatorError
-from tilescope.base.families import FAMILIES
+from tilescope.base.families import FAMILIES, VECTOR_ONLY, Mix
 from tilescope.cpp.build import text, toolchain
 from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.includes import Includes
@@ -86,6 +86,8 @@ class BuiltKernel(NamedTuple):
     folder: str
     sources: tuple[str, ...] = ()
     entry: tuple[str, int] = ("", 0)  # its file and line
+    mix: Mix = VECTOR_ONLY
+    cube_library: str = ""  # if the code tells the kinds of core apart while it is compiled
 
 
 def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:

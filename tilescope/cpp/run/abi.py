@@ -22,15 +22,16 @@ class TensorRequest(ctypes.Structure):
 
 class Request(ctypes.Structure):
     _fields_ = (
-        *((name, c_void_p) for name in ("entry", "arguments", "argument_sizes")),
+        *((name, c_void_p) for name in ("entry", "cube_entry", "arguments", "argument_sizes")),
         ("argument_count", c_int64),
         ("workspace", c_void_p),
         ("constants", c_void_p),
         ("constant_bytes", c_int64),
         ("chosen_blocks", c_void_p),
-        *((name, c_int64) for name in ("chosen_count", "block_dim", "cores")),
+        *((name, c_int64) for name in ("chosen_count", "block_dim", "cube_cores", "vector_cores", "cores")),
         ("memory_bytes", c_int64 * len(Memory)),
-        *((name, c_int64) for name in ("pipes", "architecture", "max_events", "cpu_milliseconds", "with_values")),
+        *((name, c_int64) for name in ("pipes", "cube_pipes", "architecture")),
+        *((name, c_int64) for name in ("max_events", "cpu_milliseconds", "with_values")),
     )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tilescope.base import limits
 from tilescope.base.arithmetic import Array
+from tilescope.base.families import Mix
 from tilescope.cpp.build.kernel_build import BuiltKernel
 from tilescope.kernels.recorded.recording import Recording
 
@@ -39,7 +40,7 @@ class Launch:
     entry: BuiltKernel
     block_dim: int
     arguments: Sequence[Argument]  # in the order of the entry's parameters
-    cores: int
+    cores: int  # vector cores; the Cube cores follow by the chip's ratio
     ub_bytes: int
     family: str = "A2"
     max_events: int = limits.RECORDED_EVENTS
@@ -47,6 +48,10 @@ class Launch:
     values: bool = True
     blocks: Sequence[int] | None = None  # run only these, which takes a run without values
     poison: int = 0xFF  # each byte of fresh memory; this one is NaN in every float type
+
+    @property
+    def mix(self) -> Mix:
+        return self.entry.mix
 
     @property
     def tensors(self) -> dict[int, TensorArgument]:

@@ -14,6 +14,7 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Lacking, OperatorError, Rejected, TooLarge
+from tilescope.base.families import Mix
 from tilescope.cpp.build.kernel_build import BuiltKernel
 from tilescope.cpp.run.launch import NO_MEMORY, BytesArgument, Launch, Outcome, TensorArgument
 from tilescope.kernels.recorded.recording import TABLES, Graph, LiveFault, RecordedBuffer, Recording
@@ -32,6 +33,7 @@ _VALUES = (
     Site,
     RecordedBuffer,
     LiveFault,
+    Mix,
 )
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_VALUES, Rejected, TooLarge, OperatorError, Lacking)}
 _DTYPES = (np.dtype(np.uint8), *TABLES)  # a tensor goes as bytes

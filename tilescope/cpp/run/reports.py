@@ -51,15 +51,16 @@ class RuntimeReport:
         return Recording(
             rows=rows,
             sites=[*self._sites, self._entry],
-            buffers=[RecordedBuffer(self._buffer_name(buffer[-1]), *buffer) for buffer in self._buffers],
+            buffers=[RecordedBuffer(self._buffer_name(buffer[3]), *buffer) for buffer in self._buffers],
             faults=[self._fault(*fault) for fault in self._faults],
             finished=self.ending == Ending.FINISHED,
             printed=dict(self._printed),
             unchecked=unchecked | ({"uninitialised_read": _SKIPPED_WORK} if self._skipped_work else {}),
             sampled=launch.blocks is not None and len(set(launch.blocks)) < launch.block_dim,
             entry=len(self._sites),
-            graph=Graph(ops, edges, clocks.reshape(-1, launch.block_dim * len(Pipe)), accesses),
+            graph=Graph(ops, edges, clocks.reshape(-1, launch.block_dim * launch.mix.threads * len(Pipe)), accesses),
             limit=self._limit(),
+            mix=launch.mix,
         )
 
     def _limit(self) -> TooLarge | None:

@@ -31,9 +31,10 @@ def run_launch(launch: Launch) -> Outcome:
     pointers = np.array([parameter.ctypes.data for parameter in parameters], np.uint64)
     sizes = np.array([parameter.nbytes for parameter in parameters], np.int64)
     chosen = None if launch.blocks is None else np.array([*launch.blocks, 0], np.int64)  # never empty, so never null
-    memories = {**family.vector.memories, Memory.UB: launch.ub_bytes}
+    memories = {**(family.cube.memories if launch.mix.cube else {}), Memory.UB: launch.ub_bytes}
     request = abi.Request(
         entry=abi.entry_of(launch.entry.library),
+        cube_entry=abi.entry_of(launch.entry.cube_library) if launch.entry.cube_library else None,
         arguments=pointers.ctypes.data,
         argument_sizes=sizes.ctypes.data,
         argument_count=len(parameters),
@@ -43,9 +44,12 @@ def run_launch(launch: Launch) -> Outcome:
         chosen_blocks=None if chosen is None else chosen.ctypes.data,
         chosen_count=len(launch.blocks or ()),
         block_dim=launch.block_dim,
-        cores=launch.cores,
+        cube_cores=launch.mix.cube,
+        vector_cores=launch.mix.vector,
+        cores=launch.mix.blocks_at_once(family, launch.cores),
         memory_bytes=tuple(memories.get(memory, 0) for memory in Memory),
         pipes=sum(1 << pipe for pipe in family.vector.pipes),
+        cube_pipes=sum(1 << pipe for pipe in family.cube.pipes),
         architecture=family.aicore,
         max_events=launch.max_events,
         cpu_milliseconds=round(launch.cpu_seconds * 1000),

@@ -22,23 +22,24 @@ class _Timing(NamedTuple):
 
 
 class HappensBefore:
-    """A lane is one pipe of one core. Each keeps its own order, and only a wait orders it after another."""
+    """A lane is one pipe of one thread. Each keeps its own order, and only a wait orders it after another."""
 
     def __init__(self, recording: Recording, block_dim: int) -> None:
-        self._core, self._count = recording.rows["core"], len(recording.rows)
-        if (graph := recording.graph) is None:
-            timing = _by_barriers(recording.rows, block_dim * len(Pipe))
+        graph, self._count = recording.graph, len(recording.rows)
+        self._thread = recording.rows["core"] if graph is None else graph.ops["thread"]
+        if graph is None:
+            timing = _by_barriers(recording.rows, block_dim * recording.mix.cores * len(Pipe))
         else:
             timing = _Timing(np.arange(self._count), graph.ops["pipe"], graph.ops["clock"], graph.clocks, graph.edges)
         self.time, self.pipe, self._clock, self._clocks, self._edges = timing
-        self.lane = self._core * len(Pipe) + self.pipe
+        self.lane = self._thread * len(Pipe) + self.pipe
 
     def orders(self, earlier: Array, later: Array) -> Array:
         """For pairs of rows, each in the order of their `time`."""
         lane, time = self.lane[earlier], self.time[earlier]
         known = self._clocks[self._clock[later], lane] if len(self._clocks) else np.zeros_like(time)
         ordered = (time < known) | (lane == self.lane[later])
-        here = np.flatnonzero(~ordered & (self._core[earlier] == self._core[later]))
+        here = np.flatnonzero(~ordered & (self._thread[earlier] == self._thread[later]))
         # The vendor's compiler adds the waits that involve the scalar pipe.
         is_scalar = (self.pipe[earlier[here]] == Pipe.S) | (self.pipe[later[here]] == Pipe.S)
         ordered[here] = is_scalar | (self._last_awaited(later[here], self.pipe[earlier[here]]) >= earlier[here])

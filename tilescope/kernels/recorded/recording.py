@@ -12,16 +12,18 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import TooLarge
+from tilescope.base.families import VECTOR_ONLY, Memory, Mix
 from tilescope.model.finding_kinds import Severity
 from tilescope.model.premises import Reason
 from tilescope.schedule.events import Site
 
-# A row for each event. A block's rows are in program order; those of different blocks may interleave.
+# A row for each event. A core's rows are in program order; those of different cores may interleave.
+# An MMAD of m x k by k x n has m bursts of 4n bytes in L0C, k as its stride, and an index of MMAD_DTYPES as its pad.
 ROW = np.dtype(
     [
         (name, np.int64)
         for name in (
-            "core",  # the block's index
+            "core",  # its number in the launch (see Mix), which is the block's index if a block has one core
             "kind",  # an events.Kind
             "site",  # indexes Recording.sites
             "tensor",  # indexes the inputs as declared, then the outputs, then the workspace; -1 for none
@@ -38,8 +40,9 @@ ROW = np.dtype(
     ]
 )
 
-# What a row does not tell of its call. `work` counts the accesses that a scalar row stands for.
-OP = np.dtype([("pipe", np.int32), ("clock", np.int32), ("work", np.int64)])
+# What a row does not tell of its call. `work` counts the accesses that a scalar row stands for. A thread keeps
+# its order on each pipe; see Mix.threads.
+OP = np.dtype([("pipe", np.int32), ("clock", np.int32), ("work", np.int64), ("thread", np.int64)])
 # On one core, the row `wait` begins only when the row `signal`, of another pipe, is over. `site` is the wait that says
 # so, or -1 if it is only issued later. Each row has an edge for every pipe of which it is the first to know more.
 EDGE = np.dtype([(name, np.int32) for name in ("signal", "wait", "site")])
@@ -67,18 +70,19 @@ class Graph(NamedTuple):
 
     ops: Array  # of OP, one for each row
     edges: Array  # of EDGE
-    clocks: Array  # [clock, block * pipes + pipe]: how many of the rows that pipe is known to have got past
+    clocks: Array  # [clock, thread * pipes + pipe]: how many of the rows that pipe is known to have got past
     accesses: Array  # of ON_CHIP_ACCESS, by op. Empty without values, or if there are too many
 
 
 class RecordedBuffer(NamedTuple):
-    """A part of UB that a kernel reserved. Blocks that reserve the same bytes at the same site share one entry."""
+    """A part of an on-chip memory that a kernel reserved. Cores that reserve it at the same site share an entry."""
 
     name: str
     n_bytes: int  # of each half, rounded up to 32 B
     depth: int
     address: int  # of its first half; the others follow
     site: int
+    memory: int = Memory.UB
 
 
 class LiveFault(NamedTuple):
@@ -111,6 +115,7 @@ class Recording:
     entry: int = -1  # the site at which the kernel begins
     graph: Graph | None = None  # without one, each core keeps its order and only barriers order the cores
     limit: TooLarge | None = None  # that stopped the run
+    mix: Mix = VECTOR_ONLY
 
     def is_like(self, other: "Recording") -> bool:
         """Whether two runs did the same, in the same order."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tilescope.base.arithmetic import Array, ceil_div, expand_counts
-from tilescope.base.families import Pipe
+from tilescope.base.families import Memory, Pipe
 from tilescope.base.lazy import lazy
 from tilescope.kernels.recorded.accesses import accesses_of
 from tilescope.kernels.recorded.coverage import blocks_of, coverage_of_rows
@@ -31,7 +31,7 @@ class RecordedSchedule(Schedule):
     def __init__(self, job: Job, recording: Recording) -> None:
         super().__init__(job)
         self.recording, self.sites, self.printed = recording, recording.sites, recording.printed
-        operator = job.case.operator
+        operator, self.mix = job.case.operator, recording.mix
         declared = [*(item.name for item in operator.inputs), *(item.name for item in operator.results), WORKSPACE]
         self._tensor_of = np.array([*(self.names.index(name) if name in self.names else -1 for name in declared), -1])
         raw = recording.rows
@@ -45,8 +45,8 @@ class RecordedSchedule(Schedule):
         self.lead = Lead(lead[0], self.names[lead[1]]) if lead else Lead(Kind.STORE, job.case.output_name)
         self._tiles = tile_numbers(rows, lead)
         self._tile_first = np.r_[np.flatnonzero(np.diff(self._tiles, prepend=-1)), len(rows)]
-        self.core_first = np.searchsorted(rows["core"][self._tile_first[:-1]], np.arange(job.block_dim + 1))
-        self._lay_out_ub()
+        self.core_first = np.searchsorted(rows["core"][self._tile_first[:-1]], np.arange(self.launched_cores + 1))
+        self._lay_out_buffers()
         self._coverage: dict[str, Coverage] = {}
         self.estimated, self.source = recording.sampled or bool(recording.limit), self._source(recording.entry)
         self.unchecked = self._why_incomplete() | dict(recording.unchecked)
@@ -55,16 +55,18 @@ class RecordedSchedule(Schedule):
         itemsize = self.tensors[self.lead.tensor].itemsize
         self.tile_capacity = int(room.max()) // itemsize if room.any() else int(self.groups.elements.max(initial=0))
 
-    def _lay_out_ub(self) -> None:
+    def _lay_out_buffers(self) -> None:
         seen: Counter[str] = Counter()
-        self.buffers, self.slots = [], []
-        for name, n_bytes, depth, address, site in self.recording.buffers:
+        self.buffers, slots = [], []
+        for name, n_bytes, depth, address, site, memory in self.recording.buffers:
             seen[name] += 1
             label, callers = name if seen[name] == 1 else f"{name} ({seen[name]})", self.sites[site].callers
-            buffer = UbBuffer(label, n_bytes, depth, self._source(site), callers)
+            buffer = UbBuffer(label, n_bytes, depth, self._source(site), callers, Memory(memory))
             self.buffers.append(buffer)
-            self.slots += [Slot(buffer, half, address + half * n_bytes) for half in range(depth)]
-        self.ub_bytes_used = max((slot.address + slot.buffer.n_bytes for slot in self.slots), default=0)
+            slots += [Slot(buffer, half, address + half * n_bytes) for half in range(depth)]
+        self.slots = [slot for slot in slots if slot.buffer.memory == Memory.UB]
+        self.cube_slots = [slot for slot in slots if slot.buffer.memory != Memory.UB]
+        self.ub_bytes_used = self.bytes_used(Memory.UB)
 
     def _why_incomplete(self) -> dict[str, Reason]:
         if limit := self.recording.limit:
@@ -139,7 +141,7 @@ class RecordedSchedule(Schedule):
         return self.summary.take(rows)._replace(group=position)
 
     def transfers(self, core: int, start: int = 0) -> Iterator[Transfer]:
-        if core >= self.block_dim:
+        if core >= self.launched_cores:
             return
         first, last = self.core_first[core : core + 2].tolist()
         for row in range(self._tile_first[min(first + start, last)], self._tile_first[last]):
@@ -182,7 +184,7 @@ class RecordedSchedule(Schedule):
 
     def accesses(self) -> Array | None:
         rows, graph = self.recording.rows, self.recording.graph
-        return graph and accesses_of(rows, graph, self._tensor_of[rows["tensor"]], self.case.cores)
+        return graph and accesses_of(rows, graph, self._tensor_of[rows["tensor"]], self.cores_at_once)
 
     def coverage(self, tensor: str) -> Coverage:
         if tensor not in self._coverage:

@@ -1,7 +1,8 @@
 """Groups a recording's events into tiles. That is for display alone: no fault depends on it.
 
 A *run* is one buffer's worth of a tensor: a transfer, and those that follow it row by row further into the same buffer.
-The tensor with the most runs leads, and each of its runs makes a tile.
+The tensor with the most runs leads, and each of its runs makes a tile. On a Cube core a tile is one block of C:
+its steps along K, and the Fixpipe that takes it out.
 """
 
 import numpy as np
@@ -15,7 +16,8 @@ _SCALARS = (Kind.SCALAR_STORE, Kind.SCALAR_LOAD)
 
 def leading(rows: Array, workspace: int) -> tuple[Kind, int] | None:
     """The kind of event and the tensor by which tiles are counted. Rows are in order of block."""
-    for kinds in (_COPIES, _SCALARS):
+    multiplies = (rows["kind"] == Kind.MMAD).any()
+    for kinds in (*([(Kind.STORE,)] if multiplies else []), _COPIES, _SCALARS):
         ranked = [
             (_rank(rows, kind, tensor), -tensor, kind)
             for kind in kinds
@@ -45,8 +47,11 @@ def _begins_run(rows: Array) -> Array:
 def tile_numbers(rows: Array, lead: tuple[Kind, int] | None) -> Array:
     """Each row's tile, numbered through the launch."""
     begins = np.diff(rows["core"], prepend=-1) != 0
+    fixpipes = np.flatnonzero(rows["flags"] & Flag.FIXPIPE)
+    begins[fixpipes[:-1][np.diff(rows["core"][fixpipes]) == 0] + 1] = True
     if lead:
         leads = np.flatnonzero((rows["kind"] == lead[0]) & (rows["tensor"] == lead[1]))
+        leads = np.setdiff1d(leads, fixpipes, assume_unique=True) if len(fixpipes) else leads
         later = np.flatnonzero(_begins_run(rows[leads]))[1:]
         before, first = leads[later - 1], leads[later]
         on_one_core = rows["core"][before] == rows["core"][first]

@@ -1,4 +1,4 @@
-// Blocks take turns on one thread. A coroutine runs block after block, and only a wait makes it give way to another.
+// Cores take turns on one thread. A coroutine runs block after block, and only a wait makes it give way to another.
 #include "blocks.h"
 
 #include <sys/mman.h>
@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <new>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -35,32 +36,43 @@ struct Turns {
     std::vector<std::unique_ptr<Coroutine>> coroutines;  // kept from run to run, with their memory
     ucontext_t scheduler{};
     Coroutine* running = nullptr;
-    int64_t started = 0;
+    int64_t started = 0;  // cores
     std::map<std::tuple<Channel::Kind, int64_t, int64_t>, Channel> channels;
 } turns;
 
-int64_t BlocksToRun() {
-    return run.request.chosen_blocks == nullptr ? run.request.block_dim : run.request.chosen_count;
+int64_t CoresToRun() {
+    return (run.request.chosen_blocks == nullptr ? run.request.block_dim : run.request.chosen_count) * CoresInBlock();
 }
 
+void RunNextCore() {
+    const Request& request = run.request;
+    const int64_t nth = turns.started / CoresInBlock();
+    const int64_t position = turns.started++ % CoresInBlock();
+    Core fresh;
+    fresh.block = request.chosen_blocks == nullptr ? nth : request.chosen_blocks[nth];
+    fresh.number = (fresh.block * CoresInBlock()) + position;
+    fresh.thread = (fresh.block * ThreadsInBlock()) + position;
+    fresh.is_cube = position < request.cube_cores;
+    fresh.first_row = static_cast<int64_t>(recorder.rows.size());
+    fresh.stack = core->stack;
+    fresh.memories = core->memories;
+    for (OnChipMemory& memory : fresh.memories) {
+        memory.ready = 0;
+    }
+    *core = std::move(fresh);
+    ++run.progress;
+    const Request::Entry entry = core->is_cube && request.cube_entry != nullptr ? request.cube_entry : request.entry;
+    entry(request.arguments, request.argument_sizes, request.argument_count);
+    EndScalarWork();
+    CheckFlagsAreTaken();
+}
+
+// The cores of a mixed block wait for each other, so the scheduler gets its turn after each.
 void RunBlockAfterBlock() {
     try {
-        while (turns.started < BlocksToRun()) {
-            const int64_t* chosen = run.request.chosen_blocks;
-            Core fresh;
-            fresh.block = chosen == nullptr ? turns.started : chosen[turns.started];
-            fresh.first_row = static_cast<int64_t>(recorder.rows.size());
-            fresh.stack = core->stack;
-            fresh.memories = core->memories;
-            for (OnChipMemory& memory : fresh.memories) {
-                memory.ready = 0;
-            }
-            *core = std::move(fresh);
-            ++turns.started;
-            ++run.progress;
-            run.request.entry(run.request.arguments, run.request.argument_sizes, run.request.argument_count);
-            EndScalarWork();
-            CheckFlagsAreTaken();
+        RunNextCore();
+        while (CoresInBlock() == 1 && turns.started < CoresToRun()) {
+            RunNextCore();
         }
     } catch (const std::bad_alloc&) {
         run.ending = Ending::kNoMemory;
@@ -77,7 +89,12 @@ void Resume(Coroutine& coroutine) {
     swapcontext(&turns.scheduler, &coroutine.context);
 }
 
-Coroutine& Launch(size_t index) {
+Coroutine& Launch(const std::vector<Coroutine*>& waiting) {
+    size_t index = 0;
+    while (index < turns.coroutines.size() &&
+           std::find(waiting.begin(), waiting.end(), turns.coroutines[index].get()) != waiting.end()) {
+        ++index;
+    }
     if (index == turns.coroutines.size()) {
         turns.coroutines.push_back(std::make_unique<Coroutine>());
     }
@@ -108,7 +125,7 @@ Coroutine& Launch(size_t index) {
 }
 
 // A barrier lets go only when nothing else can run, so that all who are on their way to it take part.
-bool ResumeThoseReady(const std::vector<Coroutine*>& waiting, bool at_barriers) {
+bool ResumeThoseReady(std::vector<Coroutine*>& waiting, bool at_barriers) {
     std::vector<Coroutine*> ready;
     for (Coroutine* coroutine : waiting) {
         const bool is_sampled_barrier = coroutine->is_at_barrier && run.request.chosen_blocks != nullptr;
@@ -119,7 +136,17 @@ bool ResumeThoseReady(const std::vector<Coroutine*>& waiting, bool at_barriers) 
     for (Coroutine* coroutine : ready) {
         Resume(*coroutine);
     }
+    const auto has_ended = [](const Coroutine* coroutine) { return coroutine->waits_at < 0; };
+    waiting.erase(std::remove_if(waiting.begin(), waiting.end(), has_ended), waiting.end());
     return !ready.empty();
+}
+
+int64_t BlocksOf(const std::vector<Coroutine*>& waiting) {
+    std::set<int64_t> blocks;
+    for (const Coroutine* coroutine : waiting) {
+        blocks.insert(coroutine->state.block);
+    }
+    return static_cast<int64_t>(blocks.size());
 }
 
 [[noreturn]] void HangInWait(const std::vector<Coroutine*>& waiting) {
@@ -129,14 +156,15 @@ bool ResumeThoseReady(const std::vector<Coroutine*>& waiting, bool at_barriers) 
     Coroutine& stuck = **std::min_element(waiting.begin(), waiting.end(), is_earlier);
     const Round& round = *stuck.awaited;
     core = &stuck.state;
+    const char* unit = CoresInBlock() == 1 ? "block" : "core";
     if (stuck.is_at_barrier) {
-        Report("hang", stuck.waits_at, "SyncAll never returns: it waits for ", round.senders, " blocks, but only ",
+        Report("hang", stuck.waits_at, "SyncAll never returns: it waits for ", round.senders, " ", unit, "s, but only ",
                round.signals, " of them come to it. The others have ended.");
     } else {
         Report("hang", stuck.waits_at, OperationAt(stuck.waits_at), " never returns: ",
                round.signals == 0
-                   ? "no block sets the flag that it waits for."
-                   : Text("all ", round.senders, " blocks must set its flag, but only ", round.signals, " do."));
+                   ? Text("no ", unit, " sets the flag that it waits for.")
+                   : Text("all ", round.senders, " ", unit, "s must set its flag, but only ", round.signals, " do."));
     }
     Stop(Ending::kFault);
 }
@@ -159,29 +187,42 @@ void GiveWay(int site, const Round& round, bool is_barrier) {
     recorder.site_in_progress = site;
 }
 
+void LetOthersRun(int site) {
+    static constexpr Round kOver{0};
+    EndScalarWork();
+    GiveWay(site, kOver, false);
+}
+
 void RunBlocks() {
     turns.started = 0;
     turns.channels.clear();
     std::vector<Coroutine*> waiting;
-    while (turns.started < BlocksToRun()) {
-        Coroutine& coroutine = Launch(waiting.size());
+    while (turns.started < CoresToRun()) {
+        Coroutine& coroutine = Launch(waiting);
         if (coroutine.waits_at >= 0) {
             waiting.push_back(&coroutine);
         }
-        if (static_cast<int64_t>(waiting.size()) > run.request.cores) {
-            HangForCores(coroutine.waits_at);
+        const bool ends_mixed_block = CoresInBlock() > 1 && turns.started % CoresInBlock() == 0;
+        while (ends_mixed_block && ResumeThoseReady(waiting, false)) {
+        }
+        if ((ends_mixed_block || CoresInBlock() == 1) && BlocksOf(waiting) > run.request.cores) {
+            core = &waiting.back()->state;
+            HangForCores(waiting.back()->waits_at);
         }
     }
     while (!waiting.empty()) {
         if (!ResumeThoseReady(waiting, false) && !ResumeThoseReady(waiting, true)) {
             HangInWait(waiting);
         }
-        const auto has_ended = [](const Coroutine* coroutine) { return coroutine->waits_at < 0; };
-        waiting.erase(std::remove_if(waiting.begin(), waiting.end(), has_ended), waiting.end());
     }
 }
 
+bool OnCube() { return core->is_cube; }
 int64_t BlockIndex() { return core->block; }
 int64_t BlockCount() { return run.request.block_dim; }
+int64_t SubBlockIndex() {
+    return core->is_cube || CoresInBlock() <= 1 ? 0 : (core->number % CoresInBlock()) - run.request.cube_cores;
+}
+int64_t SubBlockCount() { return core->is_cube ? 1 : std::max<int64_t>(run.request.vector_cores, 1); }
 
 }  // namespace tilescope

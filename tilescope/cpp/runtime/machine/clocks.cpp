@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMostSharedTimes = size_t{1} << 26U;
 
-int64_t SharedWidth() { return run.request.block_dim * kPipes; }
+int64_t SharedWidth() { return run.request.block_dim * ThreadsInBlock() * kPipes; }
 Time* SharedTimes(int32_t shared) { return &recorder.graph.clocks[shared * SharedWidth()]; }
 
 bool Covers(int32_t one, int32_t other) {
@@ -65,7 +65,7 @@ void Issue(Pipe pipe, int64_t work) {
         }
     }
     state.clock.pipes[Number(pipe)] = row + 1;
-    recorder.graph.ops.push_back({Number(pipe), state.clock.cores, work});
+    recorder.graph.ops.push_back({Number(pipe), state.clock.cores, work, core->thread});
 }
 
 Clock Snapshot(Pipe pipe) {
@@ -111,12 +111,12 @@ int32_t NewSharedClock() {
 
 void Publish(int32_t shared, const Clock& clock) {
     Raise(SharedTimes(shared), SharedTimes(clock.cores), SharedWidth());
-    Raise(SharedTimes(shared) + (core->block * kPipes), clock.pipes.data(), kPipes);
+    Raise(SharedTimes(shared) + (core->thread * kPipes), clock.pipes.data(), kPipes);
 }
 
 void JoinShared(Pipe pipe, int32_t shared) {
     Clock clock{{}, shared};
-    std::copy_n(SharedTimes(shared) + (core->block * kPipes), kPipes, clock.pipes.begin());
+    std::copy_n(SharedTimes(shared) + (core->thread * kPipes), kPipes, clock.pipes.begin());
     Join(pipe, clock);
 }
 

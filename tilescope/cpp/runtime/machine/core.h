@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -47,20 +49,25 @@ struct RaisedFlag {
     int site;
 };
 
-// What each block starts afresh.
+struct CubeState;  // of ops/cube/, which is built apart
+
+// What each core of each block starts afresh.
 struct Core {
     int64_t block = 0;
+    int64_t number = 0;  // in the launch: block by block, with a block's Cube core first
+    int64_t thread = 0;
+    bool is_cube = false;
     int64_t first_row = 0;
     int64_t last_row = -1;
     AddressRange stack;
     std::array<OnChipMemory, kMemories> memories;
 
-    int64_t next_free_byte = 0;
-    int64_t reserved_bytes = 0;
+    std::array<int64_t, kMemories> next_free_bytes{};
+    int64_t reserved_bytes = 0;  // of UB
     void* pipe_object = nullptr;
     std::vector<Slot> slots;
     std::vector<Queue> queues;
-    std::map<std::pair<int64_t, int64_t>, int> placed_slots;
+    std::map<std::tuple<Memory, int64_t, int64_t>, int> placed_slots;
 
     std::array<PipeState, kPipes> pipes{};
     std::map<std::array<int64_t, 3>, std::vector<RaisedFlag>> flags;  // by pipes and event
@@ -80,7 +87,14 @@ struct Core {
     std::array<int64_t, 4> merged{};
     float dequant_scale = 1;
     uint64_t control = kFirstControl;
+    std::shared_ptr<CubeState> cube;
 
+    // Both kinds of core run a mixed kernel's entry, and each passes over the calls that are meant for the other.
+    bool Has(Memory memory) const { return (memory != Memory::kUb) == is_cube; }
+    bool Has(Pipe pipe) const {
+        return pipe == Pipe::kAll ||
+               (((is_cube ? run.request.cube_pipes : run.request.pipes) >> Number(pipe)) & 1) != 0;
+    }
     OnChipMemory& Own(Memory memory) { return memories[static_cast<int>(memory)]; }
     OnChipMemory& Ub() { return Own(Memory::kUb); }
 };
@@ -97,6 +111,8 @@ inline Memory MemoryOf(const Place& place) {
     const Slot* slot = SlotOf(place);
     return slot == nullptr ? Memory::kUb : slot->memory;
 }
+
+inline bool IsOwn(const Place& place) { return SlotOf(place) == nullptr || core->Has(MemoryOf(place)); }
 
 void CheckFlagsAreTaken();  // as a block ends
 

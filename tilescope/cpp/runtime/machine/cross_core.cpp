@@ -19,11 +19,24 @@ Round& NextRound(Channel& channel, std::map<int64_t, size_t>& turns, int64_t tak
     return channel.rounds[turn];
 }
 
-void Post(Channel& channel, Pipe pipe, int64_t senders) {
+// As GetBlockIdx gives it.
+int64_t IndexInKind() { return (core->block * SubBlockCount()) + SubBlockIndex(); }
+int64_t CountOfKind() { return run.request.block_dim * SubBlockCount(); }
+
+Round& Post(Channel& channel, Pipe pipe, int64_t senders) {
     EndScalarWork();
-    Round& round = NextRound(channel, channel.signals, senders > 1 ? core->block : kAnyCore, senders);
+    Round& round = NextRound(channel, channel.signals, senders > 1 ? core->number : kAnyCore, senders);
     Publish(round.clock, Snapshot(pipe));
     ++round.signals;
+    return round;
+}
+
+// A core's flags count up in the order in which they are first set, whatever their modes.
+Round& NextFlag(int64_t flag, int64_t receiver, bool waits) {
+    Channel& channel = ChannelOf(Channel::Kind::kFlagGot, flag, receiver);
+    const size_t turn = (waits ? channel.waits : channel.signals)[kAnyCore]++;
+    channel.rounds.resize(std::max(channel.rounds.size(), turn + 1));
+    return channel.rounds[turn];
 }
 
 void NoteBarrier(int site) {
@@ -39,7 +52,11 @@ void Take(int site, const Round& round, Pipe pipe) {
     if (!round.IsComplete()) {
         GiveWay(site, round, false);
     }
-    JoinShared(pipe, round.clock);
+    const Round& setters = round.awaits == nullptr ? round : *round.awaits;
+    if (!setters.IsComplete()) {
+        GiveWay(site, setters, false);
+    }
+    JoinShared(pipe, setters.clock);
 }
 
 // These flags are kept in GM by copies, before which the core drains its pipes. One wait takes one signal.
@@ -50,16 +67,18 @@ void TakeFromOne(int site, Channel& channel) {
 
 }  // namespace
 
-void WaitForBlocks(const Call& call, int64_t blocks) {
+void WaitForCores(const Call& call, int64_t count, bool of_both_kinds) {
     const int site = Enter(call);
-    const int64_t senders = blocks > 0 ? blocks : run.request.block_dim;
+    const bool is_mixed = of_both_kinds && CoresInBlock() > 1;
+    const int64_t all = is_mixed ? LaunchedCores() : CountOfKind();
+    const int64_t senders = count > 0 ? count : all;
     DrainPipes();
     NoteBarrier(site);
-    if (std::min(senders, run.request.block_dim) > run.request.cores) {
+    if (std::min(senders, all) > run.request.cores * (all / run.request.block_dim)) {
         HangForCores(site);
     }
-    Channel& channel = ChannelOf(Channel::Kind::kBarrier);
-    Round& round = NextRound(channel, channel.waits, core->block, senders);
+    Channel& channel = ChannelOf(Channel::Kind::kBarrier, is_mixed ? 1 : 0, core->is_cube && !is_mixed ? 1 : 0);
+    Round& round = NextRound(channel, channel.waits, core->number, senders);
     Publish(round.clock, Snapshot(Pipe::kScalar));
     ++round.signals;
     GiveWay(site, round, true);
@@ -68,39 +87,60 @@ void WaitForBlocks(const Call& call, int64_t blocks) {
 
 void SignalBlockFlag(const Call& call, int64_t block, int64_t event) {
     Enter(call);
-    Post(ChannelOf(Channel::Kind::kBlockFlag, event, block), Pipe::kAll, 1);
+    if (!core->is_cube) {
+        Post(ChannelOf(Channel::Kind::kBlockFlag, event, block), Pipe::kAll, 1);
+    }
 }
 
 void AwaitBlockFlag(const Call& call, int64_t block, int64_t event) {
-    TakeFromOne(Enter(call), ChannelOf(Channel::Kind::kBlockFlag, event, block));
+    if (!core->is_cube) {
+        TakeFromOne(Enter(call), ChannelOf(Channel::Kind::kBlockFlag, event, block));
+    }
 }
 
-void SignalAllCores(const Call& call, Pipe pipe, int64_t flag) {
+// Mode 0 joins all cores of a kind, 1 a block's vector cores, and 2 a block's cores of one kind with the other's.
+void SignalCores(const Call& call, int mode, Pipe pipe, int64_t flag) {
     Enter(call);
-    Post(ChannelOf(Channel::Kind::kCrossCore, flag), pipe, run.request.block_dim);
+    if (mode > 2 || (mode != 0 && CoresInBlock() == 1)) {
+        Lacks(call, mode > 2 ? "flags of this mode" : "flags between the cores of a block that has only one");
+    }
+    // Those who set it together go by the first one's number, apart for each mode.
+    const int64_t leader =
+        (mode == 0 ? 0 : core->block * CoresInBlock()) + (core->is_cube ? 0 : run.request.cube_cores);
+    const int64_t group = (3 * leader) + mode;
+    const Round& round =
+        Post(ChannelOf(Channel::Kind::kFlagSet, flag, group), pipe, mode == 0 ? CountOfKind() : SubBlockCount());
+    const bool is_for_cube = core->is_cube != (mode == 2);
+    const int64_t first = mode == 0 ? 0 : core->block * CoresInBlock();
+    const int64_t stop = mode == 0 ? LaunchedCores() : first + CoresInBlock();
+    for (int64_t receiver = first; round.signals == 1 && receiver < stop; ++receiver) {
+        if ((receiver % CoresInBlock() < run.request.cube_cores) == is_for_cube) {
+            NextFlag(flag, receiver, false) = {1, 1, 0, &round};
+        }
+    }
 }
 
-void AwaitAllCores(const Call& call, Pipe pipe, int64_t flag) {
-    Channel& channel = ChannelOf(Channel::Kind::kCrossCore, flag);
+void AwaitCores(const Call& call, Pipe pipe, int64_t flag) {
     const int site = Enter(call);
     // Only the 950 can hold up one pipe alone. The others stop issuing calls, but drain nothing.
-    Take(site, NextRound(channel, channel.waits, core->block, run.request.block_dim), Is950() ? pipe : Pipe::kScalar);
+    Take(site, NextFlag(flag, core->number, true), Is950() ? pipe : Pipe::kScalar);
 }
 
 void PassTurn(const Call& call) {
     Enter(call);
-    Post(ChannelOf(Channel::Kind::kTurn, 0, core->block), Pipe::kAll, 1);
+    if (!core->is_cube) {
+        Post(ChannelOf(Channel::Kind::kTurn, 0, IndexInKind()), Pipe::kAll, 1);
+    }
 }
 
 void AwaitTurn(const Call& call) {
     const int site = Enter(call);
-    const bool has_had_one = !ChannelOf(Channel::Kind::kTurn, 0, core->block).signals.empty();
-    if (core->block == 0 && !has_had_one) {
+    const bool has_had_one = !ChannelOf(Channel::Kind::kTurn, 0, IndexInKind()).signals.empty();
+    if (core->is_cube || (IndexInKind() == 0 && !has_had_one)) {
         DrainPipes();
         return;
     }
-    const int64_t before = (core->block + run.request.block_dim - 1) % run.request.block_dim;
-    TakeFromOne(site, ChannelOf(Channel::Kind::kTurn, 0, before));
+    TakeFromOne(site, ChannelOf(Channel::Kind::kTurn, 0, (IndexInKind() + CountOfKind() - 1) % CountOfKind()));
 }
 
 }  // namespace tilescope

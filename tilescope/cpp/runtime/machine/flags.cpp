@@ -5,20 +5,26 @@
 namespace tilescope {
 namespace {
 
-std::vector<RaisedFlag>& RaisedOn(const Call& call, Route route, int64_t event) {
-    for (const Pipe pipe : {route.from, route.to}) {
-        if (pipe != Pipe::kAll && ((run.request.pipes >> Number(pipe)) & 1) == 0) {
-            Lacks(call, "the Cube unit's pipes");
-        }
+// Null if the flag is one of the block's other kind of core.
+std::vector<RaisedFlag>* RaisedOn(const Call& call, Route route, int64_t event) {
+    if (core->Has(route.from) && core->Has(route.to)) {
+        return &core->flags[{Number(route.from), Number(route.to), event}];
     }
-    return core->flags[{Number(route.from), Number(route.to), event}];
+    if (run.request.cube_cores == 0) {
+        Lacks(call, "the Cube unit's pipes");
+    }
+    return nullptr;
 }
 
 }  // namespace
 
 void Signal(const Call& call, Route route, int64_t event) {
     const int site = Enter(call);
-    std::vector<RaisedFlag>& pending = RaisedOn(call, route, event);
+    std::vector<RaisedFlag>* raised = RaisedOn(call, route, event);
+    if (raised == nullptr) {
+        return;
+    }
+    std::vector<RaisedFlag>& pending = *raised;
     if (!pending.empty()) {
         Report("queue_misuse", site, "Flag ", event, " of ", kPipeNames[Number(route.from)], "_",
                kPipeNames[Number(route.to)], " is set again before anything waits for it, which may hang a device.")
@@ -31,7 +37,11 @@ void Signal(const Call& call, Route route, int64_t event) {
 
 void Await(const Call& call, Route route, int64_t event) {
     const int site = Enter(call);
-    std::vector<RaisedFlag>& pending = RaisedOn(call, route, event);
+    std::vector<RaisedFlag>* raised = RaisedOn(call, route, event);
+    if (raised == nullptr) {
+        return;
+    }
+    std::vector<RaisedFlag>& pending = *raised;
     if (pending.empty()) {
         Report("queue_misuse", site, call.operation, " waits for flag ", event, " of ", kPipeNames[Number(route.from)],
                "_", kPipeNames[Number(route.to)], ", which nothing has set. A device would wait for ever.");

@@ -25,7 +25,9 @@ struct AddressRange {
 
 // abi.py mirrors this struct, field for field.
 struct Request {
-    void (*entry)(const void* const* arguments, const int64_t* sizes, int64_t count);
+    using Entry = void (*)(const void* const* arguments, const int64_t* sizes, int64_t count);
+    Entry entry;
+    Entry cube_entry;              // or null, if Cube cores run the same code
     const void* const* arguments;  // where the bytes of each lie
     const int64_t* argument_sizes;
     int64_t argument_count;
@@ -35,10 +37,13 @@ struct Request {
     const int64_t* chosen_blocks;  // or null, for all
     int64_t chosen_count;
     int64_t block_dim;
-    int64_t cores;
-    int64_t memory_bytes[kMemories];  // 0 for one that the core does not have
-    int64_t pipes;                    // a bit for each that it has
-    int64_t architecture;             // as __CCE_AICORE__ gives it
+    int64_t cube_cores;  // in each block
+    int64_t vector_cores;
+    int64_t cores;                    // blocks that can run at once
+    int64_t memory_bytes[kMemories];  // 0 for one that no core of the launch has
+    int64_t pipes;                    // a bit for each that a vector core has
+    int64_t cube_pipes;
+    int64_t architecture;  // as __CCE_AICORE__ gives it
     int64_t max_events;
     int64_t cpu_milliseconds;
     int64_t with_values;
@@ -72,6 +77,10 @@ inline Run run;
 inline uint8_t poison = 0;  // what fresh memory holds
 
 inline bool WithValues() { return run.request.with_values != 0; }
+inline int64_t CoresInBlock() { return run.request.cube_cores + run.request.vector_cores; }
+inline int64_t LaunchedCores() { return run.request.block_dim * CoresInBlock(); }
+// Each core is a thread, and so is a Cube core's work for each of its vector cores, as either may ask first.
+inline int64_t ThreadsInBlock() { return CoresInBlock() + (run.request.cube_cores * run.request.vector_cores); }
 inline bool IsA2() { return run.request.architecture == 220; }
 inline bool Is950() { return run.request.architecture == 310; }
 inline bool Is310P() { return run.request.architecture == 200; }

@@ -139,7 +139,7 @@ void CheckAligned(int site, const Place& place, int64_t alignment) {
     if (place.at % alignment != 0) {
         const int64_t past = ((place.at % alignment) + alignment) % alignment;
         Report("misaligned_ub", site, OperationAt(site), " is given a tensor that starts ", past,
-               " B past a multiple of ", alignment, " B in UB.");
+               " B past a multiple of ", alignment, " B in ", kMemoryNames[static_cast<int>(MemoryOf(place))], ".");
     }
 }
 
@@ -171,13 +171,13 @@ bool AnyUnset(const uint8_t* shadow, int64_t bytes) {
     return bytes > 0 && (shadow[0] != 0 || std::memcmp(shadow, shadow + 1, bytes - 1) != 0);
 }
 
-uint8_t* AddressOf(const Place& place) { return core->Ub().cells.data + place.at; }
+uint8_t* AddressOf(const Place& place) { return core->Own(MemoryOf(place)).cells.data + place.at; }
 
 Place PlaceOf(uint64_t address) {
     // Kernels may keep an address in 32 bits, which is plenty on the device.
     const int64_t at = static_cast<uint32_t>(address - reinterpret_cast<uint64_t>(core->Ub().cells.data));
     for (auto slot = static_cast<int32_t>(core->slots.size()) - 1; slot >= 0; --slot) {
-        if (InsideBuffer({at, slot}, 0, 1)) {
+        if (core->slots[slot].memory == Memory::kUb && InsideBuffer({at, slot}, 0, 1)) {
             return {at, slot};
         }
     }

@@ -9,7 +9,8 @@
 
 namespace tilescope {
 
-constexpr std::array<const char*, kMemories> kMemoryNames{"UB", "L1", "L0A", "L0B", "L0C", "the bias table"};
+constexpr std::array<const char*, kMemories> kMemoryNames{
+    "UB", "L1", "L0A", "L0B", "L0C", "the bias table", "the Fixpipe buffer"};
 
 // Bytes, and their shadows.
 struct Cells {
@@ -20,7 +21,12 @@ struct Cells {
 };
 
 // Twice a pipe's number, and one more if it writes.
-enum class Use : uint8_t { kScalarRead, kScalarWrite, kVectorRead, kVectorWrite, kLoadWrite = 5, kStoreRead };
+// clang-format off
+enum class Use : uint8_t {
+    kScalarRead, kScalarWrite, kVectorRead, kVectorWrite, kLoadWrite = 5, kStoreRead, kMmadRead = 8, kMmadWrite,
+    kMoveRead, kMoveWrite, kFixRead, kFixWrite
+};
+// clang-format on
 constexpr int kUses = 2 * kPipes;
 constexpr Pipe PipeOf(Use use) { return static_cast<Pipe>(static_cast<int>(use) / 2); }
 constexpr bool Writes(Use use) { return static_cast<int>(use) % 2 == 1; }

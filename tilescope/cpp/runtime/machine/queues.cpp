@@ -1,4 +1,4 @@
-// Laying buffers out in UB, and passing them from pipe to pipe through queues.
+// Laying buffers out in a core's memories, and passing them from pipe to pipe through queues.
 #include <algorithm>
 
 #include "../record/recorder.h"
@@ -15,16 +15,23 @@ Place WholeSlot(int index) {
     return {slot.at, index, static_cast<uint32_t>(slot.bytes)};
 }
 
-Place AddSlots(int site, int64_t at, int64_t halves, int64_t bytes) {
+Place AddSlots(int site, Memory memory, int64_t at, int64_t halves, int64_t bytes) {
+    if (run.request.memory_bytes[static_cast<int>(memory)] == 0) {
+        Lacks(recorder.sites[site].call, "the Cube unit's buffers");
+    }
     if (core->slots.size() + recorder.buffers.size() > kMostBuffers) {
         StopAtLimit(Ending::kTooManyEvents);
     }
-    const int buffer = recorder.buffers.try_emplace({site, at, bytes, halves}, recorder.buffers.size()).first->second;
+    const BufferKey key{site, at, bytes, halves, memory};
+    const int buffer =
+        core->Has(memory) ? recorder.buffers.try_emplace(key, recorder.buffers.size()).first->second : -1;
     const auto first = static_cast<int>(core->slots.size());
     for (int64_t part = 0; part < halves; ++part) {
-        core->slots.push_back({at + (part * bytes), bytes, buffer});
+        core->slots.push_back({at + (part * bytes), bytes, buffer, memory});
     }
-    core->reserved_bytes = std::max(core->reserved_bytes, at + (halves * bytes));
+    if (memory == Memory::kUb) {
+        core->reserved_bytes = std::max(core->reserved_bytes, at + (halves * bytes));
+    }
     return halves == 0 ? Place{} : WholeSlot(first);
 }
 
@@ -43,36 +50,31 @@ Queue* UsedQueue(int site, int id) {
 
 }  // namespace
 
-int64_t& NextFreeByte() { return core->next_free_byte; }
+int64_t& NextFreeByte(Memory memory) { return core->next_free_bytes[static_cast<int>(memory)]; }
+void FreeAllBytes() { core->next_free_bytes = {}; }
 void*& PipeObject() { return core->pipe_object; }
 
-Place Reserve(const Call& call, int64_t& next, Asked halves, Asked bytes) {
+Place Reserve(const Call& call, Memory memory, int64_t& next, Asked halves, Asked bytes) {
     const int site = Enter(call);
     const int64_t count = Fit(site, "number of buffers", halves);
     const int64_t each = RoundUp(Fit(site, "length", bytes), kBlock);
-    const Place first = AddSlots(site, next, count, each);
+    const Place first = AddSlots(site, memory, next, count, each);
     next += count * each;
     return first;
 }
 
-void NeedMemory(const Call& call, Memory memory) {
-    if (run.request.memory_bytes[static_cast<int>(memory)] == 0) {
-        Lacks(call, "the Cube unit's buffers");
-    }
-}
-
-Place PlaceAt(const Call& call, int64_t at, int64_t bytes) {
+Place PlaceAt(const Call& call, Memory memory, int64_t at, int64_t bytes) {
     const int site = Enter(call);
-    const auto [entry, is_new] = core->placed_slots.try_emplace({at, bytes}, core->slots.size());
+    const auto [entry, is_new] = core->placed_slots.try_emplace({memory, at, bytes}, core->slots.size());
     if (is_new) {
-        AddSlots(site, at, 1, RoundUp(bytes, kBlock));
+        AddSlots(site, memory, at, 1, RoundUp(bytes, kBlock));
     }
     return {at, entry->second, static_cast<uint32_t>(bytes)};
 }
 
-Place SpareUb(const Call& call) {
-    return PlaceAt(call, core->next_free_byte,
-                   std::max<int64_t>(UbBytes() - core->next_free_byte, 0) / kBlock * kBlock);
+Place Spare(const Call& call, Memory memory) {
+    const int64_t left = run.request.memory_bytes[static_cast<int>(memory)] - NextFreeByte(memory);
+    return PlaceAt(call, memory, NextFreeByte(memory), std::max<int64_t>(left, 0) / kBlock * kBlock);
 }
 
 int MakeQueue(const Place& first_half, int halves, int depth, Route route) {

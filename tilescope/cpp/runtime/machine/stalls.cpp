@@ -51,7 +51,7 @@ bool PollsGm(int64_t first_row) {
         stores |= row->kind == Kind::kStore || row->kind == Kind::kScalarStore;
         reads_what_others_write |= tensor != nullptr && (tensor->data == nullptr || tensor->is_output != 0);
     }
-    return run.request.block_dim > 1 && reads_what_others_write && !stores;
+    return LaunchedCores() > 1 && reads_what_others_write && !stores;
 }
 
 }  // namespace tilescope

@@ -16,6 +16,7 @@ struct GraphOp {
     int32_t pipe;
     int32_t clock;
     int64_t work;
+    int64_t thread;
 };
 
 struct Edge {

@@ -18,14 +18,14 @@ constexpr int64_t kMostPrintedBytes = 1 << 20;
 constexpr int64_t kMostPrintedBytesOfABlock = 1 << 16;
 
 bool HasRoomToPrint() {
-    const auto own = recorder.printed.find(core->block);
+    const auto own = recorder.printed.find(core->number);
     return recorder.printed_bytes < kMostPrintedBytes &&
            (own == recorder.printed.end() || static_cast<int64_t>(own->second.size()) < kMostPrintedBytesOfABlock);
 }
 
 void Keep(const std::string& text) {
     if (HasRoomToPrint()) {
-        std::string& printed = recorder.printed[core->block];
+        std::string& printed = recorder.printed[core->number];
         printed += text;
         recorder.printed_bytes += static_cast<int64_t>(text.size());
         printed += HasRoomToPrint() ? "" : "\n[Tilescope keeps no more of what is printed.]\n";

@@ -6,7 +6,7 @@
 namespace tilescope {
 
 int64_t AppendRow(Row row) {
-    row.core = core->block;
+    row.core = core->number;
     core->last_row = static_cast<int64_t>(recorder.rows.size());
     recorder.rows.push_back(row);
     return core->last_row;
@@ -36,7 +36,7 @@ Fault& FaultAt(const char* name, int site) {
         }
     }
     if (fault == nullptr) {
-        fault = &recorder.faults.emplace_back(Fault{name, "", core->block, core->last_row, site});
+        fault = &recorder.faults.emplace_back(Fault{name, "", core->number, core->last_row, site});
     }
     fault->amount += fault->last_call == recorder.calls ? 0 : 1;
     fault->last_call = recorder.calls;

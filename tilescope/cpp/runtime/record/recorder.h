@@ -14,10 +14,12 @@
 
 namespace tilescope {
 
-enum class Kind : int64_t { kLoad, kStore, kScalarLoad, kScalarStore, kVector, kBarrier, kScalarWork };
+enum class Kind : int64_t { kLoad, kStore, kScalarLoad, kScalarStore, kVector, kBarrier, kScalarWork, kMove, kMmad };
 constexpr int64_t kAtomicFlag = 1;
 constexpr int64_t kWholeBlocksFlag = 2;
 constexpr int64_t kManyAxesFlag = 8;
+constexpr int64_t kFractalFlag = 32;
+constexpr int64_t kFixpipeFlag = 64;
 
 struct Row {
     int64_t core = 0;
@@ -75,7 +77,7 @@ struct Fault {
     int64_t last_call = -1;
 };
 
-using BufferKey = std::tuple<int, int64_t, int64_t, int64_t>;  // site, address, bytes, halves
+using BufferKey = std::tuple<int, int64_t, int64_t, int64_t, Memory>;  // site, address, bytes, halves
 
 struct Recorder {
     struct SiteKey {

@@ -56,8 +56,8 @@ std::string ReportAsJson(const uint8_t* code_start) {
     }
     std::vector<Json> buffers(recorder.buffers.size(), 0);
     for (const auto& [key, index] : recorder.buffers) {
-        const auto [site, address, bytes, halves] = key;
-        buffers[index] = List({bytes, halves, address, site});
+        const auto [site, address, bytes, halves, memory] = key;
+        buffers[index] = List({bytes, halves, address, site, static_cast<int>(memory)});
     }
     std::vector<Json> faults;
     faults.reserve(recorder.faults.size());

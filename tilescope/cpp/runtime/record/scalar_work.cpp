@@ -36,8 +36,8 @@ bool AddScalarRow(const Row& row, bool is_inside) {
     if (!is_inside) {
         return false;
     }
-    if (reach.core != core->block || reach.tensor != row.tensor) {
-        reach = {core->block, row.tensor, row.offset, row.offset};
+    if (reach.core != core->number || reach.tensor != row.tensor) {
+        reach = {core->number, row.tensor, row.offset, row.offset};
         return true;
     }
     const bool is_farther = row.offset < reach.low || row.offset > reach.high;

@@ -1,4 +1,4 @@
-// TPipe, and the queues, buffers and pools that it lays out in UB.
+// TPipe, and the queues, buffers and pools that it lays out in a core's memories.
 #ifndef TILESCOPE_KERNEL_BUFFERS_H
 #define TILESCOPE_KERNEL_BUFFERS_H
 
@@ -12,12 +12,22 @@ namespace tilescope {
 
 using AscendC::TPosition;
 
-constexpr bool InUbOrGm(TPosition position) {
-    return position == TPosition::GM || (position >= TPosition::VECIN && position <= TPosition::VECCALC);
+// Of a queue's buffers.
+constexpr Memory MemoryBetween(TPosition from, TPosition to) {
+    return MemoryAt(to == TPosition::GM || MemoryAt(from) == Memory::kL0C ? from : to);
 }
 
 // The pipe that fills a queue's buffers, and the one that empties them.
 constexpr Route RouteOf(TPosition from, TPosition to) {
+    // clang-format off
+    switch (MemoryBetween(from, to)) {
+        case Memory::kUb: break;
+        case Memory::kL1: return {Pipe::kLoad, to == TPosition::GM ? Pipe::kStore : Pipe::kLoadL0};
+        case Memory::kL0C: return {Pipe::kCube, Pipe::kFix};
+        case Memory::kFixpipe: return {Pipe::kFix, Pipe::kFix};
+        default: return {Pipe::kLoadL0, Pipe::kCube};
+    }
+    // clang-format on
     const bool passes_through = from == TPosition::VECIN && to == TPosition::VECOUT;
     const bool turns_back = from == TPosition::VECOUT && to == TPosition::VECIN;
     if (turns_back) {
@@ -46,9 +56,9 @@ struct TQueConfig {
 
 template <TPosition from, TPosition to, int32_t depth, auto mask = 0>
 class TQueBind {
-    static_assert(tilescope::InUbOrGm(from) && tilescope::InUbOrGm(to), "Tilescope lacks the Cube unit's buffers");
-
   public:
+    static constexpr tilescope::Memory kMemory = tilescope::MemoryBetween(from, to);
+
     template <typename T>
     LocalTensor<T> AllocTensor(TILESCOPE_SITE) {
         return LocalTensor<T>(tilescope::Allocate(TILESCOPE_CALL, id_));
@@ -131,24 +141,25 @@ class TBuf : public TQueBind<position, position, 0> {
 
 namespace tilescope {
 
-// What TPipe and TBufPool have in common. Each hands out bytes from its own Next().
+// What TPipe and TBufPool have in common. Each hands out bytes from its own Next(memory).
 template <typename Owner>
 class Allocator {
   public:
     template <typename Queue>
     bool InitBuffer(Queue& queue, int64_t num, int64_t len, TILESCOPE_SITE) {
-        queue.Attach(Reserve(TILESCOPE_CALL, Cursor(), As<uint8_t>(num), As<uint32_t>(len)), num);
+        queue.Attach(
+            Reserve(TILESCOPE_CALL, Queue::kMemory, Cursor(Queue::kMemory), As<uint8_t>(num), As<uint32_t>(len)), num);
         return true;
     }
     template <TPosition position>
     bool InitBuffer(AscendC::TBuf<position>& buffer, int64_t len, TILESCOPE_SITE) {
-        buffer.Attach(Reserve(TILESCOPE_CALL, Cursor(), {1}, As<uint32_t>(len)));
+        buffer.Attach(Reserve(TILESCOPE_CALL, MemoryAt(position), Cursor(MemoryAt(position)), {1}, As<uint32_t>(len)));
         return true;
     }
     template <typename Pool>
     bool InitBufPool(Pool& pool, uint32_t len) {
-        pool.StartAt(Cursor());
-        Cursor() += (int64_t{len} + 31) / 32 * 32;
+        pool.StartAt(Cursor(Pool::kMemory));
+        Cursor(Pool::kMemory) += (int64_t{len} + 31) / 32 * 32;
         return true;
     }
     template <typename Pool, typename Shared>
@@ -160,7 +171,7 @@ class Allocator {
   private:
     friend Owner;
     Allocator() = default;
-    int64_t& Cursor() { return static_cast<Owner*>(this)->Next(); }
+    int64_t& Cursor(Memory memory) { return static_cast<Owner*>(this)->Next(memory); }
 };
 
 }  // namespace tilescope
@@ -176,10 +187,10 @@ class TPipe : public tilescope::Allocator<TPipe> {
     }
     void Reset() {
         tilescope::DrainPipes(tilescope::Unplaced("Reset"));
-        Next() = 0;
+        tilescope::FreeAllBytes();
     }
     void Destroy() { Reset(); }
-    void DestroyWithoutPipeAll() { Next() = 0; }
+    void DestroyWithoutPipeAll() { tilescope::FreeAllBytes(); }
 
     TEventID FetchEventID(HardEvent event) {
         return static_cast<TEventID>(FreeEvent(tilescope::RouteOf(event), false));
@@ -197,12 +208,14 @@ class TPipe : public tilescope::Allocator<TPipe> {
         ReleaseEvent(tilescope::RouteOf(event), id);
     }
 
-    int64_t& Next() { return tilescope::NextFreeByte(); }
+    int64_t& Next(tilescope::Memory memory) { return tilescope::NextFreeByte(memory); }
 };
 
 template <TPosition position, uint32_t buffers = 4>
 class TBufPool : public tilescope::Allocator<TBufPool<position, buffers>> {
   public:
+    static constexpr tilescope::Memory kMemory = tilescope::MemoryAt(position);
+
     TBufPool() {}  // NOLINT(modernize-use-equals-default): `pool{}` must not name the base's private constructor
     void Reset() {
         tilescope::DrainPipes(tilescope::Unplaced("Reset"));
@@ -211,7 +224,7 @@ class TBufPool : public tilescope::Allocator<TBufPool<position, buffers>> {
 
     void StartAt(int64_t at) { start_ = next_ = at; }
     int64_t Start() const { return start_; }
-    int64_t& Next() { return next_; }
+    int64_t& Next(tilescope::Memory /*memory*/) { return next_; }
 
   private:
     int64_t start_ = 0;
@@ -222,13 +235,12 @@ enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF };
 
 template <Hardware hardware = Hardware::UB>
 class LocalMemAllocator {
-    static_assert(hardware == Hardware::UB, "Tilescope lacks the Cube unit's buffers");
-
   public:
     template <typename T>
     LocalTensor<T> Alloc(uint32_t count, TILESCOPE_SITE) {
-        return LocalTensor<T>(
-            tilescope::Reserve(TILESCOPE_CALL, next_, {1}, tilescope::As<uint32_t>(count * sizeof(T))));
+        constexpr auto memory = static_cast<tilescope::Memory>(static_cast<int>(hardware) - 1);
+        return LocalTensor<T>(tilescope::Reserve(TILESCOPE_CALL, memory, next_, {1},
+                                                 tilescope::As<uint32_t>(count * sizeof(T) / tilescope::kSharing<T>)));
     }
     template <typename T, uint32_t count>
     LocalTensor<T> Alloc(TILESCOPE_SITE) {
@@ -236,7 +248,6 @@ class LocalMemAllocator {
     }
     template <TPosition position, typename T>
     LocalTensor<T> Alloc(uint32_t count, TILESCOPE_SITE) {
-        tilescope::NeedMemory(TILESCOPE_CALL, tilescope::MemoryAt(position));
         return Alloc<T>(count, site);
     }
     template <TPosition position, typename T, uint32_t count>
@@ -251,8 +262,7 @@ class LocalMemAllocator {
 
 template <typename T, TPosition position>
 bool PopStackBuffer(LocalTensor<T>& tensor, TILESCOPE_SITE) {
-    tilescope::NeedMemory(TILESCOPE_CALL, tilescope::MemoryAt(position));
-    tensor = LocalTensor<T>(tilescope::SpareUb(TILESCOPE_CALL));
+    tensor = LocalTensor<T>(tilescope::Spare(TILESCOPE_CALL, tilescope::MemoryAt(position)));
     return true;
 }
 

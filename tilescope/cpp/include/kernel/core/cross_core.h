@@ -23,14 +23,11 @@ void IBWait(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>& 
 
 template <uint8_t modeId, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t flagId, TILESCOPE_SITE) {
-    if (modeId != 0) {
-        tilescope::Lacks(TILESCOPE_CALL, "flags between the parts of one AI Core");
-    }
-    tilescope::SignalAllCores(TILESCOPE_CALL, tilescope::PipeOf(pipe), flagId % 16);
+    tilescope::SignalCores(TILESCOPE_CALL, modeId, tilescope::PipeOf(pipe), flagId % 16);
 }
 template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t flagId, TILESCOPE_SITE) {
-    tilescope::AwaitAllCores(TILESCOPE_CALL, tilescope::PipeOf(pipe), flagId % 16);
+    tilescope::AwaitCores(TILESCOPE_CALL, tilescope::PipeOf(pipe), flagId % 16);
 }
 
 inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& /*flags*/,

@@ -14,12 +14,18 @@
 #define __global__
 #define __aicore__
 #define __vector__
+#define __cube__
 #define __mix__(...)
 #define __schedmode__(...)
 #define __host__
 #define __host_aicore__
 #define __gm__
 #define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __kfc_workspace__
 #define __local_mem__
 #define __tiling_data_ptr__
 #define __BLOCK_LOCAL__
@@ -165,6 +171,8 @@ constexpr std::common_type_t<A, B> max(A first, B second, None... /*unused*/) {
     return first < second ? second : first;
 }
 inline int64_t get_block_idx() { return tilescope::BlockIndex(); }
+inline int64_t get_subblockid() { return tilescope::SubBlockIndex(); }
+inline int64_t get_subblockdim() { return tilescope::SubBlockCount(); }
 inline int64_t get_block_num() { return tilescope::BlockCount(); }
 
 #endif

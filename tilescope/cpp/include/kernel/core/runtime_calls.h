@@ -11,6 +11,9 @@ namespace tilescope {
 // The launch
 int64_t BlockIndex();
 int64_t BlockCount();
+bool OnCube();
+int64_t SubBlockIndex();  // among the block's cores of this kind
+int64_t SubBlockCount();
 int64_t UbBytes();
 uint8_t* Workspace();
 void*& PipeObject();
@@ -42,22 +45,22 @@ int FreeEvent(Route route, bool takes);
 void ReleaseEvent(Route route, int64_t event);
 
 // Waits between cores
-void WaitForBlocks(const Call& call, int64_t blocks);
+void WaitForCores(const Call& call, int64_t count, bool of_both_kinds);
 void SignalBlockFlag(const Call& call, int64_t block, int64_t event);
 void AwaitBlockFlag(const Call& call, int64_t block, int64_t event);
-void SignalAllCores(const Call& call, Pipe pipe, int64_t flag);
-void AwaitAllCores(const Call& call, Pipe pipe, int64_t flag);
+void SignalCores(const Call& call, int mode, Pipe pipe, int64_t flag);
+void AwaitCores(const Call& call, Pipe pipe, int64_t flag);
 void PassTurn(const Call& call);
 void AwaitTurn(const Call& call);
 
-// Buffers and queues. `next` is the first free byte of UB or of a pool, and moves on.
-enum class Memory : uint8_t { kUb, kL1, kL0A, kL0B, kL0C, kBias };  // as in chips.py
-constexpr int kMemories = 6;
-void NeedMemory(const Call& call, Memory memory);
-int64_t& NextFreeByte();
-Place Reserve(const Call& call, int64_t& next, Asked halves, Asked bytes);
-Place PlaceAt(const Call& call, int64_t at, int64_t bytes);
-Place SpareUb(const Call& call);
+// Buffers and queues. `next` is the first free byte of a memory or of a pool, and moves on.
+enum class Memory : uint8_t { kUb, kL1, kL0A, kL0B, kL0C, kBias, kFixpipe };  // as in families.py
+constexpr int kMemories = 7;
+int64_t& NextFreeByte(Memory memory);
+void FreeAllBytes();
+Place Reserve(const Call& call, Memory memory, int64_t& next, Asked halves, Asked bytes);
+Place PlaceAt(const Call& call, Memory memory, int64_t at, int64_t bytes);
+Place Spare(const Call& call, Memory memory);
 int MakeQueue(const Place& first_half, int halves, int depth, Route route);
 Place Allocate(const Call& call, int queue);
 void Enqueue(const Call& call, int queue, const Place& place, Route route);

@@ -39,12 +39,14 @@ constexpr uint32_t ONE_REPEAT_FLOAT_SIZE = 64;
 constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128;
 constexpr uint64_t FULL_MASK = UINT64_MAX;
 
-inline int64_t GetBlockIdx() { return tilescope::BlockIndex(); }
+inline int64_t GetBlockIdx() {
+    return (tilescope::BlockIndex() * tilescope::SubBlockCount()) + tilescope::SubBlockIndex();
+}
 inline int64_t GetBlockNum() { return tilescope::BlockCount(); }
-inline int64_t GetSubBlockIdx() { return 0; }
-inline int64_t GetSubBlockNum() { return 1; }
-inline int64_t GetTaskRatio() { return 1; }
-inline int64_t GetTaskRation() { return 1; }
+inline int64_t GetSubBlockIdx() { return tilescope::SubBlockIndex(); }
+inline int64_t GetSubBlockNum() { return tilescope::SubBlockCount(); }
+inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
+inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 inline int64_t GetSystemCycle() { return 0; }
 inline uint32_t GetRuntimeUBSize() { return tilescope::UbBytes(); }
 constexpr uint32_t GetUBSizeInBytes() { return 248 * 1024; }  // only the 950 has this call

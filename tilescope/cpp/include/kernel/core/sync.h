@@ -40,6 +40,10 @@ enum class HardEvent : uint8_t {
     V_S = 0x10, V_V = 0x11, V_MTE2 = 0x12, V_MTE3 = 0x13,
     MTE2_S = 0x20, MTE2_V = 0x21, MTE2_MTE2 = 0x22, MTE2_MTE3 = 0x23,
     MTE3_S = 0x30, MTE3_V = 0x31, MTE3_MTE2 = 0x32, MTE3_MTE3 = 0x33,
+    MTE2_MTE1 = 0x25, MTE1_MTE2 = 0x52, MTE1_M = 0x54, M_MTE1 = 0x45, M_FIX = 0x46, FIX_M = 0x64,
+    MTE2_M = 0x24, M_MTE2 = 0x42, MTE2_FIX = 0x26, FIX_MTE2 = 0x62, MTE1_FIX = 0x56, FIX_MTE1 = 0x65,
+    MTE3_MTE1 = 0x35, MTE1_MTE3 = 0x53, MTE3_FIX = 0x36, FIX_MTE3 = 0x63, M_S = 0x40, FIX_S = 0x60, FIX_FIX = 0x66,
+    M_V = 0x41, V_M = 0x14, MTE1_V = 0x51, V_MTE1 = 0x15, FIX_V = 0x61, V_FIX = 0x16,
     MAX = 0x77
 };
 // clang-format on
@@ -87,12 +91,14 @@ inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG{};
 
 template <bool isAIVOnly = true, const SyncAllConfig& config = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll(TILESCOPE_SITE) {
-    tilescope::WaitForBlocks(TILESCOPE_CALL, 0);
+    tilescope::WaitForCores(TILESCOPE_CALL, 0, !isAIVOnly);
 }
 template <bool isAIVOnly = true>
 void SyncAll(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>& /*scratch*/, int32_t usedCores = 0,
              TILESCOPE_SITE) {
-    tilescope::WaitForBlocks(TILESCOPE_CALL, usedCores);
+    if (!tilescope::OnCube()) {
+        tilescope::WaitForCores(TILESCOPE_CALL, usedCores, false);
+    }
 }
 
 template <MemDsbT>

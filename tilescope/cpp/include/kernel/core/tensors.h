@@ -39,11 +39,12 @@ constexpr Memory MemoryAt(AscendC::TPosition position) {
     using At = AscendC::TPosition;
     // clang-format off
     switch (position) {
-        case At::A1: case At::B1: case At::C1: case At::TSCM: case At::SPM: case At::C2PIPE2GM: return Memory::kL1;
+        case At::A1: case At::B1: case At::C1: case At::TSCM: case At::SPM: return Memory::kL1;
         case At::A2: return Memory::kL0A;
         case At::B2: return Memory::kL0B;
         case At::CO1: return Memory::kL0C;
         case At::C2: return Memory::kBias;
+        case At::C2PIPE2GM: return Memory::kFixpipe;
         default: return Memory::kUb;
     }
     // clang-format on
@@ -97,8 +98,8 @@ class LocalTensor : public tilescope::Operand {
     explicit LocalTensor(const tilescope::Place& where)
         : Operand{Kind::kTensor, tilescope::kTypeOf<T>, sizeof(T), where} {}
     LocalTensor(TPosition position, uint32_t address, uint32_t count, TILESCOPE_SITE) : LocalTensor() {
-        tilescope::NeedMemory(TILESCOPE_CALL, tilescope::MemoryAt(position));
-        place = tilescope::PlaceAt(TILESCOPE_CALL, address, count * sizeof(T));
+        place = tilescope::PlaceAt(TILESCOPE_CALL, tilescope::MemoryAt(position), address,
+                                   count * sizeof(T) / tilescope::kSharing<T>);
     }
 
     LocalTensor& operator=(const tilescope::Expression<tilescope::Op>& work) {

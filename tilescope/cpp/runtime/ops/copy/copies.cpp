@@ -85,8 +85,9 @@ int64_t NoteCopy(int site, Kind kind, Spot spot, const Place& place, const Shape
 
 // Where a copy should have written, an earlier tile's values may lie, and would hide the loss.
 void Forget(const Place& place, int64_t offset, int64_t bytes) {
-    if (InsideBuffer(place, offset, bytes) && place.at + offset + bytes <= core->Ub().ready) {
-        std::memset(core->Ub().cells.shadow + place.at + offset, kUnset, bytes);
+    OnChipMemory& memory = core->Own(MemoryOf(place));
+    if (InsideBuffer(place, offset, bytes) && place.at + offset + bytes <= memory.ready) {
+        std::memset(memory.cells.shadow + place.at + offset, kUnset, bytes);
     }
 }
 
@@ -100,7 +101,7 @@ void NoteDropped(int site, Spot spot, const Place& place, const Shape& shape, bo
         return;
     }
     gm.dropped.push_back(
-        {core->last_row, core->block, site, spot.tensor, start, stop, shape.length + shape.dropped, is_store});
+        {core->last_row, core->number, site, spot.tensor, start, stop, shape.length + shape.dropped, is_store});
     if (!is_store) {
         Forget(place, shape.length, stop - start);
     }
@@ -134,6 +135,8 @@ void StoreAtomically(Tensor& tensor, int64_t start, Cells from, int64_t bytes, c
     tensor.MarkStored(start, bytes, shadow.data(), cause);
 }
 
+}  // namespace
+
 void StoreBurst(Spot to, Cells from, int64_t bytes, const Unset& cause) {
     Tensor& tensor = *to.tensor;
     const int64_t start = std::clamp<int64_t>(to.offset, 0, tensor.bytes);
@@ -153,8 +156,6 @@ void StoreBurst(Spot to, Cells from, int64_t bytes, const Unset& cause) {
         tensor.MarkSet(start, start + count);
     }
 }
-
-}  // namespace
 
 bool LoadBurst(Cells into, Spot from, int64_t bytes) {
     if (from.tensor == nullptr) {
@@ -182,7 +183,7 @@ void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& 
     const int site = Enter(call);
     const Shape shape = Measure(site, transfer, padding, dst.size, true);
     const bool moves = shape.bursts > 0 && shape.length > 0;
-    if (!moves && shape.dropped == 0) {
+    if ((!moves && shape.dropped == 0) || !IsOwn(dst.place)) {
         return;
     }
     const Spot spot = Locate(site, src, ((shape.bursts - 1) * shape.gm_stride) + shape.length);
@@ -209,7 +210,7 @@ void StoreOnce(const Call& call, Global dst, const Operand& src, const Transfer&
     const int site = Enter(call);
     const Shape shape = Measure(site, transfer, {}, src.size, false);
     const bool moves = shape.bursts > 0 && shape.length > 0;
-    if (!moves && shape.dropped == 0) {
+    if ((!moves && shape.dropped == 0) || !IsOwn(src.place)) {
         return;
     }
     const Spot spot = LocateStore(site, dst);
@@ -227,6 +228,10 @@ void StoreOnce(const Call& call, Global dst, const Operand& src, const Transfer&
 }
 
 void MoveBlocks(const Call& call, const Operand& dst, const Operand& src, const Transfer& transfer) {
+    if (MemoryOf(dst.place) != Memory::kUb || MemoryOf(src.place) != Memory::kUb) {
+        move_on_cube(call, dst, src, transfer);
+        return;
+    }
     VectorCall vector(call);
     const Shape shape = Measure(vector.site, transfer, {}, dst.size, true);
     vector.Run(dst, shape.bursts == 0 ? 0 : ((shape.bursts - 1) * shape.ub_pitch) + shape.length, {&src}, [&] {
@@ -236,7 +241,7 @@ void MoveBlocks(const Call& call, const Operand& dst, const Operand& src, const 
         }
         if (shape.dropped > 0) {
             gm.dropped.push_back(
-                {core->last_row, core->block, vector.site, nullptr, 0, 0, shape.length + shape.dropped, false});
+                {core->last_row, core->number, vector.site, nullptr, 0, 0, shape.length + shape.dropped, false});
             Forget(dst.place, shape.length, shape.dropped);
         }
     });

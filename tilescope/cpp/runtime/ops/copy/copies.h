@@ -9,8 +9,13 @@ namespace tilescope {
 
 // True if it takes bytes that nothing had written.
 bool LoadBurst(Cells into, Spot from, int64_t bytes);
+void StoreBurst(Spot to, Cells from, int64_t bytes, const Unset& cause);
 void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& transfer, const Padding& padding);
 void StoreOnce(const Call& call, Global dst, const Operand& src, const Transfer& transfer);
+
+// A copy on the chip with an end outside UB. ops/cube/ puts its own here as it is loaded.
+inline void (*move_on_cube)(const Call& call, const Operand& dst, const Operand& src, const Transfer& transfer) =
+    [](const Call& call, const Operand&, const Operand&, const Transfer&) { Lacks(call, "the Cube unit's buffers"); };
 
 }  // namespace tilescope
 

@@ -80,7 +80,7 @@ void NoteGm(int site, Kind kind, Spot spot, int64_t bytes, int64_t flags = 0) {
     const bool is_progress = AddScalarRow(row, InsideTensor(spot, bytes));
     run.progress += is_progress ? 1 : 0;
     run.polls = is_progress || !loads ? 0 : run.polls + 1;
-    const bool others_may_write = run.request.block_dim > 1 && (tensor.data == nullptr || tensor.is_output != 0);
+    const bool others_may_write = LaunchedCores() > 1 && (tensor.data == nullptr || tensor.is_output != 0);
     if (run.polls > run.request.max_events && others_may_write) {
         Lacks(recorder.sites[site].call, kPolling);
     }
@@ -130,12 +130,19 @@ void* LocalElement(const Call& call, const Operand& tensor, uint32_t index) {
 
 void ReadLocal(const Call& call, const Operand& tensor, uint32_t index, void* value) {
     const int site = Enter(call);
+    if (!IsOwn(tensor.place)) {
+        CopyOrZero(value, nullptr, tensor.size);
+        return;
+    }
     CopyOrZero(value, ReadUb(site, tensor.place, CheckedOffset(site, tensor, index, "reads"), tensor.size).data,
                tensor.size);
 }
 
 void WriteLocal(const Call& call, const Operand& tensor, uint32_t index, const void* value) {
     const int site = Enter(call);
+    if (!IsOwn(tensor.place)) {
+        return;
+    }
     const Cells cells = WriteUb(site, tensor.place, CheckedOffset(site, tensor, index, "writes"), tensor.size);
     if (cells.data != nullptr) {
         std::memcpy(cells.data, value, tensor.size);

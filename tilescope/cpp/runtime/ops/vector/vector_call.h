@@ -36,6 +36,9 @@ class VectorCall {
     // Notes the call, which writes `bytes` from the start of `dst`. In a run with values, `work` then makes it.
     template <typename Work>
     void Run(const Operand& dst, int64_t bytes, std::initializer_list<const Operand*> sources, Work work) {
+        if (core->is_cube) {
+            return;
+        }
         Note(dst, bytes, sources);
         if (!WithValues()) {
             return;
