@@ -68,20 +68,6 @@ def test_it_takes_the_place_of_a_built_in(tmp_path):
     assert tilescope.plan(case(op="ROUND")).tiling == {"total": 8}
 
 
-@pytest.mark.parametrize(
-    ("code", "name"),
-    [
-        ("matmul::MatmulType<float> a;", "the Cube API"),
-        ("Simt::VF_CALL<f>();", "SIMT"),
-        ("MicroAPI::RegTensor<float> r;", "the register API"),
-        ('#include "atvoss/elewise/elewise_sch.h"', "atvoss"),
-    ],
-)
-def test_other_kinds_of_kernel_are_refused_by_name(code, name, tmp_path):
-    with pytest.raises(Lacking, match=f"Tilescope lacks {name}, which op_kernel/probe.cpp:5 uses"):
-        load_probe(tmp_path, kernel=code)
-
-
 def test_a_comment_or_another_chips_branch_is_no_cause_to_refuse(tmp_path):
     load_probe(tmp_path, kernel="// Mmad\n#if __NPU_ARCH__ == 3510\nMicroAPI::RegTensor<float> r;\n#endif")
     assert "unwritten_output" in tilescope.run(tilescope.plan(case())).faults
@@ -105,6 +91,8 @@ def test_a_single_file_is_refused_by_name(tmp_path):
         ("context->SetBlockDim(totl);", None),
         ("context->GetTilingData<Data>()->totl = 1;", None),
         ("Tiles(context);", None),
+        ("context->GetInputShape(0)->GetDimNum();", None),
+        ("context->SetBlockdim(1);", None),
     ],
 )
 def test_a_gap_of_ours_is_told_from_a_slip_of_theirs(body, lacked, tmp_path):
@@ -139,7 +127,9 @@ def test_code_is_borrowed_from_the_operators_beside_it(tmp_path):
 
 
 def test_a_kernel_includes_its_neighbours_headers_as_they_are_installed(tmp_path):
-    kernel = '#include "../other/value.h"\n#include "../inc/platform.h"\nstatic_assert(kValue == 3);'
+    kernel = '#include "../other/value.h"\n#include "../inc/platform.h"\n#include "../inc/more.h"\n'
+    kernel += "static_assert(kValue + kMore == 7);"
+    write(tmp_path, {"common/inc/op_kernel/more.h": "constexpr int kMore = 4;"})
     write(tmp_path, {"group/other/op_kernel/value.h": "constexpr int kValue = 3;", "probe/op_kernel/probe.cpp": kernel})
     source = tmp_path / "probe/op_kernel/probe.cpp"
     built = toolchain.build("", source, [*Includes([source], [tmp_path]).flags(), "-std=c++17", "-c"], "probe.o")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from tilescope.base import words
-from tilescope.base.errors import TooLarge
+from tilescope.base.errors import OperatorError, TooLarge
 from tilescope.cost import CAVEAT
 from tilescope.engine.running import Run
 from tilescope.formats.links import link
@@ -57,9 +57,14 @@ def case_lines(case: Case) -> Iterator[str]:
 
 def _plan_lines(plan: Plan) -> Iterator[str]:
     yield from case_lines(plan.case)
-    with suppress(TooLarge):
-        yield describe.summary(plan) + "."
-        yield "; ".join(f"{name}: {value}" for name, value in describe.key_figures(plan).items())
+    try:
+        with suppress(TooLarge):
+            yield describe.summary(plan) + "."
+            yield "; ".join(f"{name}: {value}" for name, value in describe.key_figures(plan).items())
+    except OperatorError as error:
+        if not plan.is_recorded:
+            raise
+        yield f"{words.count(plan.block_dim, 'block')}. No figures, since the kernel cannot run. {error.brief}"
     yield "\nWhy this plan"
     for question, numbers, answer in plan.decisions:
         yield f"  {question} {answer}" + (f" ({numbers})" if numbers else "")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tilescope.base.errors import OperatorError
 from tilescope.cpp.build import toolchain
-from tilescope.cpp.build.diagnosis import refuse_unsupported
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.companion import Companion, companion_paths, read_companion
 from tilescope.cpp.declaring import GROUP, RANK, declare
@@ -46,7 +45,6 @@ class NativeEntry(FromFiles[Operator]):
         )
         searched = [*options.include_folders, *folder.include_folders("op_kernel", "A2")]
         self._watch(Includes(own, searched).watched)
-        refuse_unsupported(Includes([folder.entry("A2").file], searched).reached, folder.path)
         return declare(self.listed.name, Host(folder, options), companion)
 
 

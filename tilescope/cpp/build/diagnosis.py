@@ -2,29 +2,32 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text
 from tilescope.cpp.build.toolchain import INCLUDE, CompileError
 
-CLASSIC_ONLY = "It runs operators written with the classic vector API."
 _IF = r"\bif\s*(?:constexpr\s*)?\(?\s*"
 _ON_CUBE = rf"{_IF}(?:ASCEND_IS_(?:AIC|NOT_AIV)\b|g_coreType\s*(?:==\s*[\w:]*AIC|!=\s*[\w:]*AIV)\s*\))"
 _ON_VECTOR = rf"{_IF}(?:ASCEND_IS_(?:AIV|NOT_AIC)\b|g_coreType\s*(?:==\s*[\w:]*AIV|!=\s*[\w:]*AIC)\s*\))"
 _BLOCK = r"\s*\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
 _NOTHING = r"\s*(?:\{\s*(?:return\s*;\s*)?\}|return\s*;)"  # with which vector kernels send the Cube core away
+_CUBE_WORK = re.compile(rf"{_ON_CUBE}(?!{_NOTHING})|{_ON_VECTOR}(?={_BLOCK}\s*else\b(?!{_NOTHING}))")
+# These name the gap on a line that the compiler has refused.
 _UNSUPPORTED = {
+    "a launch from within a kernel's file": r"<<<",
     "atvoss": r"atvoss/[\w/.]+|\b(?:ElementwiseSch|BroadcastSch|ReduceSch|DAGSch)\b",
     "the Cube API": r"\b(?:MatmulType|REGIST_MATMUL_OBJ|TCubeTiling|matmul_tiling|Mmad|Fixpipe|LoadData2DParams)\b",
-    "Cube cores": rf"{_ON_CUBE}(?!{_NOTHING})|{_ON_VECTOR}(?={_BLOCK}\s*else\b(?!{_NOTHING}))",
     "SIMT": r"\b(?:Simt(?=::)|__simt_vf__|__simt_callee__|threadIdx)\b",
     "the register API": r"\b(?:MicroAPI|Reg(?=::)|RegTensor|__VEC_SCOPE__|__simd_vf__)\b",
 }
 _MOST_LINES = 40
 _PLACE = re.compile(r"^(?P<file>[^\n:]+):(?P<line>\d+):", re.MULTILINE)
 _ERROR = re.compile(r"^.*(?:\berror: |undefined reference to |undefined symbol: ).*$", re.MULTILINE)
+_LEADS_IN = re.compile(r": (?:In [a-z]|At global scope)|^In file included")
 # As g++, clang++ and the linker say that a name is unknown.
 _UNKNOWN = [
     re.compile(pattern)
@@ -42,20 +45,61 @@ _UNKNOWN = [
 _ASSERTED_GAP = re.compile(r"static.assert.*Tilescope lacks ([\w' ]+)")  # as the stand-ins tell the compiler
 _NO_FORM = re.compile(r"no matching (?:member )?(?:function for call to|constructor for \w+ of) '(?P<name>[^(']+)")
 _VENDOR_SCOPE = re.compile(r"(?:const |class |struct |enum )*(?:AscendC|gert|ge|fe|ops|Ops|platform_ascendc|NpuArch)\b")
+# Members that CANN's classes lack too, since they are another class's.
+_MISPLACED = re.compile(
+    r"gert::(?:Shape|StorageShape)::\w+|gert::(?:Tensor|CompileTimeTensorDesc)::GetDim(?:Num)?"
+    r"|gert::CompileTimeTensorDesc::Get(?:Storage|Origin)?Shape(?:Size)?|gert::\w*Context::Get(?:Int|Float|Bool|AttrPointer)"
+    r"|AscendC::(?:TQue|TQueBind|TBuf|TPipe)::(?:GetValue|SetValue|SetGlobalBuffer)|AscendC::TQue::(?:Get|InitBuffer)"
+    r"|AscendC::(?:TPipe|LocalTensor|GlobalTensor)::(?:AllocTensor|FreeTensor|EnQue|DeQue)"
+    r"|AscendC::LocalTensor::SetGlobalBuffer"
+)
+_LONG_NAME = 7  # among shorter ones, CANN's own differ by as little
 _VENDOR_NAME = re.compile(
     r"(?:OPS?|ASC(?:ENDC)?|PIPE|EVENT|KERNEL|REGISTER|IMPL|TILING|GET_TILING|C?_?DT|FORMAT|ONE|DEFAULT_(?:BLK|REPEAT))_\w+"
+    r"|block_(?:idx|num)|g_\w*[cC]oreType|acl(?:rt|nn)?[A-Z]\w+|ACL_\w+|ICPU_\w+|dim3|(?:block|grid)(?:Idx|Dim)"
     r"|__\w+|asc_\w+|(?:[gs]et|wait|pipe|copy)_\w+|\w+_t|[A-Z]\w*[a-z]\w*"
 )
 
 
-def refuse_unsupported(files: Iterable[Path], folder: Path) -> None:
-    """What is under an #if may be for another chip, so that is left for the compiler to meet."""
-    codes = {file: text.unconditional(text.code_of(file)) for file in files}
-    for what, pattern in _UNSUPPORTED.items():
-        for file, code in codes.items():
-            if found := re.search(pattern, code):
-                place = text.place_in(folder, file, text.line_at(code, found.start()))
-                raise Lacking(what, place, found[0], CLASSIC_ONLY)
+def refuse_cube_cores(files: Iterable[Path], folder: Path) -> None:
+    """A Cube core's work compiles, and would be passed over in silence."""
+    for file in files:
+        code = text.unconditional(text.code_of(file))
+        if found := _CUBE_WORK.search(code):
+            raise Lacking("Cube cores", text.place_in(folder, file, text.line_at(code, found.start())), found[0])
+
+
+def errors_in(output: str) -> Iterator[str]:
+    """Each error of the compiler's, with the lines that lead to it and the notes that follow."""
+    told: list[str] = []
+    has_error = False
+    for line in output.split("\n"):
+        is_error = bool(_ERROR.match(line))
+        if has_error and (is_error or _LEADS_IN.search(line)):
+            yield "\n".join(told)
+            told, has_error = [], False
+        told.append(line)
+        has_error |= is_error
+    if has_error:
+        yield "\n".join(told)
+
+
+def lines_to_blame(told: str) -> list[str]:
+    """The first error's own line, and then those that led there, nearest first: g++ lists them before it."""
+    if not (first := _ERROR.search(told)):
+        return []
+    before = [line for line in told[: first.start()].split("\n") if "required" in line]
+    return [first[0], *before, *told[first.end() :].split("\n")]
+
+
+def unknown_name(told: str) -> str:
+    """The name that the first error calls unknown, if it does."""
+    first = _ERROR.search(told)
+    return unknown["name"].rpartition("::")[2] if first and (unknown := _unknown(first[0])) else ""
+
+
+def _unknown(error: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.search(error) for pattern in _UNKNOWN)), None)
 
 
 def explain(error: CompileError, folder: Path, side: str = "kernel") -> OperatorError:
@@ -65,12 +109,12 @@ def explain(error: CompileError, folder: Path, side: str = "kernel") -> Operator
     first = _ERROR.search(output)
     if first is None:
         return CompileError(f"The {side} does not compile:\n{said}")
-    file, line = _operators_line(output, first)
+    file, line = _operators_line(output)
     place = text.place_in(folder, file, line) if file else f"the {side}"
     written = "".join(text.code_of(Path(file)).split("\n")[line - 1 : line]) if file else ""
     for what, pattern in _UNSUPPORTED.items():
         if found := re.search(pattern, written):
-            return Lacking(what, place, found[0], CLASSIC_ONLY)
+            return Lacking(what, place, found[0])
     if asserted := _ASSERTED_GAP.search(first[0]):
         return Lacking(asserted[1], place)
     if lacked := _lacked(output, first, file, written):
@@ -80,10 +124,12 @@ def explain(error: CompileError, folder: Path, side: str = "kernel") -> Operator
 
 
 def _lacked(output: str, first: re.Match[str], file: str, written: str) -> str | None:
-    if unknown := next(filter(None, (pattern.search(first[0]) for pattern in _UNKNOWN)), None):
+    if unknown := _unknown(first[0]):
         owner, name = unknown.groupdict().get("owner"), unknown["name"]
         whole = f"{re.sub(r'<.*|^(const |class |struct )+', '', owner)}::{name}" if owner else name
         if "undefined " in first[0] and whole.startswith("ops::"):  # where operators put their own functions
+            return None
+        if _is_misspelt_call(name) or _MISPLACED.fullmatch(whole):
             return None
         if "::" in whole:
             return whole if _VENDOR_SCOPE.match(whole) or whole.startswith("tilescope::") else None
@@ -114,18 +160,34 @@ def _is_misspelt(name: str, file: str) -> bool:
     return bool(difflib.get_close_matches(name, declared, n=1, cutoff=0.83))
 
 
-def _operators_line(output: str, first: re.Match[str]) -> tuple[str, int]:
-    """An error inside a stand-in is put down to the nearest line that led there: g++ lists those before it."""
-    before = [found for found in _PLACE.finditer(output, 0, first.start()) if "required" in _line_of(found)]
-    for found in (*_PLACE.finditer(first[0]), *before, *_PLACE.finditer(output, first.end())):
+def _is_misspelt_call(name: str) -> bool:
+    """Whether it is a stand-in's name but for its case, or for one letter dropped, added or swapped inside it."""
+    for known in _our_names():
+        if len(known) < _LONG_NAME:
+            continue
+        if known.lower() == name.lower() and name > known:  # a capital is missing
+            return True
+        shared = next((at for at, pair in enumerate(zip(name, known, strict=False)) if pair[0] != pair[1]), 0)
+        ours, theirs = known[shared:], name[shared:]
+        if ours[:1].islower() and theirs[:1].islower() and len(ours + theirs) > 2:
+            swapped = theirs[1::-1] + theirs[2:]
+            if theirs == ours[1:] or ours in (theirs[1:], swapped):
+                return True
+    return False
+
+
+@cache
+def _our_names() -> frozenset[str]:
+    return frozenset(name for path in INCLUDE.rglob("*.h") for name in re.findall(r"\b[A-Z]\w+", text.code_of(path)))
+
+
+def _operators_line(output: str) -> tuple[str, int]:
+    """An error inside a stand-in is put down to the nearest line that led there."""
+    for found in filter(None, map(_PLACE.match, lines_to_blame(output))):
         path = Path(found["file"])
         if path.is_file() and not path.is_relative_to(INCLUDE.parent) and "/c++/" not in found["file"]:
             return found["file"], int(found["line"])
     return "", 0
-
-
-def _line_of(found: re.Match[str]) -> str:
-    return found.string[found.start() :].partition("\n")[0]
 
 
 def _shortened(output: str) -> str:

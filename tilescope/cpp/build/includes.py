@@ -43,9 +43,12 @@ class Includes:
         return is_vendors(name) or bool(self._replaced.fullmatch(name))
 
     def _installed(self, name: str) -> Path | None:
-        """Kernels are built side by side without op_kernel/, so ../other/x.h means other/op_kernel/x.h."""
+        """Kernels are built side by side without op_kernel/, so ../other/x.h means other/op_kernel/x.h.
+
+        That holds for a repository's common/inc/ too.
+        """
         found = re.fullmatch(r"(?:\.\./)+(\w+)/(.+)", name)
-        if not found or found[1] == "inc":  # which is the vendor's own
+        if not found:
             return None
         patterns = [f"{above}{found[1]}/op_kernel/{glob.escape(found[2])}" for above in ("", "*/")]
         return next((path for pattern in patterns for top in self._folders for path in top.glob(pattern)), None)

@@ -11,9 +11,11 @@ from tilescope.base.errors import Lacking, OperatorError
 from tilescope.base.families import FAMILIES, VECTOR_ONLY, Mix
 from tilescope.cpp.build import text, toolchain
 from tilescope.cpp.build.cache import folder_of
+from tilescope.cpp.build.diagnosis import refuse_cube_cores
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.own_names import making_way
-from tilescope.cpp.build.toolchain import INCLUDE, CompileError
+from tilescope.cpp.build.pruning import pruned
+from tilescope.cpp.build.toolchain import INCLUDE, Built, CompileError
 
 CPP_TYPES = {
     "float16": "half",
@@ -64,6 +66,7 @@ _LAUNCH = re.compile(r"\b[\w:]+(<[^;<>]*>)?\s*<<<[^;]*")
 _ABOUT_SHORT_FLOATS = re.compile(r"error: .*ShortFloat")
 # The vendor's compiler is a clang.
 _ONLY_GCC_MINDS = re.compile("explicit specialization in non-namespace|designator order|sorry, unimplemented")
+_UNIT_STARTS = "struct TilescopeUnitStarts;\n"  # what the preprocessor gives before this is the stand-ins
 _STAND_IN = INCLUDE / "kernel" / "stand_in.h"
 
 
@@ -139,18 +142,36 @@ def _compile_somehow(source: KernelSource, includes: Includes) -> Path:
         if _ONLY_GCC_MINDS.search(str(error)) and (clang := shutil.which("clang++")):
             with suppress(OperatorError), toolchain.using(clang):
                 return _compile(source, includes)
+        if isinstance(_explained(error, source, includes), Lacking):
+            with suppress(CompileError):
+                if compiled := _compile_pruned(source, includes):
+                    return compiled
         raise
 
 
 def _compile(source: KernelSource, includes: Includes, builtin_half: bool = False) -> Path:
+    return _build(source, includes, _unit(source), "-c", builtin_half).path
+
+
+def _compile_pruned(source: KernelSource, includes: Includes) -> Path | None:
+    preprocessed = _build(source, includes, _UNIT_STARTS + _unit(source), "-E")
+    own = preprocessed.path.read_text(errors="replace").partition(_UNIT_STARTS.strip())[2]
+    rest = pruned(own, source.folder, source.entry, lambda trial: _build(source, includes, trial, "-S"))
+    return _build(source, includes, rest, "-c").path if rest else None
+
+
+def _build(source: KernelSource, includes: Includes, unit: str, stage: str, builtin_half: bool = False) -> Built:
     flags = [*_KERNEL_FLAGS, _CHECKS, *(_CLANG_FLAGS if toolchain.compiler().is_clang else _GCC_FLAGS)]
     if builtin_half:
         flags += ["-DTILESCOPE_BUILTIN_HALF", "-include", str(_STAND_IN)]
     else:
         flags += toolchain.precompiled(_ONCE, _STAND_IN, flags)
-    flags += ["-iquote", str(source.file.parent), *includes.flags(), "-c"]
-    unit = folder_of({"kernel.cpp": _unit(source)}) / "kernel.cpp"
-    return toolchain.build(_task(source), unit, flags, "kernel.o", includes.reached).path
+    flags += ["-iquote", str(source.file.parent), *includes.flags(), stage]
+    file = folder_of({"kernel.cpp": unit}) / "kernel.cpp"
+    built = toolchain.build(_task(source), file, flags, "kernel.o", includes.reached)
+    read = {source.file, *(path.resolve() for path in built.sources)}
+    refuse_cube_cores((path for path in includes.reached if path in read), source.folder)
+    return built
 
 
 def _unit(source: KernelSource) -> str:

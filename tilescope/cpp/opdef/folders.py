@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tilescope.base import words
+from tilescope.base.chips import find_chip
 from tilescope.base.errors import Lacking, OperatorError
-from tilescope.base.families import FAMILIES
+from tilescope.base.families import CHIP_OF_SOC, FAMILIES
 from tilescope.cpp.build import text
+from tilescope.cpp.opdef import cmake
 
 _NOT_SEARCHED = re.compile(r"\..*|build|build_out|third_party|node_modules|__pycache__")
 _NOT_COMPILED = re.compile(r"op_api|aclnn.*|tests?|ut|config|\..*")
@@ -44,7 +46,31 @@ class Folder:
 
     def host_sources(self, family: str) -> list[Path]:
         sources = [file for file in _files(self.path / "op_host", text.SOURCE_SUFFIXES) if self._is_mine(file)]
-        return _for_family(sources, family)
+        sources = _for_family(sources, family)
+        if any(re.search(r"\b(?:IMPL_OP_OPTILING|SetTiling)\b", text.code_of(file)) for file in sources):
+            return sources
+        named = re.compile(rf"\b{self.op_type}\b")
+        return sources + [file for file in self.sources_elsewhere(family) if named.search(text.code_of(file))]
+
+    def sources_elsewhere(self, family: str) -> list[Path]:
+        """Host sources outside op_host/ that its CMakeLists.txt adds, but for other operators' OpDefs."""
+        found = [
+            file
+            for path in cmake.named_paths(self.path)
+            for file in _for_family(_files(path, text.SOURCE_SUFFIXES) if path.is_dir() else [path], family)
+        ]
+        return [file for file in dict.fromkeys(found) if not re.search(r"\bOP_ADD\b", text.code_of(file))]
+
+    def likely_families(self) -> list[str]:
+        """Those of the chips that the host's text names, which only running its OpDef can confirm."""
+        code = "\n".join(map(text.code_of, _files(self.path / "op_host", text.SOURCE_SUFFIXES)))
+        socs = re.findall(r'\bAddConfig\s*\(\s*"(\w+)"', code)
+        named = [find_chip(CHIP_OF_SOC[soc]).family for soc in map(str.lower, socs) if soc in CHIP_OF_SOC]
+        return sorted(dict.fromkeys(named or ["A2", "950"]), key=self.has_own_kernel)
+
+    def has_own_kernel(self, family: str) -> bool:
+        """Whether this is the 950, and has kernel files for itself. Those are the likeliest to meet a gap of ours."""
+        return family == "950" and any(map(_is_for_950, self.files("op_kernel")))
 
     def _is_mine(self, file: Path) -> bool:
         registered = _REGISTERED.findall(text.code_of(file))
@@ -67,6 +93,8 @@ class Folder:
         own = dict.fromkeys(file.parent for file in _for_family(self.files(side), family))
         other = self.path / ("op_kernel" if side == "op_host" else "op_host")
         folders = [self.path / side, *own, self.path, other, self.path.parent]
+        if side == "op_host":
+            folders += [path if path.is_dir() else path.parent for path in cmake.named_paths(self.path)]
         if root := next((above for above in self.path.parents if (above / "common" / "inc").is_dir()), None):
             folders += [root / "common" / "inc", root / "common" / "inc" / side, root / "common", root]
         return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]

@@ -11,9 +11,8 @@ import numpy as np
 from tilescope.base import words
 from tilescope.base.arithmetic import Shape
 from tilescope.base.chips import find_chip
-from tilescope.base.errors import BadInput, Lacking, OperatorError, Rejected
-from tilescope.cpp.build.diagnosis import refuse_unsupported
-from tilescope.cpp.build.includes import Includes
+from tilescope.base.errors import BadInput, OperatorError, Rejected
+from tilescope.cpp.build.toolchain import CompileError
 from tilescope.cpp.opdef.folders import Folder
 from tilescope.cpp.opdef.host_build import Options, build_host
 from tilescope.cpp.opdef.host_program import HostProgram, Reply
@@ -53,7 +52,8 @@ class Build:
         if not self.described:
             raise OperatorError(f"OP_ADD({folder.op_type}) is not compiled: is it under an #if? --define sets a macro.")
         if not self.described["has_tiling"]:
-            raise OperatorError(f"{folder.op_type} has no tiling: no IMPL_OP_OPTILING or SetTiling gives it one.")
+            untiled = f"{folder.op_type} has no tiling: no IMPL_OP_OPTILING or SetTiling gives it one."
+            raise self.dropped or OperatorError(untiled)
         self.keys = Keys(reply.answer["keys"])
         self._announced: list[dict[str, Any]] = reply.answer["structs"]
 
@@ -75,13 +75,15 @@ class Build:
 class Host:
     def __init__(self, folder: Folder, options: Options) -> None:
         self.folder, self.options = folder, options
-        self._builds: dict[object, Build] = {}
+        self._builds: dict[object, Build | OperatorError] = {}
         self.build = lru_cache(maxsize=None)(self._build)
         self._layout = lru_cache(maxsize=64)(_layout)
-        self.prototype = Prototype(self.build("A2").described)
+        first = self._first_build()
+        self.prototype = Prototype(first.described)
         chips = [find_chip(name) for name in self.prototype.chips or ["910B2"]]
-        self.chip = next((chip for chip in chips if self._can_run(chip.family)), chips[0])
-        self.fields = FieldsByKey(self.build(self.chip.family).tiling_structs())
+        chips.sort(key=lambda chip: folder.has_own_kernel(chip.family))
+        self.chip = next((chip for chip in chips if self._has_host(chip.family)), chips[0])
+        self.fields = FieldsByKey(first.tiling_structs())
         tensors = {name.lower() for item in self.prototype.parameters for name in item.members}
         self.attr_names = [
             f"{attr.name}_attr" if attr.name.lower() in tensors else attr.name for attr in self.prototype.attrs
@@ -89,21 +91,34 @@ class Host:
         taken = tensors | {name.lower() for name in self.attr_names}
         self.chooses_format = len(self.prototype.formats) > 1 and FORMAT not in taken
 
-    def _can_run(self, family: str) -> bool:
-        """An operator may be classic on one chip and not on another."""
-        searched = [*self.options.include_folders, *self.folder.include_folders("op_kernel", family)]
+    def _first_build(self) -> Build:
+        """Any chip's host gives the OpDef, so one that cannot be built stands in the way of no other."""
+        refusals = []
+        for family in self.folder.likely_families():
+            try:
+                return self.build(family)
+            except OperatorError as error:
+                refusals.append(error)
+        raise refusals[0]
+
+    def _has_host(self, family: str) -> bool:
+        """One with a mistake in it counts, so that the mistake is shown."""
         try:
-            refuse_unsupported(Includes([self.folder.entry(family).file], searched).reached, self.folder.path)
             self.build(family)
-        except Lacking:
-            return False
+        except OperatorError as error:
+            return isinstance(error, CompileError)
         return True
 
     def _build(self, family: str) -> Build:
         files = tuple(self.folder.host_sources(family)), self.folder.entry(family).file
         if files not in self._builds:
-            self._builds[files] = Build(self.folder, family, self.options)
-        return self._builds[files]
+            try:
+                self._builds[files] = Build(self.folder, family, self.options)
+            except OperatorError as error:
+                self._builds[files] = error
+        if isinstance(built := self._builds[files], OperatorError):
+            raise built.copied()
+        return built
 
     def column(self, case: Case) -> Column:
         dtypes = {item.name: case.dtype_of(item.members[0]) for item in self.prototype.parameters}

@@ -41,13 +41,14 @@ def build_host(folder: Folder, family: str, options: Options) -> BuiltHost:
     """What a case may never call, such as another chip's tiling, is left out if it cannot be built."""
     own = _Build(folder, family, options, folder.host_sources(family), is_own=True)
     objects, dropped = own.objects()
-    reached, borrowed = list(own.reached), set[Path]()
+    reached, borrowed = list(own.reached), set(folder.host_sources(family))
     while True:
         try:
             return BuiltHost(own.link(objects), tuple(reached), dropped, is_whole=True)
         except CompileError as error:
             unlinked = error
-        if not (more := sorted(set(_shared_sources(folder, reached)) - borrowed)):
+        more = sorted(set(_shared_sources(folder, reached)) - borrowed)
+        if not (more := more or sorted(set(folder.sources_elsewhere(family)) - borrowed)):
             break
         borrowed.update(more)
         for file in more:

@@ -18,7 +18,8 @@ _CALL_TILINGS = re.findall(r"struct (\w+Tiling)\b", (INCLUDE / "host" / "call_ti
 
 def prelude(codes: Sequence[str]) -> str:
     code = "\n".join(codes)
-    return "\n".join([*_member_search(codes), *_log_macros(code), *_scratch_functions(code), *_call_tilings(code), ""])
+    macros = [*_log_macros(code), *_graph_macros(code)]
+    return "\n".join([*_member_search(codes), *macros, *_scratch_functions(code), *_call_tilings(code), ""])
 
 
 def likely_members(code: str) -> set[str]:
@@ -44,6 +45,15 @@ def _log_macros(code: str) -> Iterator[str]:
     for name, subject in sorted(set(re.findall(r"\b(OP_LOGE_(?:FOR|WITH)_(\w+))", code))):
         spoken = subject.removesuffix("_WITH_REASON").replace("_", " ").capitalize()
         yield f'#define {name}(...) TILESCOPE_LOG_LIST("{spoken}", __VA_ARGS__)'
+
+
+def _graph_macros(code: str) -> Iterator[str]:
+    """REG_OP(Name).INPUT(...) describes the operator to the graph engine. Other hosts may use these names."""
+    if re.search(r"\bREG_OP\s*\(", code):
+        yield "#define REG_OP(op) constexpr auto tilescopePrototype##op = ::tilescope::host::GraphPrototype()"
+        yield "#define OP_END_FACTORY_REG(op) Next();"
+        for name in sorted(set(re.findall(r"\.\s*(\w*(?:INPUT|OUTPUT|ATTR|GRAPH)|DATATYPE)\s*\(", code))):
+            yield f"#define {name}(...) Next()"
 
 
 def _scratch_functions(code: str) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What an OpDef declared, and the tensors, attributes and dtype combinations that Tilescope makes of it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -68,8 +68,13 @@ class Prototype:
             for index, item in enumerate(inputs)
         ]
         self.outputs = [Parameter(**item) for item in outputs]
+        self.updates_inputs = not self.outputs  # they then stand as its outputs, which the kernel is not passed
+        if self.updates_inputs:
+            self.outputs = [
+                replace(item, shape_of=item.name) for item in self.inputs if not (item.optional or item.values_read)
+            ]
         if not self.outputs:
-            raise OperatorError(f"The OpDef of {self.op_type} declares no output.")
+            raise OperatorError(f"The OpDef of {self.op_type} declares no output, and no input to update.")
         self.attrs = [Attribute(**item) for item in described["attrs"]]
 
     @property

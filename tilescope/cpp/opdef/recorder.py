@@ -17,7 +17,7 @@ from tilescope.cpp.opdef.kernel_variants import KernelVariants
 from tilescope.cpp.opdef.keys import NO_KEY, UndeclaredKey
 from tilescope.cpp.opdef.prototype import COMPUTED_SHAPES, Prototype
 from tilescope.cpp.opdef.wrapping import wrapped_sizes
-from tilescope.cpp.run.launch import BytesArgument, Launch, Outcome, TensorArgument
+from tilescope.cpp.run.launch import Argument, BytesArgument, Launch, Outcome, TensorArgument
 from tilescope.cpp.run.process import Died, Worker
 from tilescope.cpp.run.worker import launch_in_worker, worker_for
 from tilescope.kernels.recorded.kernel import Recorded
@@ -52,9 +52,11 @@ class NativeRecorder:
             fault = HostLine("undeclared_key", *place, f"The tiling sets key {job.key}, which has no kernel: {cause}.")
             is_told = job.key == NO_KEY and any(line.kind == fault.kind for line in reply.faults)
             return _not_run(job, inputs, reply.faults if is_told else [*reply.faults, fault])
-        arguments = list(_arguments(host.prototype, job, inputs))
         tiling = BytesArgument(layout.written(data, job.tiling), in_gm=True)
-        launch = Launch(kernel, job.block_dim, [*arguments, tiling], case.cores, case.ub_bytes, family)
+        arguments: list[Argument] = [*_arguments(host.prototype, job, inputs), tiling]
+        if host.prototype.updates_inputs:  # so that its outputs come after all that the kernel takes
+            arguments.sort(key=lambda item: isinstance(item, TensorArgument) and item.output)
+        launch = Launch(kernel, job.block_dim, arguments, case.cores, case.ub_bytes, family)
         launch = replace(launch, cpu_seconds=effort.kernel_seconds(), poison=_JUNK_BYTES[job.unwritten.junk])
         try:
             if inputs is None:
@@ -70,7 +72,7 @@ class NativeRecorder:
             fault = HostLine(died.fault, text.relative(self.folder, file), line, f"The kernel {died.cause}.")
             return _not_run(job, inputs, [*reply.faults, fault])
         names = _declared(job)
-        made = [(job.tensors[names[arguments[position].tensor]], array) for position, array in outcome.outputs.items()]
+        made = [(job.tensors[names[launch.tensors[at].tensor]], array) for at, array in outcome.outputs.items()]
         outputs = {item.name: array.view(numpy_dtype(item.dtype)).reshape(item.shape) for item, array in made}
         recording = outcome.recording
         if host.prototype.computed_shapes:

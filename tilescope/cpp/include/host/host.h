@@ -21,6 +21,7 @@
 
 #include "call_tiling_functions.h"
 #include "context.h"
+#include "graph.h"
 #include "log.h"
 #include "math_util.h"
 #include "op_def.h"

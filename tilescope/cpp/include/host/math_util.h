@@ -1,11 +1,18 @@
 // The small helpers that the operator repositories share: rounding, and facts about the chip.
 #pragma once
 
+#include <cmath>
+#include <limits>
 #include <type_traits>
 
 #include "context.h"
 
 namespace Ops::Base {
+
+template <typename T>
+bool IsFloatEqual(T left, T right) {
+    return std::abs(left - right) <= std::numeric_limits<T>::epsilon();
+}
 
 // A divisor of 0 leaves the dividend as it is, and an alignment of 0 gives 0.
 template <typename T>

@@ -70,7 +70,6 @@ struct TypeUtils {
     static AscendString FormatToAscendString(Format format) { return FormatToSerialString(format).c_str(); }
 };
 
-// Only the checks that choose an implementation take one, and Tilescope calls none of those.
-class Operator {};
+class Operator;
 
 }  // namespace ge

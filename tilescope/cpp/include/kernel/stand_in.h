@@ -32,5 +32,6 @@
 #include "vector/reductions.h"
 #include "vector/selection.h"
 #include "vector/sorting.h"
+#include "vector/utils.h"
 
 #endif
