@@ -1,5 +1,6 @@
 """Hunt: a seeded search of an operator's shapes for faults and waste."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,13 +13,14 @@ from pages.parts import binder, case_form, downloads, first_run, frame
 from pages.parts.case_controls import operator_labels
 from pages.parts.frame import plain
 from pages.parts.results import remembered
-from tilescope import Case, Finding
+from tilescope import Case, Finding, Rejected
 from tilescope.base import words
 from tilescope.base.chips import CHIPS
 from tilescope.base.translation import phrase, tr
 from tilescope.formats import links
 from tilescope.formats.drafts import split_items
 from tilescope.host.edits import split_assignments
+from tilescope.model.registry import find_operator
 from tilescope.search.hunt import hunting
 from tilescope.search.hunt.hunting import Find, Hunt
 from tilescope.views import describe
@@ -112,6 +114,8 @@ def _follow_other_pages() -> None:
     st.session_state["hunt_followed"] = shown
     if not _settings["op"]:
         _settings.change(op=shown or next(iter(tilescope.operators())))
+    with suppress(Rejected), frame.working():  # a save may have renamed it
+        _settings.change(op=find_operator(_settings["op"]).name)
 
 
 def _controls() -> dict[str, Any]:

@@ -63,6 +63,8 @@ def show() -> None:
         if listed:
             with status, frame.working():
                 known[listed.name] = _outcomes[listed.name] = _check(listed.name)
+    if own_listing() != loaded:  # a save has renamed one
+        st.rerun()
 
 
 def _check(name: str) -> _Outcome:

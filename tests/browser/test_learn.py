@@ -81,3 +81,19 @@ def test_on_a_phone_the_pictures_follow_the_verdict_and_the_next_lesson_opens_at
     expect(sidebar(app)).not_to_be_in_viewport()
     last_value = app.main.get_by_role("radio", name="32", exact=True).bounding_box()
     assert last_value["x"] + last_value["width"] <= PHONE["width"]
+
+
+def test_a_reset_reaches_a_second_tab_and_the_course_resumes_at_the_last_lesson(app):
+    app.open("/learn").type("Your prediction", "12").press("Next")
+    app.page.keyboard.press("Tab")
+    expect(app.field("Your prediction")).to_be_focused()
+
+    other = type(app)(app.page.context.new_page(), app.url).open("/learn")
+    expect(other.main.get_by_role("heading").first).to_contain_text("2.")
+    expect(sidebar(other)).to_contain_text("1 of ")
+    other.settle().press("Reset progress")
+    app.page.bring_to_front()
+    expect(sidebar(app)).to_contain_text("0 of ")
+    app.settle().type("Your prediction", "12")
+    expect(sidebar(other)).to_contain_text("1 of ")
+    expect(sidebar(app.reload())).to_contain_text("1 of ")
