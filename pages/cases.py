@@ -18,6 +18,7 @@ from tilescope.search.survey.fitting import Fit
 from tilescope.search.survey.result import Survey
 from tilescope.search.survey.rows import Row, case_record
 from tilescope.search.survey.surveying import OTHER_CODE, survey
+from tilescope.views import describe
 
 _KINDS = phrase("""
 | File | What it looks like |
@@ -62,7 +63,10 @@ def show() -> None:
     if found.skipped:
         st.subheader(tr("Skipped rows"), anchor=False)
         lines = [group.to_dict() for group in found.skipped]
-        st.dataframe([line | {"ids": line["ids"][:300]} for line in lines], row_height=28)
+        st.dataframe(
+            [{tr("Why"): line["why"], tr("Rows"): line["rows"], tr("Id"): line["ids"][:300]} for line in lines],
+            row_height=28,
+        )
         downloads.table(tr("Skipped rows as CSV"), "skipped", lambda: lines)
 
 
@@ -199,7 +203,8 @@ def _show_row(row: Row) -> None:
         )
     if row.report:
         told = [
-            f"{survey_table.SIGNS[found.severity]} **{frame.plain(tr(found.kind.title))}** {frame.plain(found.message)}"
+            f"{survey_table.SIGNS[found.severity]} **{frame.plain(describe.title(found))}** "
+            + frame.plain(found.message)
             for found in row.findings
         ]
         st.markdown("  \n".join(told) or tr("No warnings; {verdict}.", verdict=frame.plain(row.report.verdict)))
@@ -227,7 +232,10 @@ def _show_unreached(found: Survey) -> None:
         )
     )
     event = st.dataframe(
-        [missing.to_dict() for missing in found.unreached],
+        [
+            {tr("Operator"): case.operator.label, tr("Mode"): tr(mode), tr("A case that reaches it"): str(case)}
+            for mode, case in found.unreached
+        ],
         key=f"cases.unreached.{st.session_state['cases.turn']}.{len(found.unreached)}",
         on_select="rerun",
         selection_mode="single-row-required",

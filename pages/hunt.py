@@ -152,7 +152,7 @@ def _start(operator: str) -> list[Case]:
 def _card(find: Find, tries: int, number: int) -> None:
     with st.container(border=True, gap="xsmall"):
         mode = tr(", in the mode “{mode}”", mode=tr(find.mode)) if find.is_fault and find.mode else ""
-        badge, title = f":{_COLOURS[find.kind]}-badge[{tr(find.kind)}]", plain(tr(find.finding.kind.title))
+        badge, title = f":{_COLOURS[find.kind]}-badge[{tr(find.kind)}]", plain(describe.title(find.finding))
         often = tr(
             "{name}, in {number:,} of {cases}", name=find.name, number=find.count, cases=words.count(tries, "case")
         )

@@ -37,7 +37,7 @@ def marked() -> Iterator[str]:
 
 
 def _messages_in(module: ast.Module, translates: bool) -> Iterator[str]:
-    """What `tr` and `phrase` are given, what is counted beside them, a tiling's decisions, and tasks in progress."""
+    """What `tr` and `phrase` are given, what is counted beside them, decisions, tasks, and why a check was skipped."""
     for node in ast.walk(module):
         match node:
             case ast.Call(ast.Name("tr" | "phrase"), [message, *_]):
@@ -48,6 +48,8 @@ def _messages_in(module: ast.Module, translates: bool) -> Iterator[str]:
                 yield from (text for argument in arguments for text in _texts(argument))
             case ast.Call(ast.Attribute(ast.Name("progress"), "report" | "step"), [task, *_]):
                 yield from _texts(task)
+            case ast.Call(ast.Name("Reason"), [_, sentence]):
+                yield from _texts(sentence)
 
 
 def _texts(node: ast.expr) -> list[str]:
@@ -67,6 +69,7 @@ def declared() -> Iterator[str]:
             yield from (plan.mode, *(field.help for field in plan.fields))
             for decision in plan.decisions:
                 yield from _messages_of(decision.numbers)
+    yield from ("With a tail", "as the tiling sets it")  # of the starters
     yield from (Operator.group, *inputs.KINDS, *course().parts())
 
 

@@ -43,7 +43,7 @@ def _told(finding: Finding) -> str:
     colour, sign, severity = _BADGES[finding.severity]
     where = tr("First at {place}.", place=finding.where) if finding.where else ""
     return (
-        f":{colour}-badge[{sign} {tr(severity)}] **{plain(tr(finding.kind.title))}** :gray[{plain(finding.name)}]  \n"
+        f":{colour}-badge[{sign} {tr(severity)}] **{plain(describe.title(finding))}** :gray[{plain(finding.name)}]  \n"
         f"{plain(finding.message)}  \n"
         f":small[{plain(where)} **{tr('What to try:')}** {plain(describe.advice(finding))}]"
     )

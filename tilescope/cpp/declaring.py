@@ -9,6 +9,7 @@ from tilescope.base.arithmetic import Shape
 from tilescope.base.chips import find_chip
 from tilescope.base.errors import BadInput, Lacking, OperatorError
 from tilescope.base.families import FAMILIES
+from tilescope.base.translation import phrase
 from tilescope.cpp.cases.first_cases import FirstCases
 from tilescope.cpp.cases.guesses import is_index
 from tilescope.cpp.companion import Companion
@@ -19,7 +20,7 @@ from tilescope.model.case import Case
 from tilescope.model.declaration import Attr, AttrKind, Operator
 from tilescope.model.tensors import Input, Output, Workspace
 
-GROUP = "Your own, in C++"
+GROUP = phrase("Your own, in C++")
 RANK = -1  # ahead of the built-in operators, so that the app opens on it
 _KINDS: dict[str, tuple[AttrKind, object]] = {
     "Int": ("int", 0),

@@ -151,12 +151,15 @@ def markers(name: str, rows: Array, columns: Array, marker: dict[str, Any], text
 
 
 def fault_overlay(name: str, label: str, touched: Array, colour: str = FAULT, symbol: str = "x") -> list[Trace]:
-    """Cells painted over. A symbol begins each patch, so that one cell shows and colour is not the only cue."""
+    """Cells painted over. A symbol begins each patch and dots a large one, so that colour is not the only cue."""
     outside = ~np.pad(touched, ((1, 0), (1, 0)))
-    rows, columns = np.nonzero(touched & outside[:-1, 1:] & outside[1:, :-1])
+    signed = touched & outside[:-1, 1:] & outside[1:, :-1]
+    lattice = tuple(slice(cells // 12, None, max(1, cells // 6)) for cells in touched.shape)
+    signed[lattice] |= touched[lattice]
+    rows, columns = np.nonzero(signed)
     if not len(rows):
         return []
-    some = thinned(len(rows), 48)
-    marker = {"symbol": symbol, "size": 9, "color": "white", "line": {"color": colour, "width": 1.5}}
+    some = thinned(len(rows), 36)
+    marker = {"symbol": symbol, "size": 8, "color": "white", "line": {"color": colour, "width": 1.5}}
     signs = markers(name, rows[some], columns[some], marker, [escape(label)] * len(some))
     return [wash(name, touched, colour) | {"opacity": 0.85}, signs | {"meta": label}]

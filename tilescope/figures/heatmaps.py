@@ -20,7 +20,7 @@ from tilescope.views.maps import CoreMap, TileMap, thinned, unit_of
 
 Selection = tuple[int, int]  # a core and one of its tiles
 _MOST_LINES = 32  # between cells, in one direction. More would hide the colours
-_MOST_BARS = 32  # in a row; narrower tiles are only paler for being emptier
+_MOST_BARS = 32  # in a row; narrower tiles are only fainter for being emptier
 _BAR_STEPS = 400  # across the map
 _AROUND = 110  # pixels of a figure's height that are not its map
 _INTERACTIVE = {"dragmode": "select", "selectdirection": "d", "hovermode": "closest", "hoverdistance": 4}
@@ -50,11 +50,11 @@ def per_core(
     cores = _cores_of(schedule, owners.core)
     traces = [
         _owner_cells(owners, cores, colours),
-        *_unlit(line.cells_in(owners) if line else None),
         cells.lines("tile edges", cells.borders(owners.tile, _MOST_LINES, within=owners.core), paper(0.55), 1),
         cells.lines("core edges", cells.borders(owners.core, _MOST_LINES // 2), paper(), 2),
         marks.core_labels(cores, colours, height - _AROUND),
         marks.tail_markers(schedule, owners.tails()),
+        *_unlit(line.cells_in(owners) if line else None),
         *([marks.core_key(colours)] if (cores >= 0).any() else []),
         *faults,
     ]
@@ -104,8 +104,8 @@ def per_tile(
     if selected:
         whole_core = shown.exists & (shown.rows.starts == selected[0])[:, None]
         traces += cells.selection(shown.cells_of_tile(schedule.tile_at(*selected)), whole_core)
-    pale = tr("pale is unused") if (fill < 1).any() else ""
-    note = words.clauses(_scale_of(shown), pale, *marks.legend(traces), line.legend if line else "")
+    faint = tr("faint is unused") if (fill < 1).any() else ""
+    note = words.clauses(_scale_of(shown), faint, *marks.legend(traces), line.legend if line else "")
     return make_figure(
         traces,
         height,

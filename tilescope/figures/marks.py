@@ -119,7 +119,10 @@ def core_labels(cores: Array, colours: CoreColours, pixels_down: int) -> Trace:
     numbers = [int(roomy[int(row), int(column)]) for row, column in places]
     x, y = [column + (across - 1) / 2 for _, column in places], [row + (down - 1) / 2 for row, _ in places]
     text = {"text": [*map(str, numbers)], "textfont": {"size": size, "color": [*map(colours.ink, numbers)]}}
-    return {"type": "scatter", "name": "core numbers", "mode": "text", "x": x, "y": y, "hoverinfo": "skip", **text}
+    # On a disc of the core's own colour, which hides any tile's edge behind the number.
+    disc = {"marker": {"size": size + 2, "color": [*map(colours.colour, numbers)]}, "mode": "markers+text"}
+    steady = {"hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}}
+    return {"type": "scatter", "name": "core numbers", "x": x, "y": y, **text, **disc, **steady}
 
 
 def _wholly(cores: Array, rows: int) -> Array:

@@ -101,7 +101,7 @@ def _values_used(inputs: Inputs) -> str:
 
 def _findings(report: Report) -> list[Sequence[str]]:
     found = [
-        (tr(one.severity), f"{tr(one.kind.title)} ({one.name})", one.message, tr(one.where), describe.advice(one))
+        (tr(one.severity), f"{describe.title(one)} ({one.name})", one.message, tr(one.where), describe.advice(one))
         for one in report.findings
     ]
     return [*found, *((tr("not checked"), name, reason, "", "") for name, reason in report.unchecked.items())]

@@ -49,14 +49,14 @@ class CoreColours(NamedTuple):
     @classmethod
     def of(cls, *plans: Plan) -> "CoreColours":
         """For the cores that these plans launch."""
-        return cls(max([1, *(min(plan.block_dim, plan.case.cores) for plan in plans)]))
+        return cls(max([1, *(min(plan.schedule.launched_cores, plan.schedule.cores_at_once) for plan in plans)]))
 
     def colour(self, core: int) -> str:
         return _core_colour(core, self.cores)
 
     def ink(self, core: int) -> str:
         """For text on a core's colour."""
-        return "white" if (core + 0.5) / self.cores < 0.36 else INK
+        return "white" if (core + 0.5) / self.cores < 0.42 else INK
 
 
 @lru_cache(maxsize=8192)

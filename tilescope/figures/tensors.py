@@ -148,7 +148,7 @@ def filling(plan: Plan, view: View | None = None, tensor: str | None = None) -> 
         "zmax": 1,
         "showscale": False,
     }
-    cores = np.maximum(owners.core, 0) % max(1, plan.case.cores)
+    cores = np.maximum(owners.core, 0) % max(1, plan.schedule.cores_at_once)
     base = cells.core_cells(cores, CoreColours.of(plan))
     pace = {
         "frame": {"duration": max(120, 1500 // len(done)), "redraw": True},

@@ -97,7 +97,7 @@ def finishing_times(plan: Plan, core: int | None = None, height: int = 340) -> g
         "type": "bar",
         "y": finishes - starts,
         "customdata": finishes,
-        "marker": {"color": [colours.colour(each % plan.case.cores) for each in cores]},
+        "marker": {"color": [colours.colour(each % plan.schedule.cores_at_once) for each in cores]},
         "hovertemplate": f"{finishing}<extra></extra>",
     }
     pointer = {"text": "▼", "showarrow": False, "yanchor": "bottom"}

@@ -91,6 +91,12 @@ def worst(report: Report) -> Finding | None:
     return next(iter(report.of("error") or report.of("doubt")), None)
 
 
+def title(finding: Finding) -> str:
+    """A doubt's does not state what is only suspected."""
+    stated = tr(finding.kind.title)
+    return tr("{title}?", title=stated) if finding.severity == "doubt" else stated
+
+
 def advice(finding: Finding) -> str:
     """Advice that is a finding's own may have no translation, and then follows that of its kind."""
     usual, own = tr(finding.kind.advice), tr(finding.advice)

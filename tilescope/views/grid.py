@@ -104,9 +104,9 @@ class Grid:
         self.tensor, self.shape = tensor.name, tensor.shape
         self.size, shape = math.prod(self.shape), self.shape
         named = len(shape) == len(case.output_shape) and tensor.role != "workspace"
-        self.names = (
-            [*map(tr, case.axis_names)] if named else [tr("axis {axis}", axis=axis) for axis in range(len(shape))]
-        )
+        self.names = [tr("axis {axis}", axis=axis) for axis in range(len(shape))]
+        if named and case.operator.axes:
+            self.names = list(case.axis_names)
         self.choices = axis_choices(shape if self.size else ())
         if self.size and named and (picture := case.operator.picture_axes and case.operator.picture_axes(case)):
             upright = ((picture[0],), (picture[1],))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 from tilescope.base import words
+from tilescope.base.translation import phrase
 from tilescope.cost import duration
 from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.status import exit_status
@@ -14,6 +15,13 @@ from tilescope.search.survey.fitting import Fit
 from tilescope.search.survey.rows import Row, Skipped, Status, Unreached
 
 _SLIPS_NAMED, _COLUMNS_NAMED = 3, 8
+_COUNTED = (
+    phrase("{number:,} with errors"),
+    phrase("{number:,} rejected"),
+    phrase("{number:,} with warnings"),
+    phrase("{number:,} not fully checked"),
+    phrase("{number:,} ok"),
+)
 
 
 @dataclass(frozen=True)
@@ -42,13 +50,18 @@ class Survey:
         skipped = sum(len(group.ids) for group in self.skipped)
         total = skipped + sum(row.rows for row in self.rows)
         statuses = [row.status for row in self.rows]
-        phrases = ("with errors", "rejected", "with warnings", "not fully checked", "ok")
-        counts = [(statuses.count(status), phrase) for status, phrase in zip(get_args(Status), phrases, strict=True)]
-        detail = ", ".join(f"{count:,} {phrase}" for count, phrase in counts if count)
-        cases = words.count(len(self.rows), "distinct case") + (f" ({detail})" if detail else "")
-        slips = [f"{words.quoted(name)} may be a slip for {meant}." for name, meant in self.slips.items()]
-        head = f"{words.count(total, 'row')}: {cases}, and {skipped:,} skipped."
-        return " ".join([head, *slips[:_SLIPS_NAMED], *self._reading_notes()])
+        counts = zip(map(statuses.count, get_args(Status)), _COUNTED, strict=True)
+        cases = words.count(len(self.rows), "distinct case")
+        if detail := words.joined([phrase(what, number=count) for count, what in counts if count]):
+            cases = phrase("{cases} ({detail})", cases=cases, detail=detail)
+        slips = [
+            phrase("{name} may be a slip for {meant}.", name=words.quoted(name), meant=meant)
+            for name, meant in self.slips.items()
+        ]
+        head = phrase(
+            "{rows}: {cases}, and {skipped:,} skipped.", rows=words.count(total, "row"), cases=cases, skipped=skipped
+        )
+        return words.sentences(head, *slips[:_SLIPS_NAMED], *self._reading_notes())
 
     def _reading_notes(self) -> Iterator[str]:
         """What the file says that was not used, and what it does not say that was assumed."""
@@ -57,11 +70,15 @@ class Survey:
             partly = {name: f" (in {words.count(n, 'row')})" for name, n in ignored.items() if n < len(read)}
             named = [words.quoted(name) + partly.get(name, "") for name in list(ignored)[:_COLUMNS_NAMED]]
             more = [f"{len(ignored) - len(named):,} more"] if len(ignored) > len(named) else []
-            yield f"Ignored: {words.listed([*named, *more])}."
+            yield phrase("Ignored: {value}.", value=words.listed([*named, *more]))
         if assumed := [case.dtype for case, entry in read if entry.lacks_dtype and len(case.operator.dtypes) > 1]:
             dtypes = words.listed(dict.fromkeys(assumed), "or")
-            yield f"With no dtype given, {dtypes} was assumed in {words.count(len(assumed), 'row')}."
-        yield from (f"{name} is hidden, and was left out." for name in self.hidden)
+            yield phrase(
+                "With no dtype given, {dtypes} was assumed in {rows}.",
+                dtypes=dtypes,
+                rows=words.count(len(assumed), "row"),
+            )
+        yield from (phrase("{name} is hidden, and was left out.", name=name) for name in self.hidden)
 
     @property
     def savings(self) -> str | None:
@@ -72,15 +89,26 @@ class Survey:
             return None
         saved = [row.saved_us for row in timed if row.saved_us]
         left = sum(row.suggestions is None and row.has_room for row in timed)
-        rest = f" Changes were not tried for {words.count(left, 'case')} that lose less." if left else ""
+        rest = (
+            phrase(" Changes were not tried for {cases} that lose less.", cases=words.count(left, "case"))
+            if left
+            else ""
+        )
         if not saved:
-            return f"No change that was tried saves a tenth of a case's time.{rest}"
+            return phrase("No change that was tried saves a tenth of a case's time.{rest}", rest=rest)
         moved = sum(row.saved_us or 0 for row in timed if row.suggestions and row.suggestions[0].moves_data)
         if moved:
-            rest = f" Of that, {duration(moved)} needs the neighbouring operators to keep another layout.{rest}"
-        return (
-            f"Suggestions for {words.count(len(saved), 'case')} would save {duration(sum(saved))} "
-            f"of an estimated {duration(whole)}.{rest}"
+            rest = phrase(
+                " Of that, {moved} needs the neighbouring operators to keep another layout.{rest}",
+                moved=duration(moved),
+                rest=rest,
+            )
+        return phrase(
+            "Suggestions for {cases} would save {saved} of an estimated {whole}.{rest}",
+            cases=words.count(len(saved), "case"),
+            saved=duration(sum(saved)),
+            whole=duration(whole),
+            rest=rest,
         )
 
     def only(
