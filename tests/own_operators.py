@@ -8,7 +8,7 @@ import pytest
 from tilescope.model import registry
 
 ROOT = Path(__file__).parent.parent
-STARTER = (ROOT / "tests" / "nest_starter.py").read_text(encoding="utf-8")  # as the first release wrote it
+STARTER = (ROOT / "tests" / "released" / "my_op.py").read_text(encoding="utf-8")  # as the first release wrote it
 PLAIN_STARTER = (ROOT / "tilescope" / "cli" / "starter.py").read_text(encoding="utf-8")
 MANUAL = "".join(
     (ROOT / "docs" / f"{page}.md").read_text("utf-8") for page in ("own-operator", "loop-nests", "authoring")
