@@ -48,6 +48,7 @@ def first_cases():
 def test_the_folders_own_files_give_the_case(file, text, title, tmp_path):
     load_probe(tmp_path, prototype=WITH_AXES, files={file: text})
     expected = case(dtype="float16", values={"axes": [1, 0]}, attrs={"scale": 2.5}, outputs={"y": [6, 4]})
+    expected["assumed"] = ["y"] if text is TILING_TEST else []  # such a test never runs the kernel
     assert first_cases() == {title: tilescope.Case(**expected | {"inputs": {"x": [4, 6], "axes": [2]}})}
 
 

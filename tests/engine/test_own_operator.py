@@ -45,7 +45,7 @@ def test_the_walk_through_runs_as_written(capsys):
 
 
 def test_the_reference_covers_every_name():
-    arguments = [field.name for field in dataclasses.fields(authoring.Operator) if field.init]
+    arguments = [field.name for field in dataclasses.fields(authoring.Operator) if field.init and field.repr]
     missing = [name for name in (*authoring.__all__, *arguments) if f"`{name}" not in MANUAL]
     assert [name for name in missing if f"## {name}" not in MANUAL] == []
     used = {name for file in ROOT.glob("ops/**/*.py") for name in re.findall(r"\belementwise\.\w+", file.read_text())}

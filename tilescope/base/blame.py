@@ -30,8 +30,8 @@ _HINTS = {
 }
 
 
-def blamed(error: BaseException, fallback: str) -> OperatorError:
-    refusal = OperatorError(f"{_place_of_error(error) or fallback}: {explained(error)}")
+def blamed(error: BaseException, fallback: str, hints: Mapping[str, str] = _HINTS) -> OperatorError:
+    refusal = OperatorError(f"{_place_of_error(error) or fallback}: {explained(error, hints)}")
     refusal.__cause__ = error
     return refusal
 

@@ -24,6 +24,10 @@ class BadInput(Rejected):
     """Text or data that could not be understood at all."""
 
 
+class Undefined(BadInput):
+    """The definition fails on a case or on its values, which are therefore not legal."""
+
+
 class TooLarge(Rejected):
     """The plan stands, but what was asked of it is past a stated limit."""
 

@@ -28,6 +28,7 @@ STALL_SECONDS = 3  # of CPU time in which one of its cores gets nowhere
 FUNCTION_SECONDS = 10  # of CPU time, for any other call of a user's Python
 DEFINED_ELEMENTS_A_SECOND = 2**16  # a definition gets that much longer, so that it may loop in Python
 LOADING_SECONDS = 30  # for running a user's file, which may import a framework
+SCRIPT_SECONDS = 300  # for a data script
 PRINTED_CHARACTERS = 2**18
 BUFFER_DEPTH = 1024
 EDITED_UB_BYTES = 2**32

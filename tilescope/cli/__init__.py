@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from tilescope.base.errors import BadInput, Rejected
-from tilescope.cli import commands, console
+from tilescope.cli import commands, console, own_tests
 from tilescope.cli.arguments import Commands
 from tilescope.cli.progress import progress_line
 from tilescope.engine.loading import load_operators
@@ -34,9 +34,11 @@ def _dispatch(argv: list[str]) -> int:
         ("--define", "NAME[=VALUE]", "a macro for C++ operators"),
     ):
         shared.add_argument(flag, action="append", default=[], metavar=value, help=about)
+    own_tests.add_options(shared)
     early, rest = shared.parse_known_args(argv)
     with progress_line():
-        loaded = [name for path in early.ops for name in load_operators(path, early.include, early.define)]
+        tests = own_tests.named_in(early)
+        loaded = [name for path in early.ops for name in load_operators(path, early.include, early.define, **tests)]
 
     about = "See how Ascend NPU operators split their work. With no command, starts the app."
     parser = argparse.ArgumentParser(prog="tilescope", description=about, parents=[shared])
@@ -48,13 +50,16 @@ def _dispatch(argv: list[str]) -> int:
     if rest[0] not in known.parsers:
         parser.parse_args(rest)  # prints the help, or the list of commands, and exits
     args = known.parsers[rest[0]].parse_intermixed_args(rest[1:])
-    args.ops, args.include, args.define, args.loaded = early.ops, early.include, early.define, loaded
+    vars(args).update(vars(early), loaded=loaded)
     try:
-        return int(args.handler(args))
+        status = int(args.handler(args))
     except BadInput as error:
         if error.field == "op" and not early.ops and (file := _file_named(getattr(args, "op", None))):
             raise BadInput(f"{file} is not loaded. Add --ops {file}, and give its operator's name.", "op") from None
         raise
+    if rest[0] in ("run", "hunt") and not args.json:
+        own_tests.offer_scripts(args)
+    return status
 
 
 def _file_named(op: object) -> str | None:

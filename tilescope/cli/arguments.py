@@ -3,10 +3,11 @@
 import argparse
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from tilescope.base import words
+from tilescope.base.arithmetic import Array
 from tilescope.base.errors import BadInput
 from tilescope.formats import links
 from tilescope.formats.tables import to_jsonl
@@ -15,6 +16,7 @@ from tilescope.host.edits import split_assignments
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
 from tilescope.model.diagnostics import ExitStatus
+from tilescope.model.first_case import case_or_first
 from tilescope.model.registry import find_operator
 
 
@@ -54,6 +56,8 @@ def add_stated(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--shape", action="append", default=[], metavar="NAME=SHAPE", help="of an input or an output")
     parser.add_argument("--tensor-dtype", action="append", default=[], metavar="NAME=DTYPE", help="of one tensor")
     parser.add_argument("--values", action="append", default=[], metavar="NAME=VALUES", help="of a small input")
+    about = "what the caller leaves in an output: a number, an input's name, or none"
+    parser.add_argument("--initial", action="append", default=[], metavar="NAME=VALUE", help=about)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -77,8 +81,10 @@ def platform_of(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def case_of(args: argparse.Namespace) -> tuple[Case, dict[str, str]]:
-    """The case and edit that `add_case`'s arguments describe."""
+def case_of(args: argparse.Namespace, arrays: Mapping[str, Array] | None = None) -> tuple[Case, dict[str, str]]:
+    """The case and edit that `add_case`'s arguments describe. With no shapes, it is the first case."""
+    if args.op is None and len(args.loaded) == 1:
+        args.op = args.loaded[0]
     if args.op is None:
         raise BadInput("Name an operator and its shapes, such as: prelu 8,64,56,56")
     changes = platform_of(args) | ({"dtype": args.dtype} if args.dtype else {})
@@ -87,9 +93,7 @@ def case_of(args: argparse.Namespace) -> tuple[Case, dict[str, str]]:
         case, linked = links.from_link(args.op)
         if args.shapes:
             raise BadInput("A link holds its own shapes. Give a link or shapes, not both.")
-        budget = {"cores": None, "ub_bytes": None} if args.soc else {}
-        stated = {part: getattr(case, part) | given for part, given in _stated(args, case.operator).items() if given}
-        return case.replace(**budget | changes | stated, attrs=case.attrs | attrs), linked | edit
+        return case.stating(**changes | _stated(args, case.operator), attrs=attrs), linked | edit
     operator = find_operator(args.op)
     names = [item.name for item in operator.inputs]
     names += [attr.name for attr in operator.attrs if attr.kind == "shape" and attr.name not in attrs]
@@ -99,7 +103,7 @@ def case_of(args: argparse.Namespace) -> tuple[Case, dict[str, str]]:
     inputs = {item.name: shapes.pop(item.name) for item in operator.inputs if item.name in shapes}
     stated = _stated(args, operator)
     stated["inputs"] = inputs | stated["inputs"]
-    return Case(operator.name, attrs=shapes | attrs, **changes | stated), edit
+    return case_or_first({"op": operator.name, "attrs": shapes | attrs} | changes | stated, arrays), edit
 
 
 def _stated(args: argparse.Namespace, operator: Operator) -> dict[str, Any]:
@@ -111,4 +115,5 @@ def _stated(args: argparse.Namespace, operator: Operator) -> dict[str, Any]:
         "outputs": {name: shape for name, shape in shapes.items() if name.lower() in outputs},
         "dtypes": split_assignments(args.tensor_dtype),
         "values": split_assignments(args.values),
+        "initial": split_assignments(args.initial),
     }

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,6 +30,15 @@ def are_named(args: argparse.Namespace) -> bool:
     return "data" in args and bool(args.data or args.expect)
 
 
+def shaped_inputs(args: argparse.Namespace) -> dict[str, Array]:
+    """Those in .npy files, which can give the case its shapes and dtypes. `with_files` tells what is wrong in one."""
+    arrays: dict[str, Array] = {}
+    for name, _, file in (item.partition("=") for item in (args.data if are_named(args) and not args.shapes else ())):
+        with suppress(BadInput, OSError):
+            arrays[name.strip()] = from_npy(content_of(Path(file).expanduser()))
+    return arrays
+
+
 def with_files(entry: Entry, args: argparse.Namespace) -> Entry:
     if not are_named(args):
         return entry
@@ -36,7 +46,8 @@ def with_files(entry: Entry, args: argparse.Namespace) -> Entry:
     inputs = _arrays("--data", args.data, case, case.inputs)
     on_host = [item.name for item in case.operator.inputs if item.on_host or item.name in case.values]
     if stated := {name: inputs[name].reshape(-1).tolist() for name in on_host if name in inputs}:
-        case = case.replace(values=case.values | stated)
+        case = case.stating(values=stated)
+    case = case.stating(inputs={name: case.inputs[name] for name in inputs})
     outputs = _arrays("--expect", args.expect, case, case.output_shapes) if args.expect else None
     return replace(entry, case=case, data=inputs, expect=outputs)
 

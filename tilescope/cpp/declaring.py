@@ -1,8 +1,9 @@
 """Makes an Operator of a C++ operator's host."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
+from pathlib import Path
 
 from tilescope.base import words
 from tilescope.base.arithmetic import Shape
@@ -10,6 +11,7 @@ from tilescope.base.chips import find_chip
 from tilescope.base.errors import BadInput, Lacking, OperatorError
 from tilescope.base.families import FAMILIES
 from tilescope.base.translation import phrase
+from tilescope.cpp.build import text
 from tilescope.cpp.cases.first_cases import FirstCases
 from tilescope.cpp.cases.guesses import is_index
 from tilescope.cpp.companion import Companion
@@ -74,8 +76,18 @@ def declare(name: str, host: Host, companion: Companion) -> Operator:
         absolute_tolerance=companion.absolute_tolerance,
         examples=examples,
         origin_of_examples=examples.origin,
+        first_guesses=examples.guesses,
+        wrapper=_wrapper(host.folder.path),
         folder=host.folder.path,
     )
+
+
+def _wrapper(folder: Path) -> str | None:
+    """An aclnn call that is written by hand. The one that CANN generates passes its arguments on as they are."""
+    files = [
+        file for pattern in ("op_api", "op_host", "op_host/op_api") for file in folder.glob(f"{pattern}/aclnn*.cpp")
+    ]
+    return text.relative(folder, min(files)) if files else None
 
 
 def _attr(name: str, attr: Attribute) -> Attr:
@@ -128,12 +140,17 @@ def _any_axis(indices: Collection[str], case: Case) -> range:
 def _outputs(host: Host, companion: Companion, examples: FirstCases) -> Iterator[Output]:
     for item in host.prototype.outputs:
         for number, name in enumerate(item.members):
-            inferred: Callable[[Case], object] = partial(_output_shape, host, examples, name)
-            shape = companion.output_shapes.get(name, inferred)
+            shape = companion.output_shapes.get(name, partial(_output_shape, host, examples, name))
+            is_open = not (name in companion.output_shapes or item.shape_computed)
+            inferred = partial(_inferred, host, name) if is_open else None
             initial = next(iter(item.first_values), None)
-            yield Output(name, item.comment, shape, optional=number > 0, initial=initial)
+            yield Output(name, item.comment, shape, optional=number > 0, initial=initial, inferred=inferred)
     if count := host.prototype.computed_shapes:
         yield Output(COMPUTED_SHAPES, "The shapes that the kernel reports.", lambda case: (9 * count,), initial=0)
+
+
+def _inferred(host: Host, name: str, case: Case) -> Shape | None:
+    return host.inferred(case).get(name)
 
 
 def _output_shape(host: Host, examples: FirstCases, name: str, case: Case) -> Shape | None:

@@ -1,7 +1,7 @@
 """C++ operators as the registry holds them: compiled when first asked for, and again after a file is saved."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tilescope.base.errors import OperatorError
@@ -15,15 +15,17 @@ from tilescope.cpp.opdef.host_build import Options
 from tilescope.model import user_files
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import Listed, name_key
-from tilescope.model.saves import FromFiles
+from tilescope.model.saves import FromFiles, Watch
+
+Finish = Callable[[Operator, Watch], Operator]  # gives an operator the user's own tests
 
 
 class NativeEntry(FromFiles[Operator]):
     compiled = True
 
-    def __init__(self, folder: Folder, name: str, options: Options) -> None:
+    def __init__(self, folder: Folder, name: str, options: Options, finish: Finish) -> None:
         super().__init__(f"Compiling {name}")
-        self.folder, self._options = folder, options
+        self.folder, self._options, self._finish = folder, options, finish
         self.listed = Listed(name, name, GROUP, RANK)
 
     def _prepare(self) -> None:
@@ -45,10 +47,12 @@ class NativeEntry(FromFiles[Operator]):
         )
         searched = [*options.include_folders, *folder.include_folders("op_kernel", "A2")]
         self._watch(Includes(own, searched).watched)
-        return declare(self.listed.name, Host(folder, options), companion)
+        return self._finish(declare(self.listed.name, Host(folder, options), companion), self._watch)
 
 
-def entries(path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str]) -> list[NativeEntry]:
+def entries(
+    path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str], finish: Finish
+) -> list[NativeEntry]:
     """The operators at or under a folder. Of several with one name, the second gets _2, and so on."""
     folders = find_folders(path) if path.is_dir() else []
     if not folders:
@@ -60,7 +64,7 @@ def entries(path: Path, include_folders: Sequence[str | os.PathLike[str]], defin
     for folder in folders:
         names = (folder.name if n == 1 else f"{folder.name}_{n}" for n in range(1, len(folders) + 1))
         name = next(name for name in names if name_key(name) not in found)
-        found[name_key(name)] = NativeEntry(folder, name, options)
+        found[name_key(name)] = NativeEntry(folder, name, options, finish)
     return list(found.values())
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from tilescope.base import limits, turns
 from tilescope.checks import event_findings
@@ -12,7 +13,9 @@ from tilescope.engine.fields import field_findings
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.finding_kinds import SEVERITIES
-from tilescope.verify.made_up import marked
+from tilescope.verify.doubts import doubted
+from tilescope.verify.golden import held_against
+from tilescope.verify.specification import inference_findings
 from tilescope.verify.verdict import with_values
 
 
@@ -23,20 +26,22 @@ def check(plan: Plan, *, simulate_up_to: int = limits.SIMULATED_ELEMENTS) -> Rep
 
 def check_faults(plan: Plan, simulate_up_to: int, others: Sequence[Finding] = ()) -> Report:
     """`others` are findings from elsewhere, which take their places among these."""
-    schedule = plan.schedule
-    known = [*field_findings(plan), *marked(plan, _of_schedule(plan), _of_schedule)]
-    most = min(simulate_up_to, limits.SIMULATED_ELEMENTS)
-    with turns.turn(plan.elements_made(most)):
-        values = with_values(plan, most, known)
-    findings = [*values.findings, *copy_rule_findings(schedule), *others]
+    schedule, judge = plan.schedule, partial(_as_stated, most=min(simulate_up_to, limits.SIMULATED_ELEMENTS))
+    report = judge(plan)
+    findings = [*doubted(plan, report.findings, judge), *inference_findings(plan.case), *others]
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.name == "wrong_output"))
     if schedule.takes_turns or schedule.source:
         queued = schedule.takes_turns
         findings = [replace(one, takes_turns=queued, source=one.source or schedule.source) for one in findings]
-    unchecked = values.unchecked | unchecked_addresses(schedule)
+    unchecked = report.unchecked | unchecked_addresses(schedule)
     found = {finding.name for finding in findings if finding.accuses}
     return Report(findings, {name: why for name, why in unchecked.items() if name not in found})
 
 
-def _of_schedule(plan: Plan) -> list[Finding]:
-    return event_findings(plan.schedule)
+def _as_stated(plan: Plan, most: int) -> Report:
+    """As if every premise held."""
+    known = [*field_findings(plan), *event_findings(plan.schedule)]
+    with turns.turn(plan.elements_made(limits.SIMULATED_ELEMENTS if plan.golden else most)):
+        report = with_values(plan, most, known)
+        report = held_against(report, plan, plan.golden) if plan.golden else report
+    return Report([*report.findings, *copy_rule_findings(plan.schedule)], report.unchecked)

@@ -2,28 +2,41 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from tilescope.base import blame, words
 from tilescope.base.errors import OperatorError
+from tilescope.engine.own_tests import OwnTests
 from tilescope.model.case import Case
 from tilescope.model.declaration import RESERVED, Operator
 from tilescope.model.registry import adding, name_key, run_file
+from tilescope.model.saves import Watch
 
 loaded_files: dict[Path, list[Operator]] = {}  # the Python ones
+_tests_of: dict[Path, OwnTests] = {}
 
 
 def load_operators(
-    path: str | os.PathLike[str], include_folders: Sequence[str | os.PathLike[str]] = (), defines: Sequence[str] = ()
+    path: str | os.PathLike[str],
+    include_folders: Sequence[str | os.PathLike[str]] = (),
+    defines: Sequence[str] = (),
+    *,
+    definition: str | Callable[..., object] | None = None,
+    data_script: str | os.PathLike[str] | None = None,
+    rtol: float | str | None = None,
+    atol: float | str | None = None,
+    bad_share: float | str | None = None,
 ) -> list[str]:
     """Add the operators of a Python file or package, or of C++ folders at or under `path`, and return their names.
 
-    The other arguments are for C++. A define is NAME or NAME=VALUE.
+    `include_folders` and `defines` are for C++. A define is NAME or NAME=VALUE. The rest are the user's own tests.
     """
     found = Path(path).expanduser().resolve()
+    tests = OwnTests.of(definition, data_script, rtol, atol, bad_share)
     if _is_cpp(found):
-        return _load_cpp(found, include_folders, defines)
+        return _load_cpp(found, include_folders, defines, tests)
+    _tests_of[found] = tests
     declared = read_python(found)
     with adding({operator.name: operator for operator in declared}):
         check_examples(declared)
@@ -31,7 +44,7 @@ def load_operators(
     return [operator.name for operator in declared]
 
 
-def read_python(path: Path) -> list[Operator]:
+def read_python(path: Path, watch: Watch = lambda files: None) -> list[Operator]:
     declared = run_file(path)
     if not declared:
         raise OperatorError(f"{path} declares no operator. Assign an Operator(...) to a name at its top level.")
@@ -41,7 +54,9 @@ def read_python(path: Path) -> list[Operator]:
             raise OperatorError(f"{operator.place}: the name {taken[0]!r} is taken: call it something else.")
         if [name_key(other.name) for other in declared].count(name_key(operator.name)) > 1:
             raise OperatorError(f"{operator.place}: the file has two operators named {operator.name}.")
-    return declared
+    tests = _tests_of.get(path, OwnTests())
+    tests.refuse_several([operator.name for operator in declared])
+    return [tests.applied(operator, watch) for operator in declared]
 
 
 def check_examples(declared: Sequence[Operator]) -> None:
@@ -55,7 +70,9 @@ def _is_cpp(path: Path) -> bool:
     return path.suffix in (".asc", ".cpp", ".cc")
 
 
-def _load_cpp(path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str]) -> list[str]:
+def _load_cpp(
+    path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str], tests: OwnTests
+) -> list[str]:
     """One operator is compiled at once, so that its errors are told here. Of many, each waits until it is used."""
     if sys.platform != "linux":
         raise OperatorError(
@@ -64,7 +81,8 @@ def _load_cpp(path: Path, include_folders: Sequence[str | os.PathLike[str]], def
         )
     from tilescope.cpp.opening import entries  # which most commands never need
 
-    found = entries(path, include_folders, defines)
+    found = entries(path, include_folders, defines, tests.applied)
+    tests.refuse_several([entry.listed.name for entry in found])
     with adding({entry.listed.name: entry for entry in found}):
         if len(found) == 1:
             found[0].open()

@@ -27,7 +27,7 @@ class _File(FromFiles[dict[str, Operator]]):
     def _make(self) -> dict[str, Operator]:
         self._watch([*self._files(), *([self.path / "__init__.py"] if self.path.is_dir() else [])])
         try:
-            declared = read_python(self.path)
+            declared = read_python(self.path, self._watch)
         finally:
             self._watch(imported_by(self.path))
         opened = self._registered(declared)  # first, since a case finds its operator by name

@@ -13,10 +13,13 @@ from tilescope.engine.checking import check
 from tilescope.host.planning import Plan
 from tilescope.host.planning import plan as make_plan
 from tilescope.model.case import Case
+from tilescope.model.first_case import case_or_first
 from tilescope.model.premises import Reason
+from tilescope.model.tensors import Golden
 from tilescope.values.inputs import KINDS, Inputs, default_kind, read_data
 from tilescope.verify.definition import expected_outputs
-from tilescope.verify.golden import held_against, read_expected
+from tilescope.verify.domain import inside_domain
+from tilescope.verify.golden import read_expected
 from tilescope.verify.tolerance import differences
 
 
@@ -24,23 +27,29 @@ class Run:
     """Each part is worked out when it is first asked for. `output`, `expected` and `differs` are the first output's."""
 
     def __init__(self, plan: Plan, values: Inputs, golden: Mapping[str, Array] | None = None) -> None:
-        self.plan, self._values, self._golden = plan, values, golden
+        self.plan, self._values = plan, values
         self.skipped = plan.kernel.past_limit(limits.SIMULATED_ELEMENTS)  # why there is no output, or None
         if values.given and plan.is_recorded and not self.skipped:
             data = {name: tensor.copy() for name, tensor in self.inputs.items()}
-            self.plan = replace(plan, data=data, given=list(values.given))
+            self.plan = replace(plan, data=data, given=list(values.given), golden=None)
             self.inputs = dict(self.plan.data)
+        if golden and not self.skipped:
+            inputs = self.plan.data or {name: tensor.copy() for name, tensor in self.inputs.items()}
+            self.plan = replace(self.plan, golden=Golden(inputs, golden))
 
     @lazy
     def inputs(self) -> dict[str, Array]:
         if self.skipped:
             raise TooLarge(self.skipped)
-        return self._values.whole()
+        inputs = self._values.whole()
+        if self.plan.is_recorded and self._values.kind != "special":  # loop nests make each tile's values anew
+            return dict(inside_domain(self.plan.case, inputs, self._values.given))
+        return inputs
 
     @lazy
     def outputs(self) -> dict[str, Array]:
         inputs = self.inputs
-        return self.plan.kernel.run(self.plan.data or inputs)
+        return self.plan.kernel.run((self._values.given and self.plan.data) or inputs)
 
     @lazy
     def expected_outputs(self) -> dict[str, Array]:
@@ -72,10 +81,7 @@ class Run:
         return self.checked(limits.SIMULATED_ELEMENTS)
 
     def checked(self, simulate_up_to: int) -> Report:
-        report = check(self.plan, simulate_up_to=simulate_up_to)
-        if not self._golden or self.skipped or "wrong_output" in self.plan.schedule.unchecked:
-            return report
-        return held_against(report, self.plan, self.inputs, self.outputs, self._golden)
+        return check(self.plan, simulate_up_to=simulate_up_to)
 
     @property
     def findings(self) -> list[Finding]:
@@ -91,7 +97,7 @@ class Run:
 
 
 def run(
-    plan: Plan | Case | Mapping[str, Any],
+    plan: Plan | Case | Mapping[str, Any] | str,
     data: Mapping[str, Any] | None = None,
     *,
     expect: Mapping[str, Any] | None = None,
@@ -100,9 +106,12 @@ def run(
 ) -> Run:
     """Run a plan on `data`. An input that is not in it is made: `values` names one of the KINDS.
 
+    What the case leaves unsaid comes from the arrays, and else from the operator's first case.
     An output that differs from the array of its name in `expect` is a wrong_output.
     """
-    plan = plan if isinstance(plan, Plan) else make_plan(plan)
+    plan = plan if isinstance(plan, Plan) else make_plan(case_or_first(plan, data))
+    if plan.golden and data is None and values is None:
+        data, expect = plan.golden.inputs, expect or plan.golden.outputs
     if values not in (None, *KINDS):
         raise BadInput(f"values is {words.listed(KINDS, 'or')}, not {words.quoted(values)}.", "values")
     given = {} if data is None else read_data(plan.case, data)

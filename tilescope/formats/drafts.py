@@ -134,6 +134,9 @@ class Draft:
             return changed
         if any(name.startswith("dtype") for name in changes) and not changed._has_legal_dtypes:
             changed.values.update({name: "" for name in self.values.keys() - changes if name.startswith("dtype:")})
+        for name in (name.removeprefix("assumed:") for name in self.values if name.startswith("assumed:")):
+            if changes.keys() & {parameter_of(name), parameter_of(name, "values")}:
+                changed.values[parameter_of(name, "assumed")] = ""
         # A stated output follows the first input that had its shape.
         moved = {old: changes.get(name, old) for name, old in reversed(self._input_texts.items())}
         for name in (parameter_of(item.name) for item in operator.results):

@@ -12,8 +12,13 @@ from tilescope.model.declaration import RESERVED, Operator
 from tilescope.model.registry import find_operator
 
 PLATFORM = ("soc", "cores", "ub_bytes")
-_PARTS = ("inputs", "attrs", "outputs", "dtypes", "values")
-_PREFIXES = {"dtypes": "dtype", "values": "values"}  # as in dtype:index=int64
+_PARTS = ("inputs", "attrs", "outputs", "dtypes", "values", "initial", "assumed")
+_PREFIXES = {
+    "dtypes": "dtype",
+    "values": "values",
+    "initial": "initial",
+    "assumed": "assumed",
+}  # as in dtype:index=int64
 _SYNONYMS = {"ub": "ub_bytes", "chip": "soc", "operator": "op"}
 
 
@@ -27,6 +32,11 @@ def parameter_of(name: str, part: str = "") -> str:
     return f"{part}:{name}" if part else f"{name}_" if name.lower() in RESERVED else name
 
 
+def parameter_in(part: str, name: str) -> str:
+    """The parameter that fills this part of a case for a tensor or an attribute."""
+    return parameter_of(name, _PREFIXES.get(part, ""))
+
+
 def _parameters(operator: Operator) -> dict[str, tuple[str, str]]:
     """For each of an operator's own parameters, the part of a case that it fills, and under which name."""
     inputs = [item.name for item in operator.inputs]
@@ -36,8 +46,10 @@ def _parameters(operator: Operator) -> dict[str, tuple[str, str]]:
         "outputs": [item.name for item in operator.results if item.name not in inputs],
         "dtypes": [*inputs, *(item.name for item in operator.results)],
         "values": inputs,
+        "initial": [item.name for item in operator.results],
     }
-    return {parameter_of(name, _PREFIXES.get(part, "")): (part, name) for part in parts for name in parts[part]}
+    parts["assumed"] = [*inputs, *parts["attrs"], *parts["outputs"]]
+    return {parameter_in(part, name): (part, name) for part in parts for name in parts[part]}
 
 
 def parameter_names(operator: Operator) -> list[str]:
@@ -57,7 +69,8 @@ def to_params(case: Case, edit: Mapping[str, Any] | None = None) -> list[tuple[s
     values: dict[str, Any] = {"op": case.op, "dtype": case.dtype}
     for part in _PARTS:
         stated = case.stated_inputs if part == "inputs" else getattr(case, part)
-        values |= {parameter_of(name, _PREFIXES.get(part, "")): value for name, value in stated.items()}
+        stated = dict.fromkeys(stated, True) if part == "assumed" else stated
+        values |= {parameter_in(part, name): value for name, value in stated.items()}
     values |= {"cores": case.cores, "ub_bytes": case.ub_bytes} | ({"soc": case.soc} if case.soc else {})
     edits = [("edit", f"{name}:{parse.as_text(value)}") for name, value in (edit or {}).items()]
     return [(name, parse.as_text(value)) for name, value in values.items()] + edits

@@ -19,8 +19,10 @@ from tilescope.host.widths import Overflow, narrowed
 from tilescope.kernels.binding import bind, is_recorded
 from tilescope.model.case import Case
 from tilescope.model.declaration import Decision, Field, Tiling, Why
+from tilescope.model.first_case import case_or_first
 from tilescope.model.job import Job
 from tilescope.model.registry import ships
+from tilescope.model.tensors import Golden
 from tilescope.schedule.protocol import Kernel, Schedule
 from tilescope.schedule.stats import Stats, measure
 
@@ -40,6 +42,7 @@ class Plan:
     overflows: Sequence[Overflow] = field(default=(), repr=False)
     data: Mapping[str, Array] = field(default_factory=dict, repr=False)  # that a recorded kernel is shown running on
     given: Sequence[str] = field(default=(), repr=False)  # the inputs in `data` that are the user's own
+    golden: Golden | None = field(default=None, repr=False)
 
     @property
     def decisions(self) -> list[Decision]:
@@ -87,9 +90,9 @@ class Plan:
             return [*declared, *(_field_for(name, value) for name, value in self.tiling.items() if name not in names)]
 
 
-def plan(case: Case | Mapping[str, Any], edit: Mapping[str, Any] | None = None) -> Plan:
+def plan(case: Case | Mapping[str, Any] | str, edit: Mapping[str, Any] | None = None) -> Plan:
     """Tile a case as CANN would, then overwrite the fields named in `edit`. Raises Rejected."""
-    case = Case.from_dict(case)
+    case = case_or_first(case)
     _check_common_rules(case)
     why = Why()
     overflows: list[Overflow] = []
@@ -109,6 +112,9 @@ def plan(case: Case | Mapping[str, Any], edit: Mapping[str, Any] | None = None) 
     made = Plan(
         case, tiling.key, tiling.block_dim, tiling.workspace_bytes, tiling.fields, tiling.mode, why, {}, overflows
     )
+    if case.operator.golden_for and (golden := case.operator.golden_for(case)):
+        data = golden.inputs if made.is_recorded else {}
+        made = replace(made, data=data, given=list(data), golden=golden)
     return _edited(made, edit) if edit else made
 
 
@@ -159,6 +165,11 @@ def _check_common_rules(case: Case) -> None:
     for name, shape in (case.inputs | case.outputs if case.outputs else case.inputs).items():
         if shape and min(shape) < 0:
             raise Rejected(f"{name} has an axis of size {min(shape)}. Give its real size, 0 or more.", name)
+    if operator.admit:
+        operator.admit(case)
+    for name, held in case.initial.items():
+        if isinstance(source := case.initial_of(name), str) and case.sizes.get(source) != case.sizes.get(name):
+            raise BadInput(f"{name} cannot start as {held}, which has another number of elements.", name)
 
 
 def _edited(original: Plan, edit: Mapping[str, Any]) -> Plan:

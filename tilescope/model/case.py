@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
@@ -23,9 +23,11 @@ from tilescope.model.registry import find_operator
 from tilescope.model.tensors import Role, Tensor, fitting_column
 
 _RECORDED = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes")
-_KEYS = (*_RECORDED, "soc", "dtypes", "outputs", "values")
-_KEY_SET = set(_KEYS)
-_parts_of = attrgetter(*_KEYS)
+KEYS = (*_RECORDED, "soc", "dtypes", "outputs", "values", "initial", "assumed")
+_KEY_SET = set(KEYS)
+_VOUCHING = ("inputs", "attrs", "outputs", "values")
+_BY_NAME = (*_VOUCHING, "dtypes", "initial")
+_parts_of = attrgetter(*KEYS)
 
 
 @dataclass(frozen=True, init=False)
@@ -42,6 +44,8 @@ class Case:
     dtypes: dict[str, str]  # of the tensors that do not have the one that follows from `dtype`
     outputs: dict[str, Shape]  # the shapes that are stated, not inferred
     values: dict[str, tuple[Any, ...]]  # of small inputs, flat
+    initial: dict[str, float | str]  # what the caller leaves in an output: a number, an input's name, or "none"
+    assumed: tuple[str, ...]  # the tensors and attributes that Tilescope made up, and nobody has vouched for
     operator: Operator = field(repr=False, compare=False)
 
     def __init__(
@@ -56,6 +60,8 @@ class Case:
         dtypes: Mapping[str, Any] | None = None,
         outputs: Mapping[str, Any] | None = None,
         values: Mapping[str, Any] | None = None,
+        initial: Mapping[str, Any] | None = None,
+        assumed: Iterable[str] | None = None,
     ) -> None:
         operator = find_operator(op)
         chip = find_chip(operator.chip if soc is None else soc)
@@ -80,6 +86,8 @@ class Case:
             dtypes=stated and _unusual(operator, dtype, stated),
             outputs=case_parts.read_outputs(operator, outputs) if outputs else {},
             values=case_parts.read_values(operator, values, shapes) if values else {},
+            initial=case_parts.read_initial(operator, initial) if initial else {},
+            assumed=case_parts.read_assumed(operator, assumed, inputs) if assumed or operator.first_guesses else (),
             operator=operator,
         )
 
@@ -92,8 +100,8 @@ class Case:
         if "op" in given and given.keys() <= _KEY_SET:
             return cls(**given)
         values = {str(key).lower(): value for key, value in given.items() if key != "id"}
-        if unknown := [key for key in values if key not in _KEYS]:
-            raise BadInput(f"A case has no key {words.quoted(unknown[0])}. Its keys are {words.listed(_KEYS)}.")
+        if unknown := [key for key in values if key not in KEYS]:
+            raise BadInput(f"A case has no key {words.quoted(unknown[0])}. Its keys are {words.listed(KEYS)}.")
         if "op" not in values:
             raise BadInput("The case names no operator: add op.", "op")
         return cls(**values)
@@ -101,25 +109,47 @@ class Case:
     def to_dict(self) -> dict[str, Any]:
         """The case as records hold it."""
         parts = {key: getattr(self, key) for key in _RECORDED} | {"inputs": self.stated_inputs}
-        more = {"dtypes": self._recorded_dtypes, "outputs": self.outputs, "values": self.values}
+        more: dict[str, Any] = {"dtypes": self._recorded_dtypes, "outputs": self.outputs, "values": self.values}
+        more |= {"initial": self.initial, "assumed": self.assumed}
         return {key: parse.as_json(part) for key, part in (parts | {k: v for k, v in more.items() if v}).items()}
 
     def replace(self, **changes: Any) -> Case:
         """What is stated about one part and no longer fits follows the change, unless it is given anew."""
-        parts: dict[str, Any] = dict(zip(_KEYS, _parts_of(self), strict=True))
+        parts: dict[str, Any] = dict(zip(KEYS, _parts_of(self), strict=True))
         parts |= changes if "inputs" in changes else {"inputs": self.stated_inputs, **changes}
         if not (self.dtypes or self.outputs or self.values):
             return Case(**parts)
         bare = Case(**{key: part for key, part in parts.items() if key not in ("dtypes", "outputs", "values")})
         moved = {old: bare.inputs[name] for name, old in reversed(self.inputs.items()) if name in bare.inputs}
         kept: dict[str, Any] = {
-            "dtypes": self.dtypes if _can_have(self.operator, bare.dtype, self.dtypes) else None,
+            "dtypes": self.dtypes if can_have(self.operator, bare.dtype, self.dtypes) else None,
             "outputs": {name: moved.get(shape, shape) for name, shape in self.outputs.items()},
             "values": {
                 name: values for name, values in self.values.items() if bare.inputs.get(name) == self.inputs[name]
             },
         }
         return Case(**parts | kept | changes)
+
+    def assuming(self, *names: str) -> Case:
+        """With these tensors or attributes marked as made up, so that an error which needs them is a doubt."""
+        return self.replace(assumed=(*self.assumed, *names))
+
+    def stating(self, **parts: Any) -> Case:
+        """With what the user says of some tensors and attributes, which is then no longer assumed."""
+        by_name = {part: parts.pop(part, None) or {} for part in _BY_NAME}
+        said = {str(name).strip().lower() for part in _VOUCHING for name in by_name[part]}
+        held = {part: self.stated_inputs if part == "inputs" else getattr(self, part) for part in _BY_NAME}
+        changes = {part: held[part] | dict(given) for part, given in by_name.items() if given}
+        budget = {"cores": None, "ub_bytes": None} if parts.get("soc") else {}
+        return self.replace(
+            **budget | parts | changes, assumed=[one for one in self.assumed if one.lower() not in said]
+        )
+
+    def initial_of(self, output: str) -> float | str | None:
+        """What an output holds at the launch: a number, the values of the input so named, or nothing."""
+        if (stated := self.initial.get(output)) is not None:
+            return None if stated == case_parts.LEFT_OUT else stated
+        return next(item.initial for item in self.operator.results if item.name == output)
 
     @property
     def stated_inputs(self) -> dict[str, Any]:
@@ -129,7 +159,7 @@ class Case:
 
     @property
     def _recorded_dtypes(self) -> dict[str, str]:
-        if not self.operator.own_dtypes or not _can_have(self.operator, self.dtype, self.dtypes):
+        if not self.operator.own_dtypes or not can_have(self.operator, self.dtype, self.dtypes):
             return self.dtypes
         implied = "y" if self.operator.output_dtype else None  # as records have always left it
         names = [name for name in self.operator.own_dtypes if name != implied]
@@ -149,6 +179,7 @@ class Case:
         parts += [f"{name}={words.shape(shape)}" for name, shape in self.outputs.items()]
         parts += [f"{name}:{dtype}" for name, dtype in self.dtypes.items()]
         parts += [f"{name} holds {words.shape(values)}" for name, values in self.values.items()]
+        parts += [f"{name} starts as {parse.as_text(held)}" for name, held in self.initial.items()]
         return " ".join(parts)
 
     @property
@@ -189,12 +220,16 @@ class Case:
                 raise BadInput(f"{item.name}: {self.operator.label} cannot infer this shape, so give it.", item.name)
             else:
                 # The function sees a case with only the earlier outputs, so that it can ask for `sizes`.
-                so_far = object.__new__(Case)
-                vars(so_far).update(vars(self), output_shapes=dict(shapes))
                 with blaming(item.shape):
-                    if (shape := item.shape(so_far)) is not None or not item.optional:
+                    if (shape := item.shape(self.with_output_shapes(shapes))) is not None or not item.optional:
                         shapes[item.name] = tuple(map(int, shape))
         return shapes
+
+    def with_output_shapes(self, shapes: Mapping[str, Shape]) -> Case:
+        """For a function that helps to work them out, and so must not ask for them in turn."""
+        shown = object.__new__(Case)
+        vars(shown).update(vars(self), output_shapes=dict(shapes))
+        return shown
 
     @property
     def output_name(self) -> str:
@@ -232,7 +267,7 @@ class Case:
     def tensors(self) -> dict[str, Tensor]:
         """The inputs that are present, and then the outputs."""
         roles: dict[str, Role] = dict.fromkeys(self.inputs, "input")
-        filled = [*roles, *(item.name for item in self.operator.outputs if item.initial is not None)]
+        filled = [*roles, *(name for name in self.output_shapes if self.initial_of(name) is not None)]
         roles |= {name: "updated" if name in filled else "output" for name in self.output_shapes}
         return {name: Tensor(name, role, self.shape_of(name), self.dtype_of(name)) for name, role in roles.items()}
 
@@ -252,7 +287,7 @@ def _resolved(operator: Operator, dtype: str, stated: Mapping[str, str]) -> dict
     return {name: stated.get(name, allowed[0]) for name, allowed in operator.own_dtypes.items()}
 
 
-def _can_have(operator: Operator, dtype: str, stated: Mapping[str, str]) -> bool:
+def can_have(operator: Operator, dtype: str, stated: Mapping[str, str]) -> bool:
     try:
         _resolved(operator, dtype, stated)
     except Rejected:
@@ -262,7 +297,7 @@ def _can_have(operator: Operator, dtype: str, stated: Mapping[str, str]) -> bool
 
 def _unusual(operator: Operator, dtype: str, stated: dict[str, str]) -> dict[str, str]:
     """The fewest of the stated dtypes that mean the same, so that equal cases are equal."""
-    if not _can_have(operator, dtype, stated):
+    if not can_have(operator, dtype, stated):
         return stated
     meant = _resolved(operator, dtype, stated)
     for name in reversed(list(stated)):

@@ -75,13 +75,17 @@ def read_attrs(operator: Operator, attrs: object, shapes: Mapping[str, Shape]) -
             if attr.default is None:
                 raise BadInput(f"{attr.name}: {operator.label} needs this attribute. {attr.help}".strip(), attr.name)
             values[attr.name] = attr.default(shapes) if callable(attr.default) else attr.default
-        elif attr.kind != "choice":
-            values[attr.name] = _read(attr.name, _READERS[attr.kind], value)
-        elif choice := [choice for choice in attr.choices if choice.lower() == str(value).strip().lower()]:
-            values[attr.name] = choice[0]
         else:
-            raise BadInput(f"{attr.name}: {words.quoted(value)} is not {words.listed(attr.choices, 'or')}.", attr.name)
+            values[attr.name] = read_attr(attr, value)
     return values
+
+
+def read_attr(attr: Attr, value: object) -> Any:
+    if attr.kind != "choice":
+        return _read(attr.name, _READERS[attr.kind], value)
+    if choice := [choice for choice in attr.choices if choice.lower() == str(value).strip().lower()]:
+        return choice[0]
+    raise BadInput(f"{attr.name}: {words.quoted(value)} is not {words.listed(attr.choices, 'or')}.", attr.name)
 
 
 def read_outputs(operator: Operator, outputs: object) -> dict[str, Shape]:
@@ -101,11 +105,34 @@ def read_values(operator: Operator, values: object, shapes: Mapping[str, Shape])
     for name, given in _by_name(operator, "input", operator.inputs, values).items():
         if given is None or name not in shapes:
             continue
-        read[name] = _read(name, _numbers, given)
+        read[name] = _read(name, numbers, given)
         if len(read[name]) != (size := math.prod(shapes[name])):
             has = words.count(len(read[name]), "value")
             raise BadInput(f"{name} has {words.count(size, 'element')}, but the case gives it {has}.", name)
     return read
+
+
+def read_initial(operator: Operator, initial: object) -> dict[str, float | str]:
+    names = {item.name.lower(): item.name for item in operator.inputs} | {LEFT_OUT: LEFT_OUT}
+    given = _by_name(operator, "output", operator.results, initial)
+    return {
+        name: names.get(str(held).strip().lower()) or _read(name, parse.number, held)
+        for name, held in given.items()
+        if held is not None
+    }
+
+
+def read_assumed(operator: Operator, assumed: Any, inputs: object) -> tuple[str, ...]:
+    """A link gives each name with true. An input that is left to follow a guess is a guess too."""
+    declared: list[Input | Output | Attr] = [*operator.inputs, *operator.results, *operator.attrs]
+    flags = dict.fromkeys(map(str, assumed), True) if isinstance(assumed, list | tuple | set) else assumed
+    given = _by_name(operator, "assumed name", declared, flags)
+    names = {name for name, flag in given.items() if _read(name, parse.boolean, flag)}
+    stated = _by_name(operator, "input", operator.inputs, inputs)
+    following = [item.name for item in operator.inputs if item.follows and stated.get(item.name) is None]
+    if following and operator.first_guesses:
+        names.update(set(following).intersection(operator.first_guesses()))
+    return tuple(dict.fromkeys(item.name for item in declared if item.name in names))
 
 
 def _text(given: object) -> str:
@@ -115,7 +142,7 @@ def _text(given: object) -> str:
 
 
 def _integers(given: object) -> tuple[int, ...]:
-    return tuple(parse.integer(int(item) if isinstance(item, bool) else item) for item in _numbers(given))
+    return tuple(parse.integer(int(item) if isinstance(item, bool) else item) for item in numbers(given))
 
 
 def _rows(given: object) -> tuple[tuple[int, ...], ...]:
@@ -125,7 +152,7 @@ def _rows(given: object) -> tuple[tuple[int, ...], ...]:
     return tuple(map(tuple, rows))
 
 
-def _numbers(given: Any) -> tuple[Any, ...]:
+def numbers(given: Any) -> tuple[Any, ...]:
     if isinstance(given, str):
         given = re.findall(r"[^\s,;()\[\]]+", unicodedata.normalize("NFKC", given))
     if len(items := np.asarray(given, object).ravel()) > limits.STATED_VALUES:
@@ -141,6 +168,6 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "shape": parse.shape,
     "text": _text,
     "ints": _integers,
-    "floats": lambda given: tuple(map(float, _numbers(given))),
+    "floats": lambda given: tuple(map(float, numbers(given))),
     "rows": _rows,
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -18,7 +18,7 @@ from tilescope.base.dtypes import FLOATS, dtype_name
 from tilescope.base.lazy import lazy
 from tilescope.base.translation import phrase
 from tilescope.model.premises import Origin
-from tilescope.model.tensors import WORKSPACE, AnyCase, Input, Output, Workspace, first_input_shape, own_dtypes
+from tilescope.model.tensors import WORKSPACE, AnyCase, Golden, Input, Output, Workspace, first_input_shape, own_dtypes
 
 AttrKind = Literal["int", "float", "bool", "number", "shape", "choice", "text", "ints", "floats", "rows"]
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -69,6 +69,15 @@ class LaterStruct(NamedTuple):
     n_bytes: int
     fields: Callable[[bytes, int | None], Sequence[Field] | None]  # of these bytes and key; None if they are not it
     derive: Callable[[Mapping[str, Any]], dict[str, Any]]  # the plan's other fields, as that kernel works them out
+
+
+class Leeway(NamedTuple):
+    """A tolerance as contests state it. It takes the place of the operator's own."""
+
+    relative: float | None = None
+    absolute: float | None = None
+    bad_share: float = 0  # of an output's elements, which may be off by any amount
+    is_independent: bool = False  # the definition is another implementation, with roundings of its own
 
 
 class Decision(NamedTuple):
@@ -147,6 +156,13 @@ class Operator:
     control_notes: Callable[[AnyCase], Mapping[str, str]] | None = None
     picture_axes: Callable[[AnyCase], tuple[int, int] | None] | None = None
     origin_of_examples: Callable[[], Origin] = field(default=lambda: Origin.STATED, repr=False)
+    # The rest is set by Tilescope, for C++ and for the user's own tests.
+    first_guesses: Callable[[], Sequence[str]] | None = field(default=None, repr=False)  # in the first example
+    wrapper: str | None = field(default=None, repr=False)  # the file of an aclnn call that may broadcast
+    admit: Callable[[AnyCase], object] | None = field(default=None, repr=False)  # raises if the definition refuses
+    undefined_attrs: Sequence[str] = field(default=(), repr=False)  # those that the definition does not take
+    golden_for: Callable[[AnyCase], Golden | None] | None = field(default=None, repr=False)  # from a data script
+    leeway: Leeway = field(default_factory=Leeway, repr=False)
     folder: Path | None = field(default_factory=folder_of_caller, repr=False)  # that lines of source count from
     place: str = field(default_factory=place_of_caller, init=False, repr=False)  # the file and line that declare it
     # Every output, whether declared as such or by output_shape and output_dtype.
@@ -211,6 +227,11 @@ class Operator:
             for item in tensors
             if any(column[item.name] != column[first] for column in self.dtype_columns)
         }
+
+    def but(self, **changes: Any) -> Operator:
+        changed = replace(self, **changes)
+        vars(changed)["place"] = self.place
+        return changed
 
     @property
     def label(self) -> str:

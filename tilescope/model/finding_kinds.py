@@ -85,6 +85,8 @@ _KINDS = (
     FindingKind("depends_on_tiling", "warning", "rule", "The output depends on the tiling",
         "Look for a total that starts again in each tile or on each core, and for a tail or padding that takes part. "
         "Compare the two cases, or give the operator a definition to learn which is right."),
+    FindingKind("wrong_inferred_shape", "warning", "rule", "InferShape disagrees with the definition",
+        "An aclnn call does not mind, but graph mode allocates the output from it. Work out the real shape there."),
     FindingKind("rounded_tail", "warning", "rule", "A whole-block copy passes a tensor's end",
         "That is harmless in a tensor of its own, but not in a view of a larger one. "
         "DataCopyPad can move exact bytes."),

@@ -13,9 +13,24 @@ class Origin(Enum):
 class Subject(Enum):
     CASE = "case"
     OUTPUT_SHAPE = "output shape"
+    OUTPUT_CONTENTS = "output contents"  # at the launch
     INPUT_VALUES = "input values"
+    WRAPPER = "wrapper"
     CHIP_RULE = "chip rule"
     STAND_IN = "stand-in"
+
+
+class Answer(NamedTuple):
+    """One way to state the truth: a part of the case, such as `outputs`, or else `data`, which is a file."""
+
+    part: str
+    name: str
+    value: str  # the likeliest, as it is typed; empty if there is none
+
+    @property
+    def flag(self) -> str:
+        option = {"inputs": "shape", "outputs": "shape", "attrs": "attr"}.get(self.part, self.part)
+        return f"--{option} {self.name}={self.value or {'data': 'FILE'}.get(self.part, '...')}"
 
 
 class Premise(NamedTuple):
@@ -23,6 +38,7 @@ class Premise(NamedTuple):
     origin: Origin
     names: tuple[str, ...] = ()  # of the tensors or attributes concerned
     question: str = ""  # for an assumption: what it is, and how to state the truth
+    answers: tuple[Answer, ...] = ()
 
 
 class Cause(Enum):

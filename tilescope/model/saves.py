@@ -3,7 +3,7 @@
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -11,6 +11,7 @@ from tilescope.base import progress
 from tilescope.base.errors import OperatorError
 
 Stamps = Mapping[str, tuple[int, ...] | None]  # of each path; None where there is no such file
+Watch = Callable[[Iterable[Path]], None]  # is told of files before they are read
 _T = TypeVar("_T")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tilescope.base import words
-from tilescope.base.arithmetic import Shape
+from tilescope.base.arithmetic import Array, Shape
 from tilescope.base.dtypes import ITEMSIZE, dtype_name
 from tilescope.base.errors import Rejected
 
@@ -44,6 +44,8 @@ class Output:
     dtype: str | Sequence[str] | None = None
     optional: bool = False  # it is absent where `shape` gives None
     initial: float | None = None  # what the framework fills it with before the launch
+    # What a C++ host makes of its shape, or None if nothing. That is no promise: many only copy the input's.
+    inferred: Callable[[AnyCase], Shape | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,19 @@ class Tensor(NamedTuple):
     @property
     def is_output(self) -> bool:
         return self.role in ("output", "updated")
+
+
+class Golden(NamedTuple):
+    """The user's own inputs, and the right values of some outputs for them."""
+
+    inputs: Mapping[str, Array]
+    outputs: Mapping[str, Array]
+
+
+def is_elementwise(case: AnyCase) -> bool:
+    """Inputs of one shape and dtype, with outputs of that shape. Such a case is no guess."""
+    inputs = {(shape, case.dtype_of(name)) for name, shape in case.inputs.items()}
+    return len(inputs) == 1 and set(case.output_shapes.values()) == {first_input_shape(case)}
 
 
 def own_dtypes(tensor: Input | Output) -> tuple[str, ...]:

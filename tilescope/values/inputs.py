@@ -102,7 +102,8 @@ def before_launch(case: Case, output: str, inputs: Mapping[str, Array]) -> Array
     if output in inputs:
         return inputs[output].copy()
     dtype = numpy_dtype(case.dtype_of(output))
-    initial = next(item.initial for item in case.operator.results if item.name == output)
+    if isinstance(initial := case.initial_of(output), str):
+        return inputs[initial].astype(dtype).reshape(case.output_shapes[output])
     return np.full(case.output_shapes[output], poison(dtype) if initial is None else initial, dtype)
 
 

@@ -1,6 +1,7 @@
 """The operator's plain definition."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -13,27 +14,39 @@ from tilescope.model.case import Case
 
 
 def expected_outputs(case: Case, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    results = results_of(case, inputs)
+    with blaming(case.operator.definition), np.errstate(all="ignore"):
+        return {name: _as_declared(case, name, result) for name, result in results.items()}
+
+
+def results_of(
+    case: Case, inputs: Mapping[str, Array], on_division_by_zero: Literal["ignore", "raise"] = "ignore"
+) -> dict[str, Array]:
     """A definition gives one array, or several in their declared order or by name. An input left out is None."""
-    definition, shapes = case.operator.definition, case.output_shapes
-    if definition is None:
+    if (definition := case.operator.definition) is None:
         raise Rejected(f"{case.operator.label} has no definition.")
     seconds = limits.FUNCTION_SECONDS + max(case.sizes.values()) / limits.DEFINED_ELEMENTS_A_SECOND
-    with blaming(definition, seconds), np.errstate(all="ignore"):
+    with blaming(definition, seconds), np.errstate(all="ignore", divide=on_division_by_zero):
         given = definition(case, *(inputs.get(item.name) for item in case.operator.inputs))
-        if not isinstance(given, Mapping):
-            several = given if len(shapes) > 1 and isinstance(given, tuple | list) else [given]
-            given = dict(zip(shapes, several, strict=False)) if len(several) == len(shapes) else {}
-        if given.keys() != shapes.keys():
-            raise ValueError(f"the definition must give {words.listed(shapes)}, as a tuple or a dict")
-        return {name: _as_declared(case, name, np.asarray(given[name])) for name in shapes}
+        return _by_name(given, list(case.output_shapes))
+
+
+def _by_name(given: object, names: Sequence[str]) -> dict[str, Array]:
+    if not isinstance(given, Mapping):
+        several = given if len(names) > 1 and isinstance(given, tuple | list) else [given]
+        given = dict(zip(names, several, strict=False)) if len(several) == len(names) else {}
+    if given.keys() != set(names):
+        raise ValueError(f"the definition must give {words.listed(names)}, as a tuple or a dict")
+    return {name: np.asarray(given[name]) for name in names}
 
 
 def _as_declared(case: Case, name: str, expected: Array) -> Array:
-    if expected.shape != (shape := case.output_shapes[name]):
+    shape = case.output_shapes[name]
+    if expected.shape != shape and not (case.operator.admit and expected.size == case.sizes[name]):
         output = "the output" if len(case.output_shapes) == 1 else name
         argument = "its Output's shape" if case.operator.outputs else "Operator(output_shape=lambda case: ...)"
         raise ValueError(
             f"the definition gives the shape {expected.shape}, but {output} has {shape}. "
             f"If the definition is right, state that shape with {argument}."
         )
-    return expected.astype(numpy_dtype(case.dtype_of(name)), copy=False)
+    return expected.astype(numpy_dtype(case.dtype_of(name)), copy=False).reshape(shape)

@@ -1,17 +1,17 @@
 """Holds a run's outputs against those that the user expects, such as a golden file that NumPy wrote."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 import numpy as np
 
-from tilescope.base import words
+from tilescope.base import limits, words
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import BadInput
 from tilescope.host.planning import Plan
 from tilescope.model.case import Case
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.premises import Cause, Reason
+from tilescope.model.tensors import Golden
 from tilescope.schedule.places import at_flags
 from tilescope.values.inputs import Tensors, read_tensor
 from tilescope.verify.tolerance import BETWEEN_IMPLEMENTATIONS, differences, tolerance_of
@@ -27,9 +27,13 @@ def read_expected(case: Case, expect: object, data: Tensors) -> dict[str, Array]
     return {name: read_tensor(name, values, case).copy() for name, values in expect.items()}
 
 
-def held_against(report: Report, plan: Plan, inputs: Tensors, outputs: Tensors, expected: Tensors) -> Report:
-    wrong = list(_differences(plan, inputs, outputs, expected))
-    findings = [*report.of("error"), *wrong, *(finding for finding in report.findings if finding.severity != "error")]
+def held_against(report: Report, plan: Plan, golden: Golden) -> Report:
+    if plan.kernel.past_limit(limits.SIMULATED_ELEMENTS) or "wrong_output" in plan.schedule.unchecked:
+        return report
+    outputs, expected = plan.kernel.run(plan.data or golden.inputs), golden.outputs
+    wrong = list(_differences(plan, golden.inputs, outputs, expected))
+    differing = {finding.tensor for finding in wrong}
+    findings = [one for one in report.findings if one.name != "wrong_output" or one.tensor not in differing] + wrong
     unchecked = dict(report.unchecked)
     if wrong or expected.keys() == outputs.keys():
         unchecked.pop("wrong_output", None)
@@ -49,5 +53,4 @@ def _differences(plan: Plan, inputs: Tensors, outputs: Tensors, expected: Tensor
                 f"{np.count_nonzero(differs):,} of the {words.count(want.size, 'element')} of {name} differ from those "
                 f"expected. First, {name}{words.shape(first)} is {ours}, not {theirs}."
             )
-            found = Finding.of("wrong_output", message, advice=_ADVICE, **at_flags(plan.schedule, name, differs))
-            yield replace(found, source=found.source or plan.schedule.source, takes_turns=plan.schedule.takes_turns)
+            yield Finding.of("wrong_output", message, advice=_ADVICE, **at_flags(plan.schedule, name, differs))

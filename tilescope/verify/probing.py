@@ -16,7 +16,8 @@ from tilescope.values.inputs import Inputs, Tensors, free_inputs
 from tilescope.values.probes import FIRST_PROBE, PROBES
 from tilescope.verify import spikes, ties
 from tilescope.verify.coincidence import Coincidence
-from tilescope.verify.definition import expected_outputs
+from tilescope.verify.definition import expected_outputs, results_of
+from tilescope.verify.domain import inside_domain
 from tilescope.verify.tolerance import differences, tolerance_of
 from tilescope.verify.use_counts import use_counts
 
@@ -90,19 +91,22 @@ class Prober:
         return ((name, got, expected[name]) for name, got in self._run(inputs).items())
 
     def _on(self, inputs: Tensors, told: str, made: Inputs | None = None) -> Iterator[Finding]:
+        inputs, leeway = inside_domain(self._case, inputs) if made else inputs, self._case.operator.leeway
         for name, got, want in self._outputs(inputs):
             tolerance, differs = tolerance_of(self._case, name), differences(self._case, name, got, want, inputs)
-            if tolerance.stated and differs.any():  # an approximation owes nothing outside the definition's domain
+            # Neither an approximation nor a kernel on made-up values owes anything outside the definition's domain.
+            if (tolerance.stated or (made and made.kind != "edges")) and (differs & ~np.isfinite(want)).any():
                 self._note(name, differs, f"differ where the definition is not finite, on {told}")
-                differs &= np.isfinite(want)
+                unrounded = want if tolerance.stated else results_of(self._case, inputs)[name].reshape(want.shape)
+                differs &= np.isfinite(unrounded)
             yield from self._wrong(name, differs, told)
-            if tolerance.relative and not (tolerance.stated or self._inexact):
+            if tolerance.relative and not (tolerance.stated or self._inexact or leeway.is_independent):
                 self._note(name, (got != want) & ~np.isnan(want), "differ from the definition by rounding alone")
             if made and name in self._samples:
                 self._samples[name].add(made, want)
 
     def _on_ties(self, seed: int) -> Iterator[Finding]:
-        case, inputs = self._case, ties.tied_inputs(self._case, seed)
+        case, inputs = self._case, inside_domain(self._case, ties.tied_inputs(self._case, seed))
         for name, got, want in self._outputs(inputs):
             differs = differences(case, name, got, want) & np.isfinite(want)
             if differs.any() and ties.ignores_order(case, name, inputs, want):

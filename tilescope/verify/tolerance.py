@@ -35,10 +35,20 @@ class Tolerance(NamedTuple):
     absolute: float = 0
     bad_share: float = 0  # of the elements, which may be off by any amount
     stated: bool = False  # by the operator; otherwise it is only the usual rounding
+    plain: bool = False  # `relative` is a share of the expected value alone, as contests have it
 
 
 def tolerance_of(case: Case, output: str, unstated: Mapping[str, float] | None = None) -> Tolerance:
     """What the operator states, or else `unstated`: by default the dtype's rounding, and none for a built-in."""
+    leeway = case.operator.leeway
+    if leeway.relative is None and leeway.absolute is None:
+        unstated = unstated or (BETWEEN_IMPLEMENTATIONS if leeway.is_independent else None)
+        return _by_dtype(case, output, unstated)._replace(bad_share=leeway.bad_share)
+    relative = leeway.relative if case.dtype_of(output) in ROUNDING else 0
+    return Tolerance(relative or 0, leeway.absolute or 0, leeway.bad_share, stated=True, plain=True)
+
+
+def _by_dtype(case: Case, output: str, unstated: Mapping[str, float] | None) -> Tolerance:
     operator, dtype = case.operator, case.dtype_of(output)
     relative, absolute = (
         stated.get(dtype, stated.get(case.dtype) if dtype in ROUNDING else None)
@@ -64,8 +74,8 @@ def differences(
     """True where an output breaks the rule. Without the inputs, or without a definition, there are no terms."""
     tolerance = tolerance or tolerance_of(case, name)
     differs, allowed = beyond(got, expected, tolerance), tolerance.bad_share * got.size
-    if not differs.any():
-        return differs
+    if not differs.any() or tolerance.plain:
+        return differs & (np.count_nonzero(differs) > allowed)
     # Each part of the size costs runs of the definition, and is worked out only while it is needed.
     if tolerance.relative and allowed < np.count_nonzero(differs) <= got.size * (is_float(got.dtype) or TIPPED_SHARE):
         usual = _usual(case, name, expected) if usual is None else usual

@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import Any
 
 from tilescope.base.errors import BadInput
-from tilescope.cli import arguments, hunt_lines
+from tilescope.cli import arguments, hunt_lines, own_tests
 from tilescope.cli.arguments import Commands, print_json
 from tilescope.cli.progress import progress_line
 from tilescope.host.edits import split_assignments
@@ -47,7 +47,7 @@ def hunt(args: argparse.Namespace) -> ExitStatus:
 
 
 def _states_a_case(args: argparse.Namespace) -> bool:
-    return bool(args.shapes or args.shape or args.tensor_dtype or args.values)
+    return bool(args.shapes or args.shape or args.tensor_dtype or args.values or args.initial)
 
 
 def _hunt_one(args: argparse.Namespace, options: dict[str, Any]) -> ExitStatus:
@@ -78,7 +78,7 @@ def _print(found: Hunt, args: argparse.Namespace) -> None:
         if args.json:
             print_json(find.to_dict())
         else:
-            print(*hunt_lines.find_lines(find, _flags(args)), sep="\n")
+            print(*hunt_lines.find_lines(find, own_tests.flags_of(args)), sep="\n")
 
 
 def _hunt_all(args: argparse.Namespace, options: dict[str, Any]) -> ExitStatus:
@@ -93,7 +93,7 @@ def _hunt_all(args: argparse.Namespace, options: dict[str, Any]) -> ExitStatus:
                     for record in _records(rows[-1]):
                         print_json(record)
                 else:
-                    print(*hunt_lines.row_lines(rows[-1], _flags(args)), sep="\n", flush=True)
+                    print(*hunt_lines.row_lines(rows[-1], own_tests.flags_of(args)), sep="\n", flush=True)
     finally:
         if rows and not args.json:
             print("", *hunt_lines.table_lines(rows), "", sep="\n")
@@ -109,8 +109,3 @@ def _records(row: OperatorHunt) -> Iterator[dict[str, Any]]:
     yield {"id": row.op, "operator": row.op, "status": row.status, **counts, "case": None, "skipped": said}
     for find in row.hunt.finds if row.hunt else ():
         yield {"operator": row.op} | find.to_dict()
-
-
-def _flags(args: argparse.Namespace) -> list[str]:
-    given = {"--ops": args.ops, "--include": args.include, "--define": args.define}
-    return [word for flag, values in given.items() for value in values for word in (flag, value)]

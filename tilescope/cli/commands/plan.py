@@ -47,11 +47,11 @@ def handle(args: argparse.Namespace, run_kernel: bool) -> ExitStatus:
 
 def _entries(args: argparse.Namespace) -> Iterable[Entry]:
     if args.cases is None:
-        case, edit = arguments.case_of(args)
+        case, edit = arguments.case_of(args, tensor_files.shaped_inputs(args))
         return [tensor_files.with_files(Entry(case=case, edit=edit), args)]
     from tilescope.formats.case_files import read_entries
 
-    if args.op or args.dtype or args.attr or args.edit or args.shape or args.tensor_dtype or args.values:
+    if any((args.op, args.dtype, args.attr, args.edit, args.shape, args.tensor_dtype, args.values, args.initial)):
         raise BadInput("With --cases, the file gives each operator, dtype, attribute and edit. Leave those out.")
     if tensor_files.are_named(args):
         raise BadInput("--data and --expect are for one case. With --cases, a record holds its own data.")

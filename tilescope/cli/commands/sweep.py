@@ -67,7 +67,8 @@ def _lines(swept: Sweep) -> Iterator[str]:
 
 
 def _told(point: Point) -> str:
-    return point.state + (f", with {words.listed(point.faults)}" if point.faults else "")
+    found = [*point.faults, *(f"a doubt of {name}" for name in point.doubts)]
+    return point.state + (f", with {words.listed(found)}" if found else "")
 
 
 def _bands(swept: Sweep) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The cases that an operator opens on: from its own tests where it has some, or else a guess."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from itertools import islice
@@ -46,6 +46,11 @@ class FirstCases(Mapping[str, Example]):
         """Whether some case had to state this output's shape, which shows that it is not the likeliest one."""
         return not _trying.get() and any(name in example.get("outputs", {}) for example in self.values())
 
+    def guesses(self) -> Sequence[str]:
+        """What the first case has that is made up."""
+        names: Sequence[str] = next(iter(self.values())).get("assumed", ())
+        return names
+
     def origin(self) -> Origin:
         return self._found_and_origin[1]
 
@@ -73,6 +78,8 @@ class FirstCases(Mapping[str, Example]):
             example = next(filter(None, map(self._accepted, readings(self._host, sample))), None)
             if example and sample.outputs is None:
                 example = self._as_launched(example)
+            elif example:  # a tiling test never runs the kernel, so nothing holds it to the outputs that it states
+                example = _assuming(example, example.get("outputs", ()))
             if example and example not in found.values():
                 found[f"From {'an example' if sample.outputs is None else 'a test'}, {sample.source}"] = example
                 has_test |= sample.outputs is not None
@@ -96,10 +103,22 @@ class FirstCases(Mapping[str, Example]):
         candidates.append(candidates[0] | {"outputs": stated})
         for candidate in candidates:
             if accepted := self._accepted(candidate):
-                return {GUESS: accepted}
+                return {GUESS: self._marked(accepted)}
             if self._valued != valued:
                 return self._guessed()
-        return {f"{GUESS}, and its tiling refuses this one": candidates[0]}
+        return {f"{GUESS}, and its tiling refuses this one": _assuming(candidates[0], candidates[0]["inputs"])}
+
+    def _marked(self, guess: Example) -> Example:
+        """With the names of what may be illegal in it. A number or a switch of any value is taken to be legal."""
+        case, prototype = Case.from_dict({"op": self._name, **guess}), self._host.prototype
+        kinds = {name: attr.kind for name, attr in zip(self._host.attr_names, prototype.attrs, strict=True)}
+        attrs = [name for name in guess.get("attrs", ()) if kinds[name] not in ("Float", "Bool")]
+        free = [name for name in case.inputs if name not in {item.name for item in prototype.inputs if item.scalar}]
+        forms = {name: (case.inputs[name], case.dtype_of(name)) for name in free}
+        inputs = [name for name in free if name in case.values or forms[name] != forms[free[0]]]
+        if not inputs and free and set(case.output_shapes.values()) != {case.inputs[free[0]]}:
+            inputs = free
+        return _assuming(guess, [*inputs, *attrs, *case.outputs])
 
     def _accepted(self, example: Example) -> Example | None:
         """The example if the tiling takes it, with only those output shapes that would not follow anyway."""
@@ -108,6 +127,9 @@ class FirstCases(Mapping[str, Example]):
             return None
         try:
             case = Case.from_dict({"op": self._name, **example})
+            if admit := case.operator.admit:  # the definition gives the outputs' shapes
+                case, example = case.replace(outputs=None), example | {"outputs": {}}
+                admit(case)
             if case.outputs:
                 usual = self._usual_outputs(case)
                 # A tiling that never looks at an output lets its tests leave the shape blank.
@@ -135,6 +157,11 @@ class FirstCases(Mapping[str, Example]):
             if inferred.keys() == case.outputs.keys():
                 return {name: broadcast_or_first(case) if shape is None else shape for name, shape in inferred.items()}
         return {}
+
+
+def _assuming(example: Example, names: Iterable[str]) -> Example:
+    assumed = list(dict.fromkeys((*example.get("assumed", ()), *names)))
+    return example | ({"assumed": assumed} if assumed else {})
 
 
 def _elements(example: Example) -> int:

@@ -27,7 +27,12 @@ def readings(host: Host, sample: Sample) -> Iterator[Example]:
     example["dtypes"] = {name: own for name, own in example["dtypes"].items() if own not in (None, dtype)}
     named = {name_key(name): value for name, value in sample.attrs.items()}
     in_order = [item.values for item in arguments if not item.is_tensor] or list(sample.attrs.values())
-    example["attrs"] = dict(_attrs(host, named, in_order, next(iter(example["inputs"].values()), [8, 2048])))
+    example["attrs"], example["assumed"] = dict(_attrs(host, named, in_order)), []
+    shape = next(iter(example["inputs"].values()), [8, 2048])
+    for name, attr in zip(host.attr_names, prototype.attrs, strict=True):
+        if attr.default is None and attr.required and name not in example["attrs"]:
+            example["attrs"][name] = guessed_attr(attr, shape, len(shape))
+            example["assumed"].append(name)
     yield example
     yield example | {"dtypes": {}}
 
@@ -66,14 +71,12 @@ def _take_inputs(prototype: Prototype, arguments: list[Given], example: Example)
                 example["values"][name] = values[: math.prod(example["inputs"][name])]
 
 
-def _attrs(host: Host, named: Mapping[str, Any], in_order: list[Any], shape: list[int]) -> Iterator[tuple[str, Any]]:
+def _attrs(host: Host, named: Mapping[str, Any], in_order: list[Any]) -> Iterator[tuple[str, Any]]:
     for name, attr in zip(host.attr_names, host.prototype.attrs, strict=True):
         value = named.get(name_key(attr.name), in_order[0] if in_order else None)
         if _suits(attr, value):
             del in_order[:1]
             yield name, int(value) if attr.kind == "Int" else value
-        elif attr.default is None and attr.required:
-            yield name, guessed_attr(attr, shape, len(shape))
 
 
 def _suits(attr: Attribute, value: object) -> bool:

@@ -103,7 +103,7 @@ def _arguments(prototype: Prototype, job: Job, inputs: Mapping[str, Array] | Non
     case, declared = job.case, _declared(job)
     contents = _small_inputs(case) if inputs is None else dict(inputs)
     for output in case.operator.results if inputs is not None else ():
-        if output.initial is not None and output.name in case.output_shapes:
+        if output.name in case.output_shapes and case.initial_of(output.name) is not None:
             contents[output.name] = before_launch(case, output.name, contents)
     placed: list[str] = []
     for is_output, parameters in ((False, prototype.inputs), (True, prototype.outputs)):

@@ -30,6 +30,7 @@ class Point:
     rejected: str | None = None
     figures: dict[str, float] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)  # every error's name and message
+    doubts: dict[str, str] = field(default_factory=dict)  # likewise
     skipped: str | None = None  # why a plan has no figures
     busiest: tuple[int, int] = (0, 0)  # the most transfers and the most bytes on any core
     unchecked: list[str] = field(default_factory=list)  # faults that were looked for but not ruled out
@@ -55,7 +56,7 @@ class Point:
 
     def to_dict(self) -> dict[str, Any]:
         record = {"values": self.values, **case_keys(self.case), "link": link(self.case)}
-        names = ("tiling_key", "mode", "rejected", "skipped", "figures", "faults", "unchecked")
+        names = ("tiling_key", "mode", "rejected", "skipped", "figures", "faults", "doubts", "unchecked")
         record |= {name: value for name in names if (value := getattr(self, name)) or value == 0}
         return record | ({"estimated": True} if self.estimated else {})
 
@@ -76,6 +77,7 @@ def measure(case: Case, values: dict[str, Any], detail: Detail) -> Point:
         point,
         figures=figures_of(made),
         faults={error.name: error.message for error in report.of("error")},
+        doubts={doubt.name: doubt.message for doubt in report.of("doubt")},
         unchecked=sorted(report.unchecked),
         estimated=made.stats.estimated,
         busiest=(int(traffic.transfers.max()), int(traffic.n_bytes.max())),

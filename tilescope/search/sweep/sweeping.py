@@ -63,6 +63,7 @@ class Sweep:
         counts = {
             phrase("{number:,} refused"): sum(bool(point.rejected) for point in self.points),
             phrase("{number:,} with a fault"): sum(bool(point.faults) for point in self.points),
+            phrase("{number:,} in doubt"): sum(bool(point.doubts) for point in self.points),
             phrase("{number:,} too large for figures"): sum(bool(point.skipped) for point in self.points),
             phrase("{number:,} not checked"): sum(point.is_unchecked for point in self.points),
         }
@@ -73,7 +74,8 @@ class Sweep:
         checked = _CHECKED[self.detail]
         if self.detail == "faults" and any(point.is_unchecked for point in self.points):
             checked = phrase("Addresses are checked at the other points, and values in only a few of their tiles.")
-        return phrase("{counts}. {checked}", counts=told, checked=checked)
+        asked = next((message for point in self.points for message in point.doubts.values()), None)
+        return words.sentences(phrase("{counts}. {checked}", counts=told, checked=checked), asked)
 
     @property
     def cliff_summary(self) -> str:
@@ -90,10 +92,12 @@ class Sweep:
         return phrase("{cliffs}, the worst first.{more}", cliffs=words.count(len(self.cliffs), "cliff"), more=more)
 
     def rows(self) -> list[dict[str, Any]]:
+        has_doubts = any(point.doubts for point in self.points)
         return [
             point.values
             | {"key": point.tiling_key, "mode": point.mode, **point.figures}
             | ({"faults": " ".join(point.faults)} if self.detail == "faults" or point.faults else {})
+            | ({"doubts": " ".join(point.doubts)} if has_doubts else {})
             | (
                 {"not checked": " ".join(point.open_faults or ["all"]) * point.is_unchecked}
                 if self.detail == "faults"

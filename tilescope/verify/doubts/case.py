@@ -1,0 +1,54 @@
+"""The case itself as a premise: Tilescope made part of it up, or the kernel may never be launched on it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from tilescope.base import parse, words
+from tilescope.model.case import Case
+from tilescope.model.premises import Answer, Subject
+from tilescope.model.tensors import is_elementwise
+from tilescope.verify.doubts.inquiry import Explained, Inquiry, assumption
+
+_OF_ANY_CASE = ("not_device_code", "unsupported_call")  # the line is wrong, whichever case leads to it
+
+
+def guessed(inquiry: Inquiry) -> Explained:
+    case, operator = inquiry.case, inquiry.case.operator
+    names = [name for name in case.assumed if name in case.inputs or name in case.attrs]
+    if operator.definition:  # it has accepted whatever it takes
+        names = [name for name in names if name in operator.undefined_attrs]
+    if not names:
+        return
+    answers = [answer for name in names for answer in _as_they_are(case, name)]
+    defaults = {attr.name for attr in operator.attrs if attr.default == case.attrs[attr.name]}
+    if defaults.issuperset(names):  # the case is legal, but the right values may be those of another
+        kinds = ("wrong_output", *(() if is_elementwise(case) else ("unwritten_output", "write_out_of_bounds")))
+        question = f"Were the expected values made with the default of {words.listed(names)}?"
+        explained = [error for error in inquiry.errors if error.name in kinds]
+    else:
+        question = f"Tilescope guessed {words.listed(names)}: what is a case that the operator is meant for?"
+        explained = [error for error in inquiry.errors if error.name not in _OF_ANY_CASE]
+    yield assumption(Subject.CASE, question, *answers, otherwise=", put right where the guess is wrong"), explained
+
+
+def _as_they_are(case: Case, name: str) -> Iterator[Answer]:
+    for part in ("inputs", "values", "attrs"):
+        if name in (held := getattr(case, part)):
+            yield Answer(part, name, parse.as_text(held[name]))
+
+
+def broadcast(inquiry: Inquiry) -> Explained:
+    """A wrapper is not run, and many broadcast their arguments for a kernel that cannot."""
+    case, wrapper = inquiry.case, inquiry.case.operator.wrapper
+    operands = {name: shape for name, shape in case.inputs.items() if name not in case.values}
+    with suppress(ValueError):  # they cannot be broadcast
+        full = np.broadcast_shapes(*operands.values())
+        if wrapper and (short := [name for name, shape in operands.items() if shape != full]):
+            overread = [name for name in short if inquiry.about(name, "read_out_of_bounds")] or short
+            question = f"Does {wrapper} broadcast {words.listed(overread)} before the launch?"
+            answers = [Answer("inputs", name, parse.as_text(full)) for name in overread]
+            widened = inquiry.variant(inputs=case.stated_inputs | dict.fromkeys(overread, full))
+            premise = assumption(Subject.WRAPPER, question, *answers, otherwise=" if it does; if not, this is an error")
+            yield premise, inquiry.gone_in(widened)
