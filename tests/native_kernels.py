@@ -92,7 +92,7 @@ extern "C" __global__ __aicore__ void snippets(GM_ADDR x, GM_ADDR y, GM_ADDR wor
         tiling = np.array([self.names.index(name), n], np.int64).tobytes()
         arguments.append(BytesArgument(tiling, in_gm=True))
         job = Launch(self.kernel, block_dim, arguments, **{"cores": 8, "ub_bytes": 196352} | options)
-        outputs, recording, needs_values = run_launch(job)
+        outputs, recording, needs_values, _ = run_launch(job)
         if recording.limit:
             raise recording.limit
         outputs, recording = deepcopy((outputs, recording))

@@ -57,7 +57,7 @@ def test_an_entry_gets_its_template_arguments_defines_key_and_tiling():
         defines=("DTYPE_X=half", "ORIG_DTYPE_X=1"),
         prelude="struct Sizes { uint32_t size; }; using TilescopeTilingData = Sizes;",
     )
-    outputs, recording, _ = run(kernel, tiling=np.uint32(40).tobytes())
+    outputs, recording, *_ = run(kernel, tiling=np.uint32(40).tobytes())
     assert outputs[1].view(np.int32).tolist() == [43, 2, 1, 4]
     assert recording.sites[recording.entry][:2] == ("op_kernel/probe.cpp", 4)
 
@@ -109,11 +109,11 @@ def test_a_dynamic_list_is_a_table_and_an_output_may_be_made_in_place():
         for index, data in enumerate(members)
     ]
     started = TensorArgument("y", 2, 16, np.full(4, 10, np.int32), output=True)
-    outputs, recording, _ = run(kernel, [*listed, started])
+    outputs, recording, *_ = run(kernel, [*listed, started])
     assert (outputs[2].view(np.int32).tolist(), list(recording.faults)) == ([12, 3, 5, 10], [])
 
     given = TensorArgument("x", 0, 16, np.arange(4, dtype=np.int32))
-    outputs, recording, _ = run(build("y[0] = x[4];"), [given, TensorArgument("x", 1, 16, output=True, alias=0)])
+    outputs, recording, *_ = run(build("y[0] = x[4];"), [given, TensorArgument("x", 1, 16, output=True, alias=0)])
     assert outputs[1].view(np.int32).tolist() == [1, 1, 2, 3]
     assert recording.rows[["kind", "tensor"]].tolist() == [(Kind.SCALAR_LOAD, 0), (Kind.SCALAR_STORE, 1)]
 

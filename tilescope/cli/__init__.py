@@ -27,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
+    end = argv.index("--") if "--" in argv and "exec" in argv[: argv.index("--")] else len(argv)
+    argv, passed_on = argv[:end], argv[end + 1 :]
     shared = argparse.ArgumentParser(prog="tilescope", add_help=False, allow_abbrev=False)
     for flag, value, about in (
         ("--ops", "PATH", "your own operators: a Python file, a C++ operator's folder, or a folder above many"),
@@ -50,7 +52,7 @@ def _dispatch(argv: list[str]) -> int:
     if rest[0] not in known.parsers:
         parser.parse_args(rest)  # prints the help, or the list of commands, and exits
     args = known.parsers[rest[0]].parse_intermixed_args(rest[1:])
-    vars(args).update(vars(early), loaded=loaded)
+    vars(args).update(vars(early), loaded=loaded, passed_on=passed_on)
     try:
         status = int(args.handler(args))
     except BadInput as error:

@@ -112,6 +112,9 @@ def python_operators() -> list[Operator]:
 
 
 def find_operator(name: object) -> Operator:
+    """One that is not listed, such as a single launch of a program, stands for itself."""
+    if isinstance(name, Operator):
+        return name
     key = name_key(str(name))
     if entry := _own.get(key) or _built_ins().get(key) or _own.get(_renamed.get(key, "")):
         return entry if isinstance(entry, Operator) else entry.open()

@@ -39,6 +39,12 @@ class Includes:
         places = [folder / name for name in missing for folder in folders]
         return [*self.reached, *places, *text.follow_includes(filter(Path.is_file, places), folders)[0]]
 
+    def located(self, file: Path, name: str) -> Path | None:
+        """The user's file that an #include in `file` names."""
+        searched = [file.parent] if self._replaced.fullmatch(name) else [file.parent, *self._folders]
+        found = next((folder / name for folder in searched if (folder / name).is_file()), self._moved.get(name))
+        return found and found.resolve()
+
     def _is_stubbed(self, name: str) -> bool:
         return is_vendors(name) or bool(self._replaced.fullmatch(name))
 

@@ -2,14 +2,15 @@
 
 import re
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.base.families import FAMILIES, VECTOR_ONLY, Mix
-from tilescope.cpp.build import text, toolchain
+from tilescope.cpp.build import rewriting, text, toolchain
 from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.diagnosis import refuse_cube_cores
 from tilescope.cpp.build.includes import Includes
@@ -81,6 +82,11 @@ class KernelSource:
     defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
     include_folders: tuple[Path, ...] = ()
     prelude: str = ""  # C++ that comes after the stand-ins and before the file
+    rewritten: Mapping[Path, str] = field(default_factory=dict, hash=False)  # texts to compile in the place of files
+    # The rest is for a program, whose one library has all of its kernels and its host code.
+    program_header: Path | None = None  # it takes the place of the stand-ins, and defines tilescope_entry
+    other_files: tuple[Path, ...] = ()  # each compiled as `file` is
+    linked: tuple[str, ...] = ()
 
 
 class BuiltKernel(NamedTuple):
@@ -108,14 +114,16 @@ def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:
 def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKernel:
     """Raises Lacking for a gap of Tilescope's, and any other OperatorError for the kernel's own mistakes."""
     runtime = runtime or build_runtime()
-    includes = Includes([source.file], source.include_folders, _REPLACED)
+    includes = Includes([source.file, *source.other_files], source.include_folders, _REPLACED)
     hooks = "-Wl," + ",".join(f"--wrap={name}" for name in _HOOKED)
     try:
         compiled = _compile_somehow(source, includes)
-        library = toolchain.build(_task(source), compiled, ["-shared", runtime, hooks, "-Wl,-z,defs"], "kernel.so").path
+        others = [_compile_somehow(replace(source, file=file), includes) for file in source.other_files]
+        flags: list[str | Path] = [*others, *source.linked, "-shared", runtime, hooks, "-Wl,-z,defs"]
+        library = toolchain.build(_task(source), compiled, flags, "kernel.so").path
     except CompileError as error:
         raise _explained(error, source, includes) from None
-    entry = str(source.file), _line_of_entry(source)
+    entry = _place_of_entry(source, includes)
     return BuiltKernel(str(library), str(runtime), str(source.folder), tuple(map(str, includes.reached)), entry)
 
 
@@ -162,10 +170,11 @@ def _compile_pruned(source: KernelSource, includes: Includes) -> Path | None:
 
 def _build(source: KernelSource, includes: Includes, unit: str, stage: str, builtin_half: bool = False) -> Built:
     flags = [*_KERNEL_FLAGS, _CHECKS, *(_CLANG_FLAGS if toolchain.compiler().is_clang else _GCC_FLAGS)]
+    flags += ["-ffunction-sections"] if source.program_header else []  # so that what nothing calls need not link
     if builtin_half:
-        flags += ["-DTILESCOPE_BUILTIN_HALF", "-include", str(_STAND_IN)]
+        flags += ["-DTILESCOPE_BUILTIN_HALF", "-include", str(source.program_header or _STAND_IN)]
     else:
-        flags += toolchain.precompiled(_ONCE, _STAND_IN, flags)
+        flags += toolchain.precompiled(_ONCE, source.program_header or _STAND_IN, flags)
     flags += ["-iquote", str(source.file.parent), *includes.flags(), stage]
     file = folder_of({"kernel.cpp": unit}) / "kernel.cpp"
     built = toolchain.build(_task(source), file, flags, "kernel.o", includes.reached)
@@ -186,28 +195,32 @@ def _unit(source: KernelSource) -> str:
     if "HIGH_PRECISION" not in defines:  # the vendor's build sets one of the two, and by default this one
         defines.setdefault("HIGH_PERFORMANCE", "1")
     arguments = f"<{', '.join(source.template_arguments)}>" if source.template_arguments else ""
-    lines = [
-        *(f"#define {name} {value}" for name, value in defines.items()),
-        source.prelude,
-        _entry_file(source.file),
+    lines = [*(f"#define {name} {value}" for name, value in defines.items()), source.prelude, _entry_file(source)]
+    entry = [
         'extern "C" __attribute__((visibility("default")))',
         "void tilescope_entry(const void* const* arguments, const int64_t* sizes, int64_t count) {",
         f"    tilescope::CallEntry({source.entry}{arguments}, arguments, sizes, count);",
         "}",
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines if source.program_header else lines + entry) + "\n"
 
 
-def _entry_file(file: Path) -> str:
+def _entry_file(source: KernelSource) -> str:
     """A launcher beside the entry is never called, but its <<<...>>> is no C++, so the file is pasted without it."""
+    file = source.file
+    if source.rewritten:
+        file = rewriting.copies(Includes([file], source.include_folders, _REPLACED), source.rewritten)[file]
     plain, launches = re.subn(_LAUNCH, lambda found: "\n" * found[0].count("\n"), text.code_of(file))
-    return f'#line 1 "{file}"\n{plain}' if launches else f'#include "{file}"'
+    if not launches or source.program_header:
+        return f'#include "{file}"'
+    return f'#line 1 "{file}"\n' + plain.replace('"copy_', f'"{file.parent}/copy_')
 
 
-def _line_of_entry(source: KernelSource) -> int:
-    code = text.code_of(source.file)
-    found = re.search(rf"\bvoid\s+{source.entry}\s*\(", code)
-    return text.line_at(code, found.end()) if found else 1
+def _place_of_entry(source: KernelSource, includes: Includes) -> tuple[str, int]:
+    for file in includes.reached:
+        if found := re.search(rf"\b(?:void|int|int32_t)\s+{source.entry}\s*\([^;{{}}]*\{{", code := text.code_of(file)):
+            return str(file), text.line_at(code, found.start() + found[0].index("("))
+    return str(source.file), 1
 
 
 def _explained(error: CompileError, source: KernelSource, includes: Includes) -> OperatorError:

@@ -11,6 +11,24 @@ from tilescope.cpp.build.kernel_build import BuiltKernel
 from tilescope.kernels.recorded.recording import Recording
 
 NO_MEMORY = "There is not enough memory to run this case."
+JUNK_BYTES = {"poison": 0xFF, "zero": 0x00, "highest": 0x7B, "lowest": 0xFB}  # so in every signed type
+Pointer = tuple[int, int, int]  # where it lies in some bytes, the position of its tensor, and its offset in that
+
+
+class Lasting(NamedTuple):
+    """Of a tensor that outlasts the launch. It is no parameter itself: pointers lead to it. Ranges are of bytes."""
+
+    unset: Array
+    unwanted: Array  # of an output, the parts that may rightly be left unset
+    pointers: Sequence[Pointer] = ()  # in its contents
+
+
+class TensorState(NamedTuple):
+    """A lasting tensor, after the launch."""
+
+    data: Array | None  # None if nothing was stored to it
+    unset: Array
+    dtype: str  # of the first GlobalTensor that was given it, if any was
 
 
 class TensorArgument(NamedTuple):
@@ -23,6 +41,7 @@ class TensorArgument(NamedTuple):
     member: bool = False  # of a dynamic list, with its neighbours of the same name
     shape: Sequence[int] = ()  # of a member
     is_workspace: bool = False  # it is what GetUserWorkspace gives
+    lasting: Lasting | None = None
 
 
 class BytesArgument(NamedTuple):
@@ -30,6 +49,7 @@ class BytesArgument(NamedTuple):
 
     content: bytes
     in_gm: bool = False
+    pointers: Sequence[Pointer] = ()
 
 
 Argument = TensorArgument | BytesArgument
@@ -63,3 +83,4 @@ class Outcome(NamedTuple):
     outputs: dict[int, Array]  # the bytes of each output, by its position. Those that nothing wrote hold the poison
     recording: Recording
     needs_values: bool  # a run without values was stopped where the kernel read one
+    states: dict[int, TensorState]  # by position

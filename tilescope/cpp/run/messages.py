@@ -16,7 +16,7 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Lacking, OperatorError, Rejected, TooLarge
 from tilescope.base.families import Mix
 from tilescope.cpp.build.kernel_build import BuiltKernel
-from tilescope.cpp.run.launch import NO_MEMORY, BytesArgument, Launch, Outcome, TensorArgument
+from tilescope.cpp.run.launch import NO_MEMORY, BytesArgument, Lasting, Launch, Outcome, TensorArgument, TensorState
 from tilescope.kernels.recorded.recording import TABLES, Graph, LiveFault, RecordedBuffer, Recording
 from tilescope.model.premises import Cause, Reason
 from tilescope.schedule.events import Site
@@ -27,6 +27,8 @@ _VALUES = (
     BuiltKernel,
     TensorArgument,
     BytesArgument,
+    Lasting,
+    TensorState,
     Outcome,
     Recording,
     Graph,

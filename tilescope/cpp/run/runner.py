@@ -9,7 +9,7 @@ import numpy as np
 from tilescope.base.arithmetic import Array, round_up
 from tilescope.base.errors import OperatorError, TooLarge
 from tilescope.base.families import FAMILIES, Memory
-from tilescope.cpp.run import abi
+from tilescope.cpp.run import abi, lasting_memory
 from tilescope.cpp.run.launch import NO_MEMORY, BytesArgument, Launch, Outcome, TensorArgument
 from tilescope.cpp.run.reports import Ending, RuntimeReport
 
@@ -27,6 +27,7 @@ def run_launch(launch: Launch) -> Outcome:
     runtime, family = abi.runtime_at(launch.entry.runtime), FAMILIES[launch.family]
     contents = {at: _contents(item) for at, item in launch.tensors.items() if item.data is not None}
     addresses = _map_tensors(runtime, launch, contents)
+    lasting_memory.hand_in(runtime, launch, addresses)
     constants, parameters = _lay_out_arguments(launch, addresses)
     pointers = np.array([parameter.ctypes.data for parameter in parameters], np.uint64)
     sizes = np.array([parameter.nbytes for parameter in parameters], np.int64)
@@ -56,9 +57,10 @@ def run_launch(launch: Launch) -> Outcome:
         with_values=launch.values,
     )
     report = RuntimeReport(runtime.tilescope_run(request), launch)
-    made = {at: item for at, item in launch.tensors.items() if item.output and launch.values}
+    made = {at: item for at, item in launch.tensors.items() if item.output and launch.values and not item.lasting}
     outputs = {at: abi.bytes_at(addresses[at], item.n_bytes) for at, item in made.items()}
-    return Outcome(outputs, report.recording(abi.tables_of(runtime)), report.ending == Ending.NEEDS_VALUES)
+    recording, states = report.recording(abi.tables_of(runtime)), lasting_memory.taken_out(runtime, launch, addresses)
+    return Outcome(outputs, recording, report.ending == Ending.NEEDS_VALUES, states)
 
 
 def _contents(argument: TensorArgument) -> Array:
@@ -94,6 +96,7 @@ def _lay_out_arguments(launch: Launch, addresses: Mapping[int, int]) -> tuple[Ar
     constants, at, passed = np.zeros(sum(rooms), np.uint8), 0, []
     for item, room in zip(parameters, rooms, strict=True):
         content = np.frombuffer(item.content, np.uint8).copy()
+        lasting_memory.relocate(content, item.pointers, addresses)
         if item.in_gm:
             constants[at : at + len(content)] = content
             content = np.array([constants.ctypes.data + at], np.uint64)
@@ -113,6 +116,8 @@ def _parameters(launch: Launch, addresses: Mapping[int, int]) -> Iterator[BytesA
         positions = list(group)
         if isinstance(first := launch.arguments[positions[0]], BytesArgument):
             yield first
+            continue
+        if first.lasting:
             continue
         words = [addresses[at] for at in positions]
         words = _list_table([tensors[at] for at in positions], words) if first.member else words

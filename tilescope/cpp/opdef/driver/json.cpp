@@ -38,6 +38,4 @@ Json Object(std::initializer_list<std::pair<const char*, Json>> members) {
     return Json::Raw("{" + text + "}");
 }
 
-void Say(const char* kind, const Json& body) { std::printf("\n\x1e[\"%s\",%s]\n", kind, body.text.c_str()); }
-
 }  // namespace tilescope::host

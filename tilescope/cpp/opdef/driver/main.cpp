@@ -93,6 +93,9 @@ void Serve(int cpuSeconds) {
 }
 
 }  // namespace
+
+void Say(const char* kind, const Json& body) { std::printf("\n\x1e[\"%s\",%s]\n", kind, body.text.c_str()); }
+
 }  // namespace tilescope::host
 
 // The arguments are the limits: seconds of CPU time for a call, and bytes of memory, of which 0 is none.

@@ -2,6 +2,7 @@
 #ifndef TILESCOPE_RUNTIME_GM_H
 #define TILESCOPE_RUNTIME_GM_H
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <vector>
@@ -30,6 +31,8 @@ struct Unset {
 struct Tensor : TensorRequest {
     std::map<int64_t, Unset> unset;  // by their ends
     bool stored_to = false;
+    Type element = Type::kOther;                     // of the first GlobalTensor over it
+    std::vector<std::array<int64_t, 2>> unwanted{};  // stretches of an output that may rightly stay unset
 
     void MarkSet(int64_t start, int64_t stop);
     // Takes over a store's shadow, in which a byte with any unset bit counts as unset.

@@ -63,7 +63,10 @@ void ReportUnsetOutputs() {
             losing_blocks.insert(fault.core);
         }
     }
-    for (const Tensor& tensor : gm.tensors) {
+    for (Tensor& tensor : gm.tensors) {
+        for (const auto& [start, stop] : tensor.unwanted) {
+            tensor.MarkSet(start, stop);
+        }
         for (const auto& [stop, unset] : tensor.unset) {
             if (tensor.is_output != 0 && unset.row >= 0 && !run.skipped_work) {
                 ReportUnsetStretch(tensor, unset, stop);

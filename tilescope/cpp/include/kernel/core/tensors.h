@@ -8,6 +8,8 @@
 
 namespace tilescope {
 
+void NoteElement(const void* address, Type element);  // which tells what a byte pointer leads to
+
 // `src0 + src1` or `src0 < src1`, until it is assigned.
 template <typename Operation>
 struct Expression {
@@ -168,6 +170,7 @@ class GlobalTensor : public tilescope::Global {
         home = reinterpret_cast<uint8_t*>(const_cast<std::remove_cv_t<T>*>(buffer));
         offset = 0;
         count_ = count;
+        tilescope::NoteElement(home, tilescope::kTypeOf<T>);
     }
     GlobalTensor operator[](uint64_t index) const {
         GlobalTensor later = *this;

@@ -1,0 +1,169 @@
+"""`tilescope exec` on programs with planted bugs, nearly all of which still print their own PASS."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.cpp_operators import write
+from tilescope.cli import main
+
+pytestmark = pytest.mark.cpp
+PLANTED = Path(__file__).with_name("planted.asc")
+LINES = {line.rpartition("// ")[2]: number for number, line in enumerate(PLANTED.read_text().split("\n"), 1)}
+
+
+@pytest.fixture
+def execute(capfd, monkeypatch, tmp_path):
+    def run(*words, folder=tmp_path):
+        monkeypatch.chdir(folder)
+        status = main(["exec", *map(str, words)])
+        return status, *capfd.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def planted(execute):
+    return lambda words, *options: execute("planted.asc", *options, "--", *words.split(), folder=PLANTED.parent)
+
+
+def found(err):
+    return [(int(line), *rest) for line, *rest in re.findall(r"(?m)^[\w./]+:(\d+): (error|warning): (\w+): ", err)]
+
+
+@pytest.mark.parametrize(("words", "first"), [("once", 6), ("chain", 12), ("event", 6), ("part 1", 6)])
+def test_a_sound_program_passes(planted, words, first):
+    status, out, err = planted(words)
+    assert (status, out) == (0, f"before\nPASS {first:3}\n")
+    assert re.fullmatch(r"tilescope: \d launch(es)? on 910B2: no faults.\n", err)
+
+
+@pytest.mark.parametrize(
+    ("words", "name", "line"),
+    [
+        ("once 1", "unwritten_output", "back"),
+        ("once 2", "write_overlap", "store"),
+        ("once 3", "read_out_of_bounds", "load"),
+        ("once 4", "missing_sync", "store"),
+        ("once 5", "uninitialised_read", "store"),
+        ("chain 1", "uninitialised_read", "store"),
+        ("short-input", "uninitialised_read", "store"),
+        ("no-sync", "missing_sync", "back"),
+        ("no-room", "host_error", "back"),
+        ("too-much", "read_out_of_bounds", "much"),
+    ],
+)
+def test_a_bug_is_found_though_the_program_passes_itself(planted, words, name, line):
+    status, out, err = planted(words)
+    assert (status, found(err)) == (1, [(LINES[line], "error", name)]) and "PASS" in out
+
+
+@pytest.mark.parametrize(
+    ("words", "line", "said"),
+    [
+        ("host-pointer", "load", "x, which is not device memory"),
+        ("freed", "load", "x, which is freed"),
+        ("peek", "peek", "The host uses y directly"),
+        ("asserts", "assert", "The host aborts"),
+    ],
+)
+def test_a_crash_ends_the_program_at_its_line(planted, words, line, said):
+    status, out, err = planted(words)
+    assert (status, out, found(err)) == (1, "before\n", [(LINES[line], "error", "crash")]) and said in err
+
+
+def test_what_a_kernel_prints_comes_in_its_place_and_a_gap_beside_a_result_is_a_warning(planted):
+    status, out, err = planted("first")
+    assert (status, out) == (0, "before\nfirst is 3\nfirst is 3\nPASS   3\n")
+    assert found(err) == [(LINES["back"], "warning", "unwritten_output")]
+
+
+def test_fill_changes_what_fresh_memory_holds_and_hides_no_gap(planted):
+    status, out, err = planted("no-blocks", "--fill", "zero")
+    assert (status, out) == (1, "before\nPASS   0\n")
+    assert found(err) == [(LINES["launch"], "error", "host_error"), (LINES["back"], "error", "unwritten_output")]
+
+
+def test_the_status_tells_a_failing_program_and_one_that_launches_nothing(planted):
+    status, _, err = planted("fails")
+    assert status == 1 and "program_fails: The program ends with status 7." in err
+    status, _, err = planted("idle")
+    assert status == 3 and "launched no kernel" in err and "no faults" not in err
+
+
+def test_a_constant_is_set_in_the_build_alone(planted):
+    before = PLANTED.read_bytes()
+    status, _, err = planted("once", "--set", "TOTAL=1025")
+    assert (status, found(err)) == (1, [(LINES["back"], "error", "unwritten_output")])
+    assert "1 of the 1,025 output elements" in err and PLANTED.read_bytes() == before
+
+
+_SPLIT = {
+    "CMakeLists.txt": 'set(SOC_VERSION "Ascend910B3" CACHE STRING "")\nset(STEP 5 CACHE STRING "")\n'
+    "target_compile_definitions(demo PRIVATE STEP=${STEP})\n",
+    "tiling.h": "#pragma once\nstruct Tiling { unsigned count; };\n",
+    "launch.h": "#define LAUNCH(name, T) name##_by<T><<<1, nullptr, stream>>>((T*)x)\n",
+    "kernel.cpp": """#include "kernel_operator.h"
+#include "tiling.h"
+#include "launch.h"
+extern "C" __global__ __aicore__ void count(GM_ADDR x, Tiling tiling, int32_t first) {
+    for (unsigned i = 0; i < tiling.count; ++i) ((__gm__ int32_t*)x)[i] = first + STEP * i;
+}
+template <typename T> __global__ __aicore__ void raise_by(__gm__ T* x) { x[1] += 100; }
+void raise_do(void* stream, void* x) { LAUNCH(raise, int32_t); }
+""",
+    "main.cpp": """#include <cstdio>
+#include "tiling.h"
+#ifdef ASCENDC_CPU_DEBUG
+#include "tikicpulib.h"
+extern "C" __global__ __aicore__ void count(GM_ADDR x, Tiling tiling, int32_t first);
+#else
+#include "acl/acl.h"
+#include "aclrtlaunch_count.h"
+#include "tiling/platform/platform_ascendc.h"
+void raise_do(void* stream, void* x);
+#endif
+int main() {
+    Tiling tiling{2};
+#ifdef ASCENDC_CPU_DEBUG
+    int32_t* got = (int32_t*)AscendC::GmAlloc(8);
+    ICPU_RUN_KF(count, 1, (uint8_t*)got, tiling, 7);
+#else
+    int32_t got[2];
+    void* x;
+    aclrtMalloc(&x, 8, ACL_MEM_MALLOC_NORMAL_ONLY);
+    ACLRT_LAUNCH_KERNEL(count)(1, nullptr, x, &tiling, platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAiv());
+    raise_do(nullptr, x);
+    aclrtMemcpyAsync(got, 8, x, 8, ACL_MEMCPY_DEVICE_TO_HOST, nullptr);
+    aclrtSynchronizeDevice();
+#endif
+    printf("%d %d\\n", got[0], got[1]);
+}
+""",  # noqa: E501
+}
+
+
+def test_several_sources_and_each_way_to_launch(execute, tmp_path):
+    write(tmp_path, _SPLIT)
+    assert execute("main.cpp", "kernel.cpp") == (
+        0,
+        "40 145\n",
+        "tilescope: CMakeLists.txt gives the chip 910B3 and STEP=5.\ntilescope: 2 launches on 910B3: no faults.\n",
+    )
+    assert execute(".", "--define", "ASCENDC_CPU_DEBUG")[:2] == (0, "7 12\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "said"),
+    [
+        ("__global__ __aicore__ void k() {}", 2, "launch k from Python"),
+        ("int main() { return missing; }", 2, "missing"),
+        ("int main() { aclnnAddGetWorkspaceSize(); }", 3, "Open that operator's folder"),
+        ("#include <torch/extension.h>\nint main() {}", 3, "PyTorch host code"),
+    ],
+)
+def test_what_cannot_run_is_named(execute, tmp_path, text, status, said):
+    write(tmp_path, {"a.asc": text})
+    got, _, err = execute("a.asc")
+    assert got == status and said in err

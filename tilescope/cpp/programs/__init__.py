@@ -1,0 +1,1 @@
+"""Kernels that are launched directly: by a program's own main(), or from Python."""

@@ -1,0 +1,106 @@
+"""Runs a program as a sanitizer would, and checks each of its launches as a plan."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from tilescope.base import limits, words
+from tilescope.base.errors import BadInput
+from tilescope.cpp.programs.building import BuiltProgram
+from tilescope.cpp.programs.calls import HostFault, Launched
+from tilescope.cpp.programs.process import Surroundings
+from tilescope.cpp.programs.replaying import Replayed, operator_of
+from tilescope.cpp.programs.roles import Roles
+from tilescope.cpp.programs.running import Assumed, Losing, run_program
+from tilescope.cpp.programs.sources import PathLike, Program
+from tilescope.engine.checking import check_faults
+from tilescope.host.planning import Plan, plan
+from tilescope.model.case import Case
+from tilescope.model.diagnostics import Finding, Report
+from tilescope.model.finding_kinds import SEVERITIES
+from tilescope.model.premises import Cause, Reason
+from tilescope.model.unwritten import Junk
+
+_OF_LOSSES = ("unwritten_output", "uninitialised_read", "truncated_copy")
+_NO_LAUNCH = Reason(Cause.INCONCLUSIVE, "The program launched no kernel.")
+
+
+def plan_of(launched: Launched) -> Plan:
+    operator = operator_of(launched.call.name.strip("_") or "kernel", Replayed(roles := Roles(launched)))
+    chip = launched.call.chip
+    case = Case.from_dict({"op": operator, "cores": chip.cores, "ub_bytes": chip.ub_bytes, "soc": chip.name})
+    data = {roles.names[at]: roles.contents(at).reshape(case.inputs[roles.names[at]]) for at in roles.inputs}
+    return replace(plan(case), data=data, given=list(data))
+
+
+class Execution:
+    """A program, and once `findings` has been run through, what came of it."""
+
+    def __init__(
+        self,
+        paths: Sequence[PathLike],
+        soc: str | None = None,
+        defines: Sequence[str] = (),
+        include_folders: Sequence[PathLike] = (),
+        constants: Mapping[str, object] | None = None,
+    ) -> None:
+        self.program = program = Program.of(paths, soc, defines, include_folders).with_constants(constants or {})
+        if not program.has_main:
+            kernels = f", or launch {words.listed(program.kernels, 'or')} from Python with tilescope.kernel(...)"
+            files = words.listed(file.name for file in program.files)
+            raise BadInput(f"There is no main() in {files}. Name its file too{kernels if program.kernels else ''}.")
+        self.launches = 0
+        self.assumptions: dict[str, None] = {}
+        self._found: dict[object, Finding] = {}
+        self._unchecked: dict[str, Reason] = {}
+        self.build = cache(partial(BuiltProgram, program))
+
+    def findings(self, arguments: Sequence[str], fill: Junk, show: Callable[[str], object]) -> Iterator[Finding]:
+        """Each new one, as the program runs. `show` is given what the kernels print."""
+        checked: dict[int, Launched] = {}  # the last of each site
+        for event in run_program(self.build(), Surroundings(arguments), fill):
+            found: list[Finding] = []
+            match event:
+                case Launched():
+                    self.launches += 1
+                    show("".join(text for _, text in sorted(event.ran.recording.printed.items())))
+                    found = [] if _repeats(event, checked.get(event.call.site)) else self._checked(event)
+                    checked[event.call.site] = event
+                case Losing(launched):
+                    found = [_at_copy(one, launched) for one in self._checked(launched) if one.name in _OF_LOSSES]
+                case HostFault(name, message, site, severity):
+                    found = [Finding.of(name, message, 1, "calls", severity=severity, **site.place)]
+                case Assumed(what):
+                    self.assumptions[what] = None
+            for finding in found:
+                key = finding.name, finding.severity, finding.source, finding.tensor
+                if self._found.setdefault(key, finding) is finding:
+                    yield finding
+
+    def _checked(self, launched: Launched) -> list[Finding]:
+        """Whether values are right is the program's own business."""
+        report = check_faults(plan_of(launched), limits.SIMULATED_ELEMENTS)
+        self._unchecked |= {name: why for name, why in report.unchecked.items() if name != "wrong_output"}
+        return [finding for finding in report.findings if finding.name != "wrong_output"]
+
+    @property
+    def report(self) -> Report:
+        findings = sorted(self._found.values(), key=lambda finding: SEVERITIES.index(finding.severity))
+        return Report(findings, self._unchecked if self.launches else {"launches": _NO_LAUNCH})
+
+
+def _repeats(launched: Launched, earlier: Launched | None) -> bool:
+    """As the launches of a benchmark's loop do."""
+    if earlier is None or launched.ran.recording.faults or not launched.ran.recording.is_like(earlier.ran.recording):
+        return False
+    sizes, earlier_sizes = ([buffer.n_bytes for buffer in one.call.buffers] for one in (launched, earlier))
+    return (sizes, launched.ran.recording.buffers) == (earlier_sizes, earlier.ran.recording.buffers)
+
+
+def _at_copy(finding: Finding, launched: Launched) -> Finding:
+    """A gap is no fault until it is copied back."""
+    names = Roles(launched).names
+    copy = next((site for at, site in launched.copied_at.items() if names.get(at) == finding.tensor), None)
+    if finding.name != "unwritten_output" or copy is None:
+        return finding
+    return replace(finding, **copy.place)
