@@ -111,6 +111,22 @@ def test_values_as_people_type_them(name, texts, values):
         assert read_span(ROUND, find_variable(ROUND, name), text, 4).values == values, text
 
 
+@pytest.mark.parametrize(
+    ("text", "values", "is_told"),
+    [
+        ("65,537", (65, 537), True),
+        ("65,536, 65,537", (65536, 65537), True),
+        ("512; 1,024", (512, 1024), True),
+        ("65537", (65537,), False),
+        ("1,2,4", (1, 2, 4), False),
+        ("64; 128", (64, 128), False),
+    ],
+)
+def test_a_comma_that_could_group_thousands_is_never_read_in_silence(text, values, is_told):
+    span = read_span(ROUND, find_variable(ROUND, "x"), text, 8)
+    assert (span.values, bool(span.ambiguity)) == (values, is_told)
+
+
 def test_float_bool_and_choice_attributes():
     swept = tilescope.sweep(RESIZE, {"scale_w": "0.1..0.3 step 0.1", "exact": None})
     assert [span.values for span in swept.spans] == [(0.1, 0.2, 0.3), (False, True)]

@@ -172,9 +172,6 @@ class Unreached(NamedTuple):
     mode: str
     case: Case  # one that would reach it
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"operator": self.case.operator.label, "mode": self.mode, "a case that reaches it": str(self.case)}
-
 
 def distinct(ids: Iterable[Any]) -> list[str]:
     return list(dict.fromkeys(map(str, ids)))

@@ -80,24 +80,7 @@ def _read(variable: Variable, given: object, points: int) -> Span:
         text = given.translate(str.maketrans("，．：～−、", ",.:~-,")).strip(" \t\n[](){}'\"").lower()
         if variable.kind != "choice" and (parts := _RANGE.fullmatch(text)):
             return _range(variable, parts, points)
-        apart = re.split(r"\s*;\s*|,?\s+", text)
-        if (
-            variable.kind != "float"
-            and len(apart) > 1
-            and all(_IN_THOUSANDS.fullmatch(item) or item.isdecimal() for item in apart)
-        ):
-            return _read(variable, apart, points)  # as in 65,536, 65,537
-        if re.search(r"\d,0\d\d", text):
-            raise BadInput(f"{words.quoted(given)} seems to use a thousands separator, but commas separate values.")
-        given = [item for item in re.split(r"[,;]|(?<=\w)\s+(?!\s|[km]i?b?\b|b\b)(?=[\w-])", text) if item.strip()]
-        if variable.kind != "choice" and _IN_THOUSANDS.fullmatch(text):
-            ambiguity = phrase(
-                "{text} is read as the values {values}, since commas separate values. For one number, write {number}.",
-                text=words.quoted(text),
-                values=words.listed(given),
-                number="".join(given),
-            )
-            return replace(_read(variable, given, points), ambiguity=ambiguity)
+        return _listed(variable, text, points)
     if not isinstance(given, Iterable) or not isinstance(given, Sized):
         raise BadInput("Give a range such as '1..4096', or a list of values.")
     _check_count(len(given[: MOST_VALUES + 1] if isinstance(given, range) else given))
@@ -105,6 +88,22 @@ def _read(variable: Variable, given: object, points: int) -> Span:
     if variable.kind == "choice":
         return Span(variable, tuple(values))
     return Span(variable, tuple(sorted(values)), max(values) > _WIDE * min(values) > 0)
+
+
+def _listed(variable: Variable, text: str, points: int) -> Span:
+    """Commas separate values, unless something else does, as in `65,536; 65,537`. A doubtful reading is told."""
+    items = re.split(r"\s*;\s*|,?\s+", text)
+    grouped = [item for item in items if _IN_THOUSANDS.fullmatch(item) and variable.kind in ("size", "int")]
+    if len(items) == 1 or not grouped or not all(item in grouped or item.isdecimal() for item in items):
+        if re.search(r"\d,0\d\d", text):
+            raise BadInput(f"{words.quoted(text)} seems to use a thousands separator, but commas separate values.")
+        items = [item for item in re.split(r"[,;]|(?<=\w)\s+(?!\s|[km]i?b?\b|b\b)(?=[\w-])", text) if item.strip()]
+    span = _read(variable, items, points)
+    if not grouped:
+        return span
+    told = phrase("{text} is read as the values {values}.", text=words.quoted(text), values=words.listed(span.values))
+    how = phrase("To leave no doubt, write numbers without commas, and put semicolons between them.")
+    return replace(span, ambiguity=words.sentences(told, how))
 
 
 def _range(variable: Variable, parts: re.Match[str], points: int) -> Span:
