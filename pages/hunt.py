@@ -23,6 +23,7 @@ from tilescope.host.edits import split_assignments
 from tilescope.model.registry import find_operator
 from tilescope.search.hunt import hunting
 from tilescope.search.hunt.hunting import Find, Hunt
+from tilescope.search.hunt.tried import Tried
 from tilescope.views import describe
 
 _FIRST_TRIES = "300"
@@ -92,6 +93,7 @@ def _results(found: Hunt | None, stopped: bool) -> None:
         return
     st.markdown(plain(found.summary))
     st.caption(plain(found.platform))
+    _tried(found.tried)
     if found.finds:
         with st.container(horizontal=True):
             downloads.table(tr("Finds as CSV"), "hunt", found.rows)
@@ -104,6 +106,11 @@ def _results(found: Hunt | None, stopped: bool) -> None:
         _card(find, found.tries, number)
     with st.expander(tr("The {modes} that the hunt reached", modes=words.count(len(found.modes), "mode"))):
         st.markdown("\n".join(f"- {plain(tr(mode))}: {tr(words.count(n, 'case'))}" for mode, n in found.modes.items()))
+
+
+def _tried(tried: Tried) -> None:
+    head = f"| {tr('What was tried')} | {tr('With the number of cases')} |\n|---|---|\n"
+    st.markdown(head + "\n".join(f"| {plain(heading)} | {plain(what)} |" for heading, what in tried.rows()))
 
 
 def _follow_other_pages() -> None:
@@ -152,7 +159,8 @@ def _start(operator: str) -> list[Case]:
 def _card(find: Find, tries: int, number: int) -> None:
     with st.container(border=True, gap="xsmall"):
         mode = tr(", in the mode “{mode}”", mode=tr(find.mode)) if find.is_fault and find.mode else ""
-        badge, title = f":{_COLOURS[find.kind]}-badge[{tr(find.kind)}]", plain(describe.title(find.finding))
+        kind = tr("size limit") if find.is_size_limit else tr(find.kind)
+        badge, title = f":{_COLOURS[find.kind]}-badge[{kind}]", plain(describe.title(find.finding))
         often = tr(
             "{name}, in {number:,} of {cases}", name=find.name, number=find.count, cases=words.count(tries, "case")
         )
@@ -163,7 +171,7 @@ def _card(find: Find, tries: int, number: int) -> None:
         at = tr("At {line}.", line=find.finding.source) if find.finding.source else ""
         st.caption(
             plain(
-                words.sentences(at, describe.called_from(find.finding), *find.rests_on, describe.advice(find.finding))
+                words.sentences(at, describe.called_from(find.finding), find.about_limit, describe.advice(find.finding))
             )
         )
 

@@ -34,7 +34,7 @@ def run_line(line, monkeypatch):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.cpp] if page.name == "cpp-operators.md" else [])
+        pytest.param(page, id=page.name, marks=[pytest.mark.cpp] if page.name in ("cpp-operators.md", "ci.md") else [])
         for page in PAGES
         if page.name not in RUN_ELSEWHERE
     ],

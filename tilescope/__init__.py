@@ -6,6 +6,7 @@ from tilescope.cost import estimate
 from tilescope.engine.checking import check
 from tilescope.engine.loading import load_operators
 from tilescope.engine.running import Run, run
+from tilescope.engine.silencing import ignoring
 from tilescope.formats.links import link
 from tilescope.formats.structs import decode, encode
 from tilescope.host.planning import Plan, plan
@@ -30,6 +31,7 @@ __all__ = [
     "encode",
     "estimate",
     "hunt",
+    "ignoring",
     "link",
     "load_operators",
     "operators",

@@ -117,12 +117,19 @@ def test_json_records_load_as_cases(capsys, tmp_path):
         ("prelu --seconds soon", "seconds: 'soon'"),
         ("prelu --dtype int8", "does not take int8"),
         ("prelu --attr slope=1", "no attribute 'slope'"),
-        ("round --ub 8", "UB is too small"),
-        ("fill --attr dims=100,100 --max-elements 10", "no case to try"),
     ],
 )
 def test_a_wrong_call_names_its_cause(arguments, cause, capsys):
     assert main(["hunt", *arguments.split()]) == 2
+    assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [("round --ub 8", "UB is too small"), ("fill --attr dims=100,100 --max-elements 10", "no case to try")],
+)
+def test_with_no_case_to_try_nothing_is_checked(arguments, cause, capsys):
+    assert main(["hunt", *arguments.split()]) == 3
     assert cause in capsys.readouterr().err
 
 

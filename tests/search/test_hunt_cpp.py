@@ -45,12 +45,13 @@ def test_a_stated_output_and_its_attribute_move_together(tmp_path, tried):
     assert len({case.attrs["depth"] for case in tried}) > 3
 
     tried.clear()
-    unexplained = {"inputs": {"x": [3, 2]}, "attrs": {"depth": 5}, "outputs": {"y": [3, 10]}}
-    assert not tilescope.hunt("probe", start=[unexplained], **SMALL).faults
-    assert {case.inputs["x"][1] for case in tried} == {2} and len(tried) > 3
+    in_ratio = {"inputs": {"x": [3, 2]}, "attrs": {"depth": 5}, "outputs": {"y": [3, 10]}}
+    assert not tilescope.hunt("probe", start=[in_ratio], **SMALL).faults
+    assert all(case.outputs["y"] == (case.inputs["x"][0], 5 * case.inputs["x"][1]) for case in tried)
+    assert len({case.inputs["x"][1] for case in tried}) > 3
 
 
-def test_a_fault_from_a_made_up_attribute_says_so(tmp_path):
+def test_a_fault_from_a_made_up_attribute_is_a_doubt(tmp_path):
     prototype = f'Input("x"){FLOAT} Output("y"){FLOAT} Attr("step").AttrType(OPTIONAL).Int(1);'
     body = "context->GetTilingData<Data>()->total = total + (*context->GetAttrs()->GetInt(0) > 4); context->SetBlockDim(1);"  # noqa: E501
     load_probe(
@@ -59,10 +60,11 @@ def test_a_fault_from_a_made_up_attribute_says_so(tmp_path):
         body=body,
         kernel=POINTERS + "for (uint32_t i = 0; i < data.total; ++i) out[i] = 1;",
     )
-    (fault,) = tilescope.hunt("probe", start=[{"inputs": {"x": [9]}}], **SMALL).faults
-    assert fault.name == "write_out_of_bounds" and fault.case.inputs["x"] == (1,)
-    assert f"made-up attribute, step={fault.case.attrs['step']}" in fault.to_dict()["finding"]["message"]
-    assert not tilescope.hunt("probe", start=[{"inputs": {"x": [9]}}], attrs={"step": 1}, **SMALL).faults
+    found = tilescope.hunt("probe", start=[{"inputs": {"x": [9]}}], **SMALL)
+    (doubt,) = found.doubts
+    assert (doubt.name, doubt.case.inputs["x"], found.status) == ("write_out_of_bounds", (1,), 3)
+    assert f"--attr step={doubt.case.attrs['step']}" in doubt.to_dict()["finding"]["message"]
+    assert tilescope.hunt("probe", start=[{"inputs": {"x": [9]}}], attrs={"step": 1}, **SMALL).status == 0
 
 
 def test_a_fault_from_made_up_indices_says_so_in_a_run(tmp_path):

@@ -28,6 +28,10 @@ class Undefined(BadInput):
     """The definition fails on a case or on its values, which are therefore not legal."""
 
 
+class NoCase(BadInput):
+    """A search has found nothing to try, and so has checked nothing."""
+
+
 class TooLarge(Rejected):
     """The plan stands, but what was asked of it is past a stated limit."""
 

@@ -12,6 +12,7 @@ from tilescope.cli import commands, console, own_tests
 from tilescope.cli.arguments import Commands
 from tilescope.cli.progress import progress_line
 from tilescope.engine.loading import load_operators
+from tilescope.engine.silencing import ignoring
 from tilescope.model.status import exit_status
 
 
@@ -34,6 +35,7 @@ def _dispatch(argv: list[str]) -> int:
         ("--ops", "PATH", "your own operators: a Python file, a C++ operator's folder, or a folder above many"),
         ("--include", "FOLDER", "another folder in which C++ operators' headers are looked for"),
         ("--define", "NAME[=VALUE]", "a macro for C++ operators"),
+        ("--ignore", "NAME", "silence the findings of this name"),
     ):
         shared.add_argument(flag, action="append", default=[], metavar=value, help=about)
     own_tests.add_options(shared)
@@ -54,7 +56,8 @@ def _dispatch(argv: list[str]) -> int:
     args = known.parsers[rest[0]].parse_intermixed_args(rest[1:])
     vars(args).update(vars(early), loaded=loaded, passed_on=passed_on)
     try:
-        status = int(args.handler(args))
+        with ignoring(*early.ignore):
+            status = int(args.handler(args))
     except BadInput as error:
         if error.field == "op" and not early.ops and (file := _file_named(getattr(args, "op", None))):
             raise BadInput(f"{file} is not loaded. Add --ops {file}, and give its operator's name.", "op") from None

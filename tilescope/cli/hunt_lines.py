@@ -12,13 +12,21 @@ from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
 from tilescope.search.hunt.finds import Find
 from tilescope.search.hunt.many import OperatorHunt
+from tilescope.search.hunt.tried import Tried
 
 _HEADINGS = ("Operator", "Result", "Cases", "Fault", "Minimal case")
 
 
+def tried_lines(tried: Tried) -> Iterator[str]:
+    rows = list(tried.rows())
+    width = max(len(heading) for heading, _ in rows)
+    return (words.printable(f"  {heading:<{width}}  {what}") for heading, what in rows)
+
+
 def find_lines(find: Find, flags: Sequence[str]) -> Iterator[str]:
-    yield f"\n{'FAULT' if find.is_fault else find.kind} {find.name}, in {find.count:,} of the cases"
-    size = "minimal" if find.minimal else "smallest so far" if find.kind in ("fault", "waste") else "smallest tried"
+    kind = "SIZE LIMIT" if find.is_size_limit else "FAULT" if find.is_fault else find.kind
+    yield f"\n{kind} {find.name}, in {find.count:,} of the cases"
+    size = "minimal" if find.minimal else "smallest tried" if find.kind == "warning" else "smallest so far"
     yield f"  {size}: {find.case} ({find.mode or 'no plan'})"
     yield f"    {find.message}"
     if find.kind == "waste":
@@ -46,7 +54,7 @@ def _from_here(operator: Operator, source: str) -> str:
 def run_command(case: Case, flags: Sequence[str]) -> str:
     declared = [item.name for item in case.operator.inputs][: len(case.inputs)]
     has_dropped_input = case.stated_inputs != case.inputs or declared != list(case.inputs)
-    if case.dtypes or case.outputs or case.values or has_dropped_input:
+    if case.dtypes or case.outputs or case.values or case.initial or case.assumed or has_dropped_input:
         return shlex.join(["tilescope", "run", link(case), *flags])
     options = ["--dtype", case.dtype]
     for attr in case.operator.attrs:
@@ -65,6 +73,7 @@ def row_lines(row: OperatorHunt, flags: Sequence[str]) -> Iterator[str]:
         yield from (f"    {line}" for line in said if row.status == "does not build")
         return
     yield f"{row.op}: {row.hunt.summary}"
+    yield from tried_lines(row.hunt.tried)
     for find in (*row.hunt.faults, *row.hunt.doubts, *row.hunt.warnings):
         yield compiler_line(find)
         yield f"    {run_command(find.case, flags)}"
@@ -87,7 +96,9 @@ def _cells(row: OperatorHunt) -> Iterator[tuple[str, ...]]:
     if not row.hunt.faults:
         yield *head, "", ""
     for number, find in enumerate(row.hunt.faults):
-        notes = [note for note, holds in (("made up", find.is_assumed), ("not minimal", not find.minimal)) if holds]
+        notes = [
+            note for note, holds in (("size limit", find.is_size_limit), ("not minimal", not find.minimal)) if holds
+        ]
         case = str(find.case).removeprefix(find.case.operator.label).strip()
         yield *(("", "", "") if number else head), find.name, case + (f" ({', '.join(notes)})" if notes else "")
 

@@ -6,8 +6,12 @@ from pathlib import Path
 
 from tilescope.base.errors import BadInput
 
-# How a report and a trace begin, and what else each holds.
-_OUR_OWN = {b"<!doctype html>": b"<footer>\nMade by Tilescope", b'{"traceEvents":': b'"otherData":{"case":'}
+# How a report, a trace and a SARIF log begin, and what else each holds.
+_OUR_OWN = {
+    b"<!doctype html>": b"<footer>\nMade by Tilescope",
+    b'{"traceEvents":': b'"otherData":{"case":',
+    b'{\n "version": "2.1.0"': b'"name": "Tilescope"',
+}
 
 
 def add_options(parser: argparse.ArgumentParser, default: str) -> None:
@@ -20,12 +24,15 @@ def destination(args: argparse.Namespace) -> Path | None:
     """None for standard output. Ask before the work, so that a refusal is quick."""
     if args.output == "-":
         return None
-    path = Path(args.output).expanduser()
-    if not args.force and path.is_file() and path.stat().st_size and not _is_our_own(path):
-        raise BadInput(
-            f"{path} exists, and is no report or trace of Tilescope's, so it is left as it is. "
-            "Choose another name, or add --force to replace it."
-        )
+    if args.force:
+        return Path(args.output).expanduser()
+    return replaceable(args.output, "Choose another name, or add --force to replace it.")
+
+
+def replaceable(name: str, otherwise: str) -> Path:
+    path = Path(name).expanduser()
+    if path.is_file() and path.stat().st_size and not _is_our_own(path):
+        raise BadInput(f"{path} exists, and is no report or trace of Tilescope's, so it is left as it is. {otherwise}")
     return path
 
 

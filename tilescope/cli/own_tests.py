@@ -38,7 +38,7 @@ def named_in(args: argparse.Namespace) -> dict[str, Any]:
 
 def flags_of(args: argparse.Namespace) -> list[str]:
     """All that loads the operators, for a command that is printed to be run again."""
-    lists = {"--ops": args.ops, "--include": args.include, "--define": args.define}
+    lists = {"--ops": args.ops, "--include": args.include, "--define": args.define, "--ignore": args.ignore}
     lists |= {_flag(name): [value] for name, value in named_in(args).items()}
     return [word for flag, values in lists.items() for value in values for word in (flag, value)]
 

@@ -10,6 +10,7 @@ from tilescope.checks.addresses import unchecked_addresses
 from tilescope.checks.copy_rules import copy_rule_findings
 from tilescope.cost.waste import waste_findings
 from tilescope.engine.fields import field_findings
+from tilescope.engine.silencing import silenced
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.finding_kinds import SEVERITIES
@@ -33,9 +34,9 @@ def check_faults(plan: Plan, simulate_up_to: int, others: Sequence[Finding] = ()
     if schedule.takes_turns or schedule.source:
         queued = schedule.takes_turns
         findings = [replace(one, takes_turns=queued, source=one.source or schedule.source) for one in findings]
-    unchecked = report.unchecked | unchecked_addresses(schedule)
-    found = {finding.name for finding in findings if finding.accuses}
-    return Report(findings, {name: why for name, why in unchecked.items() if name not in found})
+    report = silenced(plan.case.operator.folder, Report(findings, report.unchecked | unchecked_addresses(schedule)))
+    found = {finding.name for finding in report.findings if finding.accuses}
+    return replace(report, unchecked={name: why for name, why in report.unchecked.items() if name not in found})
 
 
 def _as_stated(plan: Plan, most: int) -> Report:

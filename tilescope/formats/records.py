@@ -113,6 +113,7 @@ def _run_keys(result: Run, with_values: bool, with_transfers: bool) -> dict[str,
     kernel |= {"unchecked": sorted(result.unchecked)} if result.unchecked else {}
     kernel |= {"estimated": True} if stats.estimated else {}
     keys: dict[str, Any] = {"kernel": kernel, "findings": [finding.to_dict() for finding in result.findings]}
+    keys |= {"silenced": [one.to_dict() for one in result.report.silenced]} if result.report.silenced else {}
     skipped = [result.skipped] if result.skipped else []
     if with_transfers and max(stats.transfers, stats.tiles) > limits.LISTED_TRANSFERS:
         skipped.append(f"There are {stats.transfers:,} transfers, and up to {limits.LISTED_TRANSFERS:,} are listed.")

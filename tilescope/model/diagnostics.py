@@ -95,6 +95,7 @@ class Finding:
 class Report:
     findings: list[Finding]  # the worst first
     unchecked: dict[str, Reason]  # the faults that could not be ruled out
+    silenced: list[Finding] = field(default_factory=list)  # by a comment, or by --ignore
 
     @property
     def faults(self) -> list[str]:
@@ -113,6 +114,16 @@ class Report:
     @property
     def verdict(self) -> str:
         """A few words that never claim more than was checked."""
+        if not self.silenced:
+            return self._verdict
+        return phrase(
+            "{verdict} ({findings} silenced)",
+            verdict=self._verdict,
+            findings=words.count(len(self.silenced), "finding"),
+        )
+
+    @property
+    def _verdict(self) -> str:
         if errors := self.of("error"):
             return words.listed(dict.fromkeys(words.spoken(error.name) for error in errors))
         if doubts := self.of("doubt"):

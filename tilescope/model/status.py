@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tilescope.base.errors import BadInput, Lacking, OperatorError, Rejected, TooLarge
+from tilescope.base.errors import BadInput, Lacking, NoCase, OperatorError, Rejected, TooLarge
 from tilescope.model.diagnostics import ExitStatus, Report
 from tilescope.model.premises import Cause
 
@@ -20,7 +20,7 @@ def _status_of(outcome: Report | Rejected | OSError | ExitStatus) -> ExitStatus:
     match outcome:
         case Report():
             return outcome.status
-        case Lacking() | TooLarge():
+        case Lacking() | TooLarge() | NoCase():
             return ExitStatus.UNCHECKED
         case BadInput() | OperatorError() | OSError():
             return ExitStatus.UNUSABLE

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, Literal
 
 from tilescope.base import words
@@ -29,6 +30,8 @@ class Variable:
     axis: str = ""  # the operator's name for it, such as C
     least: int | None = None  # a size is never made smaller
     names_outputs: bool = False  # a stated output moves only if it is among the places, and not by an equal shape
+    follows: tuple[SizeAt, ...] = ()  # axes of stated outputs, which grow by `slope` for each step of this size
+    slope: Fraction = Fraction(1)
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -71,11 +74,16 @@ def with_shapes(case: Case, shapes: Mapping[str, Any], **changes: Any) -> Case:
 
 
 def assign(case: Case, values: Mapping[Variable, Any]) -> Case:
-    named: dict[str, Any] = {name: list(_numbers(case, name)) for size in values for name, _ in size.places}
+    named: dict[str, Any] = {
+        name: list(_numbers(case, name)) for size in values for name, _ in size.places + size.follows
+    }
     changes: dict[str, Any] = {}
-    for variable, value in values.items():
+    for variable, asked in values.items():
+        value = asked if variable.least is None else max(asked - asked % variable.slope.denominator, variable.least)
         for name, axis in variable.places:
-            named[name][axis] = value if variable.least is None else max(value, variable.least)
+            named[name][axis] = value
+        for name, axis in variable.follows:
+            named[name][axis] += int(variable.slope * (value - variable.value_in(case)))
         for name in variable.followers:
             named[name] = None
         if not variable.places:

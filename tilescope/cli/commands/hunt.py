@@ -4,12 +4,14 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from tilescope.base.errors import BadInput
-from tilescope.cli import arguments, hunt_lines, own_tests
+from tilescope.cli import arguments, hunt_lines, own_tests, sarif_file
 from tilescope.cli.arguments import Commands, print_json
 from tilescope.cli.progress import progress_line
+from tilescope.formats.sarif import Result
 from tilescope.host.edits import split_assignments
 from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.status import exit_status
@@ -32,6 +34,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--tries", help=f"how many cases to try, for each operator ({hunting.TRIES})")
     parser.add_argument("--seconds", help=f"stop after this long, for each operator ({hunting.SECONDS})")
     arguments.add_json(parser)
+    sarif_file.add_option(parser)
     parser.set_defaults(edit=[])
 
 
@@ -52,6 +55,7 @@ def _states_a_case(args: argparse.Namespace) -> bool:
 
 def _hunt_one(args: argparse.Namespace, options: dict[str, Any]) -> ExitStatus:
     latest: list[Hunt] = []
+    sarif = sarif_file.SarifFile(args)
     try:
         with progress_line():
             start, edit = arguments.case_of(args) if _states_a_case(args) or "=" in args.op else (None, {})
@@ -65,7 +69,17 @@ def _hunt_one(args: argparse.Namespace, options: dict[str, Any]) -> ExitStatus:
             _print(one, args)
         raise
     _print(found, args)
-    return found.status
+    sarif.add(_results(found, args), found.limits)
+    return sarif.write(found.status)
+
+
+def _results(found: Hunt, args: argparse.Namespace) -> list[Result]:
+    flags = own_tests.flags_of(args)
+    return [
+        Result(find.case, replace(find.finding, message=find.message), hunt_lines.run_command(find.case, flags))
+        for find in found.finds
+        if find.kind != "waste"
+    ]
 
 
 def _keep(latest: list[Hunt], found: Hunt) -> None:
@@ -73,7 +87,13 @@ def _keep(latest: list[Hunt], found: Hunt) -> None:
 
 
 def _print(found: Hunt, args: argparse.Namespace) -> None:
-    print(found.summary, found.platform, sep="\n", file=sys.stderr if args.json else sys.stdout)
+    print(
+        found.summary,
+        found.platform,
+        *hunt_lines.tried_lines(found.tried),
+        sep="\n",
+        file=sys.stderr if args.json else sys.stdout,
+    )
     for find in found.finds:
         if args.json:
             print_json(find.to_dict())
@@ -84,6 +104,7 @@ def _print(found: Hunt, args: argparse.Namespace) -> None:
 def _hunt_all(args: argparse.Namespace, options: dict[str, Any]) -> ExitStatus:
     names = list(dict.fromkeys(args.loaded))
     rows: list[OperatorHunt] = []
+    sarif = sarif_file.SarifFile(args)
     try:
         with closing(hunt_each(names, options)) as coming:
             for _ in names:
@@ -99,13 +120,20 @@ def _hunt_all(args: argparse.Namespace, options: dict[str, Any]) -> ExitStatus:
             print("", *hunt_lines.table_lines(rows), "", sep="\n")
         if rows:
             print(hunt_lines.total(rows, len(names)), file=sys.stderr if args.json else sys.stdout)
-    return exit_status(row.outcome for row in rows)
+    for row in rows:
+        sarif.add(_results(row.hunt, args) if row.hunt else [], (f"{row.op}: {why}" for why in _unchecked(row)))
+    return sarif.write(exit_status(row.outcome for row in rows))
+
+
+def _unchecked(row: OperatorHunt) -> list[str]:
+    return list(row.hunt.limits) if row.hunt else [str(row.problem)]
 
 
 def _records(row: OperatorHunt) -> Iterator[dict[str, Any]]:
     """The operator's own record has `skipped`, so that --cases passes over it."""
     said = row.hunt.summary if row.hunt else str(row.problem)
-    counts = {"tries": row.hunt.tries if row.hunt else 0, "unchecked": list(row.hunt.limits) if row.hunt else [said]}
+    counts: dict[str, Any] = {"tries": row.hunt.tries if row.hunt else 0, "unchecked": _unchecked(row)}
+    counts |= {"tried": row.hunt.tried.to_dict()} if row.hunt else {}
     yield {"id": row.op, "operator": row.op, "status": row.status, **counts, "case": None, "skipped": said}
     for find in row.hunt.finds if row.hunt else ():
         yield {"operator": row.op} | find.to_dict()

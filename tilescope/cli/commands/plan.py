@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from functools import partial
 
 from tilescope.base.errors import BadInput, OperatorError
-from tilescope.cli import arguments, printing, tensor_files
+from tilescope.cli import arguments, printing, sarif_file, tensor_files
 from tilescope.cli.progress import progress_line
-from tilescope.formats.records import Entry, attempt
+from tilescope.formats.records import Attempt, Entry, attempt
+from tilescope.formats.sarif import Result
 from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.status import exit_status
 from tilescope.search.advice.suggesting import advise
@@ -24,10 +25,11 @@ def register(commands: arguments.Commands) -> None:
         if name == "run":
             parser.add_argument("--transfers", action="store_true", help="list every transfer")
             tensor_files.add_options(parser)
+            sarif_file.add_option(parser)
 
 
 def handle(args: argparse.Namespace, run_kernel: bool) -> ExitStatus:
-    statuses = set()
+    statuses, sarif = set(), sarif_file.SarifFile(args)
     for entry in _entries(args):
         with progress_line():
             outcome = attempt(entry, run_kernel=run_kernel, with_transfers=run_kernel and args.transfers)
@@ -38,11 +40,19 @@ def handle(args: argparse.Namespace, run_kernel: bool) -> ExitStatus:
         else:
             print(printing.one_line(outcome) if args.cases else printing.in_full(outcome))
         statuses.add(outcome.status)
+        sarif.add(*_for_sarif(outcome))
         if outcome.run and not (outcome.status is ExitStatus.FAILED or args.json or args.cases):
             with progress_line():
                 advice = advise(outcome.run.plan, seconds=_ADVICE_SECONDS)
             print("\n".join(printing.advice_lines(advice)))
-    return exit_status(statuses)
+    return sarif.write(exit_status(statuses))
+
+
+def _for_sarif(outcome: Attempt) -> tuple[list[Result], list[str]]:
+    if not (run := outcome.run):
+        return [], [outcome.record[key] for key in ("rejected", "skipped") if key in outcome.record]
+    results = [Result(run.plan.case, finding) for finding in run.findings if finding.severity != "note"]
+    return results, [f"{name}: {why}" for name, why in run.unchecked.items()]
 
 
 def _entries(args: argparse.Namespace) -> Iterable[Entry]:

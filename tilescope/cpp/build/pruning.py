@@ -14,27 +14,15 @@ from typing import NamedTuple
 
 from tilescope.base.errors import Lacking
 from tilescope.cpp.build import diagnosis
+from tilescope.cpp.build.scopes import Structure
 from tilescope.cpp.build.toolchain import CompileError
 
 _ROUNDS = 8
 _TRIAL = "tilescope-trial"  # the compiler's name for the text, so that its lines and columns are those of the text
 _MARKER = re.compile(r'# (\d+) "(.*)"[ \d]*')
 _IN_TRIAL = re.compile(rf"{_TRIAL}:(\d+):(?:(\d+):)?")
-_LITERAL = re.compile(r'R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'|^#.*?$', re.DOTALL | re.MULTILINE)
-_NAMESPACE = re.compile(r"\s*(?:(?:inline\s+)?namespace\b[\w:\s]*|extern\s*)")
-_CLASS = re.compile(
-    r"\b(?:class|struct|union)\b(?:\s*(?:alignas|__attribute__)\s*\(.*\))?[^()=]*(?::[^:].*)?$", re.DOTALL
-)
-_BEFORE_BLOCK = re.compile(r"(?:^|[):}]|\b(?:else|do|const|noexcept|override|try)|\)\s*->[^;=]*)\s*$")
 _GUARD = re.compile(r"\s*(?:else\b|case\b.*?[^:]:(?!:)|default\s*:|if\s*(?:constexpr\s*)?(?P<condition>\())")
 _ACCESS = re.compile(r"\s*(?:public|protected|private)\s*:")
-
-
-class _Scope(NamedTuple):
-    kind: str  # namespace, class, block or switch
-    head: int  # where the declaration or statement that opens it begins
-    start: int  # just inside its brace
-    end: int  # at its closing brace
 
 
 class _Cut(NamedTuple):
@@ -88,9 +76,9 @@ class _Unit:
 
     def _set(self, text: str) -> None:
         self._text = text
-        self._code = _LITERAL.sub(lambda found: " " * len(found[0]), text)
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
-        self._scopes, self._ends = _structure(self._code)
+        structure = Structure(text)
+        self._code, self._scopes, self._ends = structure.code, structure.scopes, structure.ends
 
     def trial(self) -> str:
         return f'#line 1 "{_TRIAL}"\n{self._text}\n'
@@ -162,37 +150,3 @@ def _refusal(gap: Lacking, folder: Path) -> str:
     file, _, line = gap.place.rpartition(":")
     site = f"::tilescope::Site({json.dumps(str(folder / file), ensure_ascii=False)}, {line if file else 0})"
     return f" ::tilescope::Lacks({{{site}, {json.dumps(gap.named)}}}, {json.dumps(gap.what)}); "
-
-
-def _structure(code: str) -> tuple[list[_Scope], dict[int, list[int]]]:
-    """The scopes, inner before outer; and by each one's start, where the statements or declarations in it end."""
-    scopes, ends = [], {0: list[int]()}
-    stack = [_Scope("namespace", 0, 0, len(code))]
-    depth = 0  # of parentheses and of the braces of initialisers
-    for found in re.finditer(r"[{}();]", code):
-        position, mark, scope = found.start(), found[0], stack[-1]
-        if mark == "{":
-            head = max([scope.start, *ends[scope.start][-1:]])
-            if not depth and (kind := _kind_of(code[head:position], scope.kind)):
-                stack.append(_Scope(kind, head, position + 1, 0))
-                ends[position + 1] = []
-            else:
-                depth += 1
-        elif mark == "}" and depth == 0 and len(stack) > 1:
-            scopes.append(stack.pop()._replace(end=position))
-            if scope.kind != "class":
-                ends[stack[-1].start].append(position + 1)
-        elif mark == ";":
-            ends[scope.start] += [] if depth else [position + 1]
-        else:
-            depth = depth + 1 if mark == "(" else max(0, depth - 1)
-    return [*scopes, stack[0]], ends
-
-
-def _kind_of(head: str, within: str) -> str | None:
-    """What a brace opens, by what comes before it. None for an initialiser."""
-    if within == "namespace" and _NAMESPACE.fullmatch(head):
-        return "namespace"
-    if _BEFORE_BLOCK.search(head):
-        return "switch" if re.search(r"\bswitch\s*\(", head) else "block"
-    return "class" if _CLASS.search(head) else None

@@ -9,6 +9,7 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.errors import TooLarge
 from tilescope.kernels.python.core import Core
 from tilescope.kernels.python.log import print_by_core
+from tilescope.kernels.python.reached_lines import noting
 from tilescope.kernels.python.scheduler import Scheduler
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.watching import AccessLog
@@ -28,7 +29,8 @@ class PlainKernel:
         if inputs is None:
             too_large = past_size(job.tensors, limits.SIMULATED_ELEMENTS)
             raise TooLarge(f"{too_large} A plain kernel is known only by running it; loop nests go to any size.")
-        return Scheduler(self.program, job, inputs).run()
+        with noting(self.program, job.case.operator.folder):
+            return Scheduler(self.program, job, inputs).run()
 
     def accesses(self, job: Job, inputs: Mapping[str, Array]) -> Array | None:
         log = AccessLog()

@@ -7,6 +7,7 @@ from typing import Any
 
 from tilescope.base.arithmetic import round_up
 from tilescope.base.errors import Rejected
+from tilescope.base.limits import SIMULATED_ELEMENTS
 from tilescope.model.case import Case
 from tilescope.search.variables import Variable, assign, shapes_of
 
@@ -31,6 +32,11 @@ def elements_of(case: Case) -> int:
         return max(case.sizes.values())
     except Rejected:
         return max(map(math.prod, shapes_of(case).values()), default=1)
+
+
+def is_huge(case: Case) -> bool:
+    """Too large for values. A fault that needs such a size comes of a number that is too narrow."""
+    return elements_of(case) > SIMULATED_ELEMENTS
 
 
 def length_past(case: Case, size: Variable, elements: int) -> int:

@@ -3,7 +3,6 @@
 import itertools
 import math
 import random
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -24,6 +23,8 @@ WIDTHS = (2**31, 2**32)  # the first sizes that an int32 and a uint32 cannot hol
 _MOST_MISSES = 2000  # draws in a row that give nothing new, before the bounds count as exhausted
 # A kernel that is run costs what it moves, so most of its cases are small. These are the most elements of each.
 _RUN_ELEMENTS = (2**7, 2**9, 2**11, 2**11, 2**13, 2**13, 2**15, 2**16, 2**16, 2**18, 2**20, 2**22)
+_SMALL_ELEMENTS = 1000
+_FIRST_VALUES = 6  # of each attribute
 _FIRST_HUGE, _HUGE_EVERY, _HUGE_RUN_EVERY = 10, 15, 150  # draws
 
 
@@ -35,22 +36,24 @@ class Candidates:
         self._invents = self._is_run or not ships(operator)  # recorded cases have covered the others' attributes
         self._attrs = {start: choices.free_attrs(start) for start in starts}
         self._by_branch: dict[object, Draw] = {}
+        self._seen: set[str] = set()
+        self._taken: set[str] = set()  # dtypes
         self._affordable = self._most = min(bounds.usual_elements, _RUN_ELEMENTS[-1] if self._is_run else 2**62)
         self.refusal: Rejected | None = None  # the latest, to explain a hunt that could try nothing
-        self.refused: Counter[str] = Counter()  # cases, for each dtype
+        self.refused: dict[str, Rejected] = {}  # and the latest in each dtype
 
     def __iter__(self) -> Iterator[Draw]:
-        seen: set[str] = set()
         misses = 0
         for case, start in self._draws():
             misses += 1
             if misses > _MOST_MISSES:
                 return
-            if str(case) not in seen and self._bounds.hold(case) and (branch := self._branch(case)):
-                seen.add(str(case))
+            if str(case) not in self._seen and self._bounds.hold(case) and (branch := self._branch(case)):
+                self._seen.add(str(case))
                 misses = 0
+                self._taken.add(case.dtype)
                 if elements_of(case) <= self._bounds.usual_elements:
-                    self._by_branch[branch[0]] = case, start
+                    self._by_branch[branch[0], start.is_other_form and start] = case, start
                 yield case, start
 
     def stay_under(self, elements: int) -> None:
@@ -58,19 +61,16 @@ class Candidates:
         self._affordable = min(self._affordable, max(elements // 2, _RUN_ELEMENTS[0]))
 
     def _draws(self) -> Iterator[Draw]:
-        for start in self.starts:
-            case = start.case
-            if case.dtype not in self._bounds.dtypes:
-                case = self._retyped(case, self._bounds.dtypes[0])
-            yield case if start.given and self._bounds.hold(case) else self._fitted(case, start.free), start
+        yield from self._first_draws()
+        first = min(len(self._seen), _FIRST_HUGE) if self._invents else 0
         starts = [(start.case, start) for start in self.starts]
-        for number in itertools.count():
+        for number in itertools.count(first):
             # Each way through the tiling gets an equal share of the tries, however rarely chance takes it.
             reached = list(self._by_branch.values())
             case, start = self._random.choice(reached if reached and self._random.random() < 0.6 else starts)
             if self._is_run:
                 self._most = min(self._affordable, self._random.choice(_RUN_ELEMENTS[: 4 + number // 2]))
-            case = self._fitted(self._mutated(case, start), start.free)
+            case = self._fitted(self._mutated(case, start), start.free, self._most)
             yield case, start
             if start.free and self._random.random() < 0.5:
                 sides = self._across_threshold(case, self._random.choice(start.free))
@@ -81,6 +81,41 @@ class Candidates:
                 yield from self._huge(self._narrowest(self.starts[0]), self.starts[0])
             elif number > _FIRST_HUGE and number % (_HUGE_RUN_EVERY if self._is_run else _HUGE_EVERY) == 0:
                 yield from self._huge(case, start)
+
+    def _first_draws(self) -> Iterator[Draw]:
+        """The user's own cases, and then every dtype and each start: small ones first, if the kernel is run."""
+        starts = [(self._within_dtypes(start.case), start) for start in self.starts]
+        given = [(case, start) for case, start in starts if start.given and self._bounds.hold(case)]
+        yield from given
+        small, most = min(self._most, _SMALL_ELEMENTS), self._most
+        fitted = [(self._fitted(case, start.free, small), start) for case, start in starts] if self._is_run else []
+        yield from fitted[:1]
+        for dtype in self._bounds.dtypes if self._invents else ():
+            yield from self._in_dtype(dtype, [*fitted, *starts])
+        yield from self._each_attribute(*fitted[0]) if fitted else ()
+        yield from fitted
+        usual = [(case, start) for case, start in starts if not start.is_other_form]
+        yield from ((self._fitted(case, start.free, most), start) for case, start in usual)
+        for dtype in self._bounds.dtypes:
+            yield from self._in_dtype(dtype, starts)
+
+    def _each_attribute(self, case: Case, start: Start) -> Iterator[Draw]:
+        """A few other values of each, since one may well have code of its own. Later draws combine them."""
+        for attr in self._attrs[start]:
+            values = [*choices.known_values(attr, case, [start]), *choices.made_up_values(attr, start)]
+            others = (case.replace(attrs=case.attrs | {attr.name: value}) for value in dict.fromkeys(values))
+            yield from itertools.islice(((other, start) for other in others if self._branch(other)), _FIRST_VALUES)
+
+    def _in_dtype(self, dtype: str, draws: Sequence[Draw]) -> Iterator[Draw]:
+        """The first of these that the tiling takes in a dtype, if it has taken none yet."""
+        if dtype not in self._taken:
+            retyped = (
+                (self._fitted(self._retyped(case, dtype), start.free, self._most), start) for case, start in draws
+            )
+            yield from itertools.islice((draw for draw in retyped if self._branch(draw[0])), 1)
+
+    def _within_dtypes(self, case: Case) -> Case:
+        return case if case.dtype in self._bounds.dtypes else self._retyped(case, self._bounds.dtypes[0])
 
     def _narrowest(self, start: Start) -> Case:
         """In the smallest dtype that the tiling has taken, whose tiles hold the most, so that there are fewest."""
@@ -134,9 +169,9 @@ class Candidates:
         multiple = draw.choice(units) * draw.choice((1, 1, 2, 3, case.cores))
         return max(1, min(most, multiple + draw.choice((-1, 0, 1, 1))))
 
-    def _fitted(self, case: Case, free: list[Variable]) -> Case:
+    def _fitted(self, case: Case, free: list[Variable], most: int) -> Case:
         case = assign(case, {size: max(1, min(size.value_in(case), self._bounds.max_axis)) for size in free})
-        while (excess := elements_of(case) // (self._most + 1)) and (
+        while (excess := elements_of(case) // (most + 1)) and (
             long := [size for size in free if size.value_in(case) > (size.least or 1)]
         ):
             size = self._random.choice(long)
@@ -167,7 +202,7 @@ class Candidates:
             return "crash", 0
         except Rejected as refusal:
             self.refusal = refusal
-            self.refused[case.dtype] += 1
+            self.refused[case.dtype] = refusal
             return None
         answers = tuple(decision.answer for decision in made.decisions if decision.answer in ("yes", "no"))
         return (made.tiling_key, made.mode, answers), made.block_dim

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 from tilescope.base.dtypes import is_float, numpy_dtype
@@ -16,8 +17,12 @@ from tilescope.search.variables import shapes_of
 def free_attrs(start: Start) -> list[Attr]:
     """None where an output's shape is stated, since nothing would make it follow."""
     case = start.case
-    held = {*start.bounds.attrs, *(name for size in start.free for name, _ in size.places)}
-    kinds = ("int", "float", "bool", "number") + (("choice", "text", "ints", "floats", "rows") * start.is_declared)
+    held = {
+        *start.bounds.attrs,
+        *case.operator.undefined_attrs,
+        *(name for size in start.free for name, _ in size.places),
+    }
+    kinds = ("int", "float", "bool", "number") + (("text", "ints", "floats", "rows") * start.is_declared)
     if not is_compiled(case.op):
         kinds += ("choice",)  # a compiled operator's only choice is the format, which gives its axes another meaning
     return [] if case.outputs else [a for a in case.operator.attrs if a.kind in kinds and a.name not in held]
@@ -31,14 +36,21 @@ def known_values(attr: Attr, case: Case, starts: Sequence[Start]) -> list[Any]:
     return [value for ranks, value in used if ranks == _ranks(case)] + unused * 2
 
 
-def made_up_values(attr: Attr, start: Start) -> list[int]:
-    """Any axis, or else numbers of the same sign as the one that is known."""
+def made_up_values(attr: Attr, start: Start) -> list[Any]:
+    """Axes and nearby numbers. A definition refuses those that are illegal; without one, only the name can tell."""
     known = start.case.attrs[attr.name]
+    rank = len(next(iter(start.case.inputs.values()), ()))
+    axes = [*range(-rank, rank)]
+    if start.case.operator.admit:
+        if attr.kind == "ints" and known and set(known) <= set(axes):
+            return [*((axis,) for axis in axes), *combinations(range(rank), 2), known[::-1], (*known[1:], known[0])]
+        return [*axes, *_near(known)] if attr.kind == "int" else [known / 2, 2 * known] if attr.kind == "float" else []
     if attr.kind != "int" or is_a_code(attr.name) or is_a_position(attr.name):
         return []
-    if names_axes(attr.name):
-        rank = len(next(iter(start.case.inputs.values()), ()))
-        return [*range(-rank, rank)]
+    return axes if names_axes(attr.name) else _near(known)
+
+
+def _near(known: int) -> list[int]:
     near = [known - 1, known + 1, 2 * known, known // 2, 1, 2, 3, 5, 7, 8, 16, 17, 33, 64, 100]
     return [value for value in dict.fromkeys(near) if value >= min(known, 1)]
 

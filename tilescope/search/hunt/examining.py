@@ -3,15 +3,16 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from tilescope.base import effort, limits
+from tilescope.base import effort
 from tilescope.base.errors import Lacking, OperatorError, Rejected, TooLarge
 from tilescope.checks import Report
 from tilescope.engine.evaluation import Evaluation, evaluate_quietly
 from tilescope.engine.fields import field_findings
+from tilescope.engine.silencing import silenced
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import is_compiled
-from tilescope.search.hunt.bounds import elements_of
+from tilescope.search.hunt.bounds import elements_of, is_huge
 
 _KERNEL_SECONDS = 2
 _QUICK_ELEMENTS = 2**12
@@ -22,6 +23,7 @@ class Examined(NamedTuple):
     report: Report
     not_run: Rejected | None = None  # a limit or a gap of Tilescope's, which says nothing about the operator
     events: int = 0
+    key: int | None = None
 
 
 def is_run(operator: Operator) -> bool:
@@ -34,25 +36,25 @@ def examine(case: Case, budget: int) -> Examined:
     with effort.at_most(_KERNEL_SECONDS):
         result = evaluate_quietly(case, "findings", budget)
     if _may_only_be_slow(case, result):
-        if elements_of(case) > limits.SIMULATED_ELEMENTS:
+        if is_huge(case):
             return Examined("", Report([], {}), TooLarge("The kernel takes too long on a case of this size."))
         result = evaluate_quietly(case, "findings", budget)
     mode, problem = result.plan.mode if result.plan else "", result.problem
     if result.plan and result.report:
         events = len(result.plan.schedule.summary.kind) if result.plan.is_recorded else 0
-        return Examined(mode, _causes(case, result.report), None, events)
+        return Examined(mode, _causes(case, result.report), None, events, result.plan.tiling_key)
     if result.plan and result.too_large and result.plan.overflows:
-        return Examined(mode, Report(list(field_findings(result.plan)), {}))
+        return Examined(mode, silenced(case.operator.folder, Report(list(field_findings(result.plan)), {})))
     if _says_nothing(case, result):
         return Examined(mode, Report([], {}), problem)
     if breakdown := result.breakdown:
-        return Examined(mode, Report([breakdown], {}))
+        return Examined(mode, silenced(case.operator.folder, Report([breakdown], {})))
     raise problem or Rejected("The case was not checked.")
 
 
 def _may_only_be_slow(case: Case, result: Evaluation) -> bool:
     """A long loop looks endless in the little time that a try has."""
-    names = {error.name for error in result.report.of("error")} if result.report else set()
+    names = {one.name for one in result.report.findings if one.accuses} if result.report else set()
     is_large = is_compiled(case.op) and elements_of(case) > _QUICK_ELEMENTS
     return is_large and "hang" in names and "integer_overflow" not in names
 
@@ -65,8 +67,8 @@ def _says_nothing(case: Case, result: Evaluation) -> bool:
 
 def _causes(case: Case, report: Report) -> Report:
     """Without the errors that only follow from another, each of which would be shrunk at length."""
-    names = {finding.name for finding in report.of("error")}
-    if "integer_overflow" in names and elements_of(case) > limits.SIMULATED_ELEMENTS:
+    names = {finding.name for finding in report.findings if finding.accuses}
+    if "integer_overflow" in {*names, *(one.name for one in report.silenced)} and is_huge(case):
         return replace(report, findings=[one for one in report.findings if one.name == "integer_overflow"])
     if "unwritten_output" in names and is_compiled(case.op):
         return replace(report, findings=[one for one in report.findings if one.name != "wrong_output"])

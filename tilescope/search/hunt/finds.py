@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tilescope.base import words
-from tilescope.base.limits import SIMULATED_ELEMENTS
 from tilescope.base.translation import phrase
 from tilescope.checks import Finding
 from tilescope.formats.links import link
@@ -13,7 +12,8 @@ from tilescope.formats.records import case_keys
 from tilescope.model.case import Case
 from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.status import exit_status
-from tilescope.search.hunt.bounds import elements_of
+from tilescope.search.hunt.bounds import elements_of, is_huge
+from tilescope.search.hunt.tried import Tried
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,7 @@ class Find:
     count: int = 1  # of the cases tried
     minimal: bool = False  # False if time ran out while it was shrinking
     seconds: float = field(default=0, compare=False)  # from the start of the hunt until it was minimal
-    rests_on: tuple[str, ...] = ()  # a sentence for each thing in `case` that the hunt made up
-    is_doubt: bool = False  # it comes from a guessed case that may well be illegal
+    also: tuple[Finding, ...] = ()  # of a size limit: the faults that only still larger cases have
 
     @property
     def name(self) -> str:
@@ -37,7 +36,11 @@ class Find:
 
     @property
     def is_fault(self) -> bool:
-        return self.finding.severity == "error" and not self.is_doubt
+        return self.finding.severity == "error"
+
+    @property
+    def is_size_limit(self) -> bool:
+        return self.is_fault and is_huge(self.case)
 
     @property
     def kind(self) -> str:
@@ -47,13 +50,24 @@ class Find:
 
     @property
     def is_assumed(self) -> bool:
-        return bool(self.rests_on or self.finding.assumptions)
+        return bool(self.finding.assumptions)
 
     @property
     def message(self) -> str:
-        is_huge = self.minimal and self.name != "integer_overflow" and elements_of(self.case) > SIMULATED_ELEMENTS
-        hint = ["It takes a huge case, so look for a size or an offset held in 32 bits."] if is_huge else []
-        return " ".join([self.finding.message, *hint, *self.rests_on])
+        return words.sentences(self.finding.message, self.about_limit)
+
+    @property
+    def about_limit(self) -> str:
+        if not self.is_size_limit:
+            return ""
+        limit = phrase(
+            "This is a size limit, met at {number:,} elements: keep sizes and offsets in 64 bits, not 32 bits, "
+            "or make the tiling refuse such a case.",
+            number=elements_of(self.case),
+        )
+        others = dict.fromkeys(f"{one.name} ({one.source})" if one.source else one.name for one in self.also)
+        also = phrase("Huge cases also have {faults}.", faults=words.listed(others)) if others else ""
+        return words.sentences(limit, also)
 
     def to_dict(self) -> dict[str, Any]:
         worst = case_keys(self.worst_case) | {"finding": self.worst_finding.to_dict()}
@@ -64,6 +78,7 @@ class Find:
             "mode": self.mode,
             "finding": self.finding.to_dict() | {"message": self.message},
             "made_up": self.is_assumed,
+            "size_limit": self.is_size_limit,
             "minimal": self.minimal,
             "count": self.count,
             "link": link(self.case),
@@ -73,7 +88,7 @@ class Find:
 
 @dataclass(frozen=True)
 class Hunt:
-    faults: list[Find]  # faults, broken copy rules and crashes, one for each name and mode, or name and line
+    faults: list[Find]  # one for each name and mode, or name and line; a size limit comes last
     waste: list[Find]  # one for each name, the commonest first
     modes: dict[str, int]  # how many tries each took
     tries: int
@@ -83,8 +98,14 @@ class Hunt:
     doubts: Sequence[Find] = ()
     caveats: Sequence[str] = ()  # what was not checked, in sentences
     warnings: Sequence[Find] = ()  # about what may be wrong, where waste is only slow
-    largest: int = 0  # elements in a tensor of any case that was run
+    tried: Tried = field(default_factory=Tried)
+    silenced: int = 0  # kinds of finding, by name and line
     statuses: frozenset[ExitStatus | None] = frozenset()  # of the tries that led to no fault or doubt
+
+    @property
+    def largest(self) -> int:
+        """Elements in a tensor of any case that was run."""
+        return self.tried.largest
 
     @property
     def status(self) -> ExitStatus:
@@ -107,7 +128,8 @@ class Hunt:
         )
         tried = {"cases": words.count(self.tries, "case"), "modes": words.count(len(self.modes), "mode")}
         text = phrase("{cases} in {modes}: {faults}, and {waste}.", **tried, faults=words.joined(found), waste=waste)
-        return words.sentences(text, *self.limits)
+        silenced = self.silenced and phrase("{findings} silenced.", findings=words.count(self.silenced, "finding"))
+        return words.sentences(text, silenced or "", *self.limits)
 
     @property
     def limits(self) -> Iterator[str]:

@@ -4,18 +4,21 @@ import itertools
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache
 
-from tilescope.base import progress, words
+from tilescope.base import progress, reach, words
 from tilescope.base.errors import Rejected, TooLarge
 from tilescope.base.translation import phrase
 from tilescope.checks import Finding
 from tilescope.cost.waste import waste_findings
 from tilescope.host.planning import plan
 from tilescope.model.case import Case
+from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.registry import is_compiled
-from tilescope.search.hunt.bounds import elements_of
+from tilescope.search.hunt import forms
+from tilescope.search.hunt.bounds import elements_of, is_huge
 from tilescope.search.hunt.candidates import WIDTHS, Candidates
 from tilescope.search.hunt.examining import examine, is_run
 from tilescope.search.hunt.finds import Find, Hunt
@@ -30,6 +33,7 @@ _DEEP_ELEMENTS, _DEEP_EVERY = 2**21, 4
 _SEARCH_SHARE, _SEARCH_SHARE_WITH_FAULTS = 0.8, 0.6  # of the time; the rest is kept for shrinking
 _OF_THE_WHOLE_LAUNCH = ("unwritten_output", "ub_overflow")  # their line is only a neighbour, and moves with the size
 _MANY_EVENTS, _MANY_IN_PYTHON = 2**16, 2**13
+_MOST_REFUSALS = 2
 _MOST_NOT_RUN = 12  # before any case has run
 
 
@@ -47,14 +51,23 @@ class Hunter:
         self._examine = lru_cache(maxsize=256)(examine)  # faults that come together are shrunk through the same cases
         self._large = itertools.count()
         self._tally, self._platform = Tally(), ""
+        self._built: set[object] = set()
+        self._building_seconds = 0.0
 
     def run(self) -> Hunt:
+        with reach.noted_in(reached := reach.Reach()):
+            self._search()
+            for kind, find in sorted(self._finds.items(), key=lambda item: _urgency(item[1])):
+                if not find.minimal and find.kind != "warning":
+                    self._shrink(kind)
+        self._tally.tried.unreached = reached.unreached()
+        return self._found()
+
+    def _search(self) -> None:
         tally = self._tally
         for number, (case, start) in enumerate(self._candidates, 1):
-            self._try(case, start)
+            self._try(start.marked(case, self._candidates.starts), start)
             self._tell()
-            if number == 1 and self._is_run:
-                self._started = time.monotonic()  # the first run may have had to build the runtime
             if not tally.modes and len(tally.not_run) == _MOST_NOT_RUN:
                 break
             waiting = any(find.finding.severity == "error" and not find.minimal for find in self._finds.values())
@@ -65,33 +78,55 @@ class Hunter:
                 break
         if tally.not_run and not tally.modes:
             raise tally.not_run[0]
-        for kind, find in sorted(self._finds.items(), key=lambda item: (not item[1].is_fault, -item[1].count)):
-            if not find.minimal and find.kind in ("fault", "waste"):
-                self._shrink(kind)
-        return self._found()
 
     def _found(self) -> Hunt:
         finds, tally = sorted(self._finds.values(), key=lambda find: -find.count), self._tally
         kinds = ("fault", "waste", "doubt", "warning")
         faults, waste, doubts, warnings = ([find for find in finds if find.kind == kind] for kind in kinds)
-        counts = dict(tally.modes), tally.modes.total(), tally.partly_checked
-        caveats = [*tally.caveats(), *self._untried()]
-        found = Hunt(faults, waste, *counts, self._timed_out, self._platform, doubts, caveats, warnings, tally.largest)
-        return replace(found, statuses=frozenset(tally.statuses))
+        left_out = list(self._left_out())
+        return Hunt(
+            faults=_with_one_size_limit(faults),
+            waste=waste,
+            modes=dict(tally.modes),
+            tries=tally.modes.total(),
+            partly_checked=tally.partly_checked,
+            timed_out=self._timed_out,
+            platform=self._platform,
+            doubts=doubts,
+            caveats=[*tally.caveats(), *self._not_sampled(), *left_out],
+            warnings=warnings,
+            tried=deepcopy(tally.tried),
+            silenced=len(tally.silenced),
+            statuses=frozenset([*tally.statuses, ExitStatus.UNCHECKED if left_out else None]),
+        )
 
-    def _untried(self) -> Iterator[str]:
-        starts, bounds = self._candidates.starts, self._candidates.starts[0].bounds
-        if any(start.is_doubtful for start in starts):
+    def _not_sampled(self) -> Iterator[str]:
+        """What a hunt may leave out, and still have done what was asked."""
+        first, tried = self._candidates.starts[0], self._tally.tried
+        operator, bounds = first.case.operator, first.bounds
+        if first.case.assumed and not operator.definition:
             yield phrase("The first case is a guess that may be illegal: give a sound one to start from.")
-        if not any(start.free for start in starts):
-            yield phrase("No size was varied, since the first case does not show how the shapes relate.")
-        elif bounds.usual_elements < WIDTHS[0] < bounds.max_elements and self._tally.largest <= WIDTHS[0]:
+        if (
+            is_compiled(operator.name)
+            and not (tried.broadcasts or operator.admit)
+            and forms.equal_operands(first.case)[1:]
+        ):
+            yield phrase("No broadcast was tried: give a definition, or such a case to start from.")
+        if bounds.usual_elements < WIDTHS[0] < bounds.max_elements and tried.largest <= WIDTHS[0]:
             yield phrase("No case of over 2^31 elements was run.")
+
+    def _left_out(self) -> Iterator[str]:
+        """What makes finding nothing no pass."""
+        starts, bounds = self._candidates.starts, self._candidates.starts[0].bounds
+        if not (any(start.free for start in starts) or (bounds.attrs and starts[0].is_declared)):
+            yield phrase("No size was varied, since the first case does not show how the shapes relate.")
         if untried := [dtype for dtype in bounds.dtypes if dtype not in self._tally.dtypes]:
             yield phrase("No case in {dtypes} was tried.", dtypes=words.listed(untried, "or"))
-        for dtype in filter(self._candidates.refused.get, untried):
-            drawn = words.count(self._candidates.refused[dtype], "case")
-            yield phrase("The tiling refused {cases} in {dtype}.", cases=drawn, dtype=dtype)
+        refusals = {
+            dtype: self._candidates.refused[dtype].brief for dtype in untried if dtype in self._candidates.refused
+        }
+        for why, dtype in list({why: dtype for dtype, why in reversed(refusals.items())}.items())[-_MOST_REFUSALS:]:
+            yield phrase("In {dtype}: {why}", dtype=dtype, why=why)
 
     def _tell(self) -> None:
         if self._so_far:
@@ -100,11 +135,14 @@ class Hunter:
     def _try(self, case: Case, start: Start) -> None:
         elements = elements_of(case)
         deep = not case.operator.sources and elements > SIMULATED_ELEMENTS and next(self._large) % _DEEP_EVERY == 0
+        began = time.monotonic() if self._is_run else 0
         try:
             examined = self._examine(case, _DEEP_ELEMENTS if deep else SIMULATED_ELEMENTS)
         except Rejected:
             return
-        self._tally.add(case, examined)
+        self._tally.add(case, start.case, examined)
+        if is_compiled(case.op) and (build := (case.dtype, repr(case.dtypes), examined.key)) not in self._built:
+            self._excuse_build(build, time.monotonic() - began)
         many = _MANY_EVENTS if is_compiled(case.op) else _MANY_IN_PYTHON
         if self._is_run and (examined.events > many or isinstance(examined.not_run, TooLarge)):
             self._candidates.stay_under(elements)
@@ -121,7 +159,7 @@ class Hunter:
         if not findings and not start.made_up_attrs(case, self._candidates.starts):
             findings = examined.report.of("warning")
         for kind, finding in {self._kind(finding, examined.mode): finding for finding in findings}.items():
-            self._note(kind, self._placed(Find(case, finding, examined.mode, case, finding), start), start)
+            self._note(kind, Find(case, finding, examined.mode, case, finding), start)
 
     def _kind(self, finding: Finding, mode: str) -> FindKey:
         """A C++ operator has a mode for each dtype, and its lines tell its faults apart better."""
@@ -131,11 +169,12 @@ class Hunter:
             return finding.name, "any line"
         return finding.name, (finding.source if self._is_run and finding.source else mode or "no plan")
 
-    def _placed(self, find: Find, start: Start) -> Find:
-        if not find.finding.accuses:
-            return find
-        rests_on = tuple(start.made_up_in(find.case, find.finding, self._candidates.starts))
-        return replace(find, rests_on=rests_on, is_doubt=start.is_doubtful)
+    def _excuse_build(self, build: object, seconds: float) -> None:
+        """Compiling does not count against the hunt's time: the first build at all, and others for as long again."""
+        excused = min(seconds, self._seconds - self._building_seconds) if self._built else seconds
+        self._building_seconds += excused if self._built else 0
+        self._started += excused
+        self._built.add(build)
 
     def _note(self, kind: FindKey, new: Find, start: Start) -> None:
         """Loop nests are cheap to shrink at once. A kernel that is run waits for the smallest case that comes."""
@@ -159,20 +198,21 @@ class Hunter:
         first, start = self._finds[kind], self._origins[kind]
         budget = SIMULATED_ELEMENTS
 
-        def holds(case: Case) -> bool:
+        def holds(smaller: Case) -> bool:
             if self._is_late(1, f"Shrinking {words.spoken(first.name)}"):
                 raise _OutOfTime
             with suppress(Rejected):
-                mode, findings = self._findings(case, first.is_fault, budget)
+                case = start.marked(smaller, self._candidates.starts)
+                mode, findings = self._findings(case, first.finding.accuses, budget)
                 for finding in (finding for finding in findings if self._kind(finding, mode) == kind):
-                    find = self._placed(replace(first, case=case, finding=finding, mode=mode), start)
+                    find = replace(first, case=case, finding=finding, mode=mode)
                     if find.is_assumed <= self._finds[kind].is_assumed:
                         self._finds[kind] = find
                         return True
             return False
 
         with suppress(_OutOfTime):
-            if first.is_fault and not holds(first.case):
+            if first.finding.accuses and not holds(first.case):
                 budget = _DEEP_ELEMENTS
             shrink(first.case, holds, start)
             self._finds[kind] = replace(self._finds[kind], minimal=True, seconds=time.monotonic() - self._started)
@@ -181,7 +221,9 @@ class Hunter:
     def _findings(self, case: Case, errors: bool, budget: int) -> tuple[str, list[Finding]]:
         if errors or self._is_run:
             examined = self._examine(case, budget)
-            return examined.mode, examined.report.of("error" if errors else "warning")
+            return examined.mode, [
+                one for one in examined.report.findings if (one.accuses if errors else one.severity == "warning")
+            ]
         made = plan(case)
         return made.mode, [found for found in waste_findings(made) if found.severity == "warning"]
 
@@ -190,3 +232,15 @@ class Hunter:
         progress.report(doing, min(1, max(spent, _SEARCH_SHARE * self._tally.modes.total() / self._tries)))
         self._timed_out |= spent > share
         return spent > share
+
+
+def _urgency(find: Find) -> tuple[int, bool, int]:
+    return ("fault", "doubt", "waste", "warning").index(find.kind), is_huge(find.case), -find.count
+
+
+def _with_one_size_limit(faults: list[Find]) -> list[Find]:
+    """One number that is too narrow causes many faults. They are told as one, by the smallest case, and last."""
+    huge = [find for find in faults if find.is_size_limit]
+    huge.sort(key=lambda find: (elements_of(find.case), find.name != "integer_overflow"))
+    limit = [replace(first, also=tuple(find.finding for find in huge[1:])) for first in huge[:1]]
+    return [find for find in faults if not find.is_size_limit] + limit

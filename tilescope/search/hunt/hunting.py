@@ -5,7 +5,7 @@ from typing import Any
 
 from tilescope.base import words
 from tilescope.base.dtypes import dtype_name
-from tilescope.base.errors import BadInput
+from tilescope.base.errors import BadInput, NoCase
 from tilescope.base.limits import SCHEDULED_ELEMENTS
 from tilescope.model.case import Case, examples
 from tilescope.model.declaration import Operator
@@ -60,7 +60,7 @@ def hunt(
     result = Hunter(candidates, n_tries, whole_number("seconds", seconds, 1, MOST_SECONDS), so_far).run()
     if not result.tries:
         cause = candidates.refusal or f"Even the smallest has a tensor of over {words.count(most, 'element')}."
-        raise BadInput(f"{operator.label} has no case to try within these bounds. {cause}")
+        raise NoCase(f"{operator.label} has no case to try within these bounds. {cause}")
     return result
 
 

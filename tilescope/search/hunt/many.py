@@ -14,7 +14,7 @@ from tilescope.model.status import Outcome
 from tilescope.search.hunt import hunting
 from tilescope.search.hunt.finds import Hunt
 
-Status = Literal["faults", "no fault found", "needs a case", "unsupported", "does not build", "not run"]
+Status = Literal["faults", "no fault found", "needs a case", "not checked", "unsupported", "does not build", "not run"]
 _FEW = 10  # operators, each of which gets a whole hunt
 _BRIEF = {"tries": 200, "seconds": 15}
 _MOST_AT_ONCE = 4  # each keeps two worker processes
@@ -78,4 +78,6 @@ def _row(name: str, options: Mapping[str, Any]) -> OperatorHunt:
         if isinstance(problem, BadInput) and problem.field in _OPTIONS:
             raise
         return OperatorHunt(name, "not run", problem=problem)
-    return OperatorHunt(name, "faults" if found.faults else "needs a case" if found.doubts else "no fault found", found)
+    if found.faults or found.doubts:
+        return OperatorHunt(name, "faults" if found.faults else "needs a case", found)
+    return OperatorHunt(name, "no fault found" if found.status is ExitStatus.PASSED else "not checked", found)

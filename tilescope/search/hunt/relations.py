@@ -17,6 +17,7 @@ from tilescope.search.variables import SizeAt, Variable, assign, numbers_of, sha
 
 _NAMES_AXES = re.compile(r"(^|_)(axis|axes|dims?|d)\d?$|perm", re.I)
 _IS_A_CODE = re.compile(r"type|mode|format|reduc|algo|flag|keep|seed|^n$|^num_(split|tensor|input|output)", re.I)
+_LONGEST_LIST = 4  # of axes or sizes, whose length an axis may have by chance
 
 
 def names_axes(name: str) -> bool:
@@ -50,29 +51,61 @@ def along_each_axis(case: Case, tensors: list[str]) -> list[Variable]:
     return [_size([(name, axis) for name in tensors]) for axis in axes]
 
 
+def valued_operands(case: Case) -> list[str]:
+    """The inputs whose values are stated though the tiling does not read them, and that share another's axis."""
+    others = [shape for name, shape in (case.inputs | case.outputs).items() if name not in case.values]
+    lengths = {length for shape in others for length in shape if length > _LONGEST_LIST}
+    named = [item.name for item in case.operator.inputs if item.name in case.values and not item.on_host]
+    return [
+        name
+        for name in named
+        if case.sizes[name] > 1 and (case.inputs[name] in others or lengths & {*case.inputs[name]})
+    ]
+
+
 def related_sizes(case: Case) -> list[Variable]:
     """Equal numbers move together, and a 1 stays, since it may be broadcast."""
-    counts = _counts(case)
-    tensors = {name: shape for name, shape in (shapes_of(case) | case.outputs).items() if name not in case.values}
-    groups: dict[int, list[SizeAt]] = defaultdict(list)
-    for name, numbers in (tensors | counts).items():
-        for axis, number in enumerate(numbers):
-            groups[number].append((name, axis))
-    totals = {total(numbers) for numbers in counts.values() if len(numbers) > 1 for total in (sum, math.prod)}
-    sizes = [
-        _size(places)
-        for number, places in groups.items()
-        if number > 1 and number not in totals and places[0][0] in tensors
-    ]
-    sizes = [size for size in sizes if not _moves_another_axis(case, size)]
+    counts, tensors = _counts(case), _tensors(case)
+    sizes = [size for size in _equal_numbers(case) if not _moves_another_axis(case, size)]
     if _has_unexplained_axis(case, sizes, tensors):
         shared = {name for name, shape in tensors.items() if math.prod(shape) > 1}
         sizes = [size for size in sizes if shared <= {name for name, _ in size.places}]
     if case.outputs and any(len(numbers) > 1 for numbers in counts.values()):
         # Windows and pads make an output's axes by sums and products, so only a batch is equal by more than chance.
         sizes = [size for size in sizes if {axis for _, axis in size.places} == {0}]
+    return _with_room(case, sizes)
+
+
+def input_sizes(case: Case) -> list[Variable]:
+    """The sizes that no stated output has, though one may follow them in another way."""
+    sizes = _equal_numbers(case) if case.outputs else []
+    return _with_room(case, [size for size in sizes if all(name in case.inputs for name, _ in size.places)])
+
+
+def _tensors(case: Case) -> dict[str, tuple[int, ...]]:
+    return {name: shape for name, shape in (shapes_of(case) | case.outputs).items() if name not in case.values}
+
+
+def _equal_numbers(case: Case) -> list[Variable]:
+    counts, tensors = _counts(case), _tensors(case)
+    groups: dict[int, list[SizeAt]] = defaultdict(list)
+    for name, numbers in (tensors | counts).items():
+        for axis, number in enumerate(numbers):
+            groups[number].append((name, axis))
+    held = {total(numbers) for numbers in counts.values() if len(numbers) > 1 for total in (sum, math.prod)}
+    held |= {1, *(length for name in valued_operands(case) for length in case.inputs[name])}
+    return [
+        _size(places)
+        for number, places in groups.items()
+        if number > 0 and number not in held and places[0][0] in tensors
+    ]
+
+
+def _with_room(case: Case, sizes: list[Variable]) -> list[Variable]:
     moving = {place for size in sizes for place in size.places}
-    held = [[n for axis, n in enumerate(numbers) if (name, axis) not in moving] for name, numbers in counts.items()]
+    held = [
+        [n for axis, n in enumerate(numbers) if (name, axis) not in moving] for name, numbers in _counts(case).items()
+    ]
     # A window, a slice or a k that stays as it is needs room along any axis.
     reach = math.prod(1 + max(map(abs, numbers), default=0) for numbers in held) - 1
     return [replace(size, least=max(1, min(size.value_in(case), reach))) for size in sizes]

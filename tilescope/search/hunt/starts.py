@@ -6,18 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tilescope.base import words
 from tilescope.base.errors import Rejected
 from tilescope.base.lazy import lazy
 from tilescope.model.case import Case, examples
 from tilescope.model.case_parts import LEFT_OUT
 from tilescope.model.declaration import Operator
-from tilescope.model.diagnostics import Finding
-from tilescope.model.premises import Origin
 from tilescope.model.registry import is_compiled
-from tilescope.search.hunt import relations
+from tilescope.search.hunt import forms, relations, stated_outputs
 from tilescope.search.hunt.bounds import Bounds
-from tilescope.search.variables import Variable, numbers_of, sizes
+from tilescope.search.variables import Variable, is_accepted, sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +22,13 @@ class Start:
     case: Case
     bounds: Bounds
     given: bool = False  # by the user, who means it to be tried as it is
-    guessed: bool = False  # neither the user nor the operator's files vouch for it
-    added: str = ""  # an optional input whose shape is made up
+    is_other_form: bool = False  # another rank or a broadcast, in which an axis of 1 stays so
 
     @lazy
     def is_declared(self) -> bool:
-        """Whether its operator's tiling and `follows` can be trusted to tell how the shapes relate."""
-        return not (is_compiled(self.case.op) or self.case.outputs or self.case.values)
+        """Whether a plan shows that a case is legal: its definition has taken it, or its tiling is Python."""
+        case = self.case
+        return bool(case.operator.admit or not is_compiled(case.op)) and not (case.outputs or case.values)
 
     @lazy
     def alike(self) -> list[str]:
@@ -39,11 +36,17 @@ class Start:
 
     @lazy
     def free(self) -> list[Variable]:
+        case = self.case
         if self.is_declared:
-            return self.free_in(self.case)
+            holds_ones = self.is_other_form or (case.operator.admit and forms.pattern_of(case))
+            return [size for size in self.free_in(case) if size.value_in(case) > 1 or not holds_ones]
         if self.alike:
-            return relations.along_each_axis(self.case, self.alike)
-        return self._unfixed(relations.related_sizes(self.case))
+            return relations.along_each_axis(case, self.alike)
+        known = self._unfixed(relations.related_sizes(case))
+        others = [
+            size for size in self._unfixed(relations.input_sizes(case)) if size.name not in {one.name for one in known}
+        ]
+        return known + stated_outputs.with_following_outputs(case, known, others)
 
     def free_in(self, case: Case) -> list[Variable]:
         """The sizes of a case that comes from this one, where two may be equal by chance."""
@@ -53,10 +56,9 @@ class Start:
         return [size for size in found if not any(name in self.bounds.attrs for name, _ in size.places)]
 
     @lazy
-    def is_doubtful(self) -> bool:
-        """A guess is a fair one only for an operator that has nothing to guess but one shape."""
-        required = any(attr.default is None for attr in self.case.operator.attrs)
-        return self.guessed and bool(required or self.case.values or self.case.outputs or not self.alike)
+    def _learnt_outputs(self) -> list[str]:
+        names = dict.fromkeys(name for size in self.free for name, _ in size.follows)
+        return [name for name in names if not stated_outputs.is_checked_by_tiling(self.case, name)]
 
     def made_up_attrs(self, case: Case, others: Sequence["Start"]) -> list[str]:
         linked = {name for size in self.free for name, _ in size.places}
@@ -68,20 +70,13 @@ class Start:
             and case.attrs[attr.name] not in (attr.default, *(start.case.attrs[attr.name] for start in others))
         ]
 
-    def made_up_in(self, case: Case, finding: Finding, others: Sequence["Start"]) -> Iterator[str]:
-        """What a case that comes from this one has that nobody vouched for, in sentences."""
-        if attrs := [f"{name}={case.attrs[name]}" for name in self.made_up_attrs(case, others)]:
-            what = "made-up attributes" if len(attrs) > 1 else "a made-up attribute"
-            yield f"It rests on {what}, {words.listed(attrs)}, which the tiling accepts."
-        is_of_size = finding.name in ("unwritten_output", "write_out_of_bounds") and finding.tensor in case.outputs
-        if is_of_size and is_compiled(case.op) and not (self.given or self.guessed):
-            yield f"It rests on the shape of {finding.tensor} that the operator's own examples state."
-        if self.added:
-            yield f"It rests on a made-up shape for the optional input {self.added}."
-        if self.guessed:
-            guessed = [name.rpartition(":")[2] for name in numbers_of(self.case) if self.is_doubtful]
-            what = f"{words.listed(dict.fromkeys(guessed))} are" if len(guessed) > 1 else "the shapes are"
-            yield f"It rests on a made-up first case, since the operator's files give none: {what} guessed."
+    def marked(self, case: Case, others: Sequence["Start"]) -> Case:
+        """A case that comes from this one, with what the hunt has made up in it marked as assumed."""
+        if case is self.case or (case.operator.definition and not case.outputs):  # which vouches for what it takes
+            return case
+        outputs = [name for name in self._learnt_outputs if case.outputs[name] != self.case.outputs[name]]
+        assumed = {*self.case.assumed, *self.made_up_attrs(case, others), *outputs}
+        return case if assumed == set(case.assumed) else case.replace(assumed=sorted(assumed))
 
 
 def starts_of(operator: Operator, bounds: Bounds, given: Sequence[Case]) -> list[Start]:
@@ -90,14 +85,11 @@ def starts_of(operator: Operator, bounds: Bounds, given: Sequence[Case]) -> list
         platform = bounds.platform if "soc" in named else named
         found = [Start(_within(case, platform, bounds), bounds, given=True) for case in given]
     else:
-        guessed = operator.origin_of_examples() is Origin.ASSUMED
-        found = [
-            Start(_within(case, bounds.platform, bounds), bounds, guessed=guessed)
-            for case in examples(operator).values()
-        ]
-        found += [other for start in found for other in _as_inferred(start)]
+        found = [Start(_within(case, bounds.platform, bounds), bounds) for case in examples(operator).values()]
+    found += [other for start in found for other in (*_as_inferred(start), *_without_values(start))]
     varied = {tuple(other.case.inputs): other for start in reversed(found) for other in _with_other_inputs(start)}
-    return found + [start for names, start in varied.items() if all(names != tuple(s.case.inputs) for s in found)]
+    found += [start for names, start in varied.items() if all(names != tuple(s.case.inputs) for s in found)]
+    return found + [Start(case, bounds, is_other_form=True) for case in _other_forms(found[0].case)]
 
 
 def _within(case: Case, platform: Mapping[str, Any], bounds: Bounds) -> Case:
@@ -105,11 +97,26 @@ def _within(case: Case, platform: Mapping[str, Any], bounds: Bounds) -> Case:
 
 
 def _as_inferred(start: Start) -> Iterator[Start]:
-    """Where an example states an output that the operator infers otherwise, it must work with that shape too."""
-    if start.case.outputs and is_compiled(start.case.op) and not start.guessed:
+    """A definition gives any case's outputs their shapes. And an operator must work with those that it infers."""
+    case = start.case
+    if case.outputs and (case.operator.admit or (is_compiled(case.op) and not start.given)):
         with suppress(Rejected):
-            if (case := start.case.replace(outputs=None)).output_shapes != start.case.output_shapes:
-                yield replace(start, case=case)
+            other = case.replace(outputs=None, assumed=[name for name in case.assumed if name not in case.outputs])
+            is_inferred = all(
+                item.inferred and item.inferred(other) for item in case.operator.results if item.name in case.outputs
+            )
+            if is_accepted(other) and (
+                case.operator.admit or (is_inferred and other.output_shapes != case.output_shapes)
+            ):
+                yield Start(other, start.bounds)
+
+
+def _without_values(start: Start) -> Iterator[Start]:
+    """Stated values pin their input's shape. One that goes with another's gets made-up values, so that both move."""
+    if names := relations.valued_operands(case := start.case):
+        kept = {name: values for name, values in case.values.items() if name not in names}
+        yield (other := Start(case.replace(values=kept), start.bounds))
+        yield from _as_inferred(other)
 
 
 def _with_other_inputs(start: Start) -> Iterator[Start]:
@@ -123,9 +130,21 @@ def _with_other_inputs(start: Start) -> Iterator[Start]:
         with suppress(Rejected):
             if item.name in case.inputs:
                 other = case.replace(inputs=case.stated_inputs | {item.name: LEFT_OUT})
-                yield replace(start, case=other, given=False)
             elif item.follows:
-                yield replace(start, case=case.replace(inputs=case.stated_inputs | {item.name: None}), given=False)
+                other = case.replace(inputs=case.stated_inputs | {item.name: None})
             elif start.alike and not item.on_host:
                 other = case.replace(inputs=case.stated_inputs | {item.name: case.inputs[start.alike[0]]})
-                yield replace(start, case=other, given=False, added=item.name)
+                other = other.assuming(item.name)
+            else:
+                continue
+            yield replace(start, case=other, given=False)
+
+
+def _other_forms(case: Case) -> list[Case]:
+    """A definition vouches for them. Without one, shape inference that broadcasts is reason enough to ask."""
+    if case.operator.admit:
+        return list(filter(is_accepted, [*forms.broadcasts(case), *forms.other_ranks(case)]))
+    proposed = list(forms.broadcasts(case)) if is_compiled(case.op) else []
+    if not (proposed and all(map(forms.infers_broadcast, proposed))):
+        return []
+    return [other.assuming(*forms.equal_operands(case)) for other in proposed if is_accepted(other)]

@@ -12,8 +12,8 @@ from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.finding_kinds import ADDRESS_FAULTS, VALUE_FAULTS
 from tilescope.model.premises import Cause
 from tilescope.model.status import sample_status
-from tilescope.search.hunt.bounds import elements_of
 from tilescope.search.hunt.examining import Examined
+from tilescope.search.hunt.tried import Tried
 
 _MOST_REASONS = 3  # for cases that were not run
 _TOLD_APART = (Cause.NO_DEFINITION, Cause.TRACED_IN_PART)
@@ -23,13 +23,15 @@ class Tally:
     def __init__(self) -> None:
         self.modes: Counter[str] = Counter()
         self.dtypes: set[str] = set()  # of the cases that the tiling took
-        self.partly_checked = self.largest = 0
+        self.tried = Tried()
+        self.partly_checked = 0
+        self.silenced: set[tuple[str, str | None]] = set()  # names and lines
         self.not_run: list[Rejected] = []
         self.statuses: set[ExitStatus | None] = set()
         self._unchecked: Counter[tuple[str, Cause]] = Counter()
         self._reasons: dict[Cause, str] = {}  # the first of each cause
 
-    def add(self, case: Case, examined: Examined) -> None:
+    def add(self, case: Case, start: Case, examined: Examined) -> None:
         self.dtypes.add(case.dtype)
         if not any(finding.accuses for finding in examined.report.findings):  # the hunt judges those itself
             self.statuses.add(sample_status(examined.not_run or examined.report))
@@ -37,7 +39,8 @@ class Tally:
             self.not_run.append(examined.not_run)
             return
         self.modes[examined.mode or "no plan"] += 1
-        self.largest = max(self.largest, elements_of(case))
+        self.tried.add(case, start, examined.key)
+        self.silenced.update((one.name, one.source) for one in examined.report.silenced if one.severity != "note")
         unchecked = examined.report.unchecked
         self.partly_checked += bool(unchecked)
         for cause in dict.fromkeys(reason.cause for reason in unchecked.values()):

@@ -8,7 +8,6 @@ from typing import Any
 from tilescope.base import limits, progress
 from tilescope.base.errors import Rejected
 from tilescope.base.translation import phrase
-from tilescope.checks import Report
 from tilescope.cost import estimate
 from tilescope.engine.evaluation import evaluate
 from tilescope.formats.case_files import read_entries
@@ -125,7 +124,7 @@ def _unranked(row: Row) -> Row:
         replace(found, severity="note", advice=_OTHER_CORES) if found.severity == "warning" else found
         for found in row.report.findings
     ]
-    return replace(row, report=Report(findings, row.report.unchecked), floor_us=None)
+    return replace(row, report=replace(row.report, findings=findings), floor_us=None)
 
 
 def _advised(rows: Sequence[Row], simulate_up_to: int | None) -> list[Row]:
