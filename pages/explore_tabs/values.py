@@ -10,11 +10,13 @@ from pages.parts.frame import plain
 from tilescope import Case, Rejected
 from tilescope.base import limits, parse, words
 from tilescope.base.translation import phrase, tr
+from tilescope.model.tensors import Golden
 from tilescope.values.inputs import Inputs, default_kind, telling_kind
 from tilescope.values.uploads import Upload
 
-_UPLOAD = "upload"
+_UPLOAD, _SCRIPT = "upload", "script"
 _LABELS = {
+    _SCRIPT: phrase("The data script's"),
     "waves": phrase("Waves"),
     "pattern": phrase("Pattern"),
     "ramp": phrase("Ramp"),
@@ -45,12 +47,14 @@ def _misfit(upload: Upload, case: Case, name: str) -> Rejected | None:
 
 
 def current(case: Case) -> Inputs:
-    kind = view["values"].lower()
+    kind = view["values"].lower() if view["values"].lower() in _kinds(case) else _default(case)
+    if kind == _SCRIPT and (golden := _golden(case)):
+        return Inputs(case, default_kind(case), given=golden.inputs)
     if kind != _UPLOAD:
         seed = 0
         with suppress(Rejected):
             seed = parse.integer(view["seed"] or 0)
-        return Inputs(case, kind if kind in _LABELS else _default(case), seed)
+        return Inputs(case, kind, seed)
     given = {}
     for name in case.inputs:
         if upload := _slot(case, name).in_use(case, name):
@@ -62,7 +66,7 @@ def choose(case: Case) -> Inputs:
     if not case.inputs:
         return Inputs(case)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        labels = {kind: tr(label) for kind, label in _LABELS.items()}
+        labels = {kind: tr(_LABELS[kind]) for kind in _kinds(case)}
         kind = view.choice("values", tr("Input values"), labels, _default(case), widget=st.radio, horizontal=True)
         if kind == "random":
             view.text("seed", tr("Seed"), "0", width=100)
@@ -75,8 +79,16 @@ def choose(case: Case) -> Inputs:
     return current(case)
 
 
+def _golden(case: Case) -> Golden | None:
+    return case.operator.golden_for(case) if case.operator.golden_for else None
+
+
+def _kinds(case: Case) -> list[str]:
+    return [kind for kind in _LABELS if kind != _SCRIPT or _golden(case)]
+
+
 def _default(case: Case) -> str:
-    return default_kind(case) if view["seed"] else telling_kind(case)
+    return default_kind(case) if view["seed"] else _SCRIPT if _golden(case) else telling_kind(case)
 
 
 def _slot(case: Case, name: str) -> _Slot:

@@ -115,6 +115,9 @@ class Controls:
                 blank = "8,64,56" if item.shape is None else tr("inferred")
                 self._text(parameter_of(item.name), tr("{name} (output)", name=item.name), item.help, blank)
                 self._message(item.name)
+            if (initial := parameter_of(item.name, "initial")) in self.shown:
+                about = tr("A number, an input's name, or none if the kernel must fill it.")
+                self._text(initial, tr("{name} starts as", name=item.name), about, "")
 
     def _dtypes(self, operator: Operator) -> None:
         self._choice("dtype", "dtype", {name: name for name in operator.dtypes}, term("dtype"))
@@ -175,5 +178,7 @@ class Controls:
     def _message(self, name: str) -> None:
         if self.error and self.error.field == name:
             st.error(plain(tr(str(self.error)).partition("\n")[0]))
+        elif parameter_of(name, "assumed") in self.shown:
+            st.caption(tr("A guess of Tilescope's."))
         elif name in self.notes:
             st.caption(plain(tr(self.notes[name])))

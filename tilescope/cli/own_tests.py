@@ -45,8 +45,8 @@ def flags_of(args: argparse.Namespace) -> list[str]:
 
 def offer_scripts(args: argparse.Namespace) -> None:
     with suppress(Rejected):
-        name = args.op or (args.loaded[0] if len(args.loaded) == 1 else "")
-        if commands := script_commands(find_operator(name), args.include, args.define):
+        operator = find_operator(args.op or (args.loaded[0] if len(args.loaded) == 1 else ""))
+        if commands := script_commands(operator, "run"):
             print("\nA data script lies beside this operator. To run it, and check its case and its values:")
             print(*(f"  {command}" for command in commands[:_MOST_OFFERED]), sep="\n")
             if len(commands) > _MOST_OFFERED:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tilescope.base import blame, words
@@ -35,8 +36,9 @@ def load_operators(
     found = Path(path).expanduser().resolve()
     tests = OwnTests.of(definition, data_script, rtol, atol, bad_share)
     if _is_cpp(found):
-        return _load_cpp(found, include_folders, defines, tests)
-    _tests_of[found] = tests
+        options = [*(f"--include={folder}" for folder in include_folders), *(f"--define={one}" for one in defines)]
+        return _load_cpp(found, include_folders, defines, replace(tests, options=[*options, *tests.options]))
+    _tests_of[found] = replace(tests, path=found)
     declared = read_python(found)
     with adding({operator.name: operator for operator in declared}):
         check_examples(declared)

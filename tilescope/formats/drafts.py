@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,8 +16,9 @@ from tilescope.base.lazy import lazy
 from tilescope.formats import links
 from tilescope.formats.links import parameter_of
 from tilescope.model.case import Case, default_dtype, examples
-from tilescope.model.case_parts import LEFT_OUT
+from tilescope.model.case_parts import LEFT_OUT, numbers
 from tilescope.model.declaration import Operator
+from tilescope.model.premises import Answer
 from tilescope.model.registry import find_operator
 from tilescope.model.tensors import Input
 
@@ -148,6 +149,15 @@ class Draft:
             if name not in changes and self.values.get(name, "") in ("", self._default_of(name)):
                 changed.values[name] = changed._default_of(name) or ""
         return changed
+
+    def answering(self, answers: Sequence[Answer]) -> Draft:
+        """An input that is given another number of values becomes a list of them."""
+        changes = {links.parameter_in(answer.part, answer.name): answer.value for answer in answers}
+        for answer in answers:
+            with suppress(Rejected):
+                if answer.part == "values" and (count := len(numbers(answer.value))) != self._case.sizes[answer.name]:
+                    changes.setdefault(parameter_of(answer.name), str(count))
+        return self.with_values(changes)
 
     @property
     def _case(self) -> Case:

@@ -162,6 +162,7 @@ class Operator:
     admit: Callable[[AnyCase], object] | None = field(default=None, repr=False)  # raises if the definition refuses
     undefined_attrs: Sequence[str] = field(default=(), repr=False)  # those that the definition does not take
     golden_for: Callable[[AnyCase], Golden | None] | None = field(default=None, repr=False)  # from a data script
+    loaded_by: Sequence[str] = field(default=(), repr=False)  # the options of a command that would load it alone
     leeway: Leeway = field(default_factory=Leeway, repr=False)
     folder: Path | None = field(default_factory=folder_of_caller, repr=False)  # that lines of source count from
     place: str = field(default_factory=place_of_caller, init=False, repr=False)  # the file and line that declare it

@@ -66,6 +66,10 @@ class Finding:
 
     def resting_on(self, premise: Premise) -> Self:
         """An error that needs an assumption is a doubt, and asks the question that would settle it."""
+        if premise.origin is not Origin.ASSUMED and premise.question:
+            return replace(
+                self, advice=words.sentences(self.advice, premise.question), premises=(*self.premises, premise)
+            )
         if premise.origin is not Origin.ASSUMED or not self.accuses or self.assumptions:
             return replace(self, premises=(*self.premises, premise))
         message = f"{self.message} {premise.question}"

@@ -1,5 +1,6 @@
 """Completes a case of which little is said: from the user's arrays, and else from the operator's first example."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -11,6 +12,8 @@ from tilescope.model.case import KEYS, Case, can_have, examples
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import find_operator
 
+_READ_HERE = ("inputs", "attrs", "dtypes", "values", "outputs", "initial")
+
 
 def case_or_first(given: Case | Mapping[str, Any] | str, arrays: object = None) -> Case:
     """`given` may be just an operator's name. `arrays` gives the shapes and dtypes that it leaves unsaid."""
@@ -19,32 +22,28 @@ def case_or_first(given: Case | Mapping[str, Any] | str, arrays: object = None) 
     if isinstance(given, Case) or not isinstance(given, Mapping) or "op" not in given:
         return Case.from_dict(given)
     operator, parts = find_operator(given["op"]), dict(given)
-    if isinstance(parts.get("inputs") or {}, Mapping):
-        parts = _with_arrays(operator, _with_lengths(parts), arrays if isinstance(arrays, Mapping) else {})
-    if not _lacks_shapes(operator, parts):
-        return Case.from_dict(parts)
-    first = next(iter(examples(operator).values()))
-    return first.stating(**{part: value for part, value in parts.items() if part not in ("op", "id") and value})
+    if parts.keys() - {"id", *KEYS} or not all(isinstance(parts.get(one) or {}, Mapping) for one in _READ_HERE):
+        return Case.from_dict(parts)  # so that the mistake gets its message
+    parts = _with_arrays(operator, parts, arrays if isinstance(arrays, Mapping) else {})
+    if values := parts.get("values"):  # an input that is given only values, and not as many as usual, is a list of them
+        usual, inputs = _completed(operator, parts | {"values": None}).inputs, parts.get("inputs") or {}
+        counts = {name: len(case_parts.numbers(held)) for name, held in values.items() if held is not None}
+        lists = {name: [n] for name, n in counts.items() if name in usual and math.prod(usual[name]) != n}
+        parts["inputs"] = lists | dict(inputs)
+    return _completed(operator, parts)
 
 
-def _lacks_shapes(operator: Operator, parts: Mapping[str, Any]) -> bool:
-    """Whether not even the first is given, from which the others could follow."""
-    if parts.keys() - {"id", *KEYS} or not all(isinstance(parts.get(p) or {}, Mapping) for p in ("inputs", "attrs")):
-        return False  # so that the mistake gets its message
+def _completed(operator: Operator, parts: Mapping[str, Any]) -> Case:
+    """From the first example, unless the first shape is given, which the others then follow."""
     said = {str(name).strip().lower() for part in ("inputs", "attrs") for name in parts.get(part) or ()}
     needed = [item.name for item in operator.inputs if not item.optional]
     needed = needed or [attr.name for attr in operator.attrs if attr.default is None]
-    return bool(needed) and needed[0].lower() not in said
-
-
-def _with_lengths(parts: dict[str, Any]) -> dict[str, Any]:
-    """An input that is given only its values is a list of them, if the case has no first shape to follow."""
-    inputs, values = parts.get("inputs") or {}, parts.get("values")
-    if not isinstance(values, Mapping) or not _lacks_shapes(operator := find_operator(parts["op"]), parts):
-        return parts
-    usual = next(iter(examples(operator).values())).sizes
-    lengths = {name: len(case_parts.numbers(held)) for name, held in values.items() if name not in inputs}
-    return parts | {"inputs": {name: [n] for name, n in lengths.items() if usual.get(name) != n} | dict(inputs)}
+    if not needed or needed[0].lower() in said:
+        return Case.from_dict(parts)
+    first = next(iter(examples(operator).values()))
+    return first.stating(
+        **{part: value for part, value in parts.items() if part not in ("op", "id") and value is not None}
+    )
 
 
 def _with_arrays(operator: Operator, parts: dict[str, Any], arrays: Mapping[str, Any]) -> dict[str, Any]:

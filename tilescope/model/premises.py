@@ -37,7 +37,7 @@ class Premise(NamedTuple):
     subject: Subject
     origin: Origin
     names: tuple[str, ...] = ()  # of the tensors or attributes concerned
-    question: str = ""  # for an assumption: what it is, and how to state the truth
+    question: str = ""  # how to state the truth. It ends a doubt's message, or else an error's advice
     answers: tuple[Answer, ...] = ()
 
 

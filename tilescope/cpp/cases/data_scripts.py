@@ -9,7 +9,7 @@ from pathlib import Path
 from tilescope.cpp.build import text
 from tilescope.model.registry import name_key
 
-_SCRIPT = re.compile(r"gen(erate)?_?(test_?)?(data|golden)\w*\.py")
+_SCRIPT = re.compile(r"gen\w*(data|golden)\w*\.py")
 _NOT_SEARCHED = re.compile(r"\..*|build|build_out|cmake|third_party|node_modules|__pycache__|op_host|op_kernel")
 _LEVELS_UP, _LEVELS_DOWN, _MOST_FOLDERS = 2, 4, 2000
 
@@ -43,5 +43,10 @@ def _is_for(name: str, script: Path, top: Path) -> bool:
 
 def caller_of(script: Path) -> str:
     """The C++ that reads the script's files and calls the operator."""
-    top = script.parent.parent if script.parent.name == "scripts" else script.parent
-    return "\n".join(text.code_of(file) for pattern in ("*.cpp", "src/*.cpp") for file in sorted(top.glob(pattern)))
+    files = (file for pattern in ("*.cpp", "src/*.cpp") for file in sorted(home_of(script).glob(pattern)))
+    return "\n".join(map(text.code_of, files))
+
+
+def home_of(script: Path) -> Path:
+    """The folder that it is run from. In CANN's samples, that is the one above scripts/."""
+    return script.parent.parent if script.parent.name in ("scripts", "script") else script.parent

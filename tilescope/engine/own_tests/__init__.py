@@ -1,12 +1,14 @@
 """What a user already has to test an operator with: a function, a script that makes data, and a tolerance."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from tilescope.base import parse
 from tilescope.base.errors import BadInput
 from tilescope.engine.own_tests.named import NamedDefinition, find_function
+from tilescope.engine.own_tests.offers import short_path
 from tilescope.engine.own_tests.script import DataScript
 from tilescope.engine.own_tests.script_case import ScriptCase
 from tilescope.model.declaration import Leeway, Operator
@@ -20,6 +22,8 @@ class OwnTests:
     definition: str | Callable[..., object] | None = None
     script: DataScript | None = None
     leeway: Leeway | None = None
+    path: Path | None = None  # of an operator in Python; one in C++ knows its folder
+    options: Sequence[str] = ()  # all but --ops, as on a command line
 
     @classmethod
     def of(
@@ -32,7 +36,15 @@ class OwnTests:
     ) -> "OwnTests":
         stated = _number("rtol", rtol), _number("atol", atol), _number("bad_share", bad_share, below=1) or 0
         leeway = Leeway(*stated, is_independent=definition is not None)
-        return cls(definition, DataScript.named(data_script) if data_script else None, leeway)
+        named = {
+            "definition": definition,
+            "data-script": data_script,
+            "rtol": rtol,
+            "atol": atol,
+            "bad-share": bad_share,
+        }
+        options = [word for name, value in named.items() if value is not None for word in (f"--{name}", str(value))]
+        return cls(definition, DataScript.named(data_script) if data_script else None, leeway, options=options)
 
     def refuse_several(self, names: list[str]) -> None:
         if (self.definition or self.script) and len(names) != 1:
@@ -41,8 +53,8 @@ class OwnTests:
             )
 
     def applied(self, operator: Operator, watch: Watch) -> Operator:
-        if self.leeway and self.leeway != Leeway():
-            operator = operator.but(leeway=self.leeway)
+        loaded_by = ("--ops", short_path(self.path or operator.folder or "."), *self.options)
+        operator = operator.but(leeway=self.leeway or Leeway(), loaded_by=loaded_by)
         if self.definition:
             named = NamedDefinition(find_function(self.definition, watch), str(self.definition), operator)
             operator = operator.but(definition=named, undefined_attrs=named.untaken, sources=None)

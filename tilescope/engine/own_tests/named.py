@@ -4,7 +4,7 @@ import inspect
 import pkgutil
 import runpy
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
@@ -74,12 +74,15 @@ class NamedDefinition:
     """It is called with the inputs in order, and with those attributes that it takes by name.
 
     A class, such as a torch.nn.Module, is given the attributes, and then its object the inputs.
+    A calc_expect_func, as CANN's msopst calls it, is given a dict for each input and output.
     """
 
     def __init__(self, function: Callable[..., Any], name: str, operator: Operator) -> None:
         self.func, self._name = function, name
-        taken = {_word(parameter): parameter for parameter in _parameters(function)}
-        self._keywords = {attr.name: taken[_word(attr.name)] for attr in operator.attrs if _word(attr.name) in taken}
+        taken = {attribute_key(parameter): parameter for parameter in _parameters(function)}
+        self._keywords = {
+            attr.name: taken[attribute_key(attr.name)] for attr in operator.attrs if attribute_key(attr.name) in taken
+        }
         self.untaken = [attr.name for attr in operator.attrs if attr.name not in self._keywords]
         self._forms = [_as_arrays, _as_tensors, _as_wide_tensors]
         if str(getattr(function, "__module__", "")).startswith("torch"):
@@ -90,10 +93,11 @@ class NamedDefinition:
 
     def __call__(self, case: Case, *inputs: Array | None) -> Any:
         """Nothing says whether it wants NumPy's arrays or PyTorch's, so each is tried."""
-        given = list(inputs)
+        given, keywords = list(inputs), {keyword: case.attrs[name] for name, keyword in self._keywords.items()}
+        if getattr(self.func, "__name__", "") == "calc_expect_func":
+            return _arrays_of(self.func(*_described(case, inputs), **keywords), len(case.output_shapes))
         while given and given[-1] is None:
             given.pop()
-        keywords = {keyword: case.attrs[name] for name, keyword in self._keywords.items()}
         failure: Exception | None = None
         for form in [form for form in self._forms if form is _as_arrays or "torch" in sys.modules]:
             try:
@@ -111,7 +115,8 @@ class NamedDefinition:
         return self.func(**keywords)(*inputs) if is_class else self.func(*inputs, **keywords)
 
 
-def _word(name: str) -> str:
+def attribute_key(name: str) -> str:
+    """The same for the names that frameworks give to one thing."""
     return _SAME_WORDS.get(key := name_key(name.removesuffix("_attr")), key)
 
 
@@ -123,6 +128,13 @@ def _parameters(function: Callable[..., Any]) -> list[str]:
         parameters = inspect.signature(function).parameters.values()
         return [one.name for one in parameters if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
     return []
+
+
+def _described(case: Case, inputs: Sequence[Array | None]) -> Iterator[dict[str, Any] | None]:
+    for array in inputs:
+        yield None if array is None else {"value": array.copy(), "shape": array.shape, "dtype": array.dtype.name}
+    for name, shape in case.output_shapes.items():
+        yield {"shape": shape, "dtype": case.dtype_of(name)}
 
 
 def _as_arrays(array: Array) -> Any:
@@ -146,7 +158,7 @@ def _as_wide_tensors(array: Array) -> Any:
 def _arrays_of(result: Any, outputs: int) -> Any:
     if isinstance(result, Mapping):
         return {name: _array_of(value) for name, value in result.items()}
-    if isinstance(result, tuple) or (isinstance(result, list) and outputs > 1):
+    if isinstance(result, tuple | list) and result and (outputs > 1 or hasattr(result[0], "shape")):
         return [_array_of(value) for value in result] if outputs > 1 else _array_of(result[0])
     return _array_of(result)
 

@@ -22,6 +22,7 @@ from tilescope.base import limits, progress, words
 from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import dtype_name, numpy_dtype
 from tilescope.base.errors import BadInput, OperatorError
+from tilescope.cpp.cases.data_scripts import home_of
 from tilescope.model.saves import Stamps, stamps_of
 from tilescope.values.inputs import from_npy
 
@@ -61,10 +62,9 @@ class DataScript:
         return self._last[1]
 
     def _run_in(self, scratch: Path) -> Written:
-        # Deep enough for ../../input to stay inside. A scripts/ folder is run from above, as CANN's samples do.
-        folder = scratch / "a" / "b" / "c" / self.path.parent.name
+        folder = scratch / "a" / "b" / "c" / self.path.parent.name  # deep enough for ../../input to stay inside
         _copy(self.path, folder)
-        start, notes = folder.parent if folder.name == "scripts" else folder, scratch / "notes.json"
+        start, notes = home_of(folder / self.path.name), scratch / "notes.json"
         command = [sys.executable, "-B", Path(__file__).with_name("script_child.py"), notes, folder / self.path.name]
         try:
             done = subprocess.run(

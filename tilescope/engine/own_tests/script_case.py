@@ -15,6 +15,7 @@ from tilescope.base.errors import BadInput, OperatorError, Rejected
 from tilescope.base.lazy import lazy
 from tilescope.cpp.cases.data_scripts import caller_of
 from tilescope.cpp.cases.literals import Literals
+from tilescope.engine.own_tests.named import attribute_key
 from tilescope.engine.own_tests.script import Written
 from tilescope.model import case_parts
 from tilescope.model.case import Case
@@ -44,7 +45,7 @@ class ScriptCase(Mapping[str, Mapping[str, Any]]):
         if missing := [item.name for item in operator.inputs if not item.optional and item.name not in self._inputs]:
             files = words.listed(map(str, written.arrays))
             raise OperatorError(f"{script} writes no values for the input {missing[0]}. It writes {files}.")
-        self._said = [_by_key(written.variables), _by_key(_keywords(script))]
+        self._said = [_by_key(said) for said in (written.variables, _members_set(self._caller), _keywords(script))]
 
     def __getitem__(self, title: str) -> Mapping[str, Any]:
         return {self._title: self._example}[title]
@@ -127,11 +128,8 @@ class ScriptCase(Mapping[str, Mapping[str, Any]]):
         return dtypes
 
     def _values_of(self, attr: Attr) -> Iterator[Any]:
-        """What the C++ that calls the operator passes, then a variable of the script, and then a keyword in it."""
-        key, literals = name_key(attr.name.removesuffix("_attr")), Literals(self._caller)
-        assigned = re.finditer(r"\.(\w+)\s*=\s*([^;=]+);", self._caller)
-        passed = [literals.value(found[2], found.start()) for found in assigned if name_key(found[1]) == key]
-        for value in (*passed[-1:], *(said.get(key) for said in self._said)):
+        """A variable of the script, then what the C++ that calls the operator passes, then a keyword in the script."""
+        for value in (said.get(attribute_key(attr.name)) for said in self._said):
             with suppress(BadInput):
                 if value is not None and (isinstance(value, str) == (attr.kind in ("text", "choice"))):
                     yield case_parts.read_attr(attr, value)
@@ -151,7 +149,13 @@ def _fitted(case: Case, name: str, array: Array) -> Array:
 
 
 def _by_key(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name_key(name): value for name, value in values.items()}
+    return {attribute_key(name): value for name, value in values.items()}
+
+
+def _members_set(code: str) -> dict[str, Any]:
+    """As in `opDesc.axis = 2;`."""
+    assignments = re.finditer(r"\.(\w+)\s*=\s*([^;=]+);", code)
+    return {found[1]: Literals(code).value(found[2], found.start()) for found in assignments}
 
 
 def _keywords(script: Path) -> dict[str, Any]:

@@ -1,17 +1,17 @@
 """The case itself as a premise: Tilescope made part of it up, or the kernel may never be launched on it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
 from tilescope.base import parse, words
-from tilescope.model.case import Case
+from tilescope.host.planning import Plan
 from tilescope.model.premises import Answer, Subject
 from tilescope.model.tensors import is_elementwise
-from tilescope.verify.doubts.inquiry import Explained, Inquiry, assumption
+from tilescope.verify.doubts.inquiry import Explained, Inquiry, accesses_to, assumption
 
 _OF_ANY_CASE = ("not_device_code", "unsupported_call")  # the line is wrong, whichever case leads to it
+_FEW = 32
 
 
 def guessed(inquiry: Inquiry) -> Explained:
@@ -21,7 +21,7 @@ def guessed(inquiry: Inquiry) -> Explained:
         names = [name for name in names if name in operator.undefined_attrs]
     if not names:
         return
-    answers = [answer for name in names for answer in _as_they_are(case, name)]
+    answers = [_likeliest(inquiry.plan, name) for name in names]
     defaults = {attr.name for attr in operator.attrs if attr.default == case.attrs[attr.name]}
     if defaults.issuperset(names):  # the case is legal, but the right values may be those of another
         kinds = ("wrong_output", *(() if is_elementwise(case) else ("unwritten_output", "write_out_of_bounds")))
@@ -30,13 +30,18 @@ def guessed(inquiry: Inquiry) -> Explained:
     else:
         question = f"Tilescope guessed {words.listed(names)}: what is a case that the operator is meant for?"
         explained = [error for error in inquiry.errors if error.name not in _OF_ANY_CASE]
-    yield assumption(Subject.CASE, question, *answers, otherwise=", put right where the guess is wrong"), explained
+    yield assumption(Subject.CASE, question, *answers, otherwise=", or whatever is right"), explained
 
 
-def _as_they_are(case: Case, name: str) -> Iterator[Answer]:
-    for part in ("inputs", "values", "attrs"):
-        if name in (held := getattr(case, part)):
-            yield Answer(part, name, parse.as_text(held[name]))
+def _likeliest(plan: Plan, name: str) -> Answer:
+    """The guess itself, unless the kernel reads just a few elements of a large input."""
+    case = plan.case
+    if name in case.inputs and name not in case.values:
+        read = int(accesses_to(plan, name, writes=False).high.max(initial=0))
+        if 0 < read <= _FEW < case.sizes[name]:
+            return Answer("values", name, "") if "int" in case.dtype_of(name) else Answer("inputs", name, str(read))
+    part = next(part for part in ("values", "inputs", "attrs") if name in getattr(case, part))
+    return Answer(part, name, parse.as_text(getattr(case, part)[name]))
 
 
 def broadcast(inquiry: Inquiry) -> Explained:

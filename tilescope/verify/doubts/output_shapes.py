@@ -12,7 +12,7 @@ from tilescope.base.arithmetic import BLOCK_BYTES, Shape
 from tilescope.base.errors import Rejected
 from tilescope.host.planning import Plan
 from tilescope.model.case import Case
-from tilescope.model.premises import Answer, Subject
+from tilescope.model.premises import Answer, Origin, Premise, Subject
 from tilescope.model.tensors import Output, first_input_shape, is_elementwise
 from tilescope.schedule.intervals import union
 from tilescope.verify.doubts.inquiry import Explained, Inquiry, accesses_to, assumption
@@ -41,6 +41,9 @@ def assumed(inquiry: Inquiry) -> Explained:
             copies = "InferShape only copies the input's shape" if own is not None else "Nothing infers a shape"
             cause, others = f"{copies}, but what the kernel writes fits {words.shape(fit)}", [fit]
         else:
+            if own is not None and case.inputs and own == first_input_shape(case) and not is_like:
+                hint = f"InferShape gives {name} the first input's shape: if it has another, add --shape {name}=..."
+                yield Premise(Subject.OUTPUT_SHAPE, Origin.DERIVED, (name,), hint), of_size
             continue
         plans = (plan for other in others for plan in inquiry.variant(outputs=case.outputs | {name: other}))
         answer = Answer("outputs", name, parse.as_text(fit) if fit else "")
@@ -75,11 +78,11 @@ def _fit(plan: Plan, name: str) -> Shape | None:
     if len(written := union(stores.low, stores.high)) != 1 or written[0, 0] != 0:
         return None
     end, slack = int(written[0, 1]), BLOCK_BYTES // case.tensors[name].itemsize
-    fitting = [shape for shape in _other_shapes(plan) if 0 <= end - math.prod(shape) <= slack]
+    fitting = [shape for shape in _other_shapes(plan, slack) if 0 <= end - math.prod(shape) <= slack]
     return max((shape for shape in fitting if math.prod(shape) != case.sizes[name]), key=math.prod, default=None)
 
 
-def _other_shapes(plan: Plan) -> Iterator[Shape]:
+def _other_shapes(plan: Plan, block: int) -> Iterator[Shape]:
     """The inputs broadcast, an index's shape, and the first input reduced, if all of that is read."""
     case = plan.case
     (first, shape), *later = case.inputs.items()
@@ -89,3 +92,4 @@ def _other_shapes(plan: Plan) -> Iterator[Shape]:
     loads = accesses_to(plan, first, writes=False)
     if np.diff(union(loads.low, loads.high)).sum() >= case.sizes[first] and len(shape) <= _MOST_AXES:
         yield from (kept or (1,) for rank in range(len(shape)) for kept in combinations(shape, rank))
+        yield (*shape[:-1], block)  # as SoftMax and its kin give a block for each row
