@@ -47,9 +47,9 @@ def _drawn(seen: Focus, inputs: Inputs, name: str) -> tuple[dict[str, Any], bool
         drawn = run_pictures(run, seen.grid_of(name), seen.finding)
         report = run.report if run.plan.data else runs.report_of(run.plan)
         matches, verdict = describe.output_verdict(run, report)
-        differs = bool(case.operator.definition) and any(where.any() for where in run.differences.values())
+        differs = run.has_expected and any(where.any() for where in run.differences.values())
     with st.container(horizontal=True, vertical_alignment="center"):
-        is_fault = case.operator.definition and report.of("error")
+        is_fault = run.has_expected and report.of("error")
         (st.success if matches else st.error if is_fault else st.warning if differs else st.info)(frame.plain(verdict))
         about = tr("bfloat16 is saved as float32, with the same values.") if case.dtype_of(name) == "bfloat16" else None
         label, content = frame.plain(tr("Download {file}", file=f"{name}.npy")), partial(_npy, plan, inputs, name)

@@ -45,5 +45,6 @@ def test_the_app_opens_on_a_data_script_s_case(context, folder):
         app = App(context.new_page(), url).open("/?view.tab=Output")
         assert app.form()["x"] == "40"
         expect(app.main.get_by_role("radio", name="The data script's")).to_be_checked()
+        expect(app.main).to_contain_text("The output matches the golden values.")
         expect(app.press("Findings", "tab").main).to_contain_text("no faults", ignore_case=True)
         app.assert_sound()

@@ -131,7 +131,7 @@ def test_a_shape_that_nothing_infers_is_assumed():
 
 def test_a_guessed_case_is_doubted_until_it_is_stated(folders, capsys):
     call = ["run", "indexed", "--ops", str(folders), "--attr", f"form={list(FORMS).index('sized')}"]
-    assert asked(report_of("indexed", "sized")) == (Subject.CASE, "--values w=...")
+    assert asked(report_of("indexed", "sized")) == (Subject.CASE, "--values w=VALUES")
     assert asked(report_of("indexed", "sized", [4, 4]))[0] == Subject.CASE  # w only follows the guess
     assert main(call) == 3
     assert main([*call, *shlex.split("--values w=128,128 --shape y=128,128")]) == 0
@@ -170,7 +170,7 @@ def test_an_output_may_start_as_an_input():
 
 
 def test_made_up_coordinates_are_doubted_and_real_ones_are_not():
-    assert asked(report_of("floats", "sample", [20])) == (Subject.INPUT_VALUES, "--values w=...")
+    assert asked(report_of("floats", "sample", [20])) == (Subject.INPUT_VALUES, "--values w=VALUES")
     assert "read_out_of_bounds" in report_of("floats", "sample", [20], data={"w": [0.5] * 20}).faults
 
 

@@ -20,7 +20,7 @@ from tilescope.values.inputs import KINDS, Inputs, default_kind, read_data
 from tilescope.verify.definition import expected_outputs
 from tilescope.verify.domain import inside_domain
 from tilescope.verify.golden import read_expected
-from tilescope.verify.tolerance import differences
+from tilescope.verify.tolerance import BETWEEN_IMPLEMENTATIONS, differences, tolerance_of
 
 
 class Run:
@@ -29,6 +29,10 @@ class Run:
     def __init__(self, plan: Plan, values: Inputs, golden: Mapping[str, Array] | None = None) -> None:
         self.plan, self._values = plan, values
         self.skipped = plan.kernel.past_limit(limits.SIMULATED_ELEMENTS)  # why there is no output, or None
+        if not golden and plan.golden and _are_equal(values.given, plan.golden.inputs):
+            golden = plan.golden.outputs
+        self._golden = golden if golden and golden.keys() == plan.case.output_shapes.keys() else None
+        self.has_expected = bool(self._golden or plan.case.operator.definition)
         if values.given and plan.is_recorded and not self.skipped:
             data = {name: tensor.copy() for name, tensor in self.inputs.items()}
             self.plan = replace(plan, data=data, given=list(values.given), golden=None)
@@ -53,15 +57,19 @@ class Run:
 
     @lazy
     def expected_outputs(self) -> dict[str, Array]:
-        """The operator's definition on the same inputs."""
+        """The operator's definition on the same inputs, or else the values that the user expects."""
+        if self._golden and not self.plan.case.operator.definition:
+            return dict(self._golden)
         return expected_outputs(self.plan.case, self.inputs)
 
     @lazy
     def differences(self) -> dict[str, Array]:
         """True where an output is not as expected. This is about these inputs; `faults` is about the plan."""
         expected, case = self.expected_outputs, self.plan.case
+        unstated = None if case.operator.definition else BETWEEN_IMPLEMENTATIONS
         return {
-            name: differences(case, name, output, expected[name], self.inputs) for name, output in self.outputs.items()
+            name: differences(case, name, output, expected[name], self.inputs, tolerance_of(case, name, unstated))
+            for name, output in self.outputs.items()
         }
 
     @property
@@ -96,6 +104,10 @@ class Run:
         return self.report.unchecked
 
 
+def _are_equal(one: Mapping[str, Array], other: Mapping[str, Array]) -> bool:
+    return one.keys() == other.keys() and all(one[name].tobytes() == other[name].tobytes() for name in one)
+
+
 def run(
     plan: Plan | Case | Mapping[str, Any] | str,
     data: Mapping[str, Any] | None = None,
@@ -111,7 +123,7 @@ def run(
     """
     plan = plan if isinstance(plan, Plan) else make_plan(case_or_first(plan, data))
     if plan.golden and data is None and values is None:
-        data, expect = plan.golden.inputs, expect or plan.golden.outputs
+        data = plan.golden.inputs
     if values not in (None, *KINDS):
         raise BadInput(f"values is {words.listed(KINDS, 'or')}, not {words.quoted(values)}.", "values")
     given = {} if data is None else read_data(plan.case, data)

@@ -45,7 +45,7 @@ def run_pictures(run: Run, grid: Grid, finding: Finding | None = None) -> dict[s
     # The output follows the inputs that it can be compared with.
     first = {key: pictures[key] for key, own in zip(pictures, inputs, strict=True) if own in sharing} or pictures
     pictures = first | {name: _values(*output, shared, tr("Output"), "", finding)} | pictures
-    if case.operator.definition and run.differences[name].any():
+    if run.has_expected and run.differences[name].any():
         pictures["difference"] = _difference(
             run.differences[name], grid, SEVERITY_COLOURS[finding.severity] if finding else WARNING
         )

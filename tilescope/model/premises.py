@@ -30,7 +30,8 @@ class Answer(NamedTuple):
     @property
     def flag(self) -> str:
         option = {"inputs": "shape", "outputs": "shape", "attrs": "attr"}.get(self.part, self.part)
-        return f"--{option} {self.name}={self.value or {'data': 'FILE'}.get(self.part, '...')}"
+        blank = {"data": "FILE", "attr": "VALUE"}.get(option, option.upper())
+        return f"--{option} {self.name}={self.value or blank}"
 
 
 class Premise(NamedTuple):

@@ -119,11 +119,15 @@ def output_word(report: Report) -> str:
 
 def output_verdict(run: Run, report: Report) -> tuple[bool, str]:
     """Whether a run's output is right, and a sentence that tells the plan's faults from the values' own effects."""
-    if run.plan.case.operator.definition is None:
+    if not run.has_expected:
         return False, tr("The output is unchecked, as the operator has no definition.")
     differing = sum(int(np.count_nonzero(differs)) for differs in run.differences.values())
     total = sum(differs.size for differs in run.differences.values())
     wrong = next((one for one in report.of("error") if one.name == "wrong_output"), None)
+    if run.plan.case.operator.definition is None:
+        if differing:
+            return False, wrong.message if wrong else tr("The output differs from the golden values.")
+        return not any(one.accuses for one in report.findings), tr("The output matches the golden values.")
     if differing:
         among = words.count(total, "element")
         differ = tr("{number:,} of {elements} differ from the definition.", number=differing, elements=among)

@@ -30,7 +30,8 @@ def guessed(inquiry: Inquiry) -> Explained:
     else:
         question = f"Tilescope guessed {words.listed(names)}: what is a case that the operator is meant for?"
         explained = [error for error in inquiry.errors if error.name not in _OF_ANY_CASE]
-    yield assumption(Subject.CASE, question, *answers, otherwise=", or whatever is right"), explained
+    otherwise = ", or whatever is right" if any(answer.value for answer in answers) else ""
+    yield assumption(Subject.CASE, question, *answers, otherwise=otherwise), explained
 
 
 def _likeliest(plan: Plan, name: str) -> Answer:

@@ -42,7 +42,7 @@ def assumed(inquiry: Inquiry) -> Explained:
             cause, others = f"{copies}, but what the kernel writes fits {words.shape(fit)}", [fit]
         else:
             if own is not None and case.inputs and own == first_input_shape(case) and not is_like:
-                hint = f"InferShape gives {name} the first input's shape: if it has another, add --shape {name}=..."
+                hint = f"InferShape gives {name} the first input's shape: if it has another, add --shape {name}=SHAPE."
                 yield Premise(Subject.OUTPUT_SHAPE, Origin.DERIVED, (name,), hint), of_size
             continue
         plans = (plan for other in others for plan in inquiry.variant(outputs=case.outputs | {name: other}))
