@@ -51,7 +51,8 @@ class Result:
 
     @property
     def faults(self):
-        return sorted({fault.name for fault in self.recording.faults})
+        """But for the device's rules, since most snippets try the calls of every chip on one."""
+        return sorted({fault.name for fault in self.recording.faults} - {"unsupported_call", "device_rule"})
 
     def fault(self, name):
         return next(fault for fault in self.recording.faults if fault.name == name)

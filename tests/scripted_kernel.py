@@ -13,8 +13,9 @@ OPS = ("load", "store", "double", "set", "wait", "drain", "barrier", "ib set", "
 _KERNEL = """GET_TILING_DATA_WITH_STRUCT(Data, data, tiling);
 KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);
 GlobalTensor<float> gm[3]; GlobalTensor<int32_t> flags;
-gm[0].SetGlobalBuffer((float*)x); gm[1].SetGlobalBuffer((float*)y); gm[2].SetGlobalBuffer((float*)workspace);
-flags.SetGlobalBuffer((int32_t*)workspace + 1024);
+gm[0].SetGlobalBuffer((__gm__ float*)x); gm[1].SetGlobalBuffer((__gm__ float*)y);
+gm[2].SetGlobalBuffer((__gm__ float*)workspace);
+flags.SetGlobalBuffer((__gm__ int32_t*)workspace + 1024);
 auto ub = [](int buffer) { return LocalTensor<float>(TPosition::VECCALC, 1024 * buffer, 192); };
 LocalTensor<int32_t> scratch(TPosition::VECCALC, 8192, 8);
 for (int step = 0; step < data.count; ++step) {

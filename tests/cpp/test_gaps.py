@@ -27,7 +27,7 @@ template <typename T> struct Mixed {
 void Start(aclrtUnheard stream, GM_ADDR x) { Other<<<1, nullptr, stream>>>(x); aclrtUnheardOf(stream); }
 """
 CHOICE = """
-if (data.total == 1) PerThread((float*)x);
+if (data.total == 1) PerThread((__gm__ float*)x);
 else if (data.total == 2) { Big big; big.Run(); }
 Mixed<float>().Run(data.total);
 """

@@ -66,7 +66,7 @@ def test_a_tensor_placed_in_l1_is_a_gap_of_ours(snippets):
 
 
 def test_code_for_a_cube_core_is_a_gap_unless_it_only_leaves(tmp_path):
-    load_probe(tmp_path / "guard", kernel="if ASCEND_IS_AIC { return; }\nif ASCEND_IS_AIV { *(float*)y = 1; }")
+    load_probe(tmp_path / "guard", kernel="if ASCEND_IS_AIC { return; }\nif ASCEND_IS_AIV { *(__gm__ float*)y = 1; }")
     assert not errors(tilescope.run(case([1])))
     for number, kernel in enumerate(("if ASCEND_IS_AIC { *y = 1; }", "if ASCEND_IS_AIV { *y = 0; } else { *y = 1; }")):
         with pytest.raises(Lacking, match=r"Cube cores, which op_kernel/probe\.cpp:5 uses"):
@@ -74,7 +74,7 @@ def test_code_for_a_cube_core_is_a_gap_unless_it_only_leaves(tmp_path):
 
 
 def test_a_finding_in_a_shared_function_gives_the_lines_that_called_it(tmp_path, capsys):
-    helper = "inline void Put(GM_ADDR y, int at) {\n((float*)y)[at] = 1; }\n"
+    helper = "__aicore__ inline void Put(GM_ADDR y, int at) {\n((__gm__ float*)y)[at] = 1; }\n"
     helper += "__attribute__((always_inline)) inline void Last(GM_ADDR y) {\nPut(y, 8); }\n"
     kernel = "for (int at = 0; at < 8; ++at) { Put(y, at); }\nLast(y);"
     probe(tmp_path, files={"op_kernel/put.h": helper}, head='\n#include "put.h"\n', kernel=kernel)
@@ -88,7 +88,7 @@ def test_a_finding_in_a_shared_function_gives_the_lines_that_called_it(tmp_path,
 
 def test_a_run_that_a_limit_stops_keeps_the_faults_that_it_has_met(tmp_path, monkeypatch):
     kernel = """GET_TILING_DATA_WITH_STRUCT(Data, data, tiling); GlobalTensor<float> in;
-    in.SetGlobalBuffer((float*)x); LocalTensor<float> a(TPosition::VECCALC, 0, 8);
+    in.SetGlobalBuffer((__gm__ float*)x); LocalTensor<float> a(TPosition::VECCALC, 0, 8);
     for (int i = 0; i < data.total - 8; ++i) { DataCopy(a, in[i - data.total % 2], 8); PipeBarrier<PIPE_ALL>(); }"""
     load_probe(tmp_path, kernel=kernel)
     launch = recorder.Launch

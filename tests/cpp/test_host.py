@@ -83,7 +83,7 @@ def test_logs_and_prints_are_decisions_and_an_error_is_the_refusal(tmp_path):
     body = f"""OP_LOGW(context->GetNodeName(), "%s of %04x%%", total, 255); printf("plain"); {BODY}
     OP_CHECK_IF(total > 8, OP_LOGE(context, "%ld is too many", total), return ge::GRAPH_FAILED);
     if (total == 1) {{ OP_LOGE_FOR_INVALID_SHAPE_WITH_REASON("op", "x", total, "one"); return ge::GRAPH_FAILED; }}
-    uint32_t most, least; AscendC::GetSinMaxMinTmpSize(ge::Shape({{total}}), 4, false, most, least);"""
+    uint32_t most, least; AscendC::GetGroupNormMaxMinTmpSize(ge::Shape({{total}}), 4, false, 1, most, least);"""
     load_probe(tmp_path, body=body)
     first, second, third = tilescope.plan(case()).decisions
     assert (first.question, first.answer, second.answer) == ("op_host/probe.cpp:5", "8 of 00ff%", "plain")
@@ -160,7 +160,7 @@ def test_lists_an_absent_input_and_an_output_in_place_reach_the_kernel(tmp_path)
     prototype = f"""Input("x"){FLOAT} Input("bias").ParamType(OPTIONAL){FLOAT} Input("parts").ParamType(DYNAMIC){FLOAT}
     Output("x"){FLOAT} Output("y").ParamType(DYNAMIC){FLOAT}"""
     kernel = """ListTensorDesc in(parts), out(y);
-    ((float*)updated)[0] = ((float*)x)[0] + (bias == nullptr ? 1 : 2);
+    ((__gm__ float*)updated)[0] = ((__gm__ float*)x)[0] + (bias == nullptr ? 1 : 2);
     for (int i = 0; i < 2; ++i) out.GetDataPtr<float>(i)[0] = in.GetDataPtr<float>(1 - i)[0];"""
     parameters = "GM_ADDR x, GM_ADDR bias, GM_ADDR parts, GM_ADDR updated, GM_ADDR y"
     load_probe(tmp_path, prototype=prototype, kernel=kernel, parameters=parameters)
@@ -178,7 +178,7 @@ def test_an_output_that_the_framework_fills_need_not_be_written(tmp_path):
 
 def test_a_kernel_that_decides_its_outputs_length_has_an_argument_for_it(tmp_path):
     prototype = PROTOTYPE + 'Output("y").OutputShapeDependOnCompute();'
-    kernel = "((float*)y)[0] = 5; ((uint64_t*)shapes)[0] = 1; ((uint64_t*)shapes)[1] = 1;"
+    kernel = "((__gm__ float*)y)[0] = 5; ((__gm__ uint64_t*)shapes)[0] = 1; ((__gm__ uint64_t*)shapes)[1] = 1;"
     load_probe(tmp_path, prototype=prototype, parameters="GM_ADDR x, GM_ADDR y, GM_ADDR shapes", kernel=kernel)
     run = tilescope.run(tilescope.plan(case()))
     assert run.outputs["computed_shapes"].tolist() == [1, 1] + [0] * 7

@@ -43,7 +43,7 @@ def run(kernel, arguments=(TensorArgument("x", -1, 0), OUTPUT), tiling=b""):  # 
 
 
 def test_an_entry_gets_its_template_arguments_defines_key_and_tiling():
-    body = """GET_TILING_DATA(data, tiling); auto* out = (T*)y;
+    body = """GET_TILING_DATA(data, tiling); auto* out = (__gm__ T*)y;
     out[0] = mode + data.size; out[1] = sizeof(DTYPE_X); out[2] = x == nullptr;
     #if ORIG_DTYPE_X == DT_FLOAT16 && __CCE_AICORE__ == 220
     if constexpr (TILING_KEY_IS(5)) { out[3] = sqrt(16.0f); }
@@ -64,7 +64,7 @@ def test_an_entry_gets_its_template_arguments_defines_key_and_tiling():
 
 @pytest.mark.parametrize(("defines", "expected"), [((), 1), (("HIGH_PRECISION=1",), 2)])
 def test_a_kernel_is_built_for_high_performance_unless_precision_is_asked_for(defines, expected):
-    body = """auto* out = (int32_t*)y; out[0] = DETERMINISTIC_MODE;
+    body = """auto* out = (__gm__ int32_t*)y; out[0] = DETERMINISTIC_MODE;
     #if defined(HIGH_PERFORMANCE) && HIGH_PERFORMANCE == 1
     out[0] += 1;
     #endif
@@ -91,7 +91,7 @@ def test_a_launcher_beside_the_entry_is_passed_over_and_lines_stay():
 
 def test_a_use_of_half_that_no_class_serves_is_never_the_users_error():
     try:
-        kernel = build("half value = 1.5f; *(half*)y = x == nullptr ? value : 0;")
+        kernel = build("half value = 1.5f; *(__gm__ half*)y = x == nullptr ? value : 0;")
     except Lacking as gap:  # with a compiler that has no half of its own
         assert "op_kernel/probe.cpp:5" in str(gap)
     else:
@@ -100,7 +100,7 @@ def test_a_use_of_half_that_no_class_serves_is_never_the_users_error():
 
 def test_a_dynamic_list_is_a_table_and_an_output_may_be_made_in_place():
     body = """ListTensorDesc list(x); uint64_t sizes[8]; TensorDesc<int32_t> second; second.SetShapeAddr(sizes);
-    list.GetDesc(second, 1); auto* out = (int32_t*)y;
+    list.GetDesc(second, 1); auto* out = (__gm__ int32_t*)y;
     out[0] += list.GetSize(); out[1] = second.GetShape(1); out[2] = second.GetDataObj().GetValue(5);"""
     kernel = build(body)
     members = [np.zeros(2, np.int32), np.arange(6, dtype=np.int32).reshape(2, 3)]

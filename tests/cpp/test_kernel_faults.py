@@ -84,8 +84,8 @@ FAULTY = {
     "hang": [
         "while (n == 0) {} // !",
         "while (n == 0) { a.SetValue(0, 1); } // !",
-        "for (uint8_t i = 0; i < 300; ++i) { DataCopy(d, g[i], 8); } // !",
-        "for (int64_t i = 0; i != -1; ++i) { DataCopy(d, g[i], 8); } // !",
+        "for (uint8_t i = 0; i < 300; ++i) { DataCopy(d, g[i], 8); PipeBarrier<PIPE_MTE2>(); } // !",
+        "for (int64_t i = 0; i != -1; ++i) { DataCopy(d, g[i], 8); PipeBarrier<PIPE_MTE2>(); } // !",
     ],
 }
 SOUND = {

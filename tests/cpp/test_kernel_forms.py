@@ -122,7 +122,7 @@ def test_a_wait_for_a_flag_that_nothing_sets_is_a_hang(snippets):
 
 
 def test_flags_order_the_cores_for_the_check_of_races(tmp_path):
-    kernel = """GlobalTensor<int32_t> flags; GlobalTensor<float> out; out.SetGlobalBuffer((float*)y);
+    kernel = """GlobalTensor<int32_t> flags; GlobalTensor<float> out; out.SetGlobalBuffer((__gm__ float*)y);
     int me = GetBlockIdx();
     if (me > 0) IBWait(flags, {}, me - 1, 0);
     out.SetValue(0, me); IBSet(flags, {}, me, 0);"""
@@ -135,7 +135,7 @@ def test_an_operators_own_names_win_over_the_stand_ins(tmp_path):
     constexpr float gamma = 32; constexpr float M_PI = 64;
     constexpr int ONE_BLK_SIZE = 4; inline int GetShapeSize(const ShapeInfo&) { return 8; }"""
     kernel = """RmsNorm norm; PadTiling pad;
-    *(float*)y = norm.n + pad.n + ONE_BLK_SIZE + GetShapeSize(ShapeInfo()) + complex64(16) + gamma + M_PI;"""
+    *(__gm__ float*)y = norm.n + pad.n + ONE_BLK_SIZE + GetShapeSize(ShapeInfo()) + complex64(16) + gamma + M_PI;"""
     load_probe(tmp_path, head=head, kernel=kernel)
     assert tilescope.run(case([1])).outputs["y"].tolist() == [127]
 
@@ -143,13 +143,13 @@ def test_an_operators_own_names_win_over_the_stand_ins(tmp_path):
 @pytest.mark.skipif(not shutil.which("clang++"), reason="needs clang++")
 def test_what_only_clang_allows_is_built_with_it(tmp_path):
     head = "struct Sizes { template <typename T> int Of(); template <> int Of<half>() { return 2; } };"
-    load_probe(tmp_path, head=head, kernel="*(float*)y = Sizes().Of<half>();")
+    load_probe(tmp_path, head=head, kernel="*(__gm__ float*)y = Sizes().Of<half>();")
     assert tilescope.run(case([1])).outputs["y"].tolist() == [2]
 
 
 def test_a_load_of_several_axes_is_checked_where_it_reads(tmp_path):
-    kernel = """TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 256); GlobalTensor<float> in; *(float*)y = 0;
-    in.SetGlobalBuffer((float*)x); NdDmaParams<float, 3> turned{{{9, 1, 0}, {1, 3, 15}, {3, 5, 2}}, 0};
+    kernel = """TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 256); GlobalTensor<float> in; *(__gm__ float*)y = 0;
+    in.SetGlobalBuffer((__gm__ float*)x); NdDmaParams<float, 3> turned{{{9, 1, 0}, {1, 3, 15}, {3, 5, 2}}, 0};
     DataCopy(buffer.Get<float>(), in, turned);"""
     load_probe(tmp_path, kernel=kernel, soc="ascend950")
     assert not errors(tilescope.run(case([23], outputs={"y": [1]})))

@@ -57,7 +57,8 @@ CALLS = {
         [*A[:2], 0, *A[16:18], 0, 0, 0, *B[:8], *[0] * 8, *B[8:16]],
     ),
     "atomics": (
-        """auto spare = Gm<float>(w); DataCopy(spare, a, 24); SetAtomicAdd<float>(); DataCopy(spare, b, 8);
+        """auto spare = Gm<float>(w); DataCopy(spare, a, 24); PipeBarrier<PIPE_MTE3>();
+        SetAtomicAdd<float>(); DataCopy(spare, b, 8);
         SetAtomicMax<float>(); DataCopy(spare[8], b, 8); SetAtomicMin<float>(); DataCopy(spare[16], b, 8);
         SetAtomicNone(); PipeBarrier<PIPE_ALL>(); DataCopy(d, spare, 24);""",
         [*A[:8] + B[:8], *np.maximum(A[8:16], B[:8]), *np.minimum(A[16:24], B[:8])],

@@ -19,7 +19,7 @@ def test_a_plain_struct_is_shown_edited_and_decoded_under_its_names(tmp_path):
     #pragma pack(pop)"""
     body = f"""{BODY} auto* data = context->GetTilingData<Data>();
     data->mode = Mode::B; data->parts[1].stop = 9; data->scale[1] = 0.5; data->on = true; data->grid[1][0] = -1;"""
-    kernel = COPY + "((float*)y)[0] = data.parts[1].stop * data.scale[1];"
+    kernel = COPY + "((__gm__ float*)y)[0] = data.parts[1].stop * data.scale[1];"
     load_probe(tmp_path, tiling=tiling, body=body, kernel=kernel)
     plan = tilescope.plan(case())
     parts = {"parts[0].start": 0, "parts[0].stop": 0, "parts[1].start": 0, "parts[1].stop": 9}
@@ -46,7 +46,7 @@ def test_macros_declare_a_struct_that_the_kernel_never_includes(tmp_path):
     auto* raw = context->GetRawTilingData(); data.SaveToBuffer(raw->GetData(), raw->GetCapacity());
     raw->SetDataSize(data.GetDataSize()); context->SetBlockDim(1);"""
     kernel = """GET_TILING_DATA(data, tiling); const Inner& inner = data.inner;
-    for (int i = 0; i < data.total; ++i) ((float*)y)[i] = inner.sizes[i % 3];"""
+    for (int i = 0; i < data.total; ++i) ((__gm__ float*)y)[i] = inner.sizes[i % 3];"""
     load_probe(tmp_path, tiling="", before=before, body=body, kernel=kernel)
     plan = tilescope.plan(case([4]))
     assert plan.tiling == {"total": 4, "inner.sizes": [4, 5, 6]}
@@ -90,7 +90,7 @@ ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_DATATYPE_SEL(T, C_DT_FLOAT, C_D
 def test_a_template_key_chooses_the_kernel_or_is_undeclared(tmp_path):
     body = f"""ASCENDC_TPL_SEL_PARAM(context, context->GetInputDesc(0)->GetDataType(), total, true);
     if (total == 10) context->SetTilingKey(1 << 11); {BODY}"""
-    kernel = "for (int i = 0; i < N; ++i) ((T*)y)[i] = sizeof(T) + ON;"
+    kernel = "for (int i = 0; i < N; ++i) ((__gm__ T*)y)[i] = sizeof(T) + ON;"
     load_probe(
         tmp_path, tiling=TILING + "\n" + KEYS, body=body, head="template <typename T, int N, bool ON>", kernel=kernel
     )

@@ -1,5 +1,6 @@
 """Builds the runtime and the stand-in headers once, and then each kernel entry as a shared library."""
 
+import json
 import re
 import shutil
 from collections.abc import Mapping
@@ -11,12 +12,13 @@ from typing import NamedTuple
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.base.families import FAMILIES, VECTOR_ONLY, Mix
 from tilescope.cpp.build import rewriting, text, toolchain
-from tilescope.cpp.build.cache import folder_of
+from tilescope.cpp.build.cache import content_of, folder_of
 from tilescope.cpp.build.diagnosis import refuse_cube_cores
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.own_names import making_way
 from tilescope.cpp.build.pruning import pruned
 from tilescope.cpp.build.toolchain import INCLUDE, Built, CompileError
+from tilescope.cpp.rules import device_code
 
 CPP_TYPES = {
     "float16": "half",
@@ -41,7 +43,6 @@ _KERNEL_FLAGS = (
     "-O0",
     "-gdwarf-4",
     "-g1",
-    "-w",
     "-fPIC",
     "-fvisibility=hidden",
     "-fno-strict-aliasing",
@@ -49,11 +50,13 @@ _KERNEL_FLAGS = (
 )
 # runtime/machine/hooks.cpp answers these checks. They are for compiling only: the linker would add a sanitizer library.
 _CHECKS = "-fsanitize=kernel-address,signed-integer-overflow,integer-divide-by-zero"
-_GCC_FLAGS = ("-fpermissive", "-Wno-narrowing", "--param=asan-instrumentation-with-call-threshold=0")
+_GCC_FLAGS = ("-fpermissive", "--param=asan-instrumentation-with-call-threshold=0")
 _CLANG_FLAGS = (
-    *("-Wno-c++11-narrowing", "-fno-strict-return", "-fpch-instantiate-templates"),
+    *("-fno-strict-return", "-fpch-instantiate-templates"),
     *("-mllvm", "-asan-instrumentation-with-call-threshold=0", "-mllvm", "-asan-stack=0", "-mllvm", "-asan-globals=0"),
 )
+# So that a kernel which the device's compiler would refuse still runs. A second pass tells what was let pass.
+_QUIET = ("-w", "-Wno-narrowing")
 _HOOKED = (
     *(f"__asan_{access}{size}_noabort" for access in ("load", "store") for size in (1, 2, 4, 8, 16, "N")),
     *(f"__asan_{name}" for name in ("handle_no_return", "before_dynamic_init", "after_dynamic_init")),
@@ -97,6 +100,12 @@ class BuiltKernel(NamedTuple):
     entry: tuple[str, int] = ("", 0)  # its file and line
     mix: Mix = VECTOR_ONLY
     cube_library: str = ""  # if the code tells the kinds of core apart while it is compiled
+    refusals: tuple[device_code.Refusal, ...] = ()
+
+
+class _Compiled(NamedTuple):
+    path: Path
+    refusals: tuple[device_code.Refusal, ...]
 
 
 def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:
@@ -119,19 +128,20 @@ def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKern
     try:
         compiled = _compile_somehow(source, includes)
         others = [_compile_somehow(replace(source, file=file), includes) for file in source.other_files]
-        flags: list[str | Path] = [*others, *source.linked, "-shared", runtime, hooks, "-Wl,-z,defs"]
-        library = toolchain.build(_task(source), compiled, flags, "kernel.so").path
+        flags: list[str | Path] = [*(one.path for one in others), *source.linked, "-shared", runtime, hooks]
+        library = toolchain.build(_task(source), compiled.path, [*flags, "-Wl,-z,defs"], "kernel.so").path
     except CompileError as error:
         raise _explained(error, source, includes) from None
-    entry = _place_of_entry(source, includes)
-    return BuiltKernel(str(library), str(runtime), str(source.folder), tuple(map(str, includes.reached)), entry)
+    entry, sources = _place_of_entry(source, includes), tuple(map(str, includes.reached))
+    refusals = tuple(dict.fromkeys(refusal for one in (compiled, *others) for refusal in one.refusals))
+    return BuiltKernel(str(library), str(runtime), str(source.folder), sources, entry, refusals=refusals)
 
 
 def _task(source: KernelSource) -> str:
     return f"Compiling the kernel of {source.folder.name}"
 
 
-def _compile_somehow(source: KernelSource, includes: Includes) -> Path:
+def _compile_somehow(source: KernelSource, includes: Includes) -> _Compiled:
     """A few sound kernels need a second try. If that fails too, the first errors are the ones to show."""
     try:
         return _compile(source, includes)
@@ -157,27 +167,49 @@ def _compile_somehow(source: KernelSource, includes: Includes) -> Path:
         raise
 
 
-def _compile(source: KernelSource, includes: Includes, builtin_half: bool = False) -> Path:
-    return _build(source, includes, _unit(source), "-c", builtin_half).path
+def _compile(source: KernelSource, includes: Includes, builtin_half: bool = False) -> _Compiled:
+    return _compile_unit(source, includes, _unit(source), builtin_half)
 
 
-def _compile_pruned(source: KernelSource, includes: Includes) -> Path | None:
-    preprocessed = _build(source, includes, _UNIT_STARTS + _unit(source), "-E")
+def _compile_pruned(source: KernelSource, includes: Includes) -> _Compiled | None:
+    preprocessed = _build(source, includes, device_code.KEPT_MARKS + _UNIT_STARTS + _unit(source), "-E")
     own = preprocessed.path.read_text(errors="replace").partition(_UNIT_STARTS.strip())[2]
     rest = pruned(own, source.folder, source.entry, lambda trial: _build(source, includes, trial, "-S"))
-    return _build(source, includes, rest, "-c").path if rest else None
+    return _compile_unit(source, includes, rest) if rest else None
 
 
-def _build(source: KernelSource, includes: Includes, unit: str, stage: str, builtin_half: bool = False) -> Built:
-    flags = [*_KERNEL_FLAGS, _CHECKS, *(_CLANG_FLAGS if toolchain.compiler().is_clang else _GCC_FLAGS)]
+def _compile_unit(source: KernelSource, includes: Includes, unit: str, builtin_half: bool = False) -> _Compiled:
+    """Twice: to run it, and to read it as the device's compiler would."""
+    built, is_clang = _build(source, includes, unit, "-c", builtin_half), toolchain.compiler().is_clang
+
+    def keep_only_refusals(output: Path, said: str) -> None:
+        output.write_text(json.dumps(device_code.refusals(output, said, is_clang, includes.reached)))
+
+    marked = folder_of({"kernel.cpp": device_code.marks(FAMILIES[source.family].npu_arch) + unit}) / "kernel.cpp"
+    flags = [*_flags(source, includes, builtin_half), *device_code.flags(is_clang)]
+    salt = includes.reached, [content_of(str(path)) for path in device_code.OWN_FILES]
+    try:
+        read = toolchain.build(_task(source), marked, flags, "refusals.json", salt, keep_only_refusals)
+    except CompileError:
+        return _Compiled(built.path, (device_code.UNREAD,))
+    return _Compiled(built.path, tuple(map(tuple, json.loads(read.path.read_bytes()))))
+
+
+def _flags(source: KernelSource, includes: Includes, builtin_half: bool) -> list[str]:
+    is_clang = toolchain.compiler().is_clang
+    flags = [*_KERNEL_FLAGS, _CHECKS, *(_CLANG_FLAGS if is_clang else _GCC_FLAGS)]
     flags += ["-ffunction-sections"] if source.program_header else []  # so that what nothing calls need not link
     if builtin_half:
         flags += ["-DTILESCOPE_BUILTIN_HALF", "-include", str(source.program_header or _STAND_IN)]
     else:
-        flags += toolchain.precompiled(_ONCE, source.program_header or _STAND_IN, flags)
-    flags += ["-iquote", str(source.file.parent), *includes.flags(), stage]
-    file = folder_of({"kernel.cpp": unit}) / "kernel.cpp"
-    built = toolchain.build(_task(source), file, flags, "kernel.o", includes.reached)
+        header_flags = [*flags, *_QUIET, *device_code.header_flags(is_clang)]
+        flags += toolchain.precompiled(_ONCE, source.program_header or _STAND_IN, header_flags)
+    return [*flags, "-iquote", str(source.file.parent), *includes.flags()]
+
+
+def _build(source: KernelSource, includes: Includes, unit: str, stage: str, builtin_half: bool = False) -> Built:
+    file, flags = folder_of({"kernel.cpp": unit}) / "kernel.cpp", _flags(source, includes, builtin_half)
+    built = toolchain.build(_task(source), file, [*flags, *_QUIET, stage], "kernel.o", includes.reached)
     read = {source.file, *(path.resolve() for path in built.sources)}
     refuse_cube_cores((path for path in includes.reached if path in read), source.folder)
     return built

@@ -11,7 +11,7 @@ import subprocess
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
@@ -35,6 +35,7 @@ _USUAL_SECONDS = 3
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 _trimmed: set[Path] = set()
 _instead = ContextVar("instead", default="")
+Finish = Callable[[Path, str], None]  # may rewrite an output before it is kept, given what the compiler said
 
 
 class CompileError(OperatorError):
@@ -89,7 +90,9 @@ def searched_folders() -> list[Path]:
     return [Path(folder).absolute() for folders in listed for folder in folders.split(os.pathsep)]
 
 
-def build(task: str, source: Path, flags: Sequence[str | Path], output: str, salt: object = None) -> Built:
+def build(
+    task: str, source: Path, flags: Sequence[str | Path], output: str, salt: object = None, then: Finish | None = None
+) -> Built:
     """Compile one source file, or link an object, into a file named `output`, unless that was done before.
 
     Raises CompileError. `flags` follow the source, so they may name objects and libraries. Those must be earlier
@@ -101,7 +104,7 @@ def build(task: str, source: Path, flags: Sequence[str | Path], output: str, sal
     while not lock.acquire(timeout=0.1):
         progress.report(task, 0.5)
     try:
-        return _earlier(key, output) or cache.somewhere_writable(lambda: _compile(task, arguments, key, output))
+        return _earlier(key, output) or cache.somewhere_writable(lambda: _compile(task, arguments, key, output, then))
     finally:
         lock.release()
 
@@ -155,14 +158,17 @@ def _earlier(key: str, output: str) -> Built | None:
     return None
 
 
-def _compile(task: str, arguments: list[str], key: str, output: str) -> Built:
+def _compile(task: str, arguments: list[str], key: str, output: str, then: Finish | None) -> Built:
     is_header = output.endswith((".gch", ".pch"))
     with cache.drafting() as draft:
         listing = draft / "sources.d"
         listing.touch()
         started = listing.stat().st_mtime_ns
         language = ["-x", "c++-header"] if is_header else []
-        _run(task, [*language, *arguments, "-MD", "-MF", str(listing), "-MT", "x", "-o", str(draft / output)], draft)
+        outputs = ["-MD", "-MF", str(listing), "-MT", "x", "-o", str(draft / output)]
+        said = _run(task, [*language, *arguments, *outputs], draft)
+        if then:
+            then(draft / output, said)
         sources = _listed_sources(os.fsdecode(listing.read_bytes()))
         if is_header:
             shutil.copy(arguments[0], draft)  # which g++ reads instead, should it decline the precompiled form
@@ -194,7 +200,7 @@ def _listed_sources(rule: str) -> list[str]:
     return [file for file in files if not os.path.normpath(file).startswith(_SYSTEM)]
 
 
-def _run(task: str, arguments: list[str], folder: Path) -> None:
+def _run(task: str, arguments: list[str], folder: Path) -> str:
     command = [*compiler().command, *arguments, "-pipe", "-fdiagnostics-color=never"]
     environment = os.environ | {"LC_ALL": "C", "TMPDIR": str(folder)}  # its messages are read, so they are in English
     process = Child(
@@ -205,7 +211,7 @@ def _run(task: str, arguments: list[str], folder: Path) -> None:
     finally:  # also when the listener has stopped the work, or the user has
         process.end()
     if not process.returncode:
-        return
+        return said
     for code in (errno.ENOSPC, errno.EDQUOT):
         if os.strerror(code) in said:
             raise OSError(code, os.strerror(code))

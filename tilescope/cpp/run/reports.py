@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +12,8 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Lacking, OperatorError, TooLarge
 from tilescope.base.families import Pipe
 from tilescope.cpp.build import text
+from tilescope.cpp.rules import calls
+from tilescope.cpp.rules.table import RULES, Breach
 from tilescope.cpp.run.launch import NO_MEMORY, Launch
 from tilescope.cpp.run.source_lines import lines_of
 from tilescope.kernels.recorded.recording import Graph, LiveFault, RecordedBuffer, Recording
@@ -40,7 +42,9 @@ class RuntimeReport:
         self._entry = Site(*self._lines.own(file, line) or (file, line), "kernel")
         self._sites: list[Site] = []
         for site in sites:
-            self._sites.append(self._site(*site))
+            self._sites.append(self._site(*site[:-1]))
+        self._uses = [site[-1] for site in sites]
+        self._unjudged: dict[str, Reason] = {}
 
     def recording(self, tables: Sequence[Array]) -> Recording:
         """Raises what stopped the run, if that leaves nothing to judge."""
@@ -48,14 +52,17 @@ class RuntimeReport:
         launch, (rows, ops, edges, clocks, accesses) = self._launch, tables
         unchecked = {} if launch.values else dict.fromkeys(NEED_VALUES, _NO_VALUES)
         accesses = accesses if self._has_all_accesses else accesses[:0]
+        faults = [*self._of_code(), *self._of_uses(), *(one for told in self._faults for one in self._fault(*told))]
         return Recording(
             rows=rows,
             sites=[*self._sites, self._entry],
             buffers=[RecordedBuffer(self._buffer_name(buffer[3]), *buffer) for buffer in self._buffers],
-            faults=[self._fault(*fault) for fault in self._faults],
+            faults=faults,
             finished=self.ending == Ending.FINISHED,
             printed=dict(self._printed),
-            unchecked=unchecked | ({"uninitialised_read": _SKIPPED_WORK} if self._skipped_work else {}),
+            unchecked=unchecked
+            | self._unjudged
+            | ({"uninitialised_read": _SKIPPED_WORK} if self._skipped_work else {}),
             sampled=launch.blocks is not None and len(set(launch.blocks)) < launch.block_dim,
             entry=len(self._sites),
             graph=Graph(ops, edges, clocks.reshape(-1, launch.block_dim * launch.mix.threads * len(Pipe)), accesses),
@@ -94,10 +101,41 @@ class RuntimeReport:
         kernel = self._launch.entry
         return _name_at(kernel.library, kernel.folder, self._sites[site].file, self._sites[site].line)
 
-    def _fault(self, other_site: int, name: str, message: str, *rest: Any) -> LiveFault:
+    def _fault(self, other_site: int, name: str, message: str, *rest: Any) -> list[LiveFault]:
         if other_site >= 0:
             message = message.replace("{other}", self._sites[other_site].told)
-        return LiveFault(name, message[0].upper() + message[1:], *rest)
+        fault = LiveFault(name, message[0].upper() + message[1:], *rest)
+        if name not in RULES:
+            return [fault]
+        form = next((use[3] for use in self._uses[fault.site]), "")
+        return self._judged(Breach(name, fault.message, calls.page_of(self._sites[fault.site].operation, form)), fault)
+
+    def _of_uses(self) -> Iterator[LiveFault]:
+        """One for each line, however many stacks lead there."""
+        told = set()
+        for site, uses in enumerate(self._uses):
+            place = self._sites[site]
+            for core, row, count, *use in uses:
+                breach = calls.breach_of(calls.Use(place.operation, *use), self._launch.family)
+                if breach and (key := (breach.rule, place.file, place.line)) not in told:
+                    told.add(key)
+                    yield from self._judged(breach, LiveFault("", "", core, row, site, count))
+
+    def _of_code(self) -> Iterator[LiveFault]:
+        for rule, seen, file, line in self._launch.entry.refusals:
+            own = self._lines.own(file, line)
+            self._sites.append(Site(*own, "kernel") if own else self._entry)
+            yield from self._judged(Breach(rule, seen), LiveFault("", "", -1, -1, len(self._sites) - 1, 1, "lines"))
+
+    def _judged(self, breach: Breach, where: LiveFault) -> list[LiveFault]:
+        """No fault where the rule does not hold, or cannot be checked. The runtime may have made it a warning."""
+        rule, severity = RULES[breach.rule], breach.severity(self._launch.family)
+        if severity == "unchecked":
+            self._unjudged[rule.finding] = Reason(Cause.LACKING, breach.message)
+        if severity is None or severity == "unchecked":
+            return []
+        severity = severity if where.severity == "error" else where.severity
+        return [where._replace(name=rule.finding, message=breach.message, severity=severity, advice=rule.cure)]
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,5 @@
-// The scratch space that high-level calls such as Sin ask for. The reference gives no formula, so the sizes here are
-// assumed, and the plan says so. Each Get...TmpSize that an operator uses is declared with one of the macros below.
+// Each Get...TmpSize that an operator uses is declared with the macro below. Where scratch_queries.h has no formula for
+// it, its sizes are assumed, and the plan says so.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "report.h"
+#include "scratch_queries.h"
 #include "shape.h"
 
 namespace tilescope::host {
@@ -82,10 +83,21 @@ class ScratchQuery {
 }  // namespace tilescope::host
 
 // `form` is MaxAndMin, Factors, Size or LeastSize.
-#define TILESCOPE_SCRATCH_FUNCTION(name, form)                                                     \
-    namespace AscendC {                                                                            \
-    template <typename... Arguments>                                                               \
-    auto name(Arguments&&... arguments) {                                                          \
-        return ::tilescope::host::ScratchQuery(#name).form(std::forward<Arguments>(arguments)...); \
-    }                                                                                              \
+#define TILESCOPE_SCRATCH_FUNCTION(name, form)                                                \
+    namespace tilescope::host::known {                                                        \
+    void name(ScratchQuery); /* so that the name is there to be tried */                      \
+    template <typename... Arguments>                                                          \
+    auto Try##name(int, Arguments&&... arguments) -> decltype(known::name(arguments...)) {    \
+        return known::name(arguments...);                                                     \
+    }                                                                                         \
+    template <typename... Arguments>                                                          \
+    auto Try##name(long, Arguments&&... arguments) {                                          \
+        return ScratchQuery(#name).form(std::forward<Arguments>(arguments)...);               \
+    }                                                                                         \
+    }                                                                                         \
+    namespace AscendC {                                                                       \
+    template <typename... Arguments>                                                          \
+    auto name(Arguments&&... arguments) {                                                     \
+        return ::tilescope::host::known::Try##name(0, std::forward<Arguments>(arguments)...); \
+    }                                                                                         \
     }

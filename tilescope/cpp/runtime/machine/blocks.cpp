@@ -5,7 +5,6 @@
 #include <ucontext.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <memory>
 #include <new>
@@ -14,13 +13,15 @@
 #include <vector>
 
 #include "../record/recorder.h"
+#include "../rules/data_cache.h"
+#include "../rules/states.h"
 #include "core.h"
 
 namespace tilescope {
 namespace {
 
 constexpr int64_t kStackBytes = 1 << 20;
-constexpr int64_t kDeviceStackBytes = 1 << 15;
+
 constexpr int64_t kStackGuardBytes = 1 << 20;
 
 struct Coroutine {
@@ -65,6 +66,8 @@ void RunNextCore() {
     entry(request.arguments, request.argument_sizes, request.argument_count);
     EndScalarWork();
     CheckFlagsAreTaken();
+    CheckModesAreReset();
+    CleanCache();
 }
 
 // The cores of a mixed block wait for each other, so the scheduler gets its turn after each.
@@ -114,8 +117,6 @@ Coroutine& Launch(const std::vector<Coroutine*>& waiting) {
     for (int memory = 0; memory < kMemories; ++memory) {
         core->memories[memory].Map(run.request.memory_bytes[memory]);
     }
-    // A kernel that forgets to set a variable should go wrong in the same way each time.
-    std::memset(coroutine.stack + kStackBytes - kDeviceStackBytes, 0, kDeviceStackBytes);
     getcontext(&coroutine.context);
     coroutine.context.uc_stack = {coroutine.stack, 0, kStackBytes};
     coroutine.context.uc_link = &turns.scheduler;
@@ -196,6 +197,7 @@ void LetOthersRun(int site) {
 void RunBlocks() {
     turns.started = 0;
     turns.channels.clear();
+    DropCaches();
     std::vector<Coroutine*> waiting;
     while (turns.started < CoresToRun()) {
         Coroutine& coroutine = Launch(waiting);

@@ -77,6 +77,7 @@ Clock Snapshot(Pipe pipe) {
 
 void Join(Pipe pipe, const Clock& clock) {
     PipeState& state = core->pipes[Number(pipe == Pipe::kAll ? Pipe::kScalar : pipe)];
+    state.settled = std::max(state.settled, pipe == Pipe::kAll ? 0 : clock.pipes[Number(pipe)]);
     if (const int32_t cores = Merged(state.clock.cores, clock.cores); cores != state.clock.cores) {
         EndScalarWork();  // which came before this news of other cores
         state.clock.cores = cores;
@@ -98,6 +99,12 @@ void DrainPipes() {
 void DrainPipes(const Call& call) {
     Enter(call);
     DrainPipes();
+}
+
+void DrainPipe(Pipe pipe) { core->pipes[Number(pipe)].settled = core->pipes[Number(pipe)].clock.pipes[Number(pipe)]; }
+
+Time Settled(Pipe pipe) {
+    return std::max(core->pipes[Number(pipe)].settled, core->pipes[Number(Pipe::kScalar)].clock.pipes[Number(pipe)]);
 }
 
 int32_t NewSharedClock() {

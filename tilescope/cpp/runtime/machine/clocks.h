@@ -26,6 +26,7 @@ struct PipeState {
     Clock clock;
     std::array<Time, kPipes> recorded{};  // how much of the clock the graph's edges tell already
     std::array<int32_t, kPipes> waits{};  // the site of the wait that last moved each part of the clock
+    Time settled = 0;                     // up to which its own calls are over, and not only started
 };
 
 // Puts the row that was just added on a pipe, after all that the pipe has waited for.
@@ -34,6 +35,7 @@ void Issue(Pipe pipe, int64_t work = 1);
 Clock Snapshot(Pipe pipe);
 void Join(Pipe pipe, const Clock& clock);
 void DrainPipes();
+Time Settled(Pipe pipe);
 
 // A clock that signals from several cores add to, and that other cores then join.
 int32_t NewSharedClock();

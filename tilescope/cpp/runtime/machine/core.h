@@ -6,10 +6,13 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "../rules/events.h"
+#include "../rules/overtaking.h"
 #include "clocks.h"
 #include "launch.h"
 #include "memory.h"
@@ -27,6 +30,7 @@ struct Slot {
     Clock freed{};
     int32_t tag = 0;
     int unset_source = -1;  // the site at which its unset bytes, if it has any, were first read
+    HeldEvent event{};      // while it is freed
 };
 
 struct Queue {
@@ -34,11 +38,13 @@ struct Queue {
         Place place;
         Pipe to;
         Clock filled;
+        HeldEvent event;
     };
     int first_slot = -1;
     int halves = 0;
     int depth = 0;
     Route route{};
+    int site = -1;
     int next_half = 0;
     std::vector<Entry> entries;
 };
@@ -47,6 +53,11 @@ struct Queue {
 struct RaisedFlag {
     Clock clock;
     int site;
+};
+
+struct EventIds {  // a bit for each
+    uint32_t allocated = 0;
+    uint32_t of_queues = 0;
 };
 
 struct CubeState;  // of ops/cube/, which is built apart
@@ -62,16 +73,21 @@ struct Core {
     AddressRange stack;
     std::array<OnChipMemory, kMemories> memories;
 
-    std::array<int64_t, kMemories> next_free_bytes{};
-    int64_t reserved_bytes = 0;  // of UB
+    std::array<Arena, kMemories> arenas{Arena{INT64_MAX, 64}};  // of the TPipe
+    int64_t reserved_bytes = 0;                                 // of UB
     void* pipe_object = nullptr;
+    bool has_live_pipe = false;
     std::vector<Slot> slots;
     std::vector<Queue> queues;
+    std::vector<int> live_queues;  // those that no Reset has ended
     std::map<std::tuple<Memory, int64_t, int64_t>, int> placed_slots;
 
     std::array<PipeState, kPipes> pipes{};
     std::map<std::array<int64_t, 3>, std::vector<RaisedFlag>> flags;  // by pipes and event
-    std::array<std::array<uint32_t, kPipes + 1>, kPipes + 1> events_taken{};
+    std::array<std::array<EventIds, kPipes + 1>, kPipes + 1> event_ids{};
+    std::array<std::vector<Flight>, kPipes> flights;
+    bool is_vector_only = false;  // by its kernel type
+    bool has_type_of_key = false;
 
     Atomic atomic = Atomic::kNone;
     Operand atomic_element;
@@ -85,8 +101,11 @@ struct Core {
     uint64_t reduce_register = 0;
     int64_t reduce_index = 0;
     std::array<int64_t, 4> merged{};
-    float dequant_scale = 1;
+    std::optional<float> dequant_scale;
     uint64_t control = kFirstControl;
+    int atomic_site = -1;  // these three last set their modes
+    int counter_site = -1;
+    int loops_site = -1;
     std::shared_ptr<CubeState> cube;
 
     // Both kinds of core run a mixed kernel's entry, and each passes over the calls that are meant for the other.

@@ -1,9 +1,12 @@
 // Barriers and flags between cores. Each orders only the cores that take part, and only the pipes that it names.
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 #include "../record/recorder.h"
 #include "blocks.h"
 #include "core.h"
+#include "gm.h"
 
 namespace tilescope {
 namespace {
@@ -65,10 +68,34 @@ void TakeFromOne(int site, Channel& channel) {
     Take(site, NextRound(channel, channel.waits, kAnyCore, 1), Pipe::kScalar);
 }
 
-}  // namespace
+void CheckHardwareWait(int site) {
+    if (Is310P()) {
+        Report("sync_missing", site, OperationAt(site), " needs hardware that the 310P lacks.");
+    } else if (core->is_vector_only && run.request.block_dim > 1) {
+        Report("sync_kernel_type", site, OperationAt(site), " is called in a kernel that is declared vector-only.");
+    }
+}
 
-void WaitForCores(const Call& call, int64_t count, bool of_both_kinds) {
-    const int site = Enter(call);
+// Once all have come, since any of them may have been the one to zero the flags. The barrier itself writes none here.
+void CheckBarrierFlags(int site, Global flags, int64_t blocks) {
+    const Spot spot = Locate(site, flags, 1);
+    if (spot.tensor == nullptr || !WithValues() || blocks == 1) {
+        return;
+    }
+    if (spot.offset < 0 || spot.offset + (blocks * kBlock) > spot.tensor->bytes) {
+        Report("sync_flags", site, "SyncAll's flags, of ", blocks * kBlock, " B, do not fit their tensor.");
+        return;
+    }
+    for (int64_t at = spot.offset; at < spot.offset + (blocks * kBlock); at += kBlock) {
+        std::array<uint8_t, sizeof(int32_t)> bytes{};
+        if (spot.tensor->ReadShadow(at, bytes.size(), bytes.data()) ||
+            std::memcmp(spot.tensor->address + at, bytes.data(), bytes.size()) != 0) {
+            Report("sync_flags", site, "SyncAll's flags were not zeroed.");
+        }
+    }
+}
+
+void Meet(int site, int64_t count, bool of_both_kinds) {
     const bool is_mixed = of_both_kinds && CoresInBlock() > 1;
     const int64_t all = is_mixed ? LaunchedCores() : CountOfKind();
     const int64_t senders = count > 0 ? count : all;
@@ -83,6 +110,28 @@ void WaitForCores(const Call& call, int64_t count, bool of_both_kinds) {
     ++round.signals;
     GiveWay(site, round, true);
     JoinShared(Pipe::kScalar, round.clock);
+}
+
+}  // namespace
+
+bool NoteKernelType(const char* type, bool is_default, bool applies) {
+    if (applies && !(is_default && core->has_type_of_key)) {
+        core->is_vector_only = std::strstr(type, "AIV_ONLY") != nullptr;
+        core->has_type_of_key = !is_default;
+    }
+    return applies;
+}
+
+void WaitForCores(const Call& call, bool of_both_kinds) {
+    const int site = Enter(call);
+    CheckHardwareWait(site);
+    Meet(site, 0, of_both_kinds);
+}
+
+void WaitThroughFlags(const Call& call, Global flags, int64_t count) {
+    const int site = Enter(call);
+    Meet(site, count, false);
+    CheckBarrierFlags(site, flags, count > 0 ? count : CountOfKind());
 }
 
 void SignalBlockFlag(const Call& call, int64_t block, int64_t event) {
@@ -100,7 +149,7 @@ void AwaitBlockFlag(const Call& call, int64_t block, int64_t event) {
 
 // Mode 0 joins all cores of a kind, 1 a block's vector cores, and 2 a block's cores of one kind with the other's.
 void SignalCores(const Call& call, int mode, Pipe pipe, int64_t flag) {
-    Enter(call);
+    CheckHardwareWait(Enter(call));
     if (mode > 2 || (mode != 0 && CoresInBlock() == 1)) {
         Lacks(call, mode > 2 ? "flags of this mode" : "flags between the cores of a block that has only one");
     }

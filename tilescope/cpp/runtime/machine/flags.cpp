@@ -25,6 +25,7 @@ void Signal(const Call& call, Route route, int64_t event) {
         return;
     }
     std::vector<RaisedFlag>& pending = *raised;
+    CheckEventId(site, route, event);
     if (!pending.empty()) {
         Report("queue_misuse", site, "Flag ", event, " of ", kPipeNames[Number(route.from)], "_",
                kPipeNames[Number(route.to)], " is set again before anything waits for it, which may hang a device.")
@@ -62,17 +63,6 @@ void CheckFlagsAreTaken() {
                 .severity = "warning";
         }
     }
-}
-
-int FreeEvent(Route route, bool takes) {
-    uint32_t& taken = core->events_taken[Number(route.from)][Number(route.to)];
-    const int event = __builtin_ctz(~taken | (1U << 31U));
-    taken |= takes ? 1U << event : 0U;
-    return event;
-}
-
-void ReleaseEvent(Route route, int64_t event) {
-    core->events_taken[Number(route.from)][Number(route.to)] &= ~(1U << (event & 31));
 }
 
 }  // namespace tilescope

@@ -67,6 +67,10 @@ struct Spot {
     int64_t offset = 0;
 };
 
+inline bool IsInside(Spot spot, int64_t bytes) {
+    return spot.tensor != nullptr && spot.offset >= 0 && spot.offset + bytes <= spot.tensor->bytes;
+}
+
 bool MapTensors(TensorRequest* requests, int64_t count, bool with_values);
 inline bool InGm(const void* address) { return reinterpret_cast<uintptr_t>(address) - gm.origin < gm.span; }
 // An address that belongs to nothing is a crash.

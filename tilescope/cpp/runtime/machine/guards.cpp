@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "../record/recorder.h"
+#include "blocks.h"
 #include "core.h"
 #include "gm.h"
 

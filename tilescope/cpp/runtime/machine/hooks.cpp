@@ -5,6 +5,7 @@
 
 #include "../ops/copy/scalars.h"
 #include "../record/recorder.h"
+#include "../rules/states.h"
 #include "core.h"
 #include "gm.h"
 
@@ -18,6 +19,15 @@ inline void Watch(const void* address, size_t bytes, bool writes) {
     const uintptr_t into_ub = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(core->Ub().cells.data);
     if (InGm(address) || into_ub < static_cast<uintptr_t>(core->Ub().capacity)) {
         NoteRawAccess(const_cast<void*>(address), static_cast<int64_t>(bytes), writes);
+    }
+}
+
+inline void WatchLoad(const void* address, size_t bytes) {
+    const auto word = reinterpret_cast<uintptr_t>(address) & ~uintptr_t{3};
+    if (!core->stack.Holds(word)) {
+        Watch(address, bytes, false);
+    } else if (bytes <= sizeof(uint64_t) && *reinterpret_cast<const uint32_t*>(word) == kUnsetWord) {
+        CheckVariable(address, static_cast<int64_t>(bytes));
     }
 }
 
@@ -61,8 +71,8 @@ void ReportOverflow(const CheckedPlace* place, uintptr_t first, const char* sign
     extern "C" result Hook##name(__VA_ARGS__) __asm__("__wrap_" #name); \
     extern "C" result Hook##name(__VA_ARGS__)
 
-#define TILESCOPE_ACCESS_HOOKS(bytes)                                                                         \
-    TILESCOPE_HOOK(void, __asan_load##bytes##_noabort, const void* address) { Watch(address, bytes, false); } \
+#define TILESCOPE_ACCESS_HOOKS(bytes)                                                                      \
+    TILESCOPE_HOOK(void, __asan_load##bytes##_noabort, const void* address) { WatchLoad(address, bytes); } \
     TILESCOPE_HOOK(void, __asan_store##bytes##_noabort, const void* address) { Watch(address, bytes, true); }
 TILESCOPE_ACCESS_HOOKS(1)
 TILESCOPE_ACCESS_HOOKS(2)

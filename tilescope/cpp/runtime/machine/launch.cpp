@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../record/recorder.h"
+#include "../rules/states.h"
 #include "core.h"
 #include "gm.h"
 #include "guards.h"
@@ -52,7 +53,7 @@ extern "C" const char* tilescope_run(const Request* request) {
     RunGuarded();
     if (run.ending == Ending::kFinished) {
         ReportUnsetOutputs();
-        if (run.key_tested && !run.key_matched && recorder.rows.empty()) {
+        if (run.key_tested && !run.key_matched) {
             Report("undeclared_key", run.key_site,
                    "No TILING_KEY_IS of the kernel matches the key that the tiling set.");
         }
@@ -98,6 +99,7 @@ void CheckArguments(const int64_t* taken, int64_t taken_count, const int64_t* gi
             Stop(Ending::kWrongArguments);
         }
     }
+    MarkFreshStack();
 }
 
 void Lacks(const Call& call, const char* what) {

@@ -166,6 +166,14 @@ Cells Touch(int site, Use use, const Place& place, int64_t offset, int64_t bytes
     return cells;
 }
 
+Cells Overwrite(int site, const Place& place, int64_t bytes) {
+    const Cells cells = core->Own(MemoryOf(place)).Reach(place.at, bytes);
+    if (cells.data != nullptr && bytes > 0) {
+        Order(site, MemoryOf(place), Use::kVectorWrite, place.at, bytes);
+    }
+    return cells;
+}
+
 bool AnyUnset(const uint8_t* shadow, int64_t bytes) {
     // The C library compares with the processor's widest registers.
     return bytes > 0 && (shadow[0] != 0 || std::memcmp(shadow, shadow + 1, bytes - 1) != 0);

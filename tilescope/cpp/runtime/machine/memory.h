@@ -49,6 +49,8 @@ void CheckAligned(int site, const Place& place, int64_t alignment);
 // The cells from `offset` bytes into a tensor, or null. The access is recorded, and held against the other pipes'.
 // The graph tells a call's operands apart by the addresses of their `place`.
 Cells Touch(int site, Use use, const Place& place, int64_t offset, int64_t bytes);
+// The same for scratch space, which is no operand, and so is not recorded.
+Cells Overwrite(int site, const Place& place, int64_t bytes);
 bool AnyUnset(const uint8_t* shadow, int64_t bytes);
 
 }  // namespace tilescope

@@ -48,19 +48,101 @@ Queue* UsedQueue(int site, int id) {
     return queue;
 }
 
+void CheckIsOwn(int site, const Queue& queue, const Place& place) {
+    if (SlotOf(place) != nullptr && (place.slot < queue.first_slot || place.slot >= queue.first_slot + queue.halves)) {
+        Report("wrong_queue", site, OperationAt(site), " is given a tensor that is not from this queue.");
+    }
+}
+
+void GiveBackEvents(Queue& queue) {
+    for (int part = 0; part < queue.halves; ++part) {
+        GiveBack(core->slots[queue.first_slot + part].event);
+    }
+    for (Queue::Entry& entry : queue.entries) {
+        GiveBack(entry.event);
+    }
+}
+
+void Advance(int site, Arena& arena, int64_t bytes) {
+    arena.next += bytes;
+    if (arena.next - arena.start > arena.bytes) {
+        Report("pool_overrun", site, OperationAt(site), " takes its pool to ", arena.next - arena.start, " B, of ",
+               arena.bytes, " B.");
+    }
+}
+
 }  // namespace
 
-int64_t& NextFreeByte(Memory memory) { return core->next_free_bytes[static_cast<int>(memory)]; }
-void FreeAllBytes() { core->next_free_bytes = {}; }
-void*& PipeObject() { return core->pipe_object; }
+Arena& PipeArena(Memory memory) { return core->arenas[static_cast<int>(memory)]; }
+void* PipeObject() { return core->pipe_object; }
 
-Place Reserve(const Call& call, Memory memory, int64_t& next, Asked halves, Asked bytes) {
+void BeginPipe(const Call& call, void* pipe) {
+    if (core->has_live_pipe && core->pipe_object != pipe) {
+        Report("two_pipes", Enter(call), "A second TPipe is made while the first still lives.");
+    }
+    core->pipe_object = pipe;
+    core->has_live_pipe = true;
+}
+
+void EndPipe(const void* pipe) { core->has_live_pipe &= core->pipe_object != pipe; }
+
+void Empty(Memory memory, Arena& pool) {
+    const auto has_ended = [&](int index) {
+        const Slot& first = core->slots[core->queues[index].first_slot];
+        const bool is_inside = first.memory == memory && first.at >= pool.start && first.at <= pool.next - first.bytes;
+        if (is_inside) {
+            GiveBackEvents(core->queues[index]);
+        }
+        return is_inside;
+    };
+    std::vector<int>& live = core->live_queues;
+    live.erase(std::remove_if(live.begin(), live.end(), has_ended), live.end());
+    pool.next = pool.start;
+    pool.buffers = 0;
+}
+
+void EmptyPipe() {
+    for (Arena& arena : core->arenas) {
+        arena.next = arena.buffers = 0;
+    }
+    core->live_queues.clear();
+    core->event_ids = {};
+}
+
+Place Reserve(const Call& call, Memory memory, Arena& arena, Asked halves, Asked bytes) {
     const int site = Enter(call);
     const int64_t count = Fit(site, "number of buffers", halves);
     const int64_t each = RoundUp(Fit(site, "length", bytes), kBlock);
-    const Place first = AddSlots(site, memory, next, count, each);
-    next += count * each;
+    const Place first = AddSlots(site, memory, arena.next, count, each);
+    Advance(site, arena, count * each);
+    if (arena.buffers <= arena.most_buffers && arena.buffers + count > arena.most_buffers) {
+        Report("buffer_count", site, OperationAt(site), " asks for more than ", arena.most_buffers, " buffers in all.");
+    }
+    arena.buffers += count;
     return first;
+}
+
+void ReservePool(const Call& call, Arena& arena, Arena& pool, int64_t bytes, const Arena* shared) {
+    pool.start = pool.next = shared == nullptr ? arena.next : shared->start;
+    pool.bytes = RoundUp(bytes, kBlock);
+    if (shared == nullptr) {
+        Advance(Enter(call), arena, pool.bytes);
+    } else if (pool.bytes > shared->bytes) {
+        Report("pool_overrun", Enter(call), "A pool of ", pool.bytes, " B is laid over one of ", shared->bytes, " B.");
+    }
+}
+
+Place ReserveAt(const Call& call, Memory memory, const int64_t (*parts)[2], int count) {
+    const int site = Enter(call);
+    const auto first = static_cast<int>(core->slots.size());
+    for (int part = 0; part < count; ++part) {
+        AddSlots(site, memory, parts[part][0], 1, RoundUp(parts[part][1], kBlock));
+    }
+    return WholeSlot(first);
+}
+
+void GetsPastBuffer(const Call& call, int64_t stop, int64_t bytes) {
+    Report("get_past_buffer", Enter(call), call.operation, " asks for ", stop, " B of a buffer of ", bytes, " B.");
 }
 
 Place PlaceAt(const Call& call, Memory memory, int64_t at, int64_t bytes) {
@@ -73,13 +155,25 @@ Place PlaceAt(const Call& call, Memory memory, int64_t at, int64_t bytes) {
 }
 
 Place Spare(const Call& call, Memory memory) {
-    const int64_t left = run.request.memory_bytes[static_cast<int>(memory)] - NextFreeByte(memory);
-    return PlaceAt(call, memory, NextFreeByte(memory), std::max<int64_t>(left, 0) / kBlock * kBlock);
+    const int64_t left = run.request.memory_bytes[static_cast<int>(memory)] - PipeArena(memory).next;
+    return PlaceAt(call, memory, PipeArena(memory).next, std::max<int64_t>(left, 0) / kBlock * kBlock);
 }
 
 int MakeQueue(const Place& first_half, int halves, int depth, Route route) {
-    core->queues.push_back({first_half.slot, halves, depth, route, 0, {}});
-    return static_cast<int>(core->queues.size()) - 1;
+    const auto index = static_cast<int>(core->queues.size());
+    core->queues.push_back({first_half.slot, halves, depth, route, recorder.site_in_progress, 0, {}});
+    if (route.from != route.to && halves > 0) {
+        core->live_queues.push_back(index);
+        CheckQueueBuffers();
+    }
+    return index;
+}
+
+void FreeEvents(const Call& call, int queue) {
+    DrainPipes(call);
+    if (Queue* owner = KnownQueue(queue)) {
+        GiveBackEvents(*owner);
+    }
 }
 
 Place Allocate(const Call& call, int queue) {
@@ -99,6 +193,7 @@ Place Allocate(const Call& call, int queue) {
         DrainPipes();  // so that one mistake is one finding
     }
     slot.in_use = true;
+    GiveBack(slot.event);
     Join(slot.freed_for, slot.freed);
     owner->next_half = (part + 1) % owner->halves;
     return WholeSlot(owner->first_slot + part);
@@ -114,9 +209,10 @@ void Enqueue(const Call& call, int queue, const Place& place, Route route) {
         Report("queue_misuse", site, "EnQue finds the queue full: its depth is ", owner->depth,
                ", and DeQue has taken nothing out.");
     }
+    CheckIsOwn(site, *owner, place);
     if (owner->entries.size() <= UINT8_MAX) {
-        owner->entries.push_back(
-            {SlotOf(place) == nullptr ? place : WholeSlot(place.slot), route.to, Snapshot(route.from)});
+        owner->entries.push_back({SlotOf(place) == nullptr ? place : WholeSlot(place.slot), route.to,
+                                  Snapshot(route.from), owner->depth > 0 ? HoldEvent(route) : HeldEvent()});
     }
 }
 
@@ -131,7 +227,8 @@ Place Dequeue(const Call& call, int queue) {
         DrainPipes();
         return WholeSlot(owner->first_slot + ((owner->next_half + owner->halves - 1) % owner->halves));
     }
-    const Queue::Entry entry = owner->entries.front();
+    Queue::Entry entry = owner->entries.front();
+    GiveBack(entry.event);
     owner->entries.erase(owner->entries.begin());
     Join(entry.to, entry.filled);
     return entry.place;
@@ -147,6 +244,9 @@ void Release(const Call& call, int queue, const Place& place) {
                    "FreeTensor gives back a buffer that is free already, which may hang a device.")
                 .severity = "warning";
         }
+        CheckIsOwn(site, *owner, place);
+        GiveBack(slot->event);
+        slot->event = owner->depth > 0 ? HoldEvent({owner->route.to, owner->route.from}) : HeldEvent();
         slot->in_use = false;
         slot->freed_for = owner->route.from;
         slot->freed = Snapshot(owner->route.to);

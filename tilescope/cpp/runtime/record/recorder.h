@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "../rules/uses.h"
 #include "graph.h"
 
 namespace tilescope {
@@ -51,6 +52,8 @@ struct SourcePlace {
     int near = -1;                  // the last site with a file, in case the code cannot be looked up
     size_t scalar_work = 0;         // where Recorder::scalar_work last had its accesses
     Reach reach{};
+    std::vector<CallUse> uses{};
+    int as_scratch = -1;  // the site that stands for its use of scratch space, which names itself here
 };
 
 // One site's scalar accesses to a tensor or a buffer, since the core's last other call.
@@ -62,7 +65,7 @@ struct ScalarWork {
 };
 
 struct Fault {
-    std::string name;
+    std::string name;     // of a finding, or of a rule
     std::string message;  // in which "{other}" stands for `other_site`
     int64_t core = 0;
     int64_t row = -1;

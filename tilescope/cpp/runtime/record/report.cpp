@@ -43,7 +43,14 @@ Json SiteAsJson(const SourcePlace& place, const uint8_t* code_start) {
     for (const void* address : place.code) {
         offsets.emplace_back(static_cast<const uint8_t*>(address) - code_start);
     }
-    return List({place.call.site.file, place.call.site.line, place.call.operation, Json(offsets), place.near});
+    std::vector<Json> uses;
+    uses.reserve(place.uses.size());
+    for (const CallUse& use : place.uses) {
+        uses.push_back(
+            List({use.core, use.row, use.calls, use.form, use.source, use.target, use.mode, use.by_count ? 1 : 0}));
+    }
+    return List(
+        {place.call.site.file, place.call.site.line, place.call.operation, Json(offsets), place.near, Json(uses)});
 }
 
 }  // namespace

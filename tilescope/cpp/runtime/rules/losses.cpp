@@ -5,6 +5,7 @@
 
 #include "../machine/gm.h"
 #include "../record/recorder.h"
+#include "scratch.h"
 
 namespace tilescope {
 namespace {
@@ -39,6 +40,9 @@ bool NeverStored(const Dropped& dropped) {
 void ReportUnsetStretch(const Tensor& tensor, const Unset& unset, int64_t stop) {
     const Row& row = recorder.rows[unset.row];
     const auto site = static_cast<int>(row.site);
+    if (BlameScratch(unset.source, site)) {
+        return;
+    }
     Fault& fault = FaultAt("uninitialised_read", site);
     if (fault.message.empty()) {
         const std::string source =

@@ -3,7 +3,9 @@
 #define TILESCOPE_KERNEL_BUFFERS_H
 
 #include <cstdint>
+#include <tuple>
 
+#include "refusals.h"
 #include "runtime_calls.h"
 #include "sync.h"
 #include "tensors.h"
@@ -61,11 +63,17 @@ class TQueBind {
 
     template <typename T>
     LocalTensor<T> AllocTensor(TILESCOPE_SITE) {
+        if constexpr (kIsInPlace) {
+            tilescope::refused::queue_depth();
+        }
         return LocalTensor<T>(tilescope::Allocate(TILESCOPE_CALL, id_));
     }
     template <typename T>
     void AllocTensor(LocalTensor<T>& tensor, TILESCOPE_SITE) {
-        tensor = AllocTensor<T>(site);
+        if constexpr (depth != 0) {
+            tilescope::refused::queue_depth();
+        }
+        tensor = LocalTensor<T>(tilescope::Allocate(TILESCOPE_CALL, id_));
     }
     template <typename T>
     bool EnQue(const LocalTensor<T>& tensor, TILESCOPE_SITE) {
@@ -78,6 +86,9 @@ class TQueBind {
     }
     template <typename T>
     LocalTensor<T> DeQue(TILESCOPE_SITE) {
+        if constexpr (kIsInPlace) {
+            tilescope::refused::queue_depth();
+        }
         return LocalTensor<T>(tilescope::Dequeue(TILESCOPE_CALL, id_));
     }
     template <TPosition source, TPosition target, typename T>
@@ -86,23 +97,32 @@ class TQueBind {
     }
     template <typename T>
     void DeQue(LocalTensor<T>& tensor, TILESCOPE_SITE) {
-        tensor = DeQue<T>(site);
+        if constexpr (depth != 0) {
+            tilescope::refused::queue_depth();
+        }
+        tensor = LocalTensor<T>(tilescope::Dequeue(TILESCOPE_CALL, id_));
+    }
+    template <typename T>
+    void FreeTensor(LocalTensor<T>& tensor, TILESCOPE_SITE) {
+        tilescope::Release(TILESCOPE_CALL, id_, tensor.place);
     }
     template <typename T>
     void FreeTensor(const LocalTensor<T>& tensor, TILESCOPE_SITE) {
+        tilescope::refused::free_const_tensor();
         tilescope::Release(TILESCOPE_CALL, id_, tensor.place);
     }
     int32_t GetTensorCountInQue() const { return tilescope::QueuedCount(id_); }
     bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
     bool VacantInQue() const { return GetTensorCountInQue() < depth; }
     bool HasIdleBuffer() const { return tilescope::IdleCount(id_) > 0; }
-    void FreeAllEvent() { tilescope::DrainPipes(tilescope::Unplaced("FreeAllEvent")); }
+    void FreeAllEvent(TILESCOPE_SITE) { tilescope::FreeEvents(TILESCOPE_CALL, id_); }
 
     void Attach(const tilescope::Place& first_half, uint8_t halves) {
         id_ = tilescope::MakeQueue(first_half, halves, depth, tilescope::RouteOf(from, to));
     }
 
   private:
+    static constexpr bool kIsInPlace = depth == 0 && from != to;  // a TBuf has depth 0 too
     int id_ = -1;
 };
 
@@ -119,13 +139,12 @@ class TBuf : public TQueBind<position, position, 0> {
         return LocalTensor<T>(place_);
     }
     template <typename T>
-    LocalTensor<T> Get(uint32_t count) const {
-        return GetWithOffset<T>(count, 0);
+    LocalTensor<T> Get(uint32_t count, TILESCOPE_SITE) const {
+        return Part<T>(TILESCOPE_CALL, count, 0);
     }
     template <typename T>
-    LocalTensor<T> GetWithOffset(uint32_t count, uint32_t bytes) const {
-        return LocalTensor<T>(
-            {place_.at + bytes, place_.slot, static_cast<uint32_t>(count * sizeof(T) / tilescope::kSharing<T>)});
+    LocalTensor<T> GetWithOffset(uint32_t count, uint32_t bytes, TILESCOPE_SITE) const {
+        return Part<T>(TILESCOPE_CALL, count, bytes);
     }
 
     void Attach(const tilescope::Place& place, uint8_t halves = 1) {
@@ -134,6 +153,15 @@ class TBuf : public TQueBind<position, position, 0> {
     }
 
   private:
+    template <typename T>
+    LocalTensor<T> Part(const tilescope::Call& call, uint32_t count, uint32_t offset) const {
+        const uint32_t bytes = count * sizeof(T) / tilescope::kSharing<T>;
+        if (place_.slot >= 0 && int64_t{offset} + bytes > place_.bytes) {
+            GetsPastBuffer(call, int64_t{offset} + bytes, place_.bytes);
+        }
+        return LocalTensor<T>({place_.at + offset, place_.slot, bytes});
+    }
+
     tilescope::Place place_;
 };
 
@@ -141,7 +169,7 @@ class TBuf : public TQueBind<position, position, 0> {
 
 namespace tilescope {
 
-// What TPipe and TBufPool have in common. Each hands out bytes from its own Next(memory).
+// What TPipe and TBufPool have in common. Each hands out bytes from its own Space(memory).
 template <typename Owner>
 class Allocator {
   public:
@@ -156,22 +184,30 @@ class Allocator {
         buffer.Attach(Reserve(TILESCOPE_CALL, MemoryAt(position), Cursor(MemoryAt(position)), {1}, As<uint32_t>(len)));
         return true;
     }
+    template <typename Queue, typename At, typename Length, typename... Others>
+    bool InitBuffer(Queue& queue, const std::tuple<At, Length>& first, const Others&... others) {
+        const int64_t parts[][2] = {
+            {static_cast<int64_t>(std::get<0>(first)), static_cast<int64_t>(std::get<1>(first))},
+            {static_cast<int64_t>(std::get<0>(others)), static_cast<int64_t>(std::get<1>(others))}...};
+        queue.Attach(ReserveAt(Unplaced("InitBuffer"), Queue::kMemory, parts, 1 + sizeof...(others)),
+                     1 + sizeof...(others));
+        return true;
+    }
     template <typename Pool>
-    bool InitBufPool(Pool& pool, uint32_t len) {
-        pool.StartAt(Cursor(Pool::kMemory));
-        Cursor(Pool::kMemory) += (int64_t{len} + 31) / 32 * 32;
+    bool InitBufPool(Pool& pool, uint32_t len, TILESCOPE_SITE) {
+        ReservePool(TILESCOPE_CALL, Cursor(Pool::kMemory), pool.Space(), len);
         return true;
     }
     template <typename Pool, typename Shared>
-    bool InitBufPool(Pool& pool, uint32_t /*len*/, Shared& shared) {
-        pool.StartAt(shared.Start());
+    bool InitBufPool(Pool& pool, uint32_t len, Shared& shared, TILESCOPE_SITE) {
+        ReservePool(TILESCOPE_CALL, Cursor(Pool::kMemory), pool.Space(), len, &shared.Space());
         return true;
     }
 
   private:
     friend Owner;
     Allocator() = default;
-    int64_t& Cursor(Memory memory) { return static_cast<Owner*>(this)->Next(memory); }
+    Arena& Cursor(Memory memory) { return static_cast<Owner*>(this)->Space(memory); }
 };
 
 }  // namespace tilescope
@@ -180,35 +216,45 @@ namespace AscendC {
 
 class TPipe : public tilescope::Allocator<TPipe> {
   public:
-    TPipe() { Init(); }
-    void Init() {
-        tilescope::PipeObject() = this;
+    TPipe(TILESCOPE_SITE) { Init(site); }
+    TPipe(const TPipe&) = default;
+    TPipe& operator=(const TPipe&) = default;
+    ~TPipe() { tilescope::EndPipe(this); }
+
+    void Init(TILESCOPE_SITE) {
+        tilescope::BeginPipe({site, "TPipe"}, this);
         Reset();
     }
     void Reset() {
         tilescope::DrainPipes(tilescope::Unplaced("Reset"));
-        tilescope::FreeAllBytes();
+        tilescope::EmptyPipe();
     }
-    void Destroy() { Reset(); }
-    void DestroyWithoutPipeAll() { tilescope::FreeAllBytes(); }
+    void Destroy() {
+        Reset();
+        tilescope::EndPipe(this);
+    }
+    void DestroyWithoutPipeAll() {
+        tilescope::EmptyPipe();
+        tilescope::EndPipe(this);
+    }
 
-    TEventID FetchEventID(HardEvent event) {
-        return static_cast<TEventID>(FreeEvent(tilescope::RouteOf(event), false));
+    TEventID FetchEventID(HardEvent event, TILESCOPE_SITE) {
+        return static_cast<TEventID>(FreeEvent(TILESCOPE_CALL, tilescope::RouteOf(event), false));
     }
     template <HardEvent event>
-    TEventID FetchEventID() {
-        return FetchEventID(event);
+    TEventID FetchEventID(TILESCOPE_SITE) {
+        return FetchEventID(event, site);
     }
     template <HardEvent event>
-    TEventID AllocEventID() {
-        return static_cast<TEventID>(FreeEvent(tilescope::RouteOf(event), true));
+    TEventID AllocEventID(TILESCOPE_SITE) {
+        return static_cast<TEventID>(FreeEvent(TILESCOPE_CALL, tilescope::RouteOf(event), true));
     }
     template <HardEvent event>
     void ReleaseEventID(TEventID id) {
         ReleaseEvent(tilescope::RouteOf(event), id);
     }
 
-    int64_t& Next(tilescope::Memory memory) { return tilescope::NextFreeByte(memory); }
+    tilescope::Arena& Space(tilescope::Memory memory) { return tilescope::PipeArena(memory); }
 };
 
 template <TPosition position, uint32_t buffers = 4>
@@ -219,16 +265,13 @@ class TBufPool : public tilescope::Allocator<TBufPool<position, buffers>> {
     TBufPool() {}  // NOLINT(modernize-use-equals-default): `pool{}` must not name the base's private constructor
     void Reset() {
         tilescope::DrainPipes(tilescope::Unplaced("Reset"));
-        next_ = start_;
+        Empty(kMemory, space_);
     }
 
-    void StartAt(int64_t at) { start_ = next_ = at; }
-    int64_t Start() const { return start_; }
-    int64_t& Next(tilescope::Memory /*memory*/) { return next_; }
+    tilescope::Arena& Space(tilescope::Memory /*memory*/ = kMemory) { return space_; }
 
   private:
-    int64_t start_ = 0;
-    int64_t next_ = 0;
+    tilescope::Arena space_{INT64_MAX, buffers};
 };
 
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF };
@@ -239,7 +282,7 @@ class LocalMemAllocator {
     template <typename T>
     LocalTensor<T> Alloc(uint32_t count, TILESCOPE_SITE) {
         constexpr auto memory = static_cast<tilescope::Memory>(static_cast<int>(hardware) - 1);
-        return LocalTensor<T>(tilescope::Reserve(TILESCOPE_CALL, memory, next_, {1},
+        return LocalTensor<T>(tilescope::Reserve(TILESCOPE_CALL, memory, space_, {1},
                                                  tilescope::As<uint32_t>(count * sizeof(T) / tilescope::kSharing<T>)));
     }
     template <typename T, uint32_t count>
@@ -254,10 +297,10 @@ class LocalMemAllocator {
     LocalTensor<T> Alloc(TILESCOPE_SITE) {
         return Alloc<position, T>(count, site);
     }
-    uint32_t GetCurAddr() const { return next_; }
+    uint32_t GetCurAddr() const { return space_.next; }
 
   private:
-    int64_t next_ = 0;
+    tilescope::Arena space_;
 };
 
 template <typename T, TPosition position>

@@ -1,4 +1,4 @@
-// The control register. Casts to integers obey its saturation bit; floats overflow to infinity whatever it says.
+// The control register. Of its bits, only those for saturation have an effect.
 #ifndef TILESCOPE_KERNEL_CONTROL_H
 #define TILESCOPE_KERNEL_CONTROL_H
 

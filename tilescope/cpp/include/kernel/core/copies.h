@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "refusals.h"
 #include "runtime_calls.h"
 #include "tensors.h"
 
@@ -23,8 +24,10 @@ struct DataCopyParams {
         tilescope::Field<uint16_t> dstGap;
     };
 
-    constexpr DataCopyParams() : DataCopyParams(1, 0, 0, 0) {}
-    constexpr DataCopyParams(int64_t count, int64_t length, int64_t src_gap, int64_t dst_gap)
+    constexpr DataCopyParams() : srcStride(0), dstStride(0) {}
+    TILESCOPE_LATE
+    constexpr DataCopyParams(TILESCOPE_DECLARED(uint16_t) count, TILESCOPE_DECLARED(uint16_t) length,
+                             TILESCOPE_DECLARED(uint16_t) src_gap, TILESCOPE_DECLARED(uint16_t) dst_gap)
         : blockCount(count), blockLen(length), srcStride(src_gap), dstStride(dst_gap) {}
 };
 
@@ -36,7 +39,10 @@ struct DataCopyExtParams {
     uint32_t rsv = 0;
 
     constexpr DataCopyExtParams() = default;
-    constexpr DataCopyExtParams(int64_t count, int64_t length, int64_t src_gap, int64_t dst_gap, uint32_t reserved)
+    TILESCOPE_LATE
+    constexpr DataCopyExtParams(TILESCOPE_DECLARED(uint16_t) count, TILESCOPE_DECLARED(uint32_t) length,
+                                TILESCOPE_DECLARED(uint32_t, int64_t) src_gap,
+                                TILESCOPE_DECLARED(uint32_t, int64_t) dst_gap, uint32_t reserved)
         : blockCount(count), blockLen(length), srcStride(src_gap), dstStride(dst_gap), rsv(reserved) {}
 };
 
@@ -48,7 +54,9 @@ struct DataCopyPadExtParams {
     T paddingValue{};
 
     constexpr DataCopyPadExtParams() = default;
-    constexpr DataCopyPadExtParams(bool pads, int64_t left, int64_t right, T value)
+    TILESCOPE_LATE
+    constexpr DataCopyPadExtParams(bool pads, TILESCOPE_DECLARED(uint8_t) left, TILESCOPE_DECLARED(uint8_t) right,
+                                   T value)
         : isPad(pads), leftPadding(left), rightPadding(right), paddingValue(value) {}
 };
 
@@ -66,16 +74,16 @@ inline Transfer Elements(int64_t count) { return {Transfer::Unit::kElements, {1}
 template <typename Params>
 Transfer Bursts(Transfer::Unit unit, const Params& params, AscendC::PaddingMode mode = AscendC::PaddingMode::Normal) {
     return {unit,
-            params.blockCount.asked,
-            params.blockLen.asked,
-            params.srcStride.asked,
-            params.dstStride.asked,
+            params.blockCount.AsAsked(),
+            params.blockLen.AsAsked(),
+            params.srcStride.AsAsked(),
+            params.dstStride.AsAsked(),
             mode == AscendC::PaddingMode::Compact};
 }
 
 template <typename T>
 Padding PaddingOf(const AscendC::DataCopyPadExtParams<T>& params) {
-    return {params.isPad, params.leftPadding.asked, params.rightPadding.asked, Scalar(params.paddingValue)};
+    return {params.isPad, params.leftPadding.AsAsked(), params.rightPadding.AsAsked(), Scalar(params.paddingValue)};
 }
 
 template <typename T>
@@ -135,19 +143,20 @@ struct LoopModeParams {
     uint64_t loop2DstStride = 0;
 };
 
-inline void SetLoopModePara(const LoopModeParams& params, DataCopyMVType type) {
+inline void SetLoopModePara(const LoopModeParams& params, DataCopyMVType type, TILESCOPE_SITE) {
     const bool loads = type == DataCopyMVType::OUT_TO_UB;
     const auto loop = [loads](uint64_t turns, uint64_t src, uint64_t dst) {
         return tilescope::CopyLoop{turns, loads ? src : dst, loads ? dst : src};
     };
-    tilescope::SetCopyLoops(loads, {loop(params.loop1Size, params.loop1SrcStride, params.loop1DstStride),
-                                    loop(params.loop2Size, params.loop2SrcStride, params.loop2DstStride)});
+    tilescope::SetCopyLoops(TILESCOPE_CALL, loads,
+                            {loop(params.loop1Size, params.loop1SrcStride, params.loop1DstStride),
+                             loop(params.loop2Size, params.loop2SrcStride, params.loop2DstStride)});
 }
-inline void ResetLoopModePara(DataCopyMVType type) { tilescope::SetCopyLoops(type == DataCopyMVType::OUT_TO_UB, {}); }
+inline void ResetLoopModePara(DataCopyMVType type) { tilescope::ResetCopyLoops(type == DataCopyMVType::OUT_TO_UB); }
 
 template <typename T, TPosition = TPosition::MAX>
-void SetPadValue(T value) {
-    tilescope::SetFiller(tilescope::Scalar(value));
+void SetPadValue(T value, TILESCOPE_SITE) {
+    tilescope::SetFiller(TILESCOPE_CALL, tilescope::Scalar(value));
 }
 
 template <typename T>
@@ -168,19 +177,16 @@ void SetAtomicType() {
     tilescope::SetAtomicElement(tilescope::Scalar(T{}));
 }
 template <typename T>
-void SetAtomicAdd() {
-    SetAtomicType<T>();
-    tilescope::SetAtomic(tilescope::Atomic::kAdd);
+void SetAtomicAdd(TILESCOPE_SITE) {
+    tilescope::SetAtomic(TILESCOPE_CALL, tilescope::Atomic::kAdd, tilescope::Scalar(T{}));
 }
 template <typename T>
-void SetAtomicMax() {
-    SetAtomicType<T>();
-    tilescope::SetAtomic(tilescope::Atomic::kMax);
+void SetAtomicMax(TILESCOPE_SITE) {
+    tilescope::SetAtomic(TILESCOPE_CALL, tilescope::Atomic::kMax, tilescope::Scalar(T{}));
 }
 template <typename T>
-void SetAtomicMin() {
-    SetAtomicType<T>();
-    tilescope::SetAtomic(tilescope::Atomic::kMin);
+void SetAtomicMin(TILESCOPE_SITE) {
+    tilescope::SetAtomic(TILESCOPE_CALL, tilescope::Atomic::kMin, tilescope::Scalar(T{}));
 }
 #define TILESCOPE_SCALAR_ATOMIC(Name, atomic)                                                 \
     template <typename T>                                                                     \
@@ -208,15 +214,15 @@ T AtomicExch(T* address, tilescope::Same<T> value, TILESCOPE_SITE) {
 template <typename T>
 T ReadGmByPassDCache(T* address, TILESCOPE_SITE) {
     T value;
-    tilescope::ReadGlobal(TILESCOPE_CALL, {reinterpret_cast<uint8_t*>(address)}, sizeof(T), &value);
+    tilescope::ReadGlobal(TILESCOPE_CALL, {reinterpret_cast<uint8_t*>(address)}, sizeof(T), &value, false);
     return value;
 }
 template <typename T>
 void WriteGmByPassDCache(T* address, tilescope::Same<T> value, TILESCOPE_SITE) {
-    tilescope::WriteGlobal(TILESCOPE_CALL, {reinterpret_cast<uint8_t*>(address)}, sizeof(T), &value);
+    tilescope::WriteGlobal(TILESCOPE_CALL, {reinterpret_cast<uint8_t*>(address)}, sizeof(T), &value, false);
 }
 
-inline void SetAtomicNone() { tilescope::SetAtomic(tilescope::Atomic::kNone); }
+inline void SetAtomicNone() { tilescope::ResetAtomic(); }
 inline void DisableDmaAtomic() { SetAtomicNone(); }
 
 }  // namespace AscendC

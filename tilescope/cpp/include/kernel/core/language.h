@@ -42,8 +42,11 @@
 #define ASCEND_IS_AIC constexpr(false)
 #define ASCEND_IS_NOT_AIV constexpr(false)
 #define ASCEND_IS_NOT_AIC constexpr(true)
-#define KERNEL_TASK_TYPE_DEFAULT(type)
-#define KERNEL_TASK_TYPE(key, type)
+#define KERNEL_TASK_TYPE_DEFAULT(type) TILESCOPE_KERNEL_TYPE(__COUNTER__, type, true, true)
+#define KERNEL_TASK_TYPE(key, type) TILESCOPE_KERNEL_TYPE(__COUNTER__, type, false, TILING_KEY_VAR == (key))
+#define TILESCOPE_KERNEL_TYPE(number, ...) TILESCOPE_KERNEL_TYPE_AS(number, __VA_ARGS__)
+#define TILESCOPE_KERNEL_TYPE_AS(number, type, ...) \
+    [[maybe_unused]] const bool tilescope_kernel_type_##number = ::tilescope::NoteKernelType(#type, __VA_ARGS__);
 #ifndef likely
 #define likely(condition) (condition)
 #define unlikely(condition) (condition)

@@ -24,9 +24,12 @@ struct Site {
     }
 };
 
+struct Terms;
+
 struct Call {
     Site site;
     const char* operation;
+    const Terms* terms = nullptr;  // only while the call lasts
 };
 
 // For an operator, which can take no Site: its place is found from the stack.
@@ -104,25 +107,36 @@ constexpr Asked As(int64_t value) {
 // A field of a parameter struct. It reads as a T, but remembers what did not fit for the call that uses it.
 template <typename T>
 struct Field {
-    Asked asked;
+    explicit constexpr Field(int64_t value = 0) : kept_(static_cast<T>(value)), wanted_(value) {}
+    constexpr operator T&() { return kept_; }
+    constexpr operator const T&() const { return kept_; }
+    constexpr Asked AsAsked() const { return {Wanted(), kTypeOf<T>}; }
 
-    explicit constexpr Field(int64_t value = 0) : asked{value, kTypeOf<T>} {}
-    constexpr operator T() const { return static_cast<T>(asked.value); }
-    constexpr Field& operator=(int64_t value) {
-        asked.value = value;
-        return *this;
+    constexpr Field& operator=(int64_t value) { return *this = Field(value); }
+#define TILESCOPE_ASSIGNMENT(sign)                                \
+    template <typename Number>                                    \
+    constexpr Field& operator sign## = (const Number& value) {    \
+        return *this = Wanted() sign static_cast<int64_t>(value); \
     }
-    constexpr Field& operator+=(int64_t value) { return *this = asked.value + value; }
-    constexpr Field& operator-=(int64_t value) { return *this = asked.value - value; }
-    constexpr Field& operator*=(int64_t value) { return *this = asked.value * value; }
-    constexpr Field& operator/=(int64_t value) { return *this = asked.value / value; }
-    constexpr Field& operator%=(int64_t value) { return *this = asked.value % value; }
-    constexpr Field& operator<<=(int64_t bits) { return *this = asked.value << bits; }
-    constexpr Field& operator>>=(int64_t bits) { return *this = asked.value >> bits; }
+    TILESCOPE_ASSIGNMENT(+)
+    TILESCOPE_ASSIGNMENT(-)
+    TILESCOPE_ASSIGNMENT(*)
+    TILESCOPE_ASSIGNMENT(/)
+    TILESCOPE_ASSIGNMENT(%)
+    TILESCOPE_ASSIGNMENT(<<)
+    TILESCOPE_ASSIGNMENT(>>)
+#undef TILESCOPE_ASSIGNMENT
     constexpr Field& operator++() { return *this += 1; }
     constexpr Field& operator--() { return *this -= 1; }
-    constexpr T operator++(int) { return *this += 1, static_cast<T>(asked.value - 1); }
-    constexpr T operator--(int) { return *this -= 1, static_cast<T>(asked.value + 1); }
+    constexpr T operator++(int) { return *this += 1, static_cast<T>(kept_ - 1); }
+    constexpr T operator--(int) { return *this -= 1, static_cast<T>(kept_ + 1); }
+
+  private:
+    // Unless the field has been written through a reference since.
+    constexpr int64_t Wanted() const { return static_cast<T>(wanted_) == kept_ ? wanted_ : kept_; }
+
+    T kept_;
+    int64_t wanted_;
 };
 
 // A count of leading lanes, or a bit for each lane.

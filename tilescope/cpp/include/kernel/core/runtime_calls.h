@@ -16,7 +16,6 @@ int64_t SubBlockIndex();  // among the block's cores of this kind
 int64_t SubBlockCount();
 int64_t UbBytes();
 uint8_t* Workspace();
-void*& PipeObject();
 bool NoteKeyTest(const Call& call, bool matches);
 void ReadTiling(void* into, const void* tiling, uint64_t bytes);
 void CheckArguments(const int64_t* taken, int64_t taken_count, const int64_t* given, int64_t given_count);
@@ -41,11 +40,14 @@ struct Route {
 void Signal(const Call& call, Route route, int64_t event);
 void Await(const Call& call, Route route, int64_t event);
 void DrainPipes(const Call& call);
-int FreeEvent(Route route, bool takes);
+void DrainPipe(Pipe pipe);
+int FreeEvent(const Call& call, Route route, bool takes);
 void ReleaseEvent(Route route, int64_t event);
 
 // Waits between cores
-void WaitForCores(const Call& call, int64_t count, bool of_both_kinds);
+bool NoteKernelType(const char* type, bool is_default, bool applies);
+void WaitForCores(const Call& call, bool of_both_kinds);
+void WaitThroughFlags(const Call& call, Global flags, int64_t count);
 void SignalBlockFlag(const Call& call, int64_t block, int64_t event);
 void AwaitBlockFlag(const Call& call, int64_t block, int64_t event);
 void SignalCores(const Call& call, int mode, Pipe pipe, int64_t flag);
@@ -53,12 +55,27 @@ void AwaitCores(const Call& call, Pipe pipe, int64_t flag);
 void PassTurn(const Call& call);
 void AwaitTurn(const Call& call);
 
-// Buffers and queues. `next` is the first free byte of a memory or of a pool, and moves on.
+// Buffers and queues
 enum class Memory : uint8_t { kUb, kL1, kL0A, kL0B, kL0C, kBias, kFixpipe };  // as in families.py
 constexpr int kMemories = 7;
-int64_t& NextFreeByte(Memory memory);
-void FreeAllBytes();
-Place Reserve(const Call& call, Memory memory, int64_t& next, Asked halves, Asked bytes);
+struct Arena {  // what a TPipe, a pool or an allocator hands out
+    int64_t bytes = INT64_MAX;
+    int64_t most_buffers = INT64_MAX;
+    int64_t start = 0;
+    int64_t next = 0;
+    int64_t buffers = 0;
+};
+Arena& PipeArena(Memory memory);
+void* PipeObject();
+void BeginPipe(const Call& call, void* pipe);
+void EndPipe(const void* pipe);
+void EmptyPipe();
+void Empty(Memory memory, Arena& pool);
+Place Reserve(const Call& call, Memory memory, Arena& arena, Asked halves, Asked bytes);
+void ReservePool(const Call& call, Arena& arena, Arena& pool, int64_t bytes, const Arena* shared = nullptr);
+Place ReserveAt(const Call& call, Memory memory, const int64_t (*parts)[2],
+                int count);  // each is an address and a length
+void GetsPastBuffer(const Call& call, int64_t stop, int64_t bytes);
 Place PlaceAt(const Call& call, Memory memory, int64_t at, int64_t bytes);
 Place Spare(const Call& call, Memory memory);
 int MakeQueue(const Place& first_half, int halves, int depth, Route route);
@@ -66,6 +83,7 @@ Place Allocate(const Call& call, int queue);
 void Enqueue(const Call& call, int queue, const Place& place, Route route);
 Place Dequeue(const Call& call, int queue);
 void Release(const Call& call, int queue, const Place& place);
+void FreeEvents(const Call& call, int queue);
 int32_t& TagOf(const Place& place);
 Route RouteOfBuffer(const Place& place);
 int QueuedCount(int queue);
@@ -76,8 +94,10 @@ uint8_t* AddressOf(const Place& place);
 void* LocalElement(const Call& call, const Operand& tensor, uint32_t index);
 void ReadLocal(const Call& call, const Operand& tensor, uint32_t index, void* value);
 void WriteLocal(const Call& call, const Operand& tensor, uint32_t index, const void* value);
-void ReadGlobal(const Call& call, Global from, int64_t size, void* value);
-void WriteGlobal(const Call& call, Global to, int64_t size, const void* value);
+void ReadGlobal(const Call& call, Global from, int64_t size, void* value, bool is_cached = true);
+void WriteGlobal(const Call& call, Global to, int64_t size, const void* value, bool is_cached = true);
+void CleanCacheLine(const void* address);
+void CleanCache();
 
 // Copies
 struct Transfer {
@@ -123,10 +143,12 @@ void Store(const Call& call, Global dst, const Operand& src, const Transfer& tra
 void MoveBlocks(const Call& call, const Operand& dst, const Operand& src, const Transfer& transfer);
 void FillGlobal(const Call& call, Global dst, const Operand& value, int64_t count);
 void CombineGlobal(const Call& call, Atomic atomic, void* address, const Operand& value, void* earlier);
-void SetAtomic(Atomic atomic);
+void SetAtomic(const Call& call, Atomic atomic, const Operand& element);
+void ResetAtomic();
 void SetAtomicElement(const Operand& element);
-void SetCopyLoops(bool of_loads, const CopyLoops& loops);
-void SetFiller(const Operand& value);
+void SetCopyLoops(const Call& call, bool of_loads, const CopyLoops& loops);
+void ResetCopyLoops(bool of_loads);
+void SetFiller(const Call& call, const Operand& value);
 
 // Vector work, element by element.
 // clang-format off
@@ -151,14 +173,17 @@ Operand FirstElement(const Call& call, const Operand& tensor);  // as a scalar, 
 void ConvertScalar(Rounding rounding, const Operand& value, Type type, void* result);
 void CopyLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src);
 void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& start, const Operand& step);
-float& DequantScale();
-constexpr uint64_t kFirstControl = uint64_t{1} << 60U;  // which makes the saturation bits count
+void SetDequantScale(float scale);
+float DequantScale(const Call& call);
+constexpr unsigned kFloatOverflowBit = 48;  // while it is set, floats do not saturate
+constexpr uint64_t kFirstControl =
+    (uint64_t{1} << kFloatOverflowBit) | (uint64_t{1} << 60U);  // 60 makes the saturation bits count
 uint64_t& ControlRegister();
 // To or from int4b_t, two of which share a byte, the first in its low half.
 void ConvertNibbles(const Call& call, Rounding rounding, int64_t count, const Operand& dst, const Operand& src);
 
 // Masks. Where the operand of bits is absent, the compare register stands for it.
-void SetCounterMode(bool counts);
+void SetCounterMode(const Call& call, bool counts);
 void SetLaneMask(const Call& call, Mask mask);
 void CompareLanes(const Call& call, Relation relation, const Lanes& lanes, const Operand& bits, const Operand& first,
                   const Operand& second);
@@ -188,8 +213,8 @@ struct Matrix {
     int64_t pitch;  // elements
 };
 void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes& lanes, const Operand& dst,
-            const Operand& src);
-void ReadReduceRegister(const Call& call, int64_t size, void* value, void* index = nullptr);
+            const Operand& src, const Operand* shared = nullptr);
+void ReadReduceRegister(const Call& call, const Operand& element, void* value, void* index = nullptr);
 void ReduceAxis(const Call& call, Fold fold, bool along_rows, Matrix shape, const Operand& dst, const Operand& src);
 void RunningSums(const Call& call, bool along_rows, Matrix shape, const Operand& dst, const Operand& last_row,
                  const Operand& src);
@@ -204,6 +229,9 @@ void FillBlocks(const Call& call, Asked repeats, Strides strides, const Operand&
 void Deal(const Call& call, bool merges, int64_t count, const Operand (&targets)[2], const Operand (&sources)[2]);
 void BroadcastTo(const Call& call, int rank, const uint32_t* dst_shape, const uint32_t* src_shape, const Operand& dst,
                  const Operand& src);
+// The Broadcast of every chip. It has one or two axes, and names the one that grows.
+void BroadcastAlong(const Call& call, int rank, int axis, const uint32_t* dst_shape, const uint32_t* src_shape,
+                    const Operand& dst, const Operand& src, const Operand* shared);
 void TransposeMatrices(const Call& call, int64_t count, Matrix shape, const Operand& dst, const Operand& src);
 struct BlockLists {
     Operand dst[16];

@@ -6,6 +6,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "refusals.h"
+
 namespace tilescope {
 
 constexpr uint32_t BitsOf(float value) { return __builtin_bit_cast(uint32_t, value); }
@@ -53,8 +55,19 @@ struct ShortFloat {
 
     ShortFloat() = default;
     template <typename T, typename = std::enable_if_t<std::is_convertible_v<T, float>>>
-    constexpr ShortFloat(T value) : bits(Format::Narrow(static_cast<float>(value))) {}
-    constexpr operator float() const { return Format::Widen(bits); }
+    constexpr ShortFloat(T value) : bits(Format::Narrow(static_cast<float>(value))) {
+        if constexpr (std::is_same_v<Format, BrainFormat>) {
+            refused::bfloat16_cast();
+        } else if constexpr (std::is_unsigned_v<T>) {
+            refused::unsigned_float_cast();
+        }
+    }
+    constexpr operator float() const {
+        if constexpr (std::is_same_v<Format, BrainFormat>) {
+            refused::bfloat16_cast();
+        }
+        return Format::Widen(bits);
+    }
 
     static constexpr ShortFloat FromBits(unsigned bits) {
         ShortFloat value{};
@@ -62,20 +75,44 @@ struct ShortFloat {
         return value;
     }
     constexpr ShortFloat operator-() const { return FromBits(bits ^ 0x8000U); }
+};
+
+// The type in which an operand of a short float computes. It has none unless it is a number.
+template <typename T>
+struct Promotion : std::enable_if<std::is_arithmetic_v<T>, T> {};
+template <typename Format>
+struct Promotion<ShortFloat<Format>> : std::enable_if<true, float> {};
+template <typename T>
+using Promoted = typename Promotion<T>::type;
 
 // Two of a kind give a third. Any other pair computes as float does.
-#define TILESCOPE_OPERATOR(sign, assignment)                                          \
-    template <typename T, typename = std::enable_if_t<std::is_same_v<T, ShortFloat>>> \
-    constexpr ShortFloat operator sign(T other) const {                               \
-        return Format::Widen(bits) sign Format::Widen(other.bits);                    \
-    }                                                                                 \
-    constexpr ShortFloat& operator assignment(float other) { return *this = Format::Widen(bits) sign other; }
-    TILESCOPE_OPERATOR(+, +=)
-    TILESCOPE_OPERATOR(-, -=)
-    TILESCOPE_OPERATOR(*, *=)
-    TILESCOPE_OPERATOR(/, /=)
+#define TILESCOPE_OPERATOR(sign, Result)                                                           \
+    template <typename A, typename B, typename Wide = decltype(Promoted<A> {} sign Promoted<B>{})> \
+    constexpr Result operator sign(A first, B second) {                                            \
+        refused::half_arithmetic();                                                                \
+        return static_cast<Promoted<A>>(first) sign static_cast<Promoted<B>>(second);              \
+    }
+#define TILESCOPE_ARITHMETIC(sign, assignment)                                                \
+    TILESCOPE_OPERATOR(sign, TILESCOPE_RESULT)                                                \
+    template <typename A, typename B, typename = decltype(Promoted<A> {} sign Promoted<B>{})> \
+    constexpr A& operator assignment(A& first, B second) {                                    \
+        refused::half_arithmetic();                                                           \
+        return first = static_cast<A>(first sign second);                                     \
+    }
+#define TILESCOPE_RESULT std::conditional_t<std::is_same_v<A, B>, A, Wide>
+TILESCOPE_ARITHMETIC(+, +=)
+TILESCOPE_ARITHMETIC(-, -=)
+TILESCOPE_ARITHMETIC(*, *=)
+TILESCOPE_ARITHMETIC(/, /=)
+TILESCOPE_OPERATOR(<, bool)
+TILESCOPE_OPERATOR(>, bool)
+TILESCOPE_OPERATOR(<=, bool)
+TILESCOPE_OPERATOR(>=, bool)
+TILESCOPE_OPERATOR(==, bool)
+TILESCOPE_OPERATOR(!=, bool)
+#undef TILESCOPE_RESULT
+#undef TILESCOPE_ARITHMETIC
 #undef TILESCOPE_OPERATOR
-};
 
 }  // namespace tilescope
 

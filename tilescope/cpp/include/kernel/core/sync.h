@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "refusals.h"
 #include "runtime_calls.h"
 #include "tensors.h"
 
@@ -16,10 +17,11 @@ constexpr Pipe PipeOf(unsigned pipe) { return pipe < PIPE_ALL ? static_cast<Pipe
 
 }  // namespace tilescope
 
-// Each pipe keeps its own order on a CPU, so only a barrier across them all has an effect.
 inline void pipe_barrier(pipe_t pipe, TILESCOPE_SITE) {
     if (pipe == PIPE_ALL) {
         tilescope::DrainPipes({site, "PipeBarrier"});
+    } else {
+        tilescope::DrainPipe(tilescope::PipeOf(pipe));
     }
 }
 inline void set_flag(pipe_t from, pipe_t to, int64_t event, TILESCOPE_SITE) {
@@ -73,6 +75,9 @@ void WaitFlag(int32_t id, TILESCOPE_SITE) {
 }
 template <pipe_t pipe>
 void PipeBarrier(TILESCOPE_SITE) {
+    if constexpr (pipe == PIPE_S) {
+        tilescope::refused::scalar_barrier();
+    }
     pipe_barrier(pipe, site);
 }
 
@@ -91,13 +96,13 @@ inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG{};
 
 template <bool isAIVOnly = true, const SyncAllConfig& config = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll(TILESCOPE_SITE) {
-    tilescope::WaitForCores(TILESCOPE_CALL, 0, !isAIVOnly);
+    tilescope::WaitForCores(TILESCOPE_CALL, !isAIVOnly);
 }
 template <bool isAIVOnly = true>
-void SyncAll(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>& /*scratch*/, int32_t usedCores = 0,
+void SyncAll(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>& /*scratch*/, int32_t usedCores = 0,
              TILESCOPE_SITE) {
     if (!tilescope::OnCube()) {
-        tilescope::WaitForCores(TILESCOPE_CALL, usedCores, false);
+        tilescope::WaitThroughFlags(TILESCOPE_CALL, flags, usedCores);
     }
 }
 
@@ -106,11 +111,16 @@ void DataSyncBarrier(TILESCOPE_SITE) {
     tilescope::DrainPipes(TILESCOPE_CALL);
 }
 
-// There are no caches here.
-template <typename T, CacheLine, DcciDst = DcciDst::CACHELINE_OUT>
-void DataCacheCleanAndInvalid(const GlobalTensor<T>& /*tensor*/) {}
-template <typename T, CacheLine, DcciDst = DcciDst::CACHELINE_UB>
-void DataCacheCleanAndInvalid(const LocalTensor<T>& /*tensor*/) {}
+template <typename T, CacheLine lines, DcciDst = DcciDst::CACHELINE_OUT>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
+    lines == CacheLine::ENTIRE_DATA_CACHE ? tilescope::CleanCache() : tilescope::CleanCacheLine(tensor.GetPhyAddr());
+}
+template <typename T, CacheLine lines, DcciDst target = DcciDst::CACHELINE_UB>
+void DataCacheCleanAndInvalid(const LocalTensor<T>& /*tensor*/) {
+    if (lines == CacheLine::ENTIRE_DATA_CACHE && target != DcciDst::CACHELINE_UB) {
+        tilescope::CleanCache();
+    }
+}
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t>& /*tensor*/, T /*offset*/) {}
 inline void ICachePreLoad(int64_t /*length*/) {}

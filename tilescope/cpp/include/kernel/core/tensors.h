@@ -197,8 +197,11 @@ class GlobalTensor : public tilescope::Global {
     }
     template <CacheRwMode = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode /*mode*/) {}
+    void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
+    ShapeInfo GetShapeInfo() const { return shape_; }
 
   private:
+    ShapeInfo shape_;
     uint64_t count_ = 0;
 };
 

@@ -21,8 +21,8 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     (float keepProb, const DropOutShapeInfo& info),
     if (dropOutMode > 2 || info.maskLastAxis < info.srcLastAxis) {
         Lacks(TILESCOPE_CALL, "DropOut with a mask of bits");
-    } DropByBytes(TILESCOPE_CALL, {info.firstAxis, info.srcLastAxis, info.srcLastAxis}, info.maskLastAxis, keepProb,
-                  dst, src, mask))
+    } DropByBytes(TILESCOPE_CALL_ON("", {}, shared, tilescope::scratch::DropOut(info.srcLastAxis)),
+                  {info.firstAxis, info.srcLastAxis, info.srcLastAxis}, info.maskLastAxis, keepProb, dst, src, mask))
 
 struct PadParams {
     uint16_t leftPad = 0;
@@ -45,13 +45,16 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     (const PadTiling& tiling),
     if ((params.leftPad + tiling.columns + params.rightPad) * sizeof(T) % 32 != 0) {
         Lacks(TILESCOPE_CALL, "Pad to rows that do not fill whole blocks");
-    } PadRows(TILESCOPE_CALL, {tiling.rows, tiling.columns, tiling.pitch}, params.leftPad, params.rightPad,
-              params.padValue, dst, src))
+    } PadRows(TILESCOPE_CALL_ON("", {}, shared,
+                                tiling.columns == tiling.pitch ? tilescope::scratch::Pad(tiling.pitch)
+                                                               : tilescope::scratch::Size()),
+              {tiling.rows, tiling.columns, tiling.pitch}, params.leftPad, params.rightPad, params.padValue, dst, src))
 TILESCOPE_WITH_OR_WITHOUT_BUFFER(UnPad, (typename T),
                                  (const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& params),
                                  (const UnPadTiling& tiling),
-                                 PadRows(TILESCOPE_CALL, {tiling.rows, tiling.pitch - params.rightPad, tiling.pitch}, 0,
-                                         0, 0, dst, src))
+                                 PadRows(TILESCOPE_CALL_ON("", {}, shared),
+                                         {tiling.rows, tiling.pitch - params.rightPad, tiling.pitch}, 0, 0, 0, dst,
+                                         src))
 
 }  // namespace AscendC
 

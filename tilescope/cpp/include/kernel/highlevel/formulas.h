@@ -1,4 +1,4 @@
-// The high-level element-wise calls. They need no scratch memory here, so a shared buffer is accepted and left alone.
+// The high-level element-wise calls. Their scratch space, and what they may do in place, are in scratch_sizes.h.
 #ifndef TILESCOPE_KERNEL_FORMULAS_H
 #define TILESCOPE_KERNEL_FORMULAS_H
 
@@ -11,34 +11,35 @@
 namespace AscendC {
 
 // Declares a call with and without a shared buffer, and with and without a count, which is then `whole`'s size.
-#define TILESCOPE_FOUR_FORMS(Name, op, head, parameters, operands, whole)                                           \
-    template <TILESCOPE_UNWRAP head>                                                                                \
-    void Name(TILESCOPE_UNWRAP parameters, int64_t count, TILESCOPE_SITE) {                                         \
-        tilescope::Compute(TILESCOPE_CALL, tilescope::Op::op, tilescope::Count(count), TILESCOPE_UNWRAP operands);  \
-    }                                                                                                               \
-    template <TILESCOPE_UNWRAP head>                                                                                \
-    void Name(TILESCOPE_UNWRAP parameters, const LocalTensor<uint8_t>& /*shared*/, int64_t count, TILESCOPE_SITE) { \
-        tilescope::Compute(TILESCOPE_CALL, tilescope::Op::op, tilescope::Count(count), TILESCOPE_UNWRAP operands);  \
-    }                                                                                                               \
-    template <TILESCOPE_UNWRAP head>                                                                                \
-    void Name(TILESCOPE_UNWRAP parameters, TILESCOPE_SITE) {                                                        \
-        tilescope::Compute(TILESCOPE_CALL, tilescope::Op::op, tilescope::Count((whole).GetSize()),                  \
-                           TILESCOPE_UNWRAP operands);                                                              \
-    }                                                                                                               \
-    template <TILESCOPE_UNWRAP head>                                                                                \
-    void Name(TILESCOPE_UNWRAP parameters, const LocalTensor<uint8_t>& /*shared*/, TILESCOPE_SITE) {                \
-        tilescope::Compute(TILESCOPE_CALL, tilescope::Op::op, tilescope::Count((whole).GetSize()),                  \
-                           TILESCOPE_UNWRAP operands);                                                              \
+#define TILESCOPE_FOUR_FORMS(Name, op, head, terms, parameters, operands, whole)                             \
+    TILESCOPE_WITH_OR_WITHOUT_BUFFER(Name, head, parameters, (int64_t count),                                \
+                                     tilescope::Compute(With(TILESCOPE_CALL, terms), tilescope::Op::op,      \
+                                                        tilescope::Count(count), TILESCOPE_UNWRAP operands)) \
+    TILESCOPE_WHOLE_FORM(Name, op, head, terms, parameters, operands, whole, nullptr, TILESCOPE_SITE)        \
+    TILESCOPE_WHOLE_FORM(Name, op, head, terms, parameters, operands, whole, &sharedTmpBuffer,               \
+                         const LocalTensor<uint8_t>& sharedTmpBuffer, TILESCOPE_SITE)
+#define TILESCOPE_WHOLE_FORM(Name, op, head, terms, parameters, operands, whole, buffer, ...)                   \
+    template <TILESCOPE_UNWRAP head>                                                                            \
+    void Name(TILESCOPE_UNWRAP parameters, __VA_ARGS__) {                                                       \
+        const tilescope::Operand* const shared = buffer;                                                        \
+        tilescope::Compute(With(TILESCOPE_CALL, terms), tilescope::Op::op, tilescope::Count((whole).GetSize()), \
+                           TILESCOPE_UNWRAP operands);                                                          \
     }
 
-// The older calls take their types first, and the 950's own take a config first.
-#define TILESCOPE_OLDER (typename T, bool isReuseSource = false, TILESCOPE_ANY_CONFIG)
-#define TILESCOPE_NEWER (TILESCOPE_ANY_CONFIG, typename T)
-#define TILESCOPE_GELU (typename T, bool highPrecision = false, bool highPerformance = false)
+// The older calls take their types first, and the 950's own take a config first and need no scratch space.
+#define TILESCOPE_OLDER(Name)                                       \
+    (typename T, bool isReuseSource = false, TILESCOPE_ANY_CONFIG), \
+        TermsOf(tilescope::scratch::k##Name, shared, isReuseSource)
+#define TILESCOPE_GELU(Name) \
+    (typename T, bool highPrecision = false, bool highPerformance = false), TermsOf(tilescope::scratch::k##Name, shared)
+#define TILESCOPE_NEWER(Name) (TILESCOPE_ANY_CONFIG, typename T), TILESCOPE_NO_SCRATCH
+#define TILESCOPE_NO_SCRATCH TermsOf(tilescope::scratch::kNone, shared)
+// Lets one of those three stand for two arguments.
+#define TILESCOPE_FORMS(...) TILESCOPE_FOUR_FORMS(__VA_ARGS__)
 
-#define TILESCOPE_UNARY(Name, op, head)                                                                      \
-    TILESCOPE_FOUR_FORMS(Name, op, TILESCOPE_##head, (const LocalTensor<T>& dst, const LocalTensor<T>& src), \
-                         (dst, src), src)
+#define TILESCOPE_UNARY(Name, op, head)                                                                       \
+    TILESCOPE_FORMS(Name, op, TILESCOPE_##head(Name), (const LocalTensor<T>& dst, const LocalTensor<T>& src), \
+                    (dst, src), src)
 TILESCOPE_UNARY(Acos, kAcos, OLDER)
 TILESCOPE_UNARY(Acosh, kAcosh, OLDER)
 TILESCOPE_UNARY(Asin, kAsin, OLDER)
@@ -73,10 +74,10 @@ TILESCOPE_UNARY(Tanh, kTanh, OLDER)
 TILESCOPE_UNARY(Trunc, kTrunc, OLDER)
 #undef TILESCOPE_UNARY
 
-#define TILESCOPE_BINARY(Name, op, head)                                                                      \
-    TILESCOPE_FOUR_FORMS(Name, op, TILESCOPE_##head,                                                          \
-                         (const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1), \
-                         (dst, src0, src1), src0)
+#define TILESCOPE_BINARY(Name, op, head)                                                                 \
+    TILESCOPE_FORMS(Name, op, TILESCOPE_##head(Name),                                                    \
+                    (const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1), \
+                    (dst, src0, src1), src0)
 TILESCOPE_BINARY(BitwiseAnd, kAnd, NEWER)
 TILESCOPE_BINARY(BitwiseOr, kOr, NEWER)
 TILESCOPE_BINARY(BitwiseXor, kXor, NEWER)
@@ -88,38 +89,41 @@ TILESCOPE_BINARY(ReGlu, kReGlu, OLDER)
 TILESCOPE_BINARY(Xor, kXor, OLDER)
 #undef TILESCOPE_BINARY
 
-#define TILESCOPE_TEST(Name, op)                                                   \
-    TILESCOPE_FOUR_FORMS(Name, op, (TILESCOPE_ANY_CONFIG, typename T, typename U), \
-                         (const LocalTensor<T>& dst, const LocalTensor<U>& src), (dst, src), src)
+#define TILESCOPE_TEST(Name, op)                                                                    \
+    TILESCOPE_FORMS(Name, op, (TILESCOPE_ANY_CONFIG, typename T, typename U), TILESCOPE_NO_SCRATCH, \
+                    (const LocalTensor<T>& dst, const LocalTensor<U>& src), (dst, src), src)
 TILESCOPE_TEST(IsInf, kIsInf)
 TILESCOPE_TEST(IsNan, kIsNan)
 TILESCOPE_TEST(LogicalNot, kLogicalNot)
 #undef TILESCOPE_TEST
 
-#define TILESCOPE_LOGICAL(Name, op)                                                                           \
-    TILESCOPE_FOUR_FORMS(Name, op, (TILESCOPE_ANY_CONFIG, typename T, typename U),                            \
-                         (const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1), \
-                         (dst, src0, src1), src0)
+#define TILESCOPE_LOGICAL(Name, op)                                                                      \
+    TILESCOPE_FORMS(Name, op, (TILESCOPE_ANY_CONFIG, typename T, typename U), TILESCOPE_NO_SCRATCH,      \
+                    (const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1), \
+                    (dst, src0, src1), src0)
 TILESCOPE_LOGICAL(LogicalAnd, kLogicalAnd)
 TILESCOPE_LOGICAL(LogicalOr, kLogicalOr)
 TILESCOPE_LOGICAL(LogicalXor, kLogicalXor)
 #undef TILESCOPE_LOGICAL
 
-TILESCOPE_FOUR_FORMS(IsFinite, kIsFinite, (typename T, typename U),
-                     (const LocalTensor<U>& dst, const LocalTensor<T>& src), (dst, src), src)
-TILESCOPE_FOUR_FORMS(Power, kPower, TILESCOPE_OLDER,
-                     (const LocalTensor<T>& dst, const LocalTensor<T>& base, tilescope::Same<T> exponent),
-                     (dst, base, tilescope::Scalar(exponent)), base)
-TILESCOPE_FOUR_FORMS(Power, kPower, TILESCOPE_OLDER,
-                     (const LocalTensor<T>& dst, tilescope::Same<T> base, const LocalTensor<T>& exponent),
-                     (dst, tilescope::Scalar(base), exponent), exponent)
-TILESCOPE_FOUR_FORMS(SwiGLU, kSwiGlu, TILESCOPE_OLDER,
-                     (const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, float beta),
-                     (dst, src0, src1, tilescope::Scalar(beta)), src0)
-TILESCOPE_FOUR_FORMS(Fma, kMulAdd, TILESCOPE_NEWER,
-                     (const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
-                      const LocalTensor<T>& src2),
-                     (dst, src0, src1, src2), src0)
+TILESCOPE_FORMS(IsFinite, kIsFinite, (typename T, typename U), TILESCOPE_NO_SCRATCH,
+                (const LocalTensor<U>& dst, const LocalTensor<T>& src), (dst, src), src)
+TILESCOPE_FORMS(Power, kPower, TILESCOPE_OLDER(Power),
+                (const LocalTensor<T>& dst, const LocalTensor<T>& base, tilescope::Same<T> exponent),
+                (dst, base, tilescope::Scalar(exponent)), base)
+TILESCOPE_FORMS(Power, kPower, TILESCOPE_OLDER(Power),
+                (const LocalTensor<T>& dst, tilescope::Same<T> base, const LocalTensor<T>& exponent),
+                (dst, tilescope::Scalar(base), exponent), exponent)
+TILESCOPE_FORMS(SwiGLU, kSwiGlu, TILESCOPE_OLDER(SwiGLU),
+                (const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, float beta),
+                (dst, src0, src1, tilescope::Scalar(beta)), src0)
+TILESCOPE_FORMS(Fma, kMulAdd, TILESCOPE_NEWER(Fma),
+                (const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+                 const LocalTensor<T>& src2),
+                (dst, src0, src1, src2), src0)
+#undef TILESCOPE_FORMS
+#undef TILESCOPE_NO_SCRATCH
+#undef TILESCOPE_WHOLE_FORM
 #undef TILESCOPE_GELU
 #undef TILESCOPE_NEWER
 #undef TILESCOPE_OLDER
@@ -140,18 +144,13 @@ TILESCOPE_LOGICAL(LogicalOrs, kLogicalOr)
 #undef TILESCOPE_LOGICAL
 #undef TILESCOPE_LOGICAL_FORM
 
-#define TILESCOPE_CLAMP(Name, op)                                                                            \
-    template <typename T, bool isReuseSource = false>                                                        \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, tilescope::Same<T> bound, int64_t count, \
-              TILESCOPE_SITE) {                                                                              \
-        tilescope::Compute(TILESCOPE_CALL, tilescope::Op::op, tilescope::Count(count), dst, src,             \
-                           tilescope::Scalar(bound));                                                        \
-    }                                                                                                        \
-    template <typename T, bool isReuseSource = false>                                                        \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*shared*/,  \
-              tilescope::Same<T> bound, int64_t count, TILESCOPE_SITE) {                                     \
-        Name(dst, src, bound, count, site);                                                                  \
-    }
+#define TILESCOPE_CLAMP(Name, op)                                                                               \
+    TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                                           \
+        Name, (TILESCOPE_NAMED, bool isReuseSource = false, typename T),                                        \
+        (const LocalTensor<T>& dst, const LocalTensor<T>& src),                                                 \
+        (tilescope::ExactScalar<T, Named> bound, int64_t count),                                                \
+        tilescope::Compute(With(TILESCOPE_CALL, TermsOf(tilescope::scratch::kNone, shared)), tilescope::Op::op, \
+                           tilescope::Count(count), dst, src, tilescope::Scalar(bound.value)))
 TILESCOPE_CLAMP(ClampMax, kMin)
 TILESCOPE_CLAMP(ClampMin, kMax)
 #undef TILESCOPE_CLAMP
@@ -163,40 +162,34 @@ void Clamp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Low& low,
                        tilescope::TensorOrScalar<T>(low), tilescope::TensorOrScalar<T>(high));
 }
 
-template <TILESCOPE_ANY_CONFIG, typename T>
-void SinCos(const LocalTensor<T>& sines, const LocalTensor<T>& cosines, const LocalTensor<T>& src, int64_t count,
-            TILESCOPE_SITE) {
-    Sin(sines, src, count, site);
-    Cos(cosines, src, count, site);
-}
-template <TILESCOPE_ANY_CONFIG, typename T>
-void SinCos(const LocalTensor<T>& sines, const LocalTensor<T>& cosines, const LocalTensor<T>& src,
-            const LocalTensor<uint8_t>& /*shared*/, int64_t count, TILESCOPE_SITE) {
-    SinCos(sines, cosines, src, count, site);
-}
+TILESCOPE_WITH_OR_WITHOUT_BUFFER(SinCos, (TILESCOPE_ANY_CONFIG, typename T),
+                                 (const LocalTensor<T>& sines, const LocalTensor<T>& cosines,
+                                  const LocalTensor<T>& src),
+                                 (int64_t count),
+                                 Compute(With(TILESCOPE_CALL, TermsOf(tilescope::scratch::kSinCos, shared)),
+                                         tilescope::Op::kSin, tilescope::Count(count), sines, src);
+                                 Compute(With(TILESCOPE_CALL, TermsOf(tilescope::scratch::kSinCos, shared)),
+                                         tilescope::Op::kCos, tilescope::Count(count), cosines, src))
 
-template <typename T, bool isReuseSource = false>
-void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, tilescope::Same<T> beta,
+template <TILESCOPE_NAMED, bool isReuseSource = false, typename T>
+void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, tilescope::ExactScalar<T, Named> beta,
            TILESCOPE_SITE) {
-    tilescope::Compute(TILESCOPE_CALL, tilescope::Op::kSwish, tilescope::Count(count), dst, src,
-                       tilescope::Scalar(beta));
+    Compute(With(TILESCOPE_CALL, tilescope::TermsOf(tilescope::scratch::kSwish, nullptr)), tilescope::Op::kSwish,
+            tilescope::Count(count), dst, src, tilescope::Scalar(beta.value));
 }
 
-template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
-void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*shared*/, int64_t count,
-         TILESCOPE_SITE) {
-    tilescope::Compute(TILESCOPE_CALL, tilescope::Op::kExp, tilescope::Count(count), dst, src);
-}
-template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
-void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, TILESCOPE_SITE) {
-    tilescope::Compute(TILESCOPE_CALL, tilescope::Op::kExp, tilescope::Count(count), dst, src);
-}
+TILESCOPE_WITH_OR_WITHOUT_BUFFER(Exp, (typename T, uint8_t taylorExpandLevel, bool isReuseSource = false),
+                                 (const LocalTensor<T>& dst, const LocalTensor<T>& src), (int64_t count),
+                                 Compute(With(TILESCOPE_CALL, TermsOf(taylorExpandLevel == 0 ? tilescope::scratch::kNone
+                                                                                             : tilescope::scratch::kExp,
+                                                                      shared, isReuseSource, "high level")),
+                                         tilescope::Op::kExp, tilescope::Count(count), dst, src))
 
 template <typename T, typename U, bool isReuseSource = false>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, tilescope::Same<U> scalar,
-          const LocalTensor<uint8_t>& /*shared*/, int64_t count, TILESCOPE_SITE) {
-    tilescope::Compute(TILESCOPE_CALL, tilescope::Op::kMulAdd, tilescope::Count(count), dst, src,
-                       tilescope::Scalar(scalar), dst);
+          const LocalTensor<uint8_t>& shared, int64_t count, TILESCOPE_SITE) {
+    Compute(With(TILESCOPE_CALL, TermsOf(tilescope::scratch::kAxpy, &shared, false, "high level")),
+            tilescope::Op::kMulAdd, tilescope::Count(count), dst, src, tilescope::Scalar(scalar), dst);
 }
 
 }  // namespace AscendC

@@ -9,18 +9,6 @@
 #include "../vector/repeats.h"
 #include "row_calls.h"
 
-// Declares a call with and without a shared buffer between `before` and `after`. The buffer is left alone.
-#define TILESCOPE_WITH_OR_WITHOUT_BUFFER(Name, head, before, after, ...)                               \
-    template <TILESCOPE_UNWRAP head>                                                                   \
-    void Name(TILESCOPE_UNWRAP before, TILESCOPE_UNWRAP after, TILESCOPE_SITE) {                       \
-        __VA_ARGS__;                                                                                   \
-    }                                                                                                  \
-    template <TILESCOPE_UNWRAP head>                                                                   \
-    void Name(TILESCOPE_UNWRAP before, const LocalTensor<uint8_t>& /*shared*/, TILESCOPE_UNWRAP after, \
-              TILESCOPE_SITE) {                                                                        \
-        __VA_ARGS__;                                                                                   \
-    }
-
 namespace tilescope {
 
 inline Operand If(bool wanted, const Operand& operand) { return wanted ? operand : Operand(); }

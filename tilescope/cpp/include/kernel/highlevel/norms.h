@@ -12,7 +12,10 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     RmsNorm, (typename T, bool isBasicBlock = false),
     (const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gamma),
     (tilescope::Same<T> epsilon, const RmsNormTiling& tiling),
-    NormaliseRows(TILESCOPE_CALL, {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}, dst, src,
+    NormaliseRows(TILESCOPE_CALL_ON("", {}, shared,
+                                    tilescope::scratch::RmsNorm(tiling.bLength* tiling.sLength, tiling.hLength,
+                                                                sizeof(T))),
+                  {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}, dst, src,
                   {static_cast<float>(epsilon), gamma}))
 
 #define TILESCOPE_TENSORS(Figure, Weight)                                                         \
@@ -22,13 +25,17 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
 TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     LayerNorm, (typename T, bool isReuseSource = false), (TILESCOPE_TENSORS(T, T)),
     (tilescope::Same<T> epsilon, const LayerNormTiling& tiling),
-    NormaliseRows(TILESCOPE_CALL, {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}, dst, src,
+    NormaliseRows(TILESCOPE_CALL_ON("", {}, shared,
+                                    tilescope::scratch::LayerNorm(tiling.bLength* tiling.sLength, tiling.hLength,
+                                                                  sizeof(T), isReuseSource)),
+                  {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}, dst, src,
                   {static_cast<float>(epsilon), gamma, beta, means, spreads}))
 
 TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     GroupNorm, (typename T, bool isReuseSource = false), (TILESCOPE_TENSORS(T, T)),
     (tilescope::Same<T> epsilon, const GroupNormTiling& tiling), const uint32_t group = tiling.d * tiling.hw;
-    NormaliseRows(TILESCOPE_CALL, {tiling.n * tiling.g, group, group}, dst, src,
+    NormaliseRows(TILESCOPE_CALL_ON("", {}, shared, tilescope::kUnknownSize, tilescope::kUnknownSize),
+                  {tiling.n * tiling.g, group, group}, dst, src,
                   {static_cast<float>(epsilon), gamma, beta, means, spreads, {}, false, tiling.hw, tiling.g}))
 
 struct LayerNormConfig {
@@ -48,7 +55,9 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     LayerNorm, (typename U, typename T, bool isReuseSource = false, const LayerNormConfig& config = LNCFG_NORM),
     (TILESCOPE_TENSORS(float, U), float epsilon),
     (const LayerNormPara& para, const LayerNormSeparateTiling& /*tiling*/),
-    NormaliseRows(TILESCOPE_CALL, {para.aLength, para.rLength, para.rLengthWithPadding}, dst, src,
+    NormaliseRows(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised, shared,
+                                    tilescope::scratch::Normalize(para.aLength, para.rLengthWithPadding, sizeof(U))),
+                  {para.aLength, para.rLength, para.rLengthWithPadding}, dst, src,
                   {epsilon, If(!config.isNoGamma, gamma), If(!config.isNoBeta, beta), means,
                    If(!config.isOutputRstd, spreads), If(config.isOutputRstd, spreads)}))
 #undef TILESCOPE_TENSORS
@@ -69,7 +78,9 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
      const LocalTensor<float>& variances, const LocalTensor<T>& src, const LocalTensor<U>& gamma,
      const LocalTensor<U>& beta),
     (float epsilon, const NormalizePara& para),
-    NormaliseRows(TILESCOPE_CALL, {para.aLength, para.rLength, para.rLengthWithPadding}, dst, src,
+    NormaliseRows(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised, shared,
+                                    tilescope::scratch::Normalize(para.aLength, para.rLengthWithPadding, sizeof(U))),
+                  {para.aLength, para.rLength, para.rLengthWithPadding}, dst, src,
                   {epsilon, If(!config.isNoGamma, gamma), If(!config.isNoBeta, beta), means, variances, reciprocals,
                    true}))
 
@@ -93,8 +104,11 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     if (config.isInplace && para.abComputeLength < para.abLength) {
         CopyLanes(TILESCOPE_CALL, tilescope::Count(para.abLength), means, earlier_means);
         CopyLanes(TILESCOPE_CALL, tilescope::Count(para.abLength), squares, earlier_squares);
-    } UpdateMoments(TILESCOPE_CALL, para.abComputeLength, para.nRec, {means, squares}, {earlier_means, earlier_squares},
-                    src))
+    } Demand(TILESCOPE_CALL, para.rnLength == 1 && para.abLength * sizeof(T) % 32 == 0,
+             "takes one row, which fills whole blocks of 32 B");
+    UpdateMoments(TILESCOPE_CALL_ON("", {}, shared,
+                                    tilescope::scratch::WelfordUpdate(para.abComputeLength, sizeof(T), isReuseSource)),
+                  para.abComputeLength, para.nRec, {means, squares}, {earlier_means, earlier_squares}, src))
 
 struct WelfordFinalizeConfig {
     bool isCorrection = false;
@@ -118,8 +132,9 @@ struct WelfordFinalizePara {
         (const LocalTensor<float>& mean, const LocalTensor<float>& variance, const LocalTensor<float>& means,        \
          TILESCOPE_UNWRAP more),                                                                                     \
         (const WelfordFinalizePara& para),                                                                           \
+        Demand(TILESCOPE_CALL, para.abLength % 8 == 0, "needs an abLength that is a multiple of 8");                 \
         PoolMoments(                                                                                                 \
-            TILESCOPE_CALL,                                                                                          \
+            TILESCOPE_CALL_ON("", {}, shared, tilescope::scratch::WelfordFinalize(para.abLength)),                   \
             {para.abLength, TILESCOPE_UNWRAP pooling, config.isCorrection ? para.rRecWithCorrection : para.rRec},    \
             mean, variance, {means, squares}))
 TILESCOPE_FINALIZE((const LocalTensor<float>& squares, const LocalTensor<int32_t>& counts),

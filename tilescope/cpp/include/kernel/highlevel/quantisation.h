@@ -25,12 +25,12 @@ struct AscendQuantConfig {
 inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG{};
 
 // A config that is filled in only repeats the arguments, as constants. The 950 may also name the destination's type.
-#define TILESCOPE_QUANT_FORM(head, Target, parameters, count, channels)                             \
-    TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                               \
-        AscendQuant, head, (const LocalTensor<Target>& dst, const LocalTensor<T>& src), parameters, \
-        const tilescope::Matrix shape =                                                             \
-            tilescope::InChannels(config.calcCount != 0 ? config.calcCount : count, channels);      \
-        ScaleRows(TILESCOPE_CALL, shape, shape.pitch, dst, src,                                     \
+#define TILESCOPE_QUANT_FORM(head, Target, parameters, count, channels)                                          \
+    TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                                            \
+        AscendQuant, head, (const LocalTensor<Target>& dst, const LocalTensor<T>& src), parameters,              \
+        const tilescope::Matrix shape =                                                                          \
+            tilescope::InChannels(config.calcCount != 0 ? config.calcCount : count, channels);                   \
+        ScaleRows(TILESCOPE_CALL_ON("", {}, shared, tilescope::scratch::Quant(0)), shape, shape.pitch, dst, src, \
                   {tilescope::TensorOrScalar<float>(scale), tilescope::TensorOrScalar<float>(offset)}))
 #define TILESCOPE_OPTIONS bool isReuseSource = false, const AscendQuantConfig &config = ASCEND_QUANT_DEFAULT_CFG
 #define TILESCOPE_QUANT(...)                                                   \
@@ -111,7 +111,10 @@ namespace AscendC {
     TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                                     \
         AscendDequant, (typename T, typename S, DeQuantMode mode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW), \
         (const LocalTensor<T>& dst, const LocalTensor<int32_t>& src, const Scale& scale),                 \
-        (const DequantParams& params), Dequantise(TILESCOPE_CALL, mode, params, dst, src, __VA_ARGS__))
+        (const DequantParams& params),                                                                    \
+        Dequantise(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised, shared,                         \
+                                     tilescope::scratch::Dequant(1, params.calCount)),                    \
+                   mode, params, dst, src, __VA_ARGS__))
 TILESCOPE_DEQUANT(LocalTensor<S>, scale)
 TILESCOPE_DEQUANT(S, tilescope::Scalar(scale))
 #undef TILESCOPE_DEQUANT
@@ -120,7 +123,9 @@ TILESCOPE_DEQUANT(S, tilescope::Scalar(scale))
     TILESCOPE_WITH_OR_WITHOUT_BUFFER(AscendAntiQuant, (typename U, typename T, bool isTranspose),                      \
                                      (const LocalTensor<T>& dst, const LocalTensor<U>& src, TILESCOPE_UNWRAP factors), \
                                      (uint32_t k, const AntiQuantShapeInfo& shape = {}),                               \
-                                     Antiquantise(TILESCOPE_CALL, isTranspose, k, shape, dst, src, __VA_ARGS__))
+                                     Antiquantise(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised, shared,       \
+                                                                    {std::is_same_v<T, half> ? 0 : 1024}),             \
+                                                  isTranspose, k, shape, dst, src, __VA_ARGS__))
 TILESCOPE_ANTIQUANT((const LocalTensor<T>& offset, const LocalTensor<T>& scale), offset, scale, scale.GetShapeInfo())
 TILESCOPE_ANTIQUANT((const LocalTensor<T>& scale), {}, scale, scale.GetShapeInfo())
 TILESCOPE_ANTIQUANT((tilescope::Same<T> offset, tilescope::Same<T> scale), tilescope::Scalar(offset),
@@ -129,7 +134,7 @@ TILESCOPE_ANTIQUANT((tilescope::Same<T> scale), {}, tilescope::Scalar(scale))
 #undef TILESCOPE_ANTIQUANT
 
 // These scale int32 to half by SetDeqScale's factor, as Cast does. Their forms for int16 are lacking.
-inline void SetDeqScale(half scale) { tilescope::DequantScale() = static_cast<float>(scale); }
+inline void SetDeqScale(half scale) { tilescope::SetDequantScale(static_cast<float>(scale)); }
 
 #define TILESCOPE_CAST(Name)                                                                                           \
     template <typename T = half, typename U = int32_t, bool... options>                                                \
@@ -148,7 +153,7 @@ TILESCOPE_CAST(CastDeq)
 
 TILESCOPE_BOTH_FORMS(AddDeqRelu, kAddScaleRelu, BinaryRepeatParams, (typename T, typename U),
                      (const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1),
-                     (dst, src0, src1, tilescope::Scalar(tilescope::DequantScale())))
+                     (dst, src0, src1, tilescope::Scalar(tilescope::DequantScale(TILESCOPE_CALL))))
 
 }  // namespace AscendC
 

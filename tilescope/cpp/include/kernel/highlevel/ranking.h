@@ -22,20 +22,24 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     (const LocalTensor<T>& values, const LocalTensor<int32_t>& indices, const LocalTensor<T>& src,
      const LocalTensor<int32_t>& given, const LocalTensor<bool>& finished),
     (int32_t k, const TopkTiling& /*tiling*/, const TopKInfo& info, bool isLargest = true),
+    Demand(TILESCOPE_CALL, info.inner % 32 == 0, "needs an inner that is a multiple of 32");
     const bool descends = config.order == TopKOrder::UNSET ? isLargest : config.order == TopKOrder::LARGEST;
-    RankRows(TILESCOPE_CALL, {info.outter, info.n, info.inner},
+    RankRows(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised, shared,
+                               tilescope::scratch::TopK(info.outter, info.inner, isInitIndex, mode != TOPK_NORMAL,
+                                                        descends)),
+             {info.outter, info.n, info.inner},
              {k, descends, true, mode == TOPK_NORMAL, If(isInitIndex, given), mode == TOPK_NORMAL ? 0 : info.inner,
               If(isHasfinish, finished)},
              values, indices, src))
 
 inline constexpr SortConfig DEFAULT_SORT_CONFIG{};
 
-#define TILESCOPE_SORT(types, tensors, indices, given)                                                              \
-    TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                                               \
-        Sort, (TILESCOPE_UNWRAP types, bool isReuseSource = false, const SortConfig& config = DEFAULT_SORT_CONFIG), \
-        (const LocalTensor<T>& dst, TILESCOPE_UNWRAP tensors), (uint32_t count),                                    \
-        RankRows(TILESCOPE_CALL, {1, count, count}, {count, config.isDescend, config.isDescend, false, given}, dst, \
-                 indices, src))
+#define TILESCOPE_SORT(types, tensors, indices, given)                                                                 \
+    TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                                                  \
+        Sort, (TILESCOPE_UNWRAP types, bool isReuseSource = false, const SortConfig& config = DEFAULT_SORT_CONFIG),    \
+        (const LocalTensor<T>& dst, TILESCOPE_UNWRAP tensors), (uint32_t count),                                       \
+        RankRows(TILESCOPE_CALL_ON("plain values", tilescope::scratch::kUnpromised, shared, {}, {int64_t{count} * 5}), \
+                 {1, count, count}, {count, config.isDescend, config.isDescend, false, given}, dst, indices, src))
 TILESCOPE_SORT((typename T), (const LocalTensor<T>& src), {}, {})
 TILESCOPE_SORT((typename T), (const LocalTensor<uint32_t>& indices, const LocalTensor<T>& src), indices, {})
 TILESCOPE_SORT((typename T, typename U),

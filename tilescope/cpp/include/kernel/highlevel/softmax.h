@@ -54,56 +54,62 @@ namespace AscendC {
     bool isReuseSource = false, bool isBasicBlock = false, bool isDataFormatNZ = false, \
          const SoftmaxConfig &config = SOFTMAX_DEFAULT_CFG, typename U
 #define TILESCOPE_TILING (const SoftMaxTiling& /*tiling*/, const SoftMaxShapeInfo& shape = {})
-#define TILESCOPE_SHAPE(is_nz) TILESCOPE_CALL, SoftmaxShape(TILESCOPE_CALL, is_nz, shape, src.GetShapeInfo())
+#define TILESCOPE_ON_ROWS(is_nz, need, on_950, Work, ...)                                          \
+    const tilescope::Matrix rows = SoftmaxShape(TILESCOPE_CALL, is_nz, shape, src.GetShapeInfo()); \
+    Work(TILESCOPE_CALL_ON("", {}, shared, need, on_950), rows, __VA_ARGS__)
+#define TILESCOPE_NEED(Size, ...) tilescope::scratch::Size(rows.rows, rows.pitch, __VA_ARGS__)
+#define TILESCOPE_SOFTMAX(is_nz, ...)                                                                                  \
+    TILESCOPE_ON_ROWS(is_nz, TILESCOPE_NEED(Softmax, sizeof(T)), TILESCOPE_NEED(SoftmaxOn950, sizeof(T)), SoftmaxRows, \
+                      dst, src, __VA_ARGS__)
 
 TILESCOPE_WITH_OR_WITHOUT_BUFFER(SoftMax, (typename T, TILESCOPE_OPTIONS),
                                  (const LocalTensor<T>& dst, const LocalTensor<U>& sums, const LocalTensor<U>& peaks,
                                   const LocalTensor<T>& src),
                                  TILESCOPE_TILING,
-                                 SoftmaxRows(TILESCOPE_SHAPE(isDataFormatNZ), dst, src,
-                                             {tilescope::Shares::kPlain, {sums, peaks}}))
-TILESCOPE_WITH_OR_WITHOUT_BUFFER(SoftMax,
-                                 (typename T, bool isReuseSource = false, bool isBasicBlock = false,
-                                  TILESCOPE_ANY_CONFIG),
-                                 (const LocalTensor<T>& dst, const LocalTensor<T>& src), TILESCOPE_TILING,
-                                 SoftmaxRows(TILESCOPE_SHAPE(false), dst, src, {}))
-TILESCOPE_WITH_OR_WITHOUT_BUFFER(SimpleSoftMax, (typename T, TILESCOPE_OPTIONS),
-                                 (const LocalTensor<T>& dst, const LocalTensor<U>& sums, const LocalTensor<U>& peaks,
-                                  const LocalTensor<T>& src),
-                                 TILESCOPE_TILING,
-                                 SoftmaxFrom(TILESCOPE_SHAPE(isDataFormatNZ), dst, src, {sums, peaks}))
+                                 TILESCOPE_SOFTMAX(isDataFormatNZ, {tilescope::Shares::kPlain, {sums, peaks}}))
+TILESCOPE_WITH_OR_WITHOUT_BUFFER(
+    SoftMax, (typename T, bool isReuseSource = false, bool isBasicBlock = false, TILESCOPE_ANY_CONFIG),
+    (const LocalTensor<T>& dst, const LocalTensor<T>& src), TILESCOPE_TILING, TILESCOPE_SOFTMAX(false, {}))
+TILESCOPE_WITH_OR_WITHOUT_BUFFER(
+    SimpleSoftMax, (typename T, TILESCOPE_OPTIONS),
+    (const LocalTensor<T>& dst, const LocalTensor<U>& sums, const LocalTensor<U>& peaks, const LocalTensor<T>& src),
+    TILESCOPE_TILING,
+    TILESCOPE_ON_ROWS(isDataFormatNZ, sizeof(T) == 2 ? TILESCOPE_NEED(Softmax, sizeof(T)) : tilescope::scratch::Size(),
+                      {}, SoftmaxFrom, dst, src, {sums, peaks}))
 
 // Its logarithm is to base 10, as both the reference's formula and its example have it.
 TILESCOPE_WITH_OR_WITHOUT_BUFFER(LogSoftMax, (typename T, bool isReuseSource = false, bool isDataFormatNZ = false),
                                  (const LocalTensor<T>& dst, const LocalTensor<T>& sums, const LocalTensor<T>& peaks,
                                   const LocalTensor<T>& src),
                                  TILESCOPE_TILING,
-                                 SoftmaxRows(TILESCOPE_SHAPE(isDataFormatNZ), dst, src,
-                                             {tilescope::Shares::kLog10, {sums, peaks}}))
+                                 TILESCOPE_SOFTMAX(isDataFormatNZ, {tilescope::Shares::kLog10, {sums, peaks}}))
 
-TILESCOPE_WITH_OR_WITHOUT_BUFFER(SoftmaxFlashV2, (typename T, bool isUpdate = false, TILESCOPE_OPTIONS),
-                                 (const LocalTensor<T>& dst, const LocalTensor<U>& sums, const LocalTensor<U>& peaks,
-                                  const LocalTensor<T>& src, const LocalTensor<T>& rescales,
-                                  const LocalTensor<U>& earlier_sums, const LocalTensor<U>& earlier_peaks),
-                                 TILESCOPE_TILING,
-                                 const bool packed = config.mode == SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC;
-                                 SoftmaxRows(TILESCOPE_SHAPE(isDataFormatNZ), dst, src,
-                                             {tilescope::Shares::kUndivided,
-                                              {sums, peaks, packed},
-                                              {If(isUpdate, earlier_sums), If(isUpdate, earlier_peaks), packed},
-                                              If(isUpdate, rescales)}))
+TILESCOPE_WITH_OR_WITHOUT_BUFFER(
+    SoftmaxFlashV2, (typename T, bool isUpdate = false, TILESCOPE_OPTIONS),
+    (const LocalTensor<T>& dst, const LocalTensor<U>& sums, const LocalTensor<U>& peaks, const LocalTensor<T>& src,
+     const LocalTensor<T>& rescales, const LocalTensor<U>& earlier_sums, const LocalTensor<U>& earlier_peaks),
+    TILESCOPE_TILING, const bool packed = config.mode == SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC;
+    TILESCOPE_ON_ROWS(isDataFormatNZ, TILESCOPE_NEED(SoftmaxFlash, sizeof(T), sizeof(U)), {}, SoftmaxRows, dst, src,
+                      {tilescope::Shares::kUndivided,
+                       {sums, peaks, packed},
+                       {If(isUpdate, earlier_sums), If(isUpdate, earlier_peaks), packed},
+                       If(isUpdate, rescales)}))
 
 TILESCOPE_WITH_OR_WITHOUT_BUFFER(SoftmaxGrad, (typename T, bool isReuseSource = false, bool isDataFormatNZ = false),
                                  (const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src),
                                  (const SoftMaxTiling& /*tiling*/, bool isFront = false,
                                   const SoftMaxShapeInfo& shape = {}),
-                                 SoftmaxGradient(TILESCOPE_SHAPE(isDataFormatNZ), isFront, dst, grad, src))
+                                 TILESCOPE_ON_ROWS(isDataFormatNZ, TILESCOPE_NEED(SoftmaxGrad, sizeof(T), isFront), {},
+                                                   SoftmaxGradient, isFront, dst, grad, src))
 TILESCOPE_WITH_OR_WITHOUT_BUFFER(SoftmaxGradFront, (typename T, bool isBasicBlock = false, bool isDataFormatNZ = false),
                                  (const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src),
                                  TILESCOPE_TILING,
-                                 SoftmaxGradient(TILESCOPE_SHAPE(isDataFormatNZ), true, dst, grad, src))
+                                 TILESCOPE_ON_ROWS(isDataFormatNZ, TILESCOPE_NEED(SoftmaxGrad, sizeof(T), true), {},
+                                                   SoftmaxGradient, true, dst, grad, src))
 
-#undef TILESCOPE_SHAPE
+#undef TILESCOPE_SOFTMAX
+#undef TILESCOPE_NEED
+#undef TILESCOPE_ON_ROWS
 #undef TILESCOPE_TILING
 #undef TILESCOPE_OPTIONS
 

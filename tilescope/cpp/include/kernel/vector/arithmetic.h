@@ -61,13 +61,12 @@ TILESCOPE_MIXED(MulAddDst, kMulAdd, src0, src1, dst)
     TILESCOPE_COUNT_FORM(Name, op, head, isSetMask, (const LocalTensor<T>& dst, first, second), (dst, __VA_ARGS__)) \
     TILESCOPE_REPEAT_FORM(Name, op, UnaryRepeatParams, head, (const LocalTensor<T>& dst, first, second),            \
                           (dst, __VA_ARGS__))
-#define TILESCOPE_SCALAR_HEAD                                                                                 \
-    (typename = BinaryDefaultType, bool isSetMask = true, const BinaryConfig& config = DEFAULT_BINARY_CONFIG, \
-     typename T)
-#define TILESCOPE_SCALAR_LAST(Name, op)                                                                                \
-    TILESCOPE_SCALAR_FORMS(Name, op, TILESCOPE_SCALAR_HEAD, const LocalTensor<T>& src, tilescope::Same<T> scalar, src, \
-                           tilescope::Scalar(scalar))                                                                  \
-    TILESCOPE_SCALAR_FORMS(Name, op, (typename T, typename U, bool isSetMask = true), const LocalTensor<T>& src,       \
+#define TILESCOPE_SCALAR_HEAD \
+    (TILESCOPE_NAMED, bool isSetMask = true, const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T)
+#define TILESCOPE_SCALAR_LAST(Name, op)                                                                              \
+    TILESCOPE_SCALAR_FORMS(Name, op, TILESCOPE_SCALAR_HEAD, const LocalTensor<T>& src, TILESCOPE_SCALAR scalar, src, \
+                           tilescope::Scalar(scalar.value))                                                          \
+    TILESCOPE_SCALAR_FORMS(Name, op, (typename T, typename U, bool isSetMask = true), const LocalTensor<T>& src,     \
                            tilescope::Same<T> scalar, src, tilescope::Scalar(scalar))
 // On the 950 the scalar may come first, and may be a tensor's first element.
 #define TILESCOPE_SCALAR_ANYWHERE(Name, op)                                                                         \
@@ -92,26 +91,37 @@ TILESCOPE_SCALAR_LAST(ShiftRight, kShiftRight)
 #undef TILESCOPE_SCALAR_HEAD
 #undef TILESCOPE_SCALAR_FORMS
 
-template <typename T, bool isSetMask = true>
-void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, tilescope::Same<T> scalar, tilescope::Mask mask,
-                int64_t repeatTime, const UnaryRepeatParams& params, bool roundEn, TILESCOPE_SITE) {
+template <TILESCOPE_NAMED, bool isSetMask = true, typename T>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, tilescope::ScalarArgument<T, Named> scalar,
+                tilescope::Mask mask, int64_t repeatTime, const UnaryRepeatParams& params, bool roundEn,
+                TILESCOPE_SITE) {
     tilescope::Compute(TILESCOPE_CALL, roundEn ? tilescope::Op::kShiftRightRounded : tilescope::Op::kShiftRight,
-                       tilescope::Repeats(isSetMask, mask, repeatTime, params), dst, src, tilescope::Scalar(scalar));
+                       tilescope::Repeats(isSetMask, mask, repeatTime, params), dst, src,
+                       tilescope::Scalar(scalar.value));
 }
 template <typename T, typename U>
 void ShiftLeft(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& by, int64_t count,
                TILESCOPE_SITE) {
-    tilescope::Compute(TILESCOPE_CALL, tilescope::Op::kShiftLeft, tilescope::Count(count), dst, src, by);
+    tilescope::Compute(TILESCOPE_CALL_ON("by tensor"), tilescope::Op::kShiftLeft, tilescope::Count(count), dst, src,
+                       by);
 }
 template <typename T, typename U>
 void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& by, int64_t count,
                 TILESCOPE_SITE) {
-    tilescope::Compute(TILESCOPE_CALL, tilescope::Op::kShiftRight, tilescope::Count(count), dst, src, by);
+    tilescope::Compute(TILESCOPE_CALL_ON("by tensor"), tilescope::Op::kShiftRight, tilescope::Count(count), dst, src,
+                       by);
 }
 
-TILESCOPE_BOTH_FORMS(Axpy, kMulAdd, UnaryRepeatParams, (typename T, typename U),
-                     (const LocalTensor<T>& dst, const LocalTensor<U>& src, tilescope::Same<U> scalar),
-                     (dst, src, tilescope::Scalar(scalar), dst))
+#define TILESCOPE_AXPY                                                                               \
+    (const LocalTensor<T>& dst, const LocalTensor<U>& src, tilescope::ExactScalar<U, Named> scalar), \
+        (dst, src, tilescope::Scalar(scalar.value), dst)
+#define TILESCOPE_EXPANDED(Form, ...) Form(__VA_ARGS__)
+TILESCOPE_EXPANDED(TILESCOPE_COUNT_FORM, Axpy, kMulAdd, (typename = void, TILESCOPE_NAMED, typename T, typename U),
+                   true, TILESCOPE_AXPY)
+TILESCOPE_EXPANDED(TILESCOPE_REPEAT_FORM, Axpy, kMulAdd, UnaryRepeatParams,
+                   (typename = void, TILESCOPE_NAMED, bool isSetMask = true, typename T, typename U), TILESCOPE_AXPY)
+#undef TILESCOPE_EXPANDED
+#undef TILESCOPE_AXPY
 
 // In the order of tilescope::Rounding.
 enum class RoundMode : uint8_t {
@@ -144,53 +154,56 @@ void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t coun
     tilescope::Convert(TILESCOPE_CALL, static_cast<tilescope::Rounding>(mode), tilescope::Count(count), dst, src);
 }
 
-template <typename T>
-void Duplicate(const LocalTensor<T>& dst, tilescope::Same<T> value, int64_t count, TILESCOPE_SITE) {
-    tilescope::CopyLanes(TILESCOPE_CALL, tilescope::Count(count), dst, tilescope::Scalar(value));
+template <TILESCOPE_NAMED, typename T>
+void Duplicate(const LocalTensor<T>& dst, tilescope::ExactScalar<T, Named> scalar, int64_t count, TILESCOPE_SITE) {
+    tilescope::CopyLanes(TILESCOPE_CALL, tilescope::Count(count), dst, tilescope::Scalar(scalar.value));
 }
-template <typename T, bool isSetMask = true>
-void Duplicate(const LocalTensor<T>& dst, tilescope::Same<T> value, tilescope::Mask mask, int64_t repeatTime,
-               int64_t dstBlockStride, int64_t dstRepeatStride, TILESCOPE_SITE) {
+template <TILESCOPE_NAMED, bool isSetMask = true, typename T>
+void Duplicate(const LocalTensor<T>& dst, tilescope::ExactScalar<T, Named> scalar, tilescope::Mask mask,
+               int64_t repeatTime, int64_t dstBlockStride, int64_t dstRepeatStride, TILESCOPE_SITE) {
     const tilescope::Strides strides{tilescope::As<uint16_t>(dstBlockStride), tilescope::As<uint8_t>(dstRepeatStride)};
     tilescope::CopyLanes(TILESCOPE_CALL, Repeats(isSetMask, mask, tilescope::As<uint8_t>(repeatTime), strides), dst,
-                         tilescope::Scalar(value));
+                         tilescope::Scalar(scalar.value));
 }
 
 template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, TILESCOPE_SITE) {
-    tilescope::CopyLanes(TILESCOPE_CALL, tilescope::Count(count, isSetMask), dst, src);
+    tilescope::CopyLanes(TILESCOPE_CALL_ON("count"), tilescope::Count(count, isSetMask), dst, src);
 }
 template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, tilescope::Mask mask, int64_t repeatTime,
           const CopyRepeatParams& params, TILESCOPE_SITE) {
-    const tilescope::Strides target{params.dstStride.asked, params.dstRepeatSize.asked};
-    const tilescope::Strides source{params.srcStride.asked, params.srcRepeatSize.asked};
+    tilescope::Demand(TILESCOPE_CALL, params.dstRepeatSize <= 4095 && params.srcRepeatSize <= 4095,
+                      "takes repeat strides of at most 4,095 blocks");
+    const tilescope::Strides target{params.dstStride.AsAsked(), params.dstRepeatSize.AsAsked()};
+    const tilescope::Strides source{params.srcStride.AsAsked(), params.srcRepeatSize.AsAsked()};
     tilescope::CopyLanes(TILESCOPE_CALL, Repeats(isSetMask, mask, tilescope::As<uint8_t>(repeatTime), target, source),
                          dst, src);
 }
 
-template <typename T>
-void CreateVecIndex(const LocalTensor<T>& dst, tilescope::Same<T> first, int64_t count, TILESCOPE_SITE) {
-    tilescope::FillSteps(TILESCOPE_CALL, tilescope::Count(count), dst, tilescope::Scalar(first), tilescope::Scalar(1));
+template <TILESCOPE_NAMED, typename T>
+void CreateVecIndex(const LocalTensor<T>& dst, tilescope::ExactScalar<T, Named> first, int64_t count, TILESCOPE_SITE) {
+    tilescope::FillSteps(TILESCOPE_CALL, tilescope::Count(count), dst, tilescope::Scalar(first.value),
+                         tilescope::Scalar(1));
 }
-template <typename T>
-void CreateVecIndex(const LocalTensor<T>& dst, tilescope::Same<T> first, tilescope::Mask mask, int64_t repeatTime,
-                    int64_t dstBlkStride, int64_t dstRepStride, TILESCOPE_SITE) {
+template <TILESCOPE_NAMED, typename T>
+void CreateVecIndex(const LocalTensor<T>& dst, tilescope::ExactScalar<T, Named> first, tilescope::Mask mask,
+                    int64_t repeatTime, int64_t dstBlkStride, int64_t dstRepStride, TILESCOPE_SITE) {
     const tilescope::Strides strides{tilescope::As<uint16_t>(dstBlkStride), tilescope::As<uint8_t>(dstRepStride)};
     tilescope::FillSteps(TILESCOPE_CALL, Repeats(true, mask, tilescope::As<uint8_t>(repeatTime), strides), dst,
-                         tilescope::Scalar(first), tilescope::Scalar(1));
+                         tilescope::Scalar(first.value), tilescope::Scalar(1));
 }
-template <typename T>
-void ArithProgression(const LocalTensor<T>& dst, tilescope::Same<T> first, tilescope::Same<T> step, int64_t count,
-                      TILESCOPE_SITE) {
-    tilescope::FillSteps(TILESCOPE_CALL, tilescope::Count(count), dst, tilescope::Scalar(first),
-                         tilescope::Scalar(step));
+template <TILESCOPE_NAMED, typename T>
+void ArithProgression(const LocalTensor<T>& dst, tilescope::ExactScalar<T, Named> first,
+                      tilescope::ExactScalar<T, Named> step, int64_t count, TILESCOPE_SITE) {
+    tilescope::FillSteps(TILESCOPE_CALL, tilescope::Count(count), dst, tilescope::Scalar(first.value),
+                         tilescope::Scalar(step.value));
 }
-template <typename T>
-void Arange(const LocalTensor<T>& dst, tilescope::Same<T> first, tilescope::Same<T> step, int64_t count,
-            TILESCOPE_SITE) {
-    tilescope::FillSteps(TILESCOPE_CALL, tilescope::Count(count), dst, tilescope::Scalar(first),
-                         tilescope::Scalar(step));
+template <TILESCOPE_NAMED, typename T>
+void Arange(const LocalTensor<T>& dst, tilescope::ExactScalar<T, Named> first, tilescope::ExactScalar<T, Named> step,
+            int64_t count, TILESCOPE_SITE) {
+    tilescope::FillSteps(TILESCOPE_CALL, tilescope::Count(count), dst, tilescope::Scalar(first.value),
+                         tilescope::Scalar(step.value));
 }
 
 // `dst = src0 + src1` works on the whole of dst.

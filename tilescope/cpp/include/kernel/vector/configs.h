@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "terms.h"
+
 namespace tilescope {
 inline constexpr int kNoConfig = 0;
 }
@@ -79,7 +81,7 @@ struct BinaryConfig {
     int8_t scalarTensorIndex = 1;
 };
 inline constexpr BinaryConfig DEFAULT_BINARY_CONFIG{};
-struct BinaryDefaultType {};
+using BinaryDefaultType = tilescope::Deduced;
 
 }  // namespace AscendC
 

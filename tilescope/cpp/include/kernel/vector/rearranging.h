@@ -6,6 +6,7 @@
 
 #include "../core/runtime_calls.h"
 #include "../core/tensors.h"
+#include "terms.h"
 
 namespace AscendC {
 
@@ -13,14 +14,15 @@ namespace AscendC {
 template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, uint32_t base,
             int64_t count, TILESCOPE_SITE) {
-    tilescope::GatherLanes(TILESCOPE_CALL, tilescope::Count(count), dst, src, offsets, base);
+    tilescope::GatherLanes(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised), tilescope::Count(count), dst, src,
+                           offsets, base);
 }
 template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, uint32_t base,
             tilescope::Mask mask, int64_t repeatTime, int64_t dstRepStride, TILESCOPE_SITE) {
     const tilescope::Strides strides{{1}, tilescope::As<uint16_t>(dstRepStride)};
-    tilescope::GatherLanes(TILESCOPE_CALL, Repeats(true, mask, tilescope::As<uint8_t>(repeatTime), strides), dst, src,
-                           offsets, base);
+    tilescope::GatherLanes(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised),
+                           Repeats(true, mask, tilescope::As<uint8_t>(repeatTime), strides), dst, src, offsets, base);
 }
 template <typename T>
 void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, uint32_t base,
@@ -40,7 +42,8 @@ struct BrcbRepeatParams {
     tilescope::Field<uint16_t> dstRepStride{8};
 
     constexpr BrcbRepeatParams() = default;
-    constexpr BrcbRepeatParams(int64_t dst_block, int64_t dst_repeat)
+    TILESCOPE_LATE
+    constexpr BrcbRepeatParams(TILESCOPE_DECLARED(uint16_t) dst_block, TILESCOPE_DECLARED(uint16_t) dst_repeat)
         : dstBlkStride(dst_block), dstRepStride(dst_repeat) {}
 };
 using GatherRepeatParams = BrcbRepeatParams;
@@ -48,21 +51,28 @@ using GatherRepeatParams = BrcbRepeatParams;
 template <typename T>
 void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeatTime, const BrcbRepeatParams& params,
           TILESCOPE_SITE) {
-    FillBlocks(TILESCOPE_CALL, tilescope::As<uint8_t>(repeatTime),
-               {params.dstBlkStride.asked, params.dstRepStride.asked}, dst, src);
+    tilescope::Demand(TILESCOPE_CALL, params.dstBlkStride != 0, "takes no dstBlkStride of 0");
+    FillBlocks(TILESCOPE_CALL_ON("", repeatTime > 1 ? tilescope::scratch::kHarmsAll : tilescope::scratch::kUnpromised),
+               tilescope::As<uint8_t>(repeatTime), {params.dstBlkStride.AsAsked(), params.dstRepStride.AsAsked()}, dst,
+               src);
 }
 template <typename T>
 void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
              int64_t repeatTime, const GatherRepeatParams& params, TILESCOPE_SITE) {
-    FillBlocks(TILESCOPE_CALL, tilescope::As<uint8_t>(repeatTime),
-               {params.dstBlkStride.asked, params.dstRepStride.asked}, dst, src, offsets);
+    FillBlocks(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised), tilescope::As<uint8_t>(repeatTime),
+               {params.dstBlkStride.AsAsked(), params.dstRepStride.AsAsked()}, dst, src, offsets);
 }
 
-#define TILESCOPE_BROADCAST(Name)                                                                       \
-    template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                        \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[],          \
-              const uint32_t srcShape[], const LocalTensor<uint8_t>& /*shared*/ = {}, TILESCOPE_SITE) { \
-        tilescope::BroadcastTo(TILESCOPE_CALL, dim, dstShape, srcShape, dst, src);                      \
+#define TILESCOPE_BROADCAST(Name)                                                                    \
+    template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                     \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[],       \
+              const uint32_t srcShape[], const LocalTensor<uint8_t>& shared, TILESCOPE_SITE) {       \
+        tilescope::BroadcastAlong(TILESCOPE_CALL, dim, axis, dstShape, srcShape, dst, src, &shared); \
+    }                                                                                                \
+    template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                     \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[],       \
+              const uint32_t srcShape[], TILESCOPE_SITE) {                                           \
+        tilescope::BroadcastAlong(TILESCOPE_CALL, dim, axis, dstShape, srcShape, dst, src, nullptr); \
     }
 TILESCOPE_BROADCAST(Broadcast)
 TILESCOPE_BROADCAST(BroadCast)
@@ -85,12 +95,12 @@ void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint3
 template <typename T>
 void Interleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src0,
                 const LocalTensor<T>& src1, int64_t count, TILESCOPE_SITE) {
-    tilescope::Deal(TILESCOPE_CALL, true, count, {dst0, dst1}, {src0, src1});
+    tilescope::Deal(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised), true, count, {dst0, dst1}, {src0, src1});
 }
 template <typename T>
 void DeInterleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src0,
                   const LocalTensor<T>& src1, int64_t count, TILESCOPE_SITE) {
-    tilescope::Deal(TILESCOPE_CALL, false, count, {dst0, dst1}, {src0, src1});
+    tilescope::Deal(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised), false, count, {dst0, dst1}, {src0, src1});
 }
 template <typename T>
 void DeInterleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src, int64_t count,
@@ -100,7 +110,7 @@ void DeInterleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const 
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, TILESCOPE_SITE) {
     const uint32_t one = 1;
-    tilescope::BroadcastTo(TILESCOPE_CALL, 1, &count, &one, dst, src);
+    tilescope::BroadcastTo(TILESCOPE_CALL_ON("from tensor"), 1, &count, &one, dst, src);
 }
 
 enum class TransposeType : uint8_t {
@@ -127,16 +137,22 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, TILESCOPE_S
     tilescope::TransposeMatrices(TILESCOPE_CALL, 1, {16, 16, 16}, dst, src);
 }
 template <typename T>
-void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*shared*/,
+void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& shared,
                const TransposeParamsExt& params, TILESCOPE_SITE) {
-    const int64_t pixels = int64_t{params.hSize} * params.wSize;
-    if (params.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC) {
-        tilescope::TransposeMatrices(TILESCOPE_CALL, params.nSize, {params.cSize, pixels, pixels}, dst, src);
-    } else if (params.transposeType == TransposeType::TRANSPOSE_NHWC2NCHW) {
-        tilescope::TransposeMatrices(TILESCOPE_CALL, params.nSize, {pixels, params.cSize, params.cSize}, dst, src);
-    } else {
+    const bool to_last = params.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;
+    if (!to_last && params.transposeType != TransposeType::TRANSPOSE_NHWC2NCHW) {
         Transpose(dst, src, site);
+        return;
     }
+    const int64_t pixels = int64_t{params.hSize} * params.wSize;
+    tilescope::Demand(TILESCOPE_CALL, params.cSize <= 4095 && pixels <= 4095 && pixels * sizeof(T) % 32 == 0,
+                      "needs at most 4,095 channels and pixels, and the pixels in whole blocks of 32 B");
+    const int64_t block = 32 / sizeof(T);
+    const int64_t rows = to_last ? params.cSize + 2 : (2 * params.cSize) + 1;
+    const int64_t columns = to_last ? pixels : params.cSize;
+    tilescope::TransposeMatrices(TILESCOPE_CALL_ON("layouts", tilescope::scratch::kHarmsAll, &shared,
+                                                   {rows * (sizeof(T) == 1 ? 32 : 16) * block * int64_t{sizeof(T)}}),
+                                 params.nSize, {to_last ? params.cSize : pixels, columns, columns}, dst, src);
 }
 
 constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
@@ -149,8 +165,9 @@ struct TransDataTo5HDParams {
     tilescope::Field<uint16_t> srcRepStride;
 
     constexpr TransDataTo5HDParams() = default;
-    constexpr TransDataTo5HDParams(bool dst_high, bool src_high, int64_t repeats, int64_t dst_repeat,
-                                   int64_t src_repeat)
+    TILESCOPE_LATE
+    constexpr TransDataTo5HDParams(bool dst_high, bool src_high, TILESCOPE_DECLARED(uint8_t) repeats,
+                                   TILESCOPE_DECLARED(uint16_t) dst_repeat, TILESCOPE_DECLARED(uint16_t) src_repeat)
         : dstHighHalf(dst_high),
           srcHighHalf(src_high),
           repeatTimes(repeats),
@@ -165,9 +182,9 @@ void TransDataTo5HD(const LocalTensor<T> dstList[], const LocalTensor<T> srcList
                                 {},
                                 params.dstHighHalf,
                                 params.srcHighHalf,
-                                params.repeatTimes.asked,
-                                params.dstRepStride.asked,
-                                params.srcRepStride.asked};
+                                params.repeatTimes.AsAsked(),
+                                params.dstRepStride.AsAsked(),
+                                params.srcRepStride.AsAsked()};
     for (int entry = 0; entry < NCHW_CONV_ADDR_LIST_SIZE; ++entry) {
         lists.dst[entry] = dstList[entry];
         lists.src[entry] = srcList[entry];

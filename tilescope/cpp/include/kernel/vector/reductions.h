@@ -1,4 +1,4 @@
-// Sums, extremes and the calls that work along an axis. Scratch buffers are accepted and left alone.
+// Sums, extremes and the calls that work along an axis.
 #ifndef TILESCOPE_KERNEL_REDUCTIONS_H
 #define TILESCOPE_KERNEL_REDUCTIONS_H
 
@@ -6,6 +6,7 @@
 
 #include "../core/runtime_calls.h"
 #include "../core/tensors.h"
+#include "terms.h"
 
 namespace tilescope {
 
@@ -21,6 +22,16 @@ Matrix MatrixOf(const uint32_t shape[], bool padded) {
     return {shape[0], shape[1], (shape[1] + per_block - 1) / per_block * per_block};
 }
 
+inline void ReduceByAxis(const Call& call, Fold fold, bool along_rows, Matrix shape, const Operand& dst,
+                         const Operand& src, const Operand* shared, bool reuses) {
+    using scratch::Reduction;
+    Reduction kind = src.size == 1 ? Reduction::kBytes : Reduction::kExtreme;
+    kind = fold == Fold::kSum || fold == Fold::kMean ? Reduction::kSum : kind;
+    kind = fold == Fold::kProduct ? Reduction::kProduct : kind;
+    const scratch::Size need = scratch::Reduce(kind, along_rows, shape.rows, shape.columns, src.size, reuses);
+    ReduceAxis(With(call, {"by axis", scratch::kUnpromised, shared, need}), fold, along_rows, shape, dst, src);
+}
+
 }  // namespace tilescope
 
 namespace AscendC {
@@ -31,34 +42,35 @@ enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_O
 
 #define TILESCOPE_EXTREME(Name, fold)                                                                                  \
     template <typename T>                                                                                              \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& /*shared*/, int64_t count,   \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& shared, int64_t count,       \
               bool calIndex = false, TILESCOPE_SITE) {                                                                 \
         tilescope::Reduce(TILESCOPE_CALL, tilescope::Fold::fold, tilescope::Group::kEverything,                        \
                           calIndex ? tilescope::Result::kValueIndex : tilescope::Result::kValue,                       \
-                          tilescope::Count(count), dst, src);                                                          \
+                          tilescope::Count(count), dst, src, &shared);                                                 \
     }                                                                                                                  \
     template <typename T>                                                                                              \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& /*shared*/,                  \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& shared,                      \
               tilescope::Mask mask, int64_t repeatTime, int64_t srcRepStride, bool calIndex = false, TILESCOPE_SITE) { \
         tilescope::Reduce(TILESCOPE_CALL, tilescope::Fold::fold, tilescope::Group::kEverything,                        \
                           calIndex ? tilescope::Result::kValueIndex : tilescope::Result::kValue,                       \
-                          Folds(true, mask, tilescope::As<int32_t>(repeatTime), 0, 1, srcRepStride), dst, src);        \
+                          Folds(true, mask, tilescope::As<int32_t>(repeatTime), 0, 1, srcRepStride), dst, src,         \
+                          &shared);                                                                                    \
     }
 TILESCOPE_EXTREME(ReduceMax, kMax)
 TILESCOPE_EXTREME(ReduceMin, kMin)
 #undef TILESCOPE_EXTREME
 
 template <typename T, bool isSetMask = true>
-void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& /*shared*/, int64_t count,
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& shared, int64_t count,
                TILESCOPE_SITE) {
     tilescope::Reduce(TILESCOPE_CALL, tilescope::Fold::kSum, tilescope::Group::kEverything, tilescope::Result::kValue,
-                      tilescope::Count(count, isSetMask), dst, src);
+                      tilescope::Count(count, isSetMask), dst, src, &shared);
 }
 template <typename T>
-void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& /*shared*/,
-               tilescope::Mask mask, int64_t repeatTime, int64_t srcRepStride, TILESCOPE_SITE) {
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& shared, tilescope::Mask mask,
+               int64_t repeatTime, int64_t srcRepStride, TILESCOPE_SITE) {
     tilescope::Reduce(TILESCOPE_CALL, tilescope::Fold::kSum, tilescope::Group::kEverything, tilescope::Result::kValue,
-                      Folds(true, mask, tilescope::As<int32_t>(repeatTime), 0, 1, srcRepStride), dst, src);
+                      Folds(true, mask, tilescope::As<int32_t>(repeatTime), 0, 1, srcRepStride), dst, src, &shared);
 }
 
 // The older names put the repeats before the mask, but for the whole-repeat calls.
@@ -94,7 +106,7 @@ TILESCOPE_MASK_SECOND(PairReduceSum, ReduceType::SUM, kPair)
 template <typename T>
 T GetAccVal(TILESCOPE_SITE) {
     T sum;
-    tilescope::ReadReduceRegister(TILESCOPE_CALL, sizeof(T), &sum);
+    tilescope::ReadReduceRegister(TILESCOPE_CALL, tilescope::Scalar(T{}), &sum);
     return sum;
 }
 template <typename T>
@@ -104,7 +116,7 @@ T GetReduceRepeatSumSpr(TILESCOPE_SITE) {
 
 template <typename T>
 void GetReduceMaxMinCount(T& value, T& index, TILESCOPE_SITE) {
-    tilescope::ReadReduceRegister(TILESCOPE_CALL, sizeof(T), &value, &index);
+    tilescope::ReadReduceRegister(TILESCOPE_CALL, tilescope::Scalar(T{}), &value, &index);
 }
 template <typename T>
 void GetReduceMaxMinCount(T& value, TILESCOPE_SITE) {
@@ -127,18 +139,12 @@ struct AR {};
 struct RA {};
 }  // namespace Pattern::Reduce
 
-#define TILESCOPE_BY_AXIS(Name, fold)                                                                            \
-    template <typename T, typename Axes, bool isReuseSource = false>                                             \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t srcShape[], bool srcInnerPad, \
-              TILESCOPE_SITE) {                                                                                  \
-        tilescope::ReduceAxis(TILESCOPE_CALL, tilescope::Fold::fold, std::is_same_v<Axes, Pattern::Reduce::AR>,  \
-                              tilescope::MatrixOf<T>(srcShape, srcInnerPad), dst, src);                          \
-    }                                                                                                            \
-    template <typename T, typename Axes, bool isReuseSource = false>                                             \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*shared*/,      \
-              const uint32_t srcShape[], bool srcInnerPad, TILESCOPE_SITE) {                                     \
-        Name<T, Axes>(dst, src, srcShape, srcInnerPad, site);                                                    \
-    }
+#define TILESCOPE_BY_AXIS(Name, fold)                                                                          \
+    TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                                          \
+        Name, (typename T, typename Axes, bool isReuseSource = false),                                         \
+        (const LocalTensor<T>& dst, const LocalTensor<T>& src), (const uint32_t srcShape[], bool srcInnerPad), \
+        ReduceByAxis(TILESCOPE_CALL, tilescope::Fold::fold, std::is_same_v<Axes, Pattern::Reduce::AR>,         \
+                     tilescope::MatrixOf<T>(srcShape, srcInnerPad), dst, src, shared, isReuseSource))
 TILESCOPE_BY_AXIS(ReduceSum, kSum)
 TILESCOPE_BY_AXIS(ReduceMax, kMax)
 TILESCOPE_BY_AXIS(ReduceMin, kMin)
@@ -155,19 +161,18 @@ struct SumParams {
 };
 using MeanParams = SumParams;
 
-#define TILESCOPE_BY_ROW(Name, fold, ...)                                                                           \
-    template <__VA_ARGS__, int... options>                                                                          \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const SumParams& params, TILESCOPE_SITE) {      \
-        tilescope::ReduceAxis(TILESCOPE_CALL, tilescope::Fold::fold, true, {params.outter, params.n, params.inner}, \
-                              dst, src);                                                                            \
-    }                                                                                                               \
-    template <__VA_ARGS__, int... options>                                                                          \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*shared*/,         \
-              const SumParams& params, TILESCOPE_SITE) {                                                            \
-        Name(dst, src, params, site);                                                                               \
-    }
-TILESCOPE_BY_ROW(Sum, kSum, typename T)
-TILESCOPE_BY_ROW(Mean, kMean, typename T, typename Accumulator = T)
+#define TILESCOPE_BY_ROW(Name, fold, need, ...)                                                       \
+    TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                                 \
+        Name, (__VA_ARGS__, int... options), (const LocalTensor<T>& dst, const LocalTensor<T>& src),  \
+        (const SumParams& params),                                                                    \
+        tilescope::Demand(TILESCOPE_CALL, params.outter == 1 || params.inner * sizeof(T) % 32 == 0,   \
+                          "needs rows that fill whole blocks of 32 B");                               \
+        ReduceAxis(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised, shared,                     \
+                                     params.n * sizeof(T) > 256 ? need : tilescope::scratch::Size()), \
+                   tilescope::Fold::fold, true, {params.outter, params.n, params.inner}, dst, src))
+TILESCOPE_BY_ROW(Sum, kSum, tilescope::scratch::Sum(params.n, sizeof(T)), typename T)
+TILESCOPE_BY_ROW(Mean, kMean, tilescope::scratch::Mean(params.n, sizeof(T), sizeof(Accumulator)), typename T,
+                 typename Accumulator = T)
 #undef TILESCOPE_BY_ROW
 
 enum class CumSumAlgorithm : uint8_t { CUMSUM_ALGORITHM_LINEBYLINE, CUMSUM_ALGORITHM_SKLANSKY };
@@ -183,17 +188,14 @@ struct CumSumInfo {
 };
 inline constexpr CumSumConfig defaultCumSumConfig{true, false, true};
 
-template <typename T, const CumSumConfig& config = defaultCumSumConfig>
-void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const LocalTensor<T>& src, const CumSumInfo& info,
-            TILESCOPE_SITE) {
-    tilescope::RunningSums(TILESCOPE_CALL, config.isLastAxis, {info.outter, info.inner, info.inner}, dst,
-                           config.outputLastRow ? tilescope::Operand(lastRow) : tilescope::Operand(), src);
-}
-template <typename T, const CumSumConfig& config = defaultCumSumConfig>
-void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const LocalTensor<T>& src,
-            const LocalTensor<uint8_t>& /*shared*/, const CumSumInfo& info, TILESCOPE_SITE) {
-    CumSum<T, config>(dst, lastRow, src, info, site);
-}
+TILESCOPE_WITH_OR_WITHOUT_BUFFER(
+    CumSum, (typename T, const CumSumConfig& config = defaultCumSumConfig),
+    (const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const LocalTensor<T>& src), (const CumSumInfo& info),
+    tilescope::Demand(TILESCOPE_CALL, info.inner * sizeof(T) % 32 == 0, "needs rows that fill whole blocks of 32 B");
+    RunningSums(TILESCOPE_CALL_ON("", {}, shared,
+                                  tilescope::scratch::CumSum(config.isLastAxis, info.outter, info.inner, sizeof(T))),
+                config.isLastAxis, {info.outter, info.inner, info.inner}, dst,
+                config.outputLastRow ? tilescope::Operand(lastRow) : tilescope::Operand(), src))
 
 }  // namespace AscendC
 

@@ -6,6 +6,7 @@
 
 #include "../core/runtime_calls.h"
 #include "configs.h"
+#include "terms.h"
 
 namespace AscendC {
 
@@ -24,7 +25,9 @@ struct UnaryRepeatParams {
     bool halfBlock = false;
 
     constexpr UnaryRepeatParams() = default;
-    constexpr UnaryRepeatParams(int64_t dst_block, int64_t src_block, int64_t dst_repeat, int64_t src_repeat,
+    TILESCOPE_LATE
+    constexpr UnaryRepeatParams(TILESCOPE_DECLARED(uint16_t) dst_block, TILESCOPE_DECLARED(uint16_t) src_block,
+                                TILESCOPE_DECLARED(uint8_t) dst_repeat, TILESCOPE_DECLARED(uint8_t) src_repeat,
                                 bool half_block = false)
         : dstBlkStride(dst_block),
           srcBlkStride(src_block),
@@ -45,8 +48,10 @@ struct BinaryRepeatParams {
     bool strideSizeMode = false;
 
     constexpr BinaryRepeatParams() = default;
-    constexpr BinaryRepeatParams(int64_t dst_block, int64_t src0_block, int64_t src1_block, int64_t dst_repeat,
-                                 int64_t src0_repeat, int64_t src1_repeat)
+    TILESCOPE_LATE
+    constexpr BinaryRepeatParams(TILESCOPE_DECLARED(uint8_t) dst_block, TILESCOPE_DECLARED(uint8_t) src0_block,
+                                 TILESCOPE_DECLARED(uint8_t) src1_block, TILESCOPE_DECLARED(uint8_t) dst_repeat,
+                                 TILESCOPE_DECLARED(uint8_t) src0_repeat, TILESCOPE_DECLARED(uint8_t) src1_repeat)
         : dstBlkStride(dst_block),
           src0BlkStride(src0_block),
           src1BlkStride(src1_block),
@@ -62,12 +67,14 @@ struct CopyRepeatParams {
     tilescope::Field<uint16_t> srcRepeatSize{8};
 
     constexpr CopyRepeatParams() = default;
-    constexpr CopyRepeatParams(int64_t dst_block, int64_t src_block, int64_t dst_repeat, int64_t src_repeat)
+    TILESCOPE_LATE
+    constexpr CopyRepeatParams(TILESCOPE_DECLARED(uint16_t) dst_block, TILESCOPE_DECLARED(uint16_t) src_block,
+                               TILESCOPE_DECLARED(uint16_t) dst_repeat, TILESCOPE_DECLARED(uint16_t) src_repeat)
         : dstStride(dst_block), srcStride(src_block), dstRepeatSize(dst_repeat), srcRepeatSize(src_repeat) {}
 };
 
-inline void SetMaskCount() { tilescope::SetCounterMode(true); }
-inline void SetMaskNorm() { tilescope::SetCounterMode(false); }
+inline void SetMaskCount(TILESCOPE_SITE) { tilescope::SetCounterMode(TILESCOPE_CALL, true); }
+inline void SetMaskNorm(TILESCOPE_SITE) { tilescope::SetCounterMode(TILESCOPE_CALL, false); }
 
 template <typename T, MaskMode mode = MaskMode::NORMAL>
 void SetVectorMask(uint64_t high, uint64_t low, TILESCOPE_SITE) {
@@ -83,7 +90,7 @@ inline void ResetMask(TILESCOPE_SITE) { SetVectorMask<uint8_t>(UINT64_MAX, UINT6
 
 }  // namespace AscendC
 
-inline void set_mask_count() { AscendC::SetMaskCount(); }
+inline void set_mask_count(TILESCOPE_SITE) { AscendC::SetMaskCount(site); }
 inline void set_mask_norm() { AscendC::SetMaskNorm(); }
 inline void set_vector_mask(uint64_t high, uint64_t low, TILESCOPE_SITE) {
     AscendC::SetVectorMask<uint8_t>(high, low, site);
@@ -92,20 +99,19 @@ inline void set_vector_mask(uint64_t high, uint64_t low, TILESCOPE_SITE) {
 namespace tilescope {
 
 inline Lanes Repeats(bool sets_mask, Mask mask, int64_t times, const AscendC::UnaryRepeatParams& params) {
-    const Strides source{params.srcBlkStride.asked, params.srcRepStride.asked};  // whichever operand is the tensor
-    return Repeats(sets_mask, mask, As<uint8_t>(times), {params.dstBlkStride.asked, params.dstRepStride.asked}, source,
-                   source);
+    const Strides source{params.srcBlkStride.AsAsked(),
+                         params.srcRepStride.AsAsked()};  // whichever operand is the tensor
+    return Repeats(sets_mask, mask, As<uint8_t>(times), {params.dstBlkStride.AsAsked(), params.dstRepStride.AsAsked()},
+                   source, source);
 }
 
 inline Lanes Repeats(bool sets_mask, Mask mask, int64_t times, const AscendC::BinaryRepeatParams& params) {
-    return Repeats(sets_mask, mask, As<uint8_t>(times), {params.dstBlkStride.asked, params.dstRepStride.asked},
-                   {params.src0BlkStride.asked, params.src0RepStride.asked},
-                   {params.src1BlkStride.asked, params.src1RepStride.asked});
+    return Repeats(sets_mask, mask, As<uint8_t>(times), {params.dstBlkStride.AsAsked(), params.dstRepStride.AsAsked()},
+                   {params.src0BlkStride.AsAsked(), params.src0RepStride.AsAsked()},
+                   {params.src1BlkStride.AsAsked(), params.src1RepStride.AsAsked()});
 }
 
 }  // namespace tilescope
-
-#define TILESCOPE_UNWRAP(...) __VA_ARGS__
 
 // A call's count form and its repeat form. `head`, `parameters` and `operands` are lists in parentheses.
 #define TILESCOPE_COUNT_FORM(Name, op, head, sets_mask, parameters, operands)                     \

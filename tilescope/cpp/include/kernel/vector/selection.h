@@ -26,45 +26,44 @@ enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_T
         tilescope::CompareLanes(TILESCOPE_CALL, static_cast<tilescope::Relation>(mode),                               \
                                 tilescope::Repeats(isSetMask, mask, repeatTime, params), dst, __VA_ARGS__);           \
     }
-#define TILESCOPE_WITH_SCALAR(Name, ...)                                                                  \
-    TILESCOPE_COMPARE(Name, UnaryRepeatParams,                                                            \
-                      (typename = BinaryDefaultType, typename = BinaryDefaultType, bool isSetMask = true, \
-                       const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T, typename U),       \
+#define TILESCOPE_WITH_SCALAR(Name, ...)                                                            \
+    TILESCOPE_COMPARE(Name, UnaryRepeatParams,                                                      \
+                      (TILESCOPE_NAMED, typename = BinaryDefaultType, bool isSetMask = true,        \
+                       const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T, typename U), \
                       __VA_ARGS__)
 TILESCOPE_COMPARE(Compare, BinaryRepeatParams, (typename T, typename U, bool isSetMask = true), LocalTensor<T>,
                   LocalTensor<T>, src0, src1)
-TILESCOPE_WITH_SCALAR(CompareScalar, LocalTensor<T>, tilescope::Same<T>, src0, tilescope::Scalar(src1))
-TILESCOPE_WITH_SCALAR(Compares, LocalTensor<T>, tilescope::Same<T>, src0, tilescope::Scalar(src1))
+TILESCOPE_WITH_SCALAR(CompareScalar, LocalTensor<T>, TILESCOPE_SCALAR, src0, tilescope::Scalar(src1.value))
+TILESCOPE_WITH_SCALAR(Compares, LocalTensor<T>, TILESCOPE_SCALAR, src0, tilescope::Scalar(src1.value))
 TILESCOPE_WITH_SCALAR(Compares, tilescope::Same<T>, LocalTensor<T>, tilescope::Scalar(src0), src1)
 TILESCOPE_WITH_SCALAR(Compares, LocalTensor<T>, LocalTensor<T>, TILESCOPE_SIDE(0), TILESCOPE_SIDE(1))
 #undef TILESCOPE_WITH_SCALAR
 #undef TILESCOPE_COMPARE
 
-#define TILESCOPE_SELECT(First, Second)                                                                          \
-    template <typename T, typename U>                                                                            \
-    void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const First& src0, const Second& src1, \
-                SELMODE mode, int64_t count, TILESCOPE_SITE) {                                                   \
-        tilescope::SelectLanes(TILESCOPE_CALL, static_cast<int>(mode), tilescope::Count(count), dst, selMask,    \
-                               tilescope::TensorOrScalar<T>(src0), tilescope::TensorOrScalar<T>(src1));          \
-    }                                                                                                            \
-    template <typename T, typename U, bool isSetMask = true>                                                     \
-    void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const First& src0, const Second& src1, \
-                SELMODE mode, tilescope::Mask mask, int64_t repeatTime, const BinaryRepeatParams& params,        \
-                TILESCOPE_SITE) {                                                                                \
-        tilescope::SelectLanes(TILESCOPE_CALL, static_cast<int>(mode),                                           \
-                               tilescope::Repeats(isSetMask, mask, repeatTime, params), dst, selMask,            \
-                               tilescope::TensorOrScalar<T>(src0), tilescope::TensorOrScalar<T>(src1));          \
+#define TILESCOPE_SELECT(First, Second, ...)                                                                        \
+    template <TILESCOPE_NAMED, typename = BinaryDefaultType, typename T, typename U>                                \
+    void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const First& src0, const Second& src1,    \
+                SELMODE mode, int64_t count, TILESCOPE_SITE) {                                                      \
+        tilescope::SelectLanes(TILESCOPE_CALL, static_cast<int>(mode), tilescope::Count(count), dst, selMask,       \
+                               __VA_ARGS__);                                                                        \
+    }                                                                                                               \
+    template <TILESCOPE_NAMED, typename = BinaryDefaultType, bool isSetMask = true, typename T, typename U>         \
+    void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const First& src0, const Second& src1,    \
+                SELMODE mode, tilescope::Mask mask, int64_t repeatTime, const BinaryRepeatParams& params,           \
+                TILESCOPE_SITE) {                                                                                   \
+        tilescope::SelectLanes(TILESCOPE_CALL, static_cast<int>(mode),                                              \
+                               tilescope::Repeats(isSetMask, mask, repeatTime, params), dst, selMask, __VA_ARGS__); \
     }
-TILESCOPE_SELECT(LocalTensor<T>, LocalTensor<T>)
-TILESCOPE_SELECT(LocalTensor<T>, tilescope::Same<T>)
-TILESCOPE_SELECT(tilescope::Same<T>, LocalTensor<T>)
+TILESCOPE_SELECT(LocalTensor<T>, LocalTensor<T>, src0, src1)
+TILESCOPE_SELECT(LocalTensor<T>, TILESCOPE_SCALAR, src0, tilescope::Scalar(src1.value))
+TILESCOPE_SELECT(tilescope::Same<T>, LocalTensor<T>, tilescope::Scalar(src0), src1)
 #undef TILESCOPE_SELECT
 
 // The forms that use the compare register. It holds the bits, the scalar or the address of the bits, by the mode.
 template <typename T, bool isSetMask = true>
 void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, tilescope::Mask mask,
              const BinaryRepeatParams& params, TILESCOPE_SITE) {
-    tilescope::CompareLanes(TILESCOPE_CALL, static_cast<tilescope::Relation>(mode),
+    tilescope::CompareLanes(TILESCOPE_CALL_ON("to register"), static_cast<tilescope::Relation>(mode),
                             tilescope::Repeats(isSetMask, mask, 1, params), {}, src0, src1);
 }
 template <typename T, SELMODE mode>
@@ -91,8 +90,8 @@ void SetCmpMask(const LocalTensor<T>& src, TILESCOPE_SITE) {
 template <typename T, typename First, typename Second, typename V>
 void Where(const LocalTensor<T>& dst, const First& src0, const Second& src1, const LocalTensor<V>& condition,
            int64_t count, TILESCOPE_SITE) {
-    tilescope::SelectByBytes(TILESCOPE_CALL, count, dst, condition, tilescope::TensorOrScalar<T>(src0),
-                             tilescope::TensorOrScalar<T>(src1));
+    tilescope::SelectByBytes(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised), count, dst, condition,
+                             tilescope::TensorOrScalar<T>(src0), tilescope::TensorOrScalar<T>(src1));
 }
 
 struct SelectWithBytesMaskShapeInfo {
@@ -102,15 +101,17 @@ struct SelectWithBytesMaskShapeInfo {
 };
 
 // Here it is a byte of 0 that takes the first source.
-#define TILESCOPE_SELECT_ROWS(Name, First, Second, first_row, second_row)                                         \
-    template <typename T, typename U, bool isReuseMask = true>                                                    \
-    void Name(const LocalTensor<T>& dst, const First& src0, const Second& src1, const LocalTensor<U>& mask,       \
-              const LocalTensor<uint8_t>& /*shared*/, const SelectWithBytesMaskShapeInfo& info, TILESCOPE_SITE) { \
-        for (uint32_t row = 0; row < info.firstAxis; ++row) {                                                     \
-            const uint32_t at = row * info.srcLastAxis;                                                           \
-            tilescope::SelectByBytes(TILESCOPE_CALL, info.srcLastAxis, dst[at], mask[row * info.maskLastAxis],    \
-                                     second_row, first_row);                                                      \
-        }                                                                                                         \
+#define TILESCOPE_SELECT_ROWS(Name, First, Second, first_row, second_row)                                     \
+    template <typename T, typename U, bool isReuseMask = true>                                                \
+    void Name(const LocalTensor<T>& dst, const First& src0, const Second& src1, const LocalTensor<U>& mask,   \
+              const LocalTensor<uint8_t>& shared, const SelectWithBytesMaskShapeInfo& info, TILESCOPE_SITE) { \
+        const tilescope::Terms terms{                                                                         \
+            "by bytes", {}, &shared, tilescope::scratch::Select(int64_t{info.firstAxis} * info.srcLastAxis)}; \
+        for (uint32_t row = 0; row < info.firstAxis; ++row) {                                                 \
+            const uint32_t at = row * info.srcLastAxis;                                                       \
+            tilescope::SelectByBytes(With(TILESCOPE_CALL, terms), info.srcLastAxis, dst[at],                  \
+                                     mask[row * info.maskLastAxis], second_row, first_row);                   \
+        }                                                                                                     \
     }
 TILESCOPE_SELECT_ROWS(Select, LocalTensor<T>, tilescope::Same<T>, src0[at], tilescope::Scalar(src1))
 TILESCOPE_SELECT_ROWS(Select, tilescope::Same<T>, LocalTensor<T>, tilescope::Scalar(src0), src1[at])
@@ -125,7 +126,9 @@ struct GatherMaskParams {
     tilescope::Field<uint8_t> src1RepeatStride{8};
 
     constexpr GatherMaskParams() = default;
-    constexpr GatherMaskParams(int64_t src0_block, int64_t repeats, int64_t src0_repeat, int64_t src1_repeat)
+    TILESCOPE_LATE
+    constexpr GatherMaskParams(TILESCOPE_DECLARED(uint8_t) src0_block, TILESCOPE_DECLARED(uint16_t) repeats,
+                               TILESCOPE_DECLARED(uint16_t) src0_repeat, TILESCOPE_DECLARED(uint8_t) src1_repeat)
         : src0BlockStride(src0_block),
           repeatTimes(repeats),
           src0RepeatStride(src0_repeat),
@@ -143,9 +146,9 @@ constexpr GatherMaskMode defaultGatherMaskMode{};
                                     {tilescope::TensorOrScalar<uint8_t>(pattern),                                  \
                                      reduceMode,                                                                   \
                                      tilescope::As<uint32_t>(mask),                                                \
-                                     params.repeatTimes.asked,                                                     \
-                                     {params.src0BlockStride.asked, params.src0RepeatStride.asked},                \
-                                     params.src1RepeatStride.asked});                                              \
+                                     params.repeatTimes.AsAsked(),                                                 \
+                                     {params.src0BlockStride.AsAsked(), params.src0RepeatStride.AsAsked()},        \
+                                     params.src1RepeatStride.AsAsked()});                                          \
     }
 TILESCOPE_GATHER_MASK(uint8_t, typename T)
 TILESCOPE_GATHER_MASK(LocalTensor<U>, typename T, typename U)

@@ -6,6 +6,7 @@
 
 #include "../core/runtime_calls.h"
 #include "../core/tensors.h"
+#include "terms.h"
 
 namespace AscendC {
 
@@ -55,9 +56,11 @@ void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const Local
 }
 template <typename T, bool isFullSort>
 void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
-          const LocalTensor<T>& /*shared*/, int32_t repeatTime, TILESCOPE_SITE) {
+          const LocalTensor<T>& shared, int32_t repeatTime, TILESCOPE_SITE) {
     const int64_t count = int64_t{repeatTime} * 32;
-    tilescope::SortRecords(TILESCOPE_CALL, count, isFullSort ? count : 32, dst, scores, indices);
+    const tilescope::scratch::Size need{isFullSort && repeatTime > 1 ? count * 8 : 0};
+    tilescope::SortRecords(TILESCOPE_CALL_ON("", {}, &shared, need, need), count, isFullSort ? count : 32, dst, scores,
+                           indices);
 }
 template <typename T>
 void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& sorted,
@@ -68,7 +71,7 @@ void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
 template <typename T>
 void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params, TILESCOPE_SITE) {
     const uint16_t* lengths = params.elementLengths;
-    tilescope::MergeRecords(TILESCOPE_CALL, dst,
+    tilescope::MergeRecords(TILESCOPE_CALL_ON("", tilescope::scratch::kHarmsAll), dst,
                             {{src.src1, src.src2, src.src3, src.src4},
                              {lengths[0], lengths[1], lengths[2], lengths[3]},
                              params.validBit,

@@ -8,6 +8,8 @@
 #include "../../machine/core.h"
 #include "../../machine/gm.h"
 #include "../../record/recorder.h"
+#include "../../rules/data_cache.h"
+#include "../../rules/overtaking.h"
 #include "../vector/numbers.h"
 #include "../vector/vector_call.h"
 
@@ -58,7 +60,8 @@ Shape Measure(int site, const Transfer& transfer, const Padding& padding, int64_
     return shape;
 }
 
-int64_t NoteCopy(int site, Kind kind, Spot spot, const Place& place, const Shape& shape) {
+int64_t NoteCopy(int site, Kind kind, Spot spot, const Operand& local, const Shape& shape) {
+    const Place& place = local.place;
     const bool loads = kind == Kind::kLoad;
     Row row = RowIn(place, kind, site);
     if (spot.tensor != nullptr) {
@@ -76,11 +79,21 @@ int64_t NoteCopy(int site, Kind kind, Spot spot, const Place& place, const Shape
         (shape.whole_blocks ? kWholeBlocksFlag : 0) | (!loads && core->atomic != Atomic::kNone ? kAtomicFlag : 0);
     const int64_t index = AddRow(row);
     Issue(loads ? Pipe::kLoad : Pipe::kStore);
+    NoteUse(site, local.type);
     ++run.progress;
     if (row.buffer < 0) {
         CheckInsideBuffer(site, place, 0, shape.length, loads ? "writes" : "reads");
     }
     return index;
+}
+
+void CheckPadding(int site, const Shape& shape, const Padding& padding, const Operand& dst) {
+    if (!shape.whole_blocks && shape.length % dst.size != 0) {
+        Report("pad_length", site, "DataCopyPad loads ", shape.length, " B of elements of ", dst.size, " B.");
+    }
+    if (dst.size == 8 && padding.has_value && padding.value.bits != 0 && shape.left + shape.right > 0 && !Is950()) {
+        Report("argument", site, "DataCopyPad pads 64-bit elements only with 0.");
+    }
 }
 
 // Where a copy should have written, an earlier tile's values may lie, and would hide the loss.
@@ -188,16 +201,23 @@ void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& 
     }
     const Spot spot = Locate(site, src, ((shape.bursts - 1) * shape.gm_stride) + shape.length);
     if (moves) {
-        NoteCopy(site, Kind::kLoad, spot, dst.place, shape);
+        NoteCopy(site, Kind::kLoad, spot, dst, shape);
+        CheckPadding(site, shape, padding, dst);
     }
+    const auto start = reinterpret_cast<uintptr_t>(core->Own(MemoryOf(dst.place)).cells.data) + dst.place.at;
+    const Overtaking overtaking(Pipe::kLoad, {site, start, moves ? shape.bursts : 0, shape.ub_row, shape.ub_pitch});
     bool takes_unset = false;
     for (int64_t burst = 0; moves && WithValues() && burst < shape.bursts; ++burst) {
         const Cells row = Touch(site, Use::kLoadWrite, dst.place, burst * shape.ub_pitch, shape.ub_row);
         if (row.data == nullptr) {
             break;
         }
-        takes_unset |=
-            LoadBurst(row + shape.left, {spot.tensor, spot.offset + (burst * shape.gm_stride)}, shape.length);
+        const Spot from{spot.tensor, spot.offset + (burst * shape.gm_stride)};
+        if (IsInside(from, shape.length) && InsideBuffer(dst.place, burst * shape.ub_pitch, shape.ub_row)) {
+            overtaking.Check(row.data + shape.left, from.tensor->address + from.offset, shape.length);
+        }
+        PastCaches(site, from, shape.length, false);
+        takes_unset |= LoadBurst(row + shape.left, from, shape.length);
         PadRow(row, shape, padding, dst.size);
     }
     if (Slot* slot = SlotOf(dst.place)) {
@@ -215,14 +235,22 @@ void StoreOnce(const Call& call, Global dst, const Operand& src, const Transfer&
     }
     const Spot spot = LocateStore(site, dst);
     const Slot* slot = SlotOf(src.place);
-    const Unset cause{0, moves ? NoteCopy(site, Kind::kStore, spot, src.place, shape) : -1,
+    const Unset cause{0, moves ? NoteCopy(site, Kind::kStore, spot, src, shape) : -1,
                       slot == nullptr ? -1 : slot->unset_source};
+    const auto start = reinterpret_cast<uintptr_t>(spot.tensor->address) + spot.offset;
+    const Overtaking overtaking(Pipe::kStore, {site, start, moves ? shape.bursts : 0, shape.length, shape.gm_stride,
+                                               core->atomic != Atomic::kNone});
     for (int64_t burst = 0; moves && WithValues() && burst < shape.bursts; ++burst) {
         const Cells row = Touch(site, Use::kStoreRead, src.place, burst * shape.ub_pitch, shape.length);
         if (row.data == nullptr) {
             break;
         }
-        StoreBurst({spot.tensor, spot.offset + (burst * shape.gm_stride)}, row, shape.length, cause);
+        const Spot to{spot.tensor, spot.offset + (burst * shape.gm_stride)};
+        if (IsInside(to, shape.length)) {
+            overtaking.Check(to.tensor->address + to.offset, row.data, shape.length);
+        }
+        PastCaches(site, to, shape.length, core->atomic == Atomic::kNone);
+        StoreBurst(to, row, shape.length, cause);
     }
     NoteDropped(site, spot, src.place, shape, true);
 }

@@ -35,7 +35,13 @@ void Store(const Call& call, Global dst, const Operand& src, const Transfer& tra
                 [&](const Operand& from, Global into) { StoreOnce(call, into, from, transfer); });
 }
 
-void SetCopyLoops(bool of_loads, const CopyLoops& loops) { (of_loads ? core->load_loops : core->store_loops) = loops; }
+void SetCopyLoops(const Call& call, bool of_loads, const CopyLoops& loops) {
+    core->loops_site = Enter(call);
+    NoteUse(core->loops_site, Type::kOther);
+    (of_loads ? core->load_loops : core->store_loops) = loops;
+}
+
+void ResetCopyLoops(bool of_loads) { (of_loads ? core->load_loops : core->store_loops) = {}; }
 
 void FillGlobal(const Call& call, Global dst, const Operand& value, int64_t count) {
     const int site = Enter(call);
@@ -56,8 +62,18 @@ void FillGlobal(const Call& call, Global dst, const Operand& value, int64_t coun
     spot.tensor->MarkSet(spot.offset, spot.offset + bytes);
 }
 
-void SetAtomic(Atomic atomic) { core->atomic = atomic; }
+void SetAtomic(const Call& call, Atomic atomic, const Operand& element) {
+    core->atomic_site = Enter(call);
+    NoteUse(core->atomic_site, element.type);
+    core->atomic = atomic;
+    core->atomic_element = element;
+}
+
+void ResetAtomic() { core->atomic = Atomic::kNone; }
 void SetAtomicElement(const Operand& element) { core->atomic_element = element; }
-void SetFiller(const Operand& value) { core->filler = value; }
+void SetFiller(const Call& call, const Operand& value) {
+    NoteUse(Enter(call), value.type);
+    core->filler = value;
+}
 
 }  // namespace tilescope

@@ -7,6 +7,8 @@
 #include "../../machine/gm.h"
 #include "../../machine/guards.h"
 #include "../../record/recorder.h"
+#include "../../rules/data_cache.h"
+#include "../../rules/scratch.h"
 #include "../vector/numbers.h"
 #include "scalars.h"
 
@@ -19,7 +21,7 @@ bool AllUnset(const uint8_t* shadow, int64_t bytes) {
 }
 
 void ReportUnsetRead(int site, const char* memory, int source) {
-    if (run.skipped_work) {
+    if (run.skipped_work || BlameScratch(source, site)) {
         return;
     }
     Fault& fault = FaultAt("uninitialised_read", site);
@@ -62,8 +64,6 @@ int64_t CheckedOffset(int site, const Operand& tensor, uint32_t index, const cha
     return offset;
 }
 
-bool InsideTensor(Spot spot, int64_t bytes) { return spot.offset >= 0 && spot.offset + bytes <= spot.tensor->bytes; }
-
 void CheckSetInGm(int site, Spot spot, int64_t bytes) {
     const Tensor& tensor = *spot.tensor;
     const auto unset = tensor.unset.upper_bound(spot.offset);
@@ -77,7 +77,7 @@ void NoteGm(int site, Kind kind, Spot spot, int64_t bytes, int64_t flags = 0) {
     const bool loads = kind == Kind::kScalarLoad;
     Row row{0, kind, site, loads ? tensor.loaded_as : tensor.stored_as, spot.offset, 1, bytes};
     row.flags = flags;
-    const bool is_progress = AddScalarRow(row, InsideTensor(spot, bytes));
+    const bool is_progress = AddScalarRow(row, IsInside(spot, bytes));
     run.progress += is_progress ? 1 : 0;
     run.polls = is_progress || !loads ? 0 : run.polls + 1;
     const bool others_may_write = LaunchedCores() > 1 && (tensor.data == nullptr || tensor.is_output != 0);
@@ -87,21 +87,23 @@ void NoteGm(int site, Kind kind, Spot spot, int64_t bytes, int64_t flags = 0) {
 }
 
 // The element, or null if it is outside its tensor.
-const uint8_t* ReadGm(int site, Spot spot, int64_t bytes) {
+const uint8_t* ReadGm(int site, Spot spot, int64_t bytes, bool is_cached = true) {
     const Tensor& tensor = *spot.tensor;
     NoteGm(site, Kind::kScalarLoad, spot, bytes);
     if (!WithValues() && (tensor.data == nullptr || tensor.stored_to)) {
         Stop(Ending::kNeedsValues);
     }
-    if (!InsideTensor(spot, bytes)) {
+    if (!IsInside(spot, bytes)) {
         return nullptr;
     }
     CheckSetInGm(site, spot, bytes);
+    (is_cached ? ThroughCache : PastCaches)(site, spot, bytes, false);
     return (WithValues() ? tensor.address : tensor.data) + spot.offset;
 }
 
-void WriteGm(int site, Spot spot, int64_t bytes) {
+void WriteGm(int site, Spot spot, int64_t bytes, bool is_cached = true) {
     NoteGm(site, Kind::kScalarStore, spot, bytes);
+    (is_cached ? ThroughCache : PastCaches)(site, spot, bytes, true);
     spot.tensor->MarkSet(spot.offset, spot.offset + bytes);
 }
 
@@ -149,18 +151,20 @@ void WriteLocal(const Call& call, const Operand& tensor, uint32_t index, const v
     }
 }
 
-void ReadGlobal(const Call& call, Global from, int64_t size, void* value) {
+void ReadGlobal(const Call& call, Global from, int64_t size, void* value, bool is_cached) {
     const int site = Enter(call);
     const Spot spot = Locate(site, from, size);
-    CopyOrZero(value, spot.tensor == nullptr ? reinterpret_cast<const uint8_t*>(spot.offset) : ReadGm(site, spot, size),
-               size);
+    CopyOrZero(
+        value,
+        spot.tensor == nullptr ? reinterpret_cast<const uint8_t*>(spot.offset) : ReadGm(site, spot, size, is_cached),
+        size);
 }
 
-void WriteGlobal(const Call& call, Global to, int64_t size, const void* value) {
+void WriteGlobal(const Call& call, Global to, int64_t size, const void* value, bool is_cached) {
     const int site = Enter(call);
     const Spot spot = LocateStore(site, to);
-    WriteGm(site, spot, size);
-    if (WithValues() && InsideTensor(spot, size)) {
+    WriteGm(site, spot, size, is_cached);
+    if (WithValues() && IsInside(spot, size)) {
         std::memcpy(spot.tensor->address + spot.offset, value, size);
     }
 }
@@ -169,11 +173,13 @@ void CombineGlobal(const Call& call, Atomic atomic, void* address, const Operand
     const int site = Enter(call);
     const Spot spot = LocateStore(site, {static_cast<uint8_t*>(address)});
     NoteGm(site, Kind::kScalarStore, spot, value.size, kAtomicFlag);
+    NoteUse(site, value.type);
+    PastCaches(site, spot, value.size, false);
     if (!WithValues()) {
         Stop(Ending::kNeedsValues);
     }
-    CopyOrZero(earlier, InsideTensor(spot, value.size) ? static_cast<uint8_t*>(address) : nullptr, value.size);
-    if (InsideTensor(spot, value.size)) {
+    CopyOrZero(earlier, IsInside(spot, value.size) ? static_cast<uint8_t*>(address) : nullptr, value.size);
+    if (IsInside(spot, value.size)) {
         CheckSetInGm(site, spot, value.size);
         uint64_t bits = value.bits;
         Apply(OpOf(atomic), 1, {value.type, address}, {{{value.type, address}, {value.type, &bits}, {}}});

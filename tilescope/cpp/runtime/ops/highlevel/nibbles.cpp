@@ -35,6 +35,8 @@ void UnpackNibbles(RowCall& rows, int64_t count, const Operand& dst, const Opera
 void ConvertNibbles(const Call& call, Rounding rounding, int64_t count, const Operand& dst, const Operand& src) {
     const bool packs = dst.type == Type::kOther;
     RowCall rows(call, packs ? src : dst, {});
+    (packs ? rows.use.target : rows.use.source) = "int4b";
+    rows.use.mode = NameIn(kRoundingNames, rounding);
     const int64_t lanes = Fit(rows.site, "count", As<uint32_t>(count));
     if (lanes % 2 != 0) {
         Lacks(call, "a Cast of an odd number of int4b_t");

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "../../rules/overlap.h"
 #include "numbers.h"
 #include "sweep.h"
 #include "vector_call.h"
@@ -112,12 +113,44 @@ void Fill(Cells cells, const Operand& value, int64_t bytes) {
     MarkAll(cells, bytes, false);
 }
 
+// Where the control register asks for it, 16-bit floats stop at their largest, and NaN becomes 0.
+void Saturate(const Operand& dst, Cells cells, int64_t count) {
+    if (((core->control >> kFloatOverflowBit) & 1U) != 0 || (dst.type != Type::kHalf && dst.type != Type::kBrain)) {
+        return;
+    }
+    const uint16_t infinity = dst.type == Type::kHalf ? 0x7C00 : 0x7F80;
+    for (int64_t lane = 0; lane < count; ++lane) {
+        uint16_t bits = 0;
+        std::memcpy(&bits, cells.data + (2 * lane), 2);
+        if ((bits & 0x7FFFU) >= infinity) {
+            bits = (bits & 0x7FFFU) == infinity ? bits - 1 : 0;
+        }
+        std::memcpy(cells.data + (2 * lane), &bits, 2);
+    }
+}
+
+float ScaleAt(int site) {
+    if (!core->dequant_scale) {
+        Report("deq_scale_unset", site, OperationAt(site), " comes before any SetDeqScale.");
+    }
+    return core->dequant_scale.value_or(1);
+}
+
+Terms TermsOfPower(Terms terms, int64_t count, const Operand& dst, bool has_scalar) {
+    terms.need = scratch::Power(count, dst.size, IsInteger(dst.type), has_scalar, Is310P());
+    return terms;
+}
+
 }  // namespace
 
 void Compute(const Call& call, Op op, const Lanes& lanes, const Operand& target, const Operand& source0,
              const Operand& source1, const Operand& source2) {
-    VectorCall vector(call);
     const bool has_tensors = IsTensor(source0) && source1.kind != Operand::Kind::kScalar;
+    const Terms of_power =
+        op == Op::kPower ? TermsOfPower(*call.terms, lanes.times.value, target, !has_tensors) : Terms();
+    VectorCall vector(op == Op::kPower ? With(call, of_power) : call);
+    vector.use.by_count = lanes.by_count;
+    vector.use.target = NameIn(kTypeNames, target.type);
     const Operand dst = AsComputed(op, target, has_tensors);
     const std::array<Operand, 3> sources{AsComputed(op, source0, has_tensors), AsComputed(op, source1, has_tensors),
                                          source2};
@@ -136,10 +169,18 @@ void Compute(const Call& call, Op op, const Lanes& lanes, const Operand& target,
             const Cells cells = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
             CarryShadow(op, inputs, count, cells, dst.size);
             Apply(op, count, {dst.type, cells.data}, {inputs[0].values, inputs[1].values, inputs[2].values});
+            Saturate(dst, cells, count);
         });
     });
     for (size_t source = 0; source < sources.size(); ++source) {
         CheckExtent(vector.site, sweep, strided_as[source], sources[source]);
+    }
+    if (call.terms == nullptr || call.terms->in_place == scratch::kAllowed) {
+        CheckOverlap(vector.site, sweep, dst, 1, sources[0]);
+        CheckOverlap(vector.site, sweep, dst, 2, sources[1]);
+    }
+    if ((op == Op::kReciprocal || op == Op::kRsqrt) && sweep.end > 0) {
+        Report("rough_reciprocal", vector.site, call.operation, " is only an estimate.");
     }
 }
 
@@ -147,6 +188,8 @@ void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Oper
     VectorCall vector(call);
     vector.NeedNumbers(dst);
     vector.NeedNumbers(src);
+    vector.use.by_count = lanes.by_count;
+    vector.use.mode = NameIn(kRoundingNames, rounding);
     const Sweep sweep(vector.site, lanes, {dst.size, src.size, 0});
     vector.Run(dst, sweep.Extent(0), {&src}, [&] {
         sweep.ForEach([&](int64_t lane, int64_t count) {
@@ -154,10 +197,11 @@ void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Oper
             const Cells cells = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
             CarryShadow(Op::kAbs, {input}, count, cells, dst.size);
             if (src.type == Type::kI32 && dst.type == Type::kHalf) {  // this pair is always scaled
+                float scale = ScaleAt(vector.site);
                 std::vector<float> wide(count);
                 Widen(input.values, 0, count, wide.data());
                 Apply(Op::kMul, count, {dst.type, cells.data},
-                      {{{Type::kFloat, wide.data()}, {Type::kFloat, &core->dequant_scale, true}, {}}});
+                      {{{Type::kFloat, wide.data()}, {Type::kFloat, &scale, true}, {}}});
             } else if (IsInteger(dst.type) && (core->control >> 59U) % 4 == 3) {  // keeps the low bits
                 std::vector<int64_t> wide(count);
                 CastArray(rounding, count, {Type::kI64, wide.data()}, input.values);
@@ -165,21 +209,24 @@ void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Oper
             } else {
                 CastArray(rounding, count, {dst.type, cells.data}, input.values);
             }
+            Saturate(dst, cells, count);
         });
     });
     CheckExtent(vector.site, sweep, 1, src);
+    CheckOverlap(vector.site, sweep, dst, 1, src);
 }
 
 Operand FirstElement(const Call& call, const Operand& tensor) {
     VectorCall vector(call);
     Operand element{Operand::Kind::kScalar, tensor.type, tensor.size};
-    vector.Run({}, 0, {},
+    vector.Run({}, 0, {&element},
                [&] { element = ScalarOperand(tensor.type, tensor.size, vector.Read(tensor, 0, tensor.size).data); });
     return element;
 }
 
 void CopyLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src) {
     VectorCall vector(call);
+    vector.use.by_count = lanes.by_count;
     const Sweep sweep(vector.site, lanes, {dst.size, StridedSize(src), 0},
                       IsTensor(src) ? Masking::kCountsEachRepeat : Masking::kUsual);
     vector.Run(dst, sweep.Extent(0), {&src}, [&] {
@@ -194,6 +241,7 @@ void CopyLanes(const Call& call, const Lanes& lanes, const Operand& dst, const O
         });
     });
     CheckExtent(vector.site, sweep, 1, src);
+    CheckOverlap(vector.site, sweep, dst, 1, src);
 }
 
 void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& start, const Operand& step) {
@@ -216,7 +264,8 @@ void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const O
     });
 }
 
-float& DequantScale() { return core->dequant_scale; }
+void SetDequantScale(float scale) { core->dequant_scale = scale; }
+float DequantScale(const Call& call) { return ScaleAt(Enter(call)); }
 uint64_t& ControlRegister() { return core->control; }
 
 }  // namespace tilescope

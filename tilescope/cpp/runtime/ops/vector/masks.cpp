@@ -5,6 +5,7 @@
 #include <cstring>
 #include <vector>
 
+#include "../../rules/overlap.h"
 #include "numbers.h"
 #include "sweep.h"
 #include "vector_call.h"
@@ -127,8 +128,11 @@ void CompareLanes(const Call& call, Relation relation, const Lanes& lanes, const
     vector.NeedNumbers(first);
     Sweep sweep(vector.site, lanes, {0, StridedSize(first), StridedSize(second)},
                 IsTensor(bits) && !Is950() && !Is310B() ? Masking::kIgnored : Masking::kUsual);
-    if (lanes.by_count && !Is950()) {
-        sweep.end -= sweep.end % sweep.per_repeat;  // only whole repeats are compared
+    vector.use.by_count = lanes.by_count;
+    vector.use.mode = NameIn(kRelationNames, relation);
+    if (lanes.by_count && !Is950() && sweep.end % sweep.per_repeat != 0) {
+        Report("compare_count", vector.site, call.operation, " is given ", sweep.end * first.size, " B.");
+        sweep.end -= Is310B() ? 0 : sweep.end % sweep.per_repeat;
     }
     vector.Run(bits, IsTensor(bits) ? CeilDiv(sweep.end, 8) : 0, {&first, &second}, [&] {
         sweep.ForEach([&](int64_t lane, int64_t count) {
@@ -160,7 +164,10 @@ void SelectLanes(const Call& call, int mode, const Lanes& lanes, const Operand& 
     mask.size = 1;
     const Sweep sweep(vector.site, lanes, {dst.size, StridedSize(first), StridedSize(second)});
     const int64_t period = mode == 0 ? sweep.per_repeat : INT64_MAX;  // mode 0 uses the same bits for each repeat
-    vector.Run(dst, sweep.Extent(0), {&bits, &first, &second}, [&] {
+    vector.use.by_count = lanes.by_count;
+    CheckOverlap(vector.site, sweep, dst, 1, first);
+    CheckOverlap(vector.site, sweep, dst, 2, second);
+    vector.Run(dst, sweep.Extent(0), {&first, &second, &bits}, [&] {
         const Side choices = SideOf(vector, mask, 0, CeilDiv(std::min(sweep.end, period), 8));
         sweep.ForEach([&](int64_t lane, int64_t count) {
             const Side left = SideOf(vector, first, sweep.Offset(1, lane), count);
@@ -190,7 +197,7 @@ void SelectByBytes(const Call& call, int64_t count, const Operand& dst, const Op
     VectorCall vector(call);
     CheckSelect(call, vector.site, 0, dst);
     const int64_t lanes = Fit(vector.site, "count", As<uint32_t>(count));
-    vector.Run(dst, lanes * dst.size, {&conditions, &first, &second}, [&] {
+    vector.Run(dst, lanes * dst.size, {&first, &second, &conditions}, [&] {
         const Cells choices = vector.Read(conditions, 0, lanes);
         const std::vector<uint8_t> undecided(choices.shadow, choices.shadow + lanes);
         std::vector<uint8_t> flags(lanes);

@@ -74,14 +74,27 @@ void GatherLanes(const Call& call, const Lanes& lanes, const Operand& dst, const
                  uint32_t base) {
     VectorCall vector(call);
     const Sweep sweep(vector.site, lanes, {dst.size, 0, 0});
+    vector.use.by_count = lanes.by_count;
+    Demand(call, base % dst.size == 0, "needs a base that is a multiple of the element's size");
     vector.Run(dst, sweep.Extent(0), {&src, &offsets}, [&] {
         sweep.ForEach([&](int64_t lane, int64_t count) {
             const Cells from = vector.Read(offsets, lane * 4, count * 4);
             const Cells into = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
-            for (int64_t index = 0; index < count; ++index) {
-                const int64_t offset = OffsetAt(from, index);
-                const int64_t element = static_cast<uint32_t>(offset + base) / dst.size;
-                Fetch(vector, into + (index * dst.size), src, offset < 0 ? -1 : element * dst.size, dst.size);
+            for (int64_t done = 0; done < count; done += sweep.per_repeat) {  // each is read before it is written
+                std::array<uint8_t, 2 * kRepeatBytes> held;
+                const Cells repeat{held.data(), held.data() + kRepeatBytes};
+                const int64_t part = std::min(count - done, sweep.per_repeat);
+                for (int64_t index = 0; index < part; ++index) {
+                    const int64_t offset = OffsetAt(from, done + index);
+                    const int64_t at = static_cast<uint32_t>(offset + base) / dst.size * int64_t{dst.size};
+                    const int64_t into_dst = src.place.at + at - dst.place.at - sweep.Offset(0, lane);
+                    if (offset >= 0 && into_dst >= 0 && into_dst < done * dst.size &&
+                        src.place.slot == dst.place.slot) {
+                        Report("partial_overlap", vector.site, "Gather reads bytes that its earlier repeats write.");
+                    }
+                    Fetch(vector, repeat + (index * dst.size), src, offset < 0 ? -1 : at, dst.size);
+                }
+                Move(into + (done * dst.size), repeat, part * dst.size);
             }
         });
     });
@@ -164,6 +177,25 @@ void BroadcastTo(const Call& call, int rank, const uint32_t* dst_shape, const ui
             }
         }
     });
+}
+
+void BroadcastAlong(const Call& call, int rank, int axis, const uint32_t* dst_shape, const uint32_t* src_shape,
+                    const Operand& dst, const Operand& src, const Operand* shared) {
+    Terms terms{"", scratch::kUnpromised, shared};
+    if (!Is950()) {
+        const int64_t rows = rank == 2 ? dst_shape[0] : 1;
+        const int64_t columns = dst_shape[rank - 1];
+        const int64_t given = int64_t{src_shape[rank - 1]} * (rank == 2 ? src_shape[0] : 1);
+        const int64_t width = std::max(dst.size, 2);  // bytes go by way of half
+        const bool spreads = given != 1 && given != rows * columns;
+        Demand(call, rank <= 2 && axis < 2, "takes only one or two axes");
+        Demand(call, !spreads || axis != 0 || columns * width % kBlock == 0,
+               "along axis 0 needs rows that fill whole blocks of 32 B");
+        Demand(call, !spreads || axis != 1 || !Is310P() || rows * width % kBlock == 0,
+               "along axis 1 needs a source that fills whole blocks of 32 B");
+        terms.need = scratch::Broadcast(given, rows, columns, axis == 1, dst.size);
+    }
+    BroadcastTo(With(call, terms), rank, dst_shape, src_shape, dst, src);
 }
 
 void TransposeMatrices(const Call& call, int64_t count, Matrix shape, const Operand& dst, const Operand& src) {

@@ -1,5 +1,6 @@
 // Reductions. Sums are kept in double and rounded once, so they are a little more exact than the device's.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <vector>
@@ -102,15 +103,57 @@ void PutResult(Cells cells, const Total<W>& total, Result result, const Operand&
     }
 }
 
+// Whether a tree of sums over a stretch leaves half's range on its way to a total that lies within it.
+bool OverflowsInPairs(const Numbers<double>& numbers, int64_t first, int64_t group_lanes) {
+    constexpr double kLargest = 65504;
+    const auto count = static_cast<int64_t>(numbers.values.size());
+    const auto is_large = [&](double value) { return std::abs(value) * static_cast<double>(group_lanes) > kLargest; };
+    if (std::none_of(numbers.values.begin(), numbers.values.end(), is_large)) {
+        return false;
+    }
+    for (int64_t start = -(first % group_lanes); start < count; start += group_lanes) {
+        std::array<double, kRepeatBytes / 2> sums{};
+        for (int64_t lane = std::max<int64_t>(start, 0); lane < std::min(start + group_lanes, count); ++lane) {
+            sums[lane - start] = numbers.unset[lane] != 0 ? NAN : numbers.values[lane];
+        }
+        bool overflows = false;
+        for (int64_t width = group_lanes / 2; width > 0; width /= 2) {
+            for (int64_t pair = 0; pair < width; ++pair) {
+                sums[pair] = sums[2 * pair] + sums[(2 * pair) + 1];
+                overflows |= std::abs(sums[pair]) > kLargest;
+            }
+        }
+        if (overflows && std::abs(sums[0]) <= kLargest) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// What the 950 and the 310B write for a block or a pair that the mask leaves out. The others write nothing.
+double EmptyResult(Fold fold, Type type) {
+    const double largest = Is310B() && type == Type::kHalf ? 65504 : INFINITY;
+    const double extreme = fold == Fold::kMax ? -largest : largest;
+    return fold == Fold::kSum ? 0 : extreme;
+}
+
+int64_t SharedBytes(Fold fold, const Lanes& lanes, const Sweep& sweep, int64_t size) {
+    const bool sums_in_register = fold == Fold::kSum && lanes.by_count && IsA2();
+    return Is950() || sums_in_register ? 0 : CeilDiv(sweep.end, sweep.per_repeat) * size * (fold == Fold::kSum ? 1 : 2);
+}
+
 }  // namespace
 
 void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes& lanes, const Operand& dst,
-            const Operand& src) {
+            const Operand& src, const Operand* shared) {
     VectorCall vector(call);
     vector.NeedNumbers(src);
     const Sweep sweep(vector.site, lanes, {0, src.size, 0});
     const Layout layout = LayoutOf(vector.site, group, result, lanes, sweep, dst);
-    const int64_t last_lane = sweep.LastLane();
+    const bool fills = (Is950() || Is310B()) && group >= Group::kBlock && !core->counter_mode && sweep.LastLane() >= 0;
+    const int64_t last_lane = fills ? sweep.end - 1 : sweep.LastLane();
+    vector.use.by_count = lanes.by_count;
+    vector.use.mode = group == Group::kRepeat && fold != Fold::kSum ? NameIn(kResultNames, result) : "";
     vector.dst_alignment = group == Group::kBlock ? 8 * dst.size : dst.size;
     vector.dst_alignment = group == Group::kPair ? kBlock : vector.dst_alignment;
     const int64_t bytes = last_lane < 0 ? 0 : layout.Offset(last_lane / layout.group_lanes) + layout.result_bytes;
@@ -120,6 +163,14 @@ void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes
             std::vector<Total<W>> totals;
             sweep.ForEach([&](int64_t first, int64_t count) {
                 const Numbers<W> numbers(vector, src, sweep.Offset(1, first), count);
+                if constexpr (std::is_floating_point_v<W>) {
+                    if (fold == Fold::kSum && src.type == Type::kHalf && dst.type == Type::kHalf &&
+                        OverflowsInPairs(numbers, first,
+                                         std::min({layout.group_lanes, sweep.per_repeat, kRepeatBytes / 2}))) {
+                        Report("half_sum_overflow", vector.site, "A partial sum of ", call.operation,
+                               " passes 65,504, though the total does not.");
+                    }
+                }
                 totals.resize(((first + count - 1) / layout.group_lanes) + 1);
                 for (int64_t lane = first; lane < first + count;) {
                     const int64_t start = lane - (lane % layout.group_lanes);
@@ -131,28 +182,38 @@ void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes
                     totals[start / layout.group_lanes] = total;
                 }
             });
+            if (shared != nullptr) {
+                UseForResults(vector.site, *shared, SharedBytes(fold, lanes, sweep, src.size));
+            }
+            totals.resize(fills ? sweep.end / layout.group_lanes : totals.size());
             Total<W> overall;
             for (int64_t index = 0; index < static_cast<int64_t>(totals.size()); ++index) {
                 if (totals[index].index >= 0) {
                     PutResult(vector.Write(dst, layout.Offset(index), layout.result_bytes), totals[index], result, dst);
                     overall.Add(fold, totals[index].value, (index * layout.group_lanes) + totals[index].index, false);
+                } else if (fills) {
+                    Total<double>{EmptyResult(fold, dst.type)}.Put(vector.Write(dst, layout.Offset(index), dst.size),
+                                                                   dst);
                 }
             }
             Narrow({dst.type, &core->reduce_register}, 0, 1, &overall.value);
             core->reduce_index = overall.index;
         });
     });
+    if (group == Group::kEverything && (IsA2() || Is310P())) {  // there, the scalar pipe writes the result
+        Join(Pipe::kScalar, Snapshot(Pipe::kVector));
+    }
 }
 
-void ReadReduceRegister(const Call& call, int64_t size, void* value, void* index) {
-    Enter(call);
+void ReadReduceRegister(const Call& call, const Operand& element, void* value, void* index) {
+    NoteUse(Enter(call), element.type);
     if (!WithValues()) {
         Stop(Ending::kNeedsValues);
     }
     Join(Pipe::kScalar, Snapshot(Pipe::kVector));
-    std::memcpy(value, &core->reduce_register, size);
+    std::memcpy(value, &core->reduce_register, element.size);
     if (index != nullptr) {
-        std::memcpy(index, &core->reduce_index, size);
+        std::memcpy(index, &core->reduce_index, element.size);
     }
 }
 

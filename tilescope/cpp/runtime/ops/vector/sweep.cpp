@@ -19,6 +19,9 @@ void LoadMask(int site, Mask mask, int64_t most_lanes) {
     if (mask.count < 0 || mask.count > std::max<int64_t>(most_lanes, 128)) {
         Report("integer_overflow", site, OperationAt(site), "'s mask is ", mask.count, ", but a repeat has only ",
                most_lanes, " lanes.");
+    } else if (mask.count > most_lanes) {
+        Report("mask_too_long", site, OperationAt(site), "'s mask is ", mask.count, ", but a repeat has only ",
+               most_lanes, " lanes.");
     }
     for (size_t word = 0; word < core->mask.size(); ++word) {
         const int64_t lanes = std::clamp<int64_t>(mask.count - static_cast<int64_t>(64 * word), 0, 64);
@@ -28,7 +31,10 @@ void LoadMask(int site, Mask mask, int64_t most_lanes) {
 
 }  // namespace
 
-void SetCounterMode(bool counts) { core->counter_mode = counts; }
+void SetCounterMode(const Call& call, bool counts) {
+    core->counter_site = counts ? Enter(call) : -1;
+    core->counter_mode = counts;
+}
 void SetLaneMask(const Call& call, Mask mask) { LoadMask(Enter(call), mask, 128); }
 
 Sweep::Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, Masking masking) : sizes_(sizes) {
@@ -92,6 +98,12 @@ int64_t Sweep::Offset(int operand, int64_t lane) const {
     const int64_t byte = lane % per_repeat * sizes_[operand];
     const int64_t blocks = (lane / per_repeat * repeat_strides_[operand]) + (byte / kBlock * block_strides_[operand]);
     return (blocks * kBlock) + (byte % kBlock);
+}
+
+bool Sweep::KeepsStep(int operand) const {
+    const int64_t own = repeat_strides_[operand];
+    return sizes_[operand] == sizes_[0] && block_strides_[operand] == block_strides_[0] &&
+           (own == repeat_strides_[0] || own == 0 || repeat_strides_[0] == 0);
 }
 
 int64_t Sweep::LastLane() const {

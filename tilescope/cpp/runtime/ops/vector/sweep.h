@@ -25,6 +25,8 @@ class Sweep {
     int64_t Extent(int operand) const;
 
     int64_t LastLane() const;  // or -1
+    // Whether an operand goes lane for lane with the destination, or one of them stays put, as a running total does.
+    bool KeepsStep(int operand) const;
 
     // Calls `visit(first lane, count)` for each stretch, in order.
     template <typename Visit>

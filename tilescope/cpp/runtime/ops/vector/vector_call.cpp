@@ -11,14 +11,20 @@ Row RowIn(const Place& place, Kind kind, int site) {
     return row;
 }
 
-void VectorCall::Note(const Operand& dst, int64_t bytes, std::initializer_list<const Operand*> sources) const {
+void VectorCall::Note(const Operand& dst, int64_t bytes, std::initializer_list<const Operand*> sources) {
     Row row = RowIn(dst.place, Kind::kVector, site);
     row.length = row.pitch = bytes;
     AddRow(row);
     Issue(Pipe::kVector);
+    const Operand& first = sources.size() == 0 ? dst : **sources.begin();
+    use.form = *use.form == 0 && first.kind == Operand::Kind::kScalar ? "scalar first" : use.form;
+    use.source = *use.source == 0 ? NameIn(kTypeNames, first.type) : use.source;
+    use.target = *use.target == 0 ? NameIn(kTypeNames, dst.type) : use.target;
+    NoteUse(site, use);
     if (bytes == 0) {
         return;
     }
+    workings_.CheckRoom(first, bytes / std::max(dst.size, 1));
     if (IsTensor(dst) && row.buffer < 0) {
         CheckInsideBuffer(site, dst.place, 0, bytes, "writes");
     }
@@ -34,6 +40,7 @@ Cells VectorCall::Read(const Operand& tensor, int64_t offset, int64_t bytes) {
     if (cells.data == nullptr) {
         throw OutOfReach{};
     }
+    workings_.Note(tensor, offset, bytes, false);
     read_unset = AnyUnset(cells.shadow, bytes);
     if (read_unset && unset_source_ < 0) {
         const Slot* slot = SlotOf(tensor.place);
@@ -47,6 +54,7 @@ Cells VectorCall::Write(const Operand& tensor, int64_t offset, int64_t bytes) {
     if (cells.data == nullptr) {
         throw OutOfReach{};
     }
+    workings_.Note(tensor, offset, bytes, true);
     Slot* slot = SlotOf(tensor.place);
     if (slot != nullptr && (unset_source_ >= 0 || tensor.place.at + offset == slot->at)) {
         slot->unset_source = unset_source_;

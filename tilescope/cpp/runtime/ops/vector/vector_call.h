@@ -9,6 +9,7 @@
 
 #include "../../machine/core.h"
 #include "../../record/recorder.h"
+#include "../../rules/scratch.h"
 #include "numbers.h"
 
 namespace tilescope {
@@ -31,9 +32,12 @@ inline void MarkAll(Cells cells, int64_t bytes, bool unset) { std::memset(cells.
 
 class VectorCall {
   public:
-    explicit VectorCall(const Call& call) : site(Enter(call)) {}
+    explicit VectorCall(const Call& call) : site(Enter(call)), workings_(site, call.terms) {
+        use.form = call.terms == nullptr ? "" : call.terms->form;
+    }
 
     // Notes the call, which writes `bytes` from the start of `dst`. In a run with values, `work` then makes it.
+    // The first source gives the dtype by which the call is judged.
     template <typename Work>
     void Run(const Operand& dst, int64_t bytes, std::initializer_list<const Operand*> sources, Work work) {
         if (core->is_cube) {
@@ -45,6 +49,7 @@ class VectorCall {
         }
         try {
             work();
+            workings_.Finish();
         } catch (const OutOfReach&) {
             return;  // the overrun or the overflow is on record
         }
@@ -58,14 +63,16 @@ class VectorCall {
     void NeedNumbers(const Operand& operand) const;
 
     const int site;
+    CallUse use;  // its dtypes are those of the operands, unless they are named here
     int64_t dst_alignment = kBlock;
     int64_t source_alignment = kBlock;
     bool read_unset = false;  // whether the last Read met any unset bit
 
   private:
     struct OutOfReach : std::exception {};
-    void Note(const Operand& dst, int64_t bytes, std::initializer_list<const Operand*> sources) const;
+    void Note(const Operand& dst, int64_t bytes, std::initializer_list<const Operand*> sources);
 
+    Workings workings_;
     int unset_source_ = -1;
 };
 

@@ -1,0 +1,132 @@
+#include "data_cache.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <map>
+
+#include "../machine/core.h"
+#include "../record/recorder.h"
+
+namespace tilescope {
+namespace {
+
+constexpr int64_t kLineBytes = 64;
+constexpr int64_t kLines = 512;
+
+struct CacheLine {
+    uintptr_t address = 0;
+    uint64_t dirty = 0;  // a bit for each byte
+    int site = -1;       // of the last store, or else of the read that filled it
+    std::array<uint8_t, kLineBytes> held;
+};
+
+// A line pushes out the one that has its place, which a real cache may keep for longer.
+struct Cache {
+    std::array<CacheLine, kLines> lines;
+    AddressRange dirty{UINTPTR_MAX, 0};  // no line outside is
+
+    CacheLine& PlaceFor(uintptr_t address) { return lines[address / kLineBytes % kLines]; }
+};
+
+std::map<int64_t, Cache> caches;  // of the cores that are running
+
+// The bits of a line's bytes that lie in a range.
+uint64_t BytesOf(uintptr_t line, AddressRange range) {
+    const uint64_t first = std::max(range.start, line) - line;
+    const uint64_t count = std::min(range.stop, line + kLineBytes) - line - first;
+    return (count == kLineBytes ? UINT64_MAX : (uint64_t{1} << count) - 1) << first;
+}
+
+AddressRange InsideOf(Spot spot, int64_t bytes) {
+    const auto at = [&](int64_t offset) {
+        return reinterpret_cast<uintptr_t>(spot.tensor->address) + std::clamp<int64_t>(offset, 0, spot.tensor->bytes);
+    };
+    return {at(spot.offset), at(spot.offset + bytes)};
+}
+
+void CheckWrittenBack(int site, int64_t owner, Cache& cache, AddressRange range, bool writes) {
+    const uintptr_t stop = std::min(range.stop, cache.dirty.stop);
+    for (uintptr_t at = std::max(range.start, cache.dirty.start) / kLineBytes * kLineBytes; at < stop;
+         at += kLineBytes) {
+        const CacheLine& line = cache.PlaceFor(at);
+        if (line.address != at || (line.dirty & (writes ? UINT64_MAX : BytesOf(at, range))) == 0) {
+            continue;
+        }
+        Fault& fault =
+            Report(writes ? "cache_overwrites" : "cache_not_written_back", line.site, "What ", OperationAt(line.site),
+                   " stores may still be in the cache when ", OperationAt(site), " at {other} ",
+                   writes ? "writes to the same line" : "reads it", owner == core->number ? "." : " on another core.");
+        fault.other_site = fault.other_site < 0 ? site : fault.other_site;
+    }
+}
+
+void UseLine(int site, Cache& cache, uintptr_t at, Spot spot, AddressRange range, bool writes) {
+    CacheLine& line = cache.PlaceFor(at);
+    const auto* memory = reinterpret_cast<const uint8_t*>(at);
+    if (line.address != at) {
+        line = {at, 0, site, {}};
+        std::memcpy(line.held.data(), memory,
+                    std::min<int64_t>(kLineBytes, spot.tensor->address + spot.tensor->bytes - memory));
+    }
+    const uint64_t bytes = BytesOf(at, range);
+    if (writes) {
+        line.dirty |= bytes;
+        line.site = site;
+        cache.dirty = {std::min(cache.dirty.start, at), std::max(cache.dirty.stop, at + kLineBytes)};
+        return;
+    }
+    for (uint64_t left = spot.tensor->stored_to ? bytes & ~line.dirty : 0; left != 0; left &= left - 1) {
+        if (const int byte = __builtin_ctzll(left); line.held[byte] != memory[byte]) {
+            Fault& fault = Report("cache_stale", site, OperationAt(site), " reads bytes that have changed since ",
+                                  OperationAt(line.site), " at {other} brought their line into the cache.");
+            fault.other_site = fault.other_site < 0 ? line.site : fault.other_site;
+        }
+    }
+}
+
+}  // namespace
+
+void ThroughCache(int site, Spot spot, int64_t bytes, bool writes) {
+    if (!WithValues()) {
+        return;
+    }
+    const AddressRange range = InsideOf(spot, bytes);
+    if (!writes && spot.tensor->stored_to) {
+        for (auto& [owner, cache] : caches) {
+            if (owner != core->number) {
+                CheckWrittenBack(site, owner, cache, range, false);
+            }
+        }
+    }
+    Cache& own = caches[core->number];
+    for (uintptr_t at = range.start / kLineBytes * kLineBytes; range.start < range.stop && at < range.stop;
+         at += kLineBytes) {
+        UseLine(site, own, at, spot, range, writes);
+    }
+}
+
+void PastCaches(int site, Spot spot, int64_t bytes, bool writes) {
+    if (caches.empty() || spot.tensor == nullptr || !spot.tensor->stored_to) {
+        return;
+    }
+    const AddressRange range = InsideOf(spot, bytes);
+    for (auto& [owner, cache] : caches) {
+        if (range.start < range.stop && (!writes || owner == core->number)) {  // between cores, that is a race
+            CheckWrittenBack(site, owner, cache, range, writes);
+        }
+    }
+}
+
+void CleanCacheLine(const void* address) {
+    const uintptr_t at = reinterpret_cast<uintptr_t>(address) / kLineBytes * kLineBytes;
+    const auto own = caches.find(core->number);
+    if (own != caches.end() && own->second.PlaceFor(at).address == at) {
+        own->second.PlaceFor(at).address = 0;
+    }
+}
+
+void CleanCache() { caches.erase(core->number); }
+void DropCaches() { caches.clear(); }
+
+}  // namespace tilescope
