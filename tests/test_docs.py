@@ -34,7 +34,11 @@ def run_line(line, monkeypatch):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.cpp] if page.name in ("cpp-operators.md", "ci.md") else [])
+        pytest.param(
+            page,
+            id=page.name,
+            marks=[pytest.mark.cpp] if page.name in ("cpp-operators.md", "ci.md", "own-tests.md") else [],
+        )
         for page in PAGES
         if page.name not in RUN_ELSEWHERE
     ],

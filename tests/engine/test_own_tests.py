@@ -210,7 +210,7 @@ class TestDataScript:
         status, said = call(flag)
         assert status == 3 and "--attr form=0" in said
         assert [call(f"{flag} --attr form={form}")[0] for form in (0, 1)] == [1, 0]
-        assert call(f"probe --shape y=7,33 {flag} --attr form=0 --tries 3", "hunt")[0] == 1
+        assert call(f"{flag} --attr form=0 --tries 3", "hunt")[0] == 1
 
     @pytest.mark.parametrize(
         "writes, cause",

@@ -93,7 +93,7 @@ def starts_of(operator: Operator, bounds: Bounds, given: Sequence[Case]) -> list
 
 
 def _within(case: Case, platform: Mapping[str, Any], bounds: Bounds) -> Case:
-    return case.replace(**platform, attrs=case.attrs | bounds.attrs)
+    return case.replace(**platform).stating(attrs=bounds.attrs)
 
 
 def _as_inferred(start: Start) -> Iterator[Start]:
