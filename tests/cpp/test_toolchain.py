@@ -96,3 +96,16 @@ def test_without_a_compiler_it_says_how_to_get_one(named, monkeypatch, tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(OperatorError, match=r"Install g\+\+"):
         toolchain.compiler()
+
+
+def test_an_old_compiler_is_refused_by_version_unless_a_later_one_is_beside_it(monkeypatch, tmp_path):
+    def install(name, version):
+        (write(tmp_path, {name: f"#!/bin/sh\necho '{version}'"}) / name).chmod(0o755)
+
+    monkeypatch.setenv("CXX", "")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    install("g++", "g++ (crosstool-NG 1.24.0) 10.3.1 20210130")
+    with pytest.raises(OperatorError, match=r"11 or later, and .*g\+\+ is version 10.3.1. Install"):
+        toolchain.compiler()
+    install("g++-12", "g++-12 (Ubuntu 12.3.0-1ubuntu1~22.04) 12.3.0")
+    assert toolchain.compiler().command == (str(tmp_path / "g++-12"),)

@@ -19,7 +19,7 @@ from functools import cache as remembered
 from pathlib import Path
 from typing import NamedTuple
 
-from tilescope.base import limits, progress
+from tilescope.base import limits, progress, words
 from tilescope.base.errors import OperatorError
 from tilescope.base.stalls import Stopwatch
 from tilescope.cpp.build import cache
@@ -31,6 +31,7 @@ _HOW_TO_GET_ONE = (
     "or set CXX to one. Operators written in Python need none."
 )
 _SYSTEM = ("/usr/include/", "/usr/lib/")  # whose headers change only with the compiler
+_OLDEST = 11  # release of either; half is a constant only with __builtin_bit_cast
 _USUAL_SECONDS = 3
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 _trimmed: set[Path] = set()
@@ -73,9 +74,20 @@ def using(command: str) -> Iterator[None]:
 
 @remembered
 def _find_compiler(named: str, path: str) -> Compiler:
-    found = named or shutil.which("g++", path=path) or shutil.which("clang++", path=path)
-    if not found:
-        raise OperatorError(f"A C++ operator needs a C++ compiler, and there is none on the PATH. {_HOW_TO_GET_ONE}")
+    """A system whose g++ is too old often has a later one beside it."""
+    others = ("g++", "clang++", *(f"g++-{release}" for release in range(20, _OLDEST - 1, -1)))
+    too_old = []
+    for found in [named] if named else filter(None, (shutil.which(name, path=path) for name in others)):
+        candidate = _identified(found)
+        release = re.search(r"(?:clang version|\)) ((\d+)\.[\d.]+)", candidate.version)
+        if not release or int(release[2]) >= _OLDEST:
+            return candidate
+        too_old.append(f"{found} is version {release[1]}")
+    cause = words.listed(too_old) if too_old else "there is none on the PATH"
+    raise OperatorError(f"A C++ operator needs g++ or clang++ {_OLDEST} or later, and {cause}. {_HOW_TO_GET_ONE}")
+
+
+def _identified(found: str) -> Compiler:
     try:
         command = (found,) if shutil.which(found) else tuple(shlex.split(found))
         answer = subprocess.run([*command, "--version"], capture_output=True, check=True, timeout=60)
