@@ -17,6 +17,7 @@ ADD = {
     A950: ((1, 4096, 1, 8924.0), (None, 4096, 1, 310.49), (None, 21760, 1, 251.68), (None, 21760, 2, 247.67),
            (None, 21760, 2, 182.04)),
 }  # fmt: skip
+LANES = ("load", "vector", "store")
 ADD_BUSY = ((6208.8, 761.7, 2613.2), (215.5, 15.9, 54.3), (184.4, 12.8, 57.4), (250.5, 12.8, 85.0), (176, 12.8, 160.3))
 # Row length, bursts, bytes a burst, and the published µs on each chip.
 LOADS = (
@@ -73,7 +74,7 @@ def _add_rows() -> Iterator[Sequence[object]]:
 
 def _busy_rows() -> Iterator[Sequence[object]]:
     for number, ((cores, tile, buffers, _), published) in enumerate(zip(ADD[A2], ADD_BUSY, strict=True), 1):
-        lanes = zip(add(A2, cores, tile, buffers).busy.values(), published, strict=True)
+        lanes = zip(map(add(A2, cores, tile, buffers).busy.__getitem__, LANES), published, strict=True)
         yield number, *("{} / {} ({})".format(*_compared(busy.mean(), measured)) for busy, measured in lanes)
 
 

@@ -31,7 +31,7 @@ def _advice(plan: Plan) -> tuple[str, list[Suggestion]]:
     """Without the estimate, which holds the plan's schedule."""
     advice = advise(plan)
     time = phrase("**Time:** {time}, {floor}.", time=str(advice.time), floor=advice.time.against_floor)
-    return words.sentences(time, advice.summary), advice.suggestions
+    return words.sentences(time, advice.time.reason, advice.summary), advice.suggestions
 
 
 def listing(case: Case, edit: Mapping[str, Any] | None, suggestions: Sequence[Suggestion]) -> None:

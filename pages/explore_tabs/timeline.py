@@ -21,9 +21,13 @@ def show(seen: Focus) -> None:
     plan = seen.plan
     whole, chip = estimate(plan), plan.case.chip
     time = tr("Estimated time: {time}. Limit: {limit}.", time=str(whole), limit=tr(whole.limit))
-    st.markdown(f"**{time}** {tr(whole.reason)}", help=term("lane"))
+    st.markdown(f"**{time}** {frame.plain(whole.reason)}", help=term("lane"))
     constants = rates_of(chip).borrowed or tr("It uses the constants of {chip}.", chip=chip.name)
-    st.caption(frame.plain(words.sentences(CAVEAT, constants)))
+    untimed = tr(
+        "No rate is published for {calls}, so each counts as the quickest call would.",
+        calls=words.listed(whole.untimed, "or"),
+    )
+    st.caption(frame.plain(words.sentences(CAVEAT, constants, untimed if whole.untimed else "")))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         focus.tile_boxes(seen, tr("From tile"))
         count = int(view.choice("tiles", tr("Tiles shown"), _WINDOWS, "16", widget=st.radio, horizontal=True))

@@ -42,6 +42,7 @@ def in_full(outcome: Attempt) -> str:
 
 def advice_lines(advice: Advice) -> Iterator[str]:
     yield f"\nTime: {advice.time}, {advice.time.against_floor}. {CAVEAT}"
+    yield advice.time.reason
     yield advice.summary
     for suggestion in advice.suggestions:
         yield f"  {suggestion} ({suggestion.verdict})"

@@ -1,12 +1,13 @@
-"""The least time that the model allows for a case's bytes, whatever the tiling."""
+"""The least time that the model allows for a case's bytes and Cube's arithmetic, whatever the tiling."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tilescope.base.arithmetic import Array
+from tilescope.cost.memory import stand_ins
 from tilescope.cost.rates import launch_ns, rates_of
-from tilescope.cost.work import stand_ins
+from tilescope.cost.work import least_multiplying_ns
 from tilescope.host.planning import Plan
 from tilescope.schedule.events import Kind, totals
 
@@ -26,23 +27,33 @@ class Ideal(NamedTuple):
 
 
 def ideal_for(plan: Plan) -> Ideal:
-    rates, cores = rates_of(plan.case.chip), np.arange(1, plan.case.cores + 1)
+    schedule = plan.schedule
+    rates, cores, mix = rates_of(plan.case.chip), np.arange(1, schedule.cores_at_once + 1), schedule.mix
+    loader = rates.load._replace(bytes_per_ns=rates.cube_load_bytes_per_ns) if mix.cube else rates.load
     loaded, stored = _needed_bytes(plan, Kind.LOAD), _needed_bytes(plan, Kind.STORE)
     # The largest tensor is moved in every tile. A smaller one may stay in UB, and so pays the latency only once.
     load, store = (
         pipe.latency_ns * np.count_nonzero(n_bytes == n_bytes.max(initial=1))
         + n_bytes.sum() / (pipe.bytes_per_ns * cores * _TILES)
-        for pipe, n_bytes in ((rates.load, loaded), (rates.store, stored))
+        for pipe, n_bytes in ((loader, loaded), (rates.store, stored))
     )
     alone = (_TILES * np.maximum(load, store) + np.minimum(load, store)).min(axis=0)
+    if mix.cube:
+        multiplying = (_copies_of(plan) * least_multiplying_ns(schedule)).sum()
+        alone = np.maximum(alone, multiplying * mix.cores / cores)
     return Ideal(launch_ns(cores), alone, float(loaded.sum() + stored.sum()) / rates.memory_bytes_per_ns)
+
+
+def _copies_of(plan: Plan) -> Array:
+    """The cores for which each row of the summary stands."""
+    cores = np.bincount(stand_ins(plan), minlength=plan.schedule.launched_cores).astype(float)
+    return np.asarray(cores[plan.schedule.summary.core])
 
 
 def _needed_bytes(plan: Plan, kind: Kind) -> Array:
     """Of each tensor: all, or as much as the kernel touches. ZerosLike reads none of x, and no workspace counts."""
     schedule, events = plan.schedule, plan.schedule.summary
-    mine, blocks = events.of(kind), np.bincount(stand_ins(plan), minlength=schedule.launched_cores).astype(float)
-    each = blocks[events.core] * events.transfers * events.call_bytes
+    mine, each = events.of(kind), _copies_of(plan) * events.transfers * events.call_bytes
     moved = totals(events.tensor[mine], each[mine], len(schedule.tensors))
     whole = [0 if tensor.role == "workspace" else tensor.n_bytes for tensor in schedule.tensors.values()]
     return np.asarray(np.minimum(moved, np.array(whole, float)))

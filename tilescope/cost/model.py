@@ -1,30 +1,45 @@
-"""When each core finishes, from groups of like tiles, so that the cost is the same at any size."""
+"""When each core finishes, and why no sooner."""
 
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array, ceil_div
+from tilescope.base import words
+from tilescope.base.arithmetic import Array
+from tilescope.base.families import Pipe
 from tilescope.base.lazy import lazy
 from tilescope.base.translation import phrase
+from tilescope.cost.calls import TimedCalls, time_calls
+from tilescope.cost.critical import CriticalPath, critical_path
 from tilescope.cost.floor import Ideal, ideal_for
-from tilescope.cost.rates import launch_ns, rates_of
-from tilescope.cost.work import is_double_buffered, stand_ins, work_of
+from tilescope.cost.longest_path import Played
+from tilescope.cost.memory import stand_ins, waves_of
+from tilescope.cost.rates import launch_ns
+from tilescope.cost.tiles import Timing, time_tiles
+from tilescope.cost.work import LANES, is_double_buffered
 from tilescope.host.planning import Plan
+from tilescope.schedule.protocol import Schedule
 
 CAVEAT = phrase("An estimate for comparing plans, not a prediction of a profile.")
-LIMITS = {
-    phrase("launch"): phrase("Starting the kernel takes longer than its work."),
-    phrase("memory"): phrase("The cores together ask for more than global memory can deliver."),
+_REASONS = {
+    phrase("launch"): phrase("Starting the kernel takes longer than its work"),
+    phrase("memory"): phrase("The cores together ask for more than global memory can deliver"),
+    phrase("waiting"): phrase("The pipes take turns instead of working at once"),
     phrase("small transfers"): phrase(
-        "Most of the busiest core's time is the fixed cost of its transfers, not moving bytes."
+        "Most of the busiest core's time is the fixed cost of its transfers, not moving bytes"
     ),
-    phrase("load"): phrase("The busiest core loads as fast as one core can, and global memory has bandwidth to spare."),
-    phrase("vector"): phrase("The busiest core's vector unit takes longer than its transfers."),
-    phrase("store"): phrase(
-        "The busiest core stores as fast as one core can, and global memory has bandwidth to spare."
-    ),
+    "load": phrase("The busiest core loads as fast as one core can, and global memory has bandwidth to spare"),
+    "vector": phrase("The busiest core's vector unit takes longer than its transfers"),
+    "store": phrase("The busiest core stores as fast as one core can, and global memory has bandwidth to spare"),
+    "scalar": phrase("The busiest core reads and writes one element at a time"),
+    "L1 to L0": phrase("Cube waits for its blocks to be moved from L1 to L0"),
+    "Cube": phrase("Cube multiplies as fast as it can"),
+    "Fixpipe": phrase("Taking the sums out of L0C takes longer than making them"),
 }
+_COPYING = (Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
+_ONE_PIPE_LEADS = 0.7  # of the critical path, at least, where the others work in its shadow
+_timed: WeakKeyDictionary[Schedule, TimedCalls] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +47,58 @@ class Estimate:
     """Times are microseconds from the launch. Arrays have an entry for each core."""
 
     microseconds: float
-    limit: str  # a key of LIMITS
     double_buffered: bool
     starts: Array = field(repr=False)
     finishes: Array = field(repr=False)
-    busy: dict[str, Array] = field(repr=False)  # for the lanes load, vector and store
-    slowdown: Array = field(repr=False)  # of a core's transfers, from sharing the memory
+    untimed: tuple[str, ...]  # calls that take longer than this allows for, by an unknown amount
+    played: Played | None = field(repr=False)  # the calls of the schedule's graph, if it was timed by them
     _plan: Plan = field(repr=False)
-    _alone_ns: float = field(repr=False)  # the mean used core's time, if it had the memory to itself
+    _timing: Timing = field(repr=False)
+
+    @property
+    def slowdown(self) -> Array:
+        """Of a core's transfers, from sharing the memory."""
+        return self._timing.slowdown
+
+    @property
+    def busy(self) -> dict[str, Array]:
+        """By lane."""
+        busy = self._timing.busy / 1000
+        return {lane.name: busy[pipe] * (self.slowdown if pipe in _COPYING else 1) for pipe, lane in LANES.items()}
+
+    @lazy
+    def path(self) -> CriticalPath | None:
+        graph, last = self._plan.schedule.graph, int(stand_ins(self._plan)[self.finishes.argmax()])
+        return critical_path(graph, self.played, last) if graph and self.played else None
+
+    @lazy
+    def limit(self) -> str:
+        timing, path, core = self._timing, self.path, int(self.finishes.argmax())
+        pipe = Pipe(int((path.by_pipe if path else timing.busy[:, core]).argmax()))
+        if path and (graph := self._plan.schedule.graph):  # which may run through other cores
+            core = int(graph.core[path.calls[graph.pipe[path.calls] == pipe][0]])
+        if self.starts.min() >= self.microseconds / 2:
+            return phrase("launch")
+        if timing.delivery[core] > timing.busy[pipe, core]:
+            return phrase("memory")
+        if path and path.by_pipe[pipe] < _ONE_PIPE_LEADS and path.holding_wait >= 0:
+            return phrase("waiting")
+        if pipe in _COPYING and timing.fixed[core] > timing.busy[_COPYING, core].sum() * 2 / 3:
+            return phrase("small transfers")
+        return LANES[pipe].name
+
+    @property
+    def reason(self) -> str:
+        """One sentence, with the line if the calls were timed."""
+        why, path = _REASONS[self.limit], self.path
+        if path is None or self.limit == "launch":
+            return phrase("{why}.", why=why)
+        site = self._plan.schedule.sites[path.holding_wait if self.limit == "waiting" else path.longest_site]
+        call = phrase("{call} at {source}", call=site.operation, source=site.source) if site.source else site.operation
+        if self.limit == "waiting":
+            return phrase("{why}, held up most by {call}.", why=why, call=call)
+        share = words.percent(path.by_site[path.longest_site])
+        return phrase("{why}: {call} is {share} of the critical path.", why=why, call=call, share=share)
 
     @lazy
     def ideal(self) -> Ideal:
@@ -47,11 +106,13 @@ class Estimate:
 
     @property
     def floor(self) -> float:
-        """The least time for moving the case's bytes once, on the best number of its cores."""
+        """The least time for moving the case's bytes once, and for Cube's arithmetic, on the best number of cores."""
         return min(self.microseconds, float(self.ideal.microseconds().min()))
 
     @property
     def against_floor(self) -> str:
+        if self.untimed:
+            return phrase("as no rate is published for {calls}", calls=words.listed(self.untimed, "or"))
         return phrase(
             "{number:,.2f} times its floor of {floor}",
             number=self.microseconds / self.floor,
@@ -63,17 +124,15 @@ class Estimate:
 
     def share_on_more_cores(self, used: int) -> float:
         """Of this time, what would be left if the same work were spread over the best larger number of cores."""
-        ideal = self.ideal
-        wasted = max(0, self._alone_ns - ideal.alone[used - 1]) * used
+        ideal, alone = self.ideal, self._timing.alone
+        mean = alone.sum() / max(1, min(len(ideal.alone), np.count_nonzero(alone)))
+        wasted = max(0, mean - ideal.alone[used - 1]) * used
         times = ideal.microseconds(wasted / np.arange(1, len(ideal.alone) + 1))
         return float(times[used - 1 :].min() / times[used - 1])
 
-    @property
-    def reason(self) -> str:
-        return LIMITS[self.limit]
-
     def __str__(self) -> str:
-        return phrase("about {value}", value=duration(self.microseconds))
+        value = duration(self.microseconds)
+        return phrase("more than {value}", value=value) if self.untimed else phrase("about {value}", value=value)
 
 
 def unit_for(microseconds: float) -> tuple[float, str]:
@@ -89,63 +148,22 @@ def duration(microseconds: float) -> str:
 
 
 def estimate(plan: Plan, double_buffered: bool | None = None) -> Estimate:
-    """`double_buffered` overrides the kernel's own buffering and keeps its tiles."""
+    """`double_buffered` overrides the kernel's own buffering and waits, and keeps its tiles."""
     schedule = plan.schedule
-    groups, blocks, cores = schedule.groups, schedule.launched_cores, schedule.cores_at_once
     double = is_double_buffered(schedule) if double_buffered is None else double_buffered
-    work, tiles = work_of(schedule, schedule.summary, len(groups.core)), groups.tiles
-
-    like = stand_ins(plan)
-
-    def total(of_groups: Array) -> Array:
-        return np.bincount(groups.core, of_groups, blocks).astype(float, copy=False)[like]
-
-    def pipelined(pace: Array, all_lanes: Array) -> Array:
-        """Tiles follow each other at `pace`; what they overlap shows once, as the pipeline fills and drains."""
-        once = np.zeros(blocks)
-        np.maximum.at(once, groups.core, (all_lanes - pace) / tiles)
-        return np.asarray(total(pace) + once[like])
-
-    # Even with one buffer for each tensor, a store overlaps the next load.
-    copying, copies = np.maximum(work.load, work.store), work.load + work.store
-
-    def running_time(slow: Array | float) -> Array:
-        pace = np.maximum(copying * slow, work.vector) if double else copying * slow + work.vector
-        return pipelined(pace, copies * slow + work.vector)
-
-    waves = ceil_div(blocks, cores)
-    memory = _fair_share(total(work.n_bytes)) / (rates_of(plan.case.chip).memory_bytes_per_ns * waves)
-    # Queues grow before the memory is full, so the two bounds meet in a curve, not a corner.
-    alone = running_time(1)
-    copies_alone = pipelined(copying, copies)
-    slowdown = 1 + (np.hypot(alone, memory) - alone) / np.maximum(copies_alone, 1)
-    # Vector work that hides the transfers cannot make them faster than they would be without it.
-    running = np.maximum(running_time(slowdown[groups.core]), np.hypot(copies_alone, memory))
-
-    launch = launch_ns(min(blocks, cores))
-    finishes = launch + _in_turn(running, cores, waves)
-    last = int(finishes.argmax())
-    load, vector, store = total(work.load), total(work.vector), total(work.store)
-    lane, longest = max(("load", load[last]), ("vector", vector[last]), ("store", store[last]), key=lambda p: p[1])
-    if launch >= finishes[last] / 2:
-        limit = "launch"
-    elif memory[last] > longest:
-        limit = "memory"
-    elif lane != "vector" and total(work.waiting)[last] > (load[last] + store[last]) * 2 / 3:
-        limit = "small transfers"
+    if schedule.graph is None:
+        timing, played, untimed = time_tiles(plan, double), None, tuple[str, ...]()
     else:
-        limit = lane
-    busy = {"load": load * slowdown / 1000, "vector": vector / 1000, "store": store * slowdown / 1000}
-    starts = (finishes - running) / 1000
-    ends, mean_alone = finishes / 1000, float(alone.sum()) / max(1, min(cores, int(np.count_nonzero(alone))))
-    return Estimate(float(ends[last]), limit, double, starts, ends, busy, slowdown, plan, mean_alone)
-
-
-def _fair_share(n_bytes: Array) -> Array:
-    """The bytes that memory has delivered by the time each core has its own, if it serves all cores alike."""
-    ordered = np.sort(n_bytes)
-    delivered = ordered.cumsum() + ordered * np.arange(len(ordered))[::-1]
-    return np.asarray(delivered[ordered.searchsorted(n_bytes)])
+        if schedule not in _timed:
+            _timed[schedule] = time_calls(plan, schedule.graph)
+        timing, played, untimed = _timed[schedule]
+        if double != is_double_buffered(schedule):
+            timing, played = time_tiles(plan, double), None
+    cores = schedule.cores_at_once
+    launch = launch_ns(min(schedule.launched_cores, cores))
+    finishes = (launch + _in_turn(timing.running, cores, waves_of(schedule))) / 1000
+    starts = finishes - timing.running / 1000
+    return Estimate(float(finishes.max()), double, starts, finishes, untimed, played, plan, timing)
 
 
 def _in_turn(running: Array, cores: int, waves: int) -> Array:

@@ -1,63 +1,95 @@
-"""What tiles cost on a core that has the memory to itself."""
+"""What each event costs on a core that has the memory to itself."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tilescope.base.arithmetic import BLOCK_BYTES, Array
-from tilescope.cost.rates import VECTOR_BYTES, rates_of
-from tilescope.host.planning import Plan
-from tilescope.schedule.events import Events, Kind
+from tilescope.base.arithmetic import BLOCK_BYTES, Array, ceil_div
+from tilescope.base.families import Memory, Pipe
+from tilescope.base.translation import phrase
+from tilescope.cost import rates
+from tilescope.cost.rates import rates_of
+from tilescope.schedule.events import MMAD_DTYPES, Events, Flag, Kind
 from tilescope.schedule.protocol import Schedule
 
 
-class Work(NamedTuple):
-    """Nanoseconds in each lane, and the bytes that cross to or from global memory."""
-
-    load: Array
-    vector: Array
-    store: Array
-    waiting: Array  # the part of `load` and `store` that is fixed cost, not moving bytes
-    n_bytes: Array
+class Lane(NamedTuple):
+    name: str  # as Estimate.busy and Estimate.limit have it
+    label: str
 
 
-def work_of(schedule: Schedule, events: Events, groups: int) -> Work:
-    """The cost of each group that the events fall into."""
-    chip = schedule.case.chip
-    rates, is_load = rates_of(chip), events.of(Kind.LOAD)
-    moved = np.ceil(events.burst_bytes / BLOCK_BYTES) * BLOCK_BYTES * events.bursts * events.calls
-    moving = moved / np.where(is_load, rates.load.bytes_per_ns, rates.store.bytes_per_ns)
-    latency = np.where(is_load, rates.load.latency_ns, rates.store.latency_ns)
-    busy = latency + np.maximum(moving, (events.calls - 1.0) * rates.interval_ns)
-    computing = np.ceil(events.burst_bytes / VECTOR_BYTES) * (rates.vector_cycles * 1000 / chip.mhz)
+# In the order in which data passes through them.
+LANES = {
+    Pipe.S: Lane(phrase("scalar"), phrase("Scalar")),
+    Pipe.MTE2: Lane(phrase("load"), phrase("Load (MTE2)")),
+    Pipe.MTE1: Lane(phrase("L1 to L0"), phrase("L1 to L0 (MTE1)")),
+    Pipe.M: Lane(phrase("Cube"), phrase("Cube (M)")),
+    Pipe.FIX: Lane(phrase("Fixpipe"), phrase("Fixpipe (FIX)")),
+    Pipe.V: Lane(phrase("vector"), phrase("Vector")),
+    Pipe.MTE3: Lane(phrase("store"), phrase("Store (MTE3)")),
+}
+_PIPES = {Kind.LOAD: Pipe.MTE2, Kind.STORE: Pipe.MTE3, Kind.VECTOR: Pipe.V, Kind.MOVE: Pipe.MTE1, Kind.MMAD: Pipe.M}
+_PIPE_OF_KIND = np.array([_PIPES.get(kind, Pipe.S) for kind in Kind])
+_MULTIPLY_ADDS, _DEPTH = (
+    np.array([by[name] for name in MMAD_DTYPES]) for by in (rates.MULTIPLY_ADDS, rates.FRACTAL_DEPTH)
+)
 
-    times = events.times.astype(float)
-    loads, copies = times * is_load, times * events.is_copy
 
-    def total(each: Array, counts: Array) -> Array:
-        return np.bincount(events.group, each * counts, groups).astype(float, copy=False)
+class Costs(NamedTuple):
+    """Of one event of each row, in nanoseconds."""
 
-    return Work(
-        load=total(busy, loads),
-        vector=total(computing, times * events.of(Kind.VECTOR)),
-        store=total(busy, copies - loads),
-        waiting=total(busy - moving, copies),
-        n_bytes=total(moved, copies),
-    )
+    pipe: Array
+    busy: Array
+    fixed: Array  # the part of a copy's `busy` that is not moving bytes
+    n_bytes: Array  # that cross to or from global memory
+
+
+def costs_of(schedule: Schedule, events: Events, stretch: Array | float = 1) -> Costs:
+    """`stretch` multiplies the bytes of each copy."""
+    chip, is_load, is_copy = schedule.case.chip, events.of(Kind.LOAD), events.is_copy
+    own, pipe, cycle = rates_of(chip), _PIPE_OF_KIND[events.kind], 1000 / chip.mhz
+    moved = np.ceil(events.burst_bytes / BLOCK_BYTES) * BLOCK_BYTES * events.bursts * events.calls * is_copy * stretch
+    load_rate = np.where(schedule.mix.is_cube(events.core), own.cube_load_bytes_per_ns, own.load.bytes_per_ns)
+    moving = moved / np.where(is_load, load_rate, own.store.bytes_per_ns)
+    latency = np.where(is_load, own.load.latency_ns, own.store.latency_ns)
+    copying = latency + np.maximum(moving, (events.calls - 1.0) * own.interval_ns)
+    computing = np.ceil(events.burst_bytes / rates.VECTOR_BYTES) * (own.vector_cycles * cycle)
+    # A barrier is taken to cost what a flag's way through memory would.
+    meeting = own.load.latency_ns + own.store.latency_ns
+    scalar = np.where(events.of(Kind.BARRIER), meeting, events.elements * rates.SCALAR_ACCESS_NS)
+    busy = np.where(is_copy, copying, np.where(pipe == Pipe.S, scalar, computing))
+    if schedule.mix.cube:
+        pipe = np.where(events.flagged(Flag.FIXPIPE), Pipe.FIX, pipe)
+        busy = np.where(events.kind >= Kind.MOVE, _cube_cycles(schedule, events) * cycle, busy)
+    return Costs(pipe, busy, (copying - moving) * is_copy, moved)
+
+
+def _cube_cycles(schedule: Schedule, events: Events) -> Array:
+    (m, n, k), dtype = events.mnk, events.pad * events.of(Kind.MMAD)
+    fractals = ceil_div(m, rates.FRACTAL) * ceil_div(n, rates.FRACTAL) * ceil_div(k, _DEPTH[dtype]).astype(float)
+    multiplying = fractals * rates.FRACTAL**2 * _DEPTH[dtype] / _MULTIPLY_ADDS[dtype]
+    memories = [*(buffer.memory for buffer in schedule.buffers), Memory.UB]
+    moving = events.call_bytes / np.array([rates.MOVED_IN_A_CYCLE[memory] for memory in memories])[events.buffer]
+    return np.asarray((rates.START_CYCLES + np.where(events.of(Kind.MMAD), multiplying, moving)) * events.calls)
+
+
+def least_multiplying_ns(schedule: Schedule) -> Array:
+    """Of each row of the summary, on one Cube core with no padding and no pause."""
+    events = schedule.summary
+    (m, n, k), is_mmad = events.mnk, events.of(Kind.MMAD)
+    cycles = m.astype(float) * n * k * events.times * events.calls * is_mmad / _MULTIPLY_ADDS[events.pad * is_mmad]
+    return np.asarray(cycles * 1000 / schedule.case.chip.mhz)
+
+
+def depth_in(schedule: Schedule, memory: Memory) -> int:
+    return min((buffer.depth for buffer in schedule.buffers if buffer.memory == memory), default=1)
 
 
 def is_double_buffered(schedule: Schedule) -> bool:
     """Judged by the buffer that most data passes through: a small single one, for weights say, hardly stalls."""
     events = schedule.summary
     copies = events.is_copy & (events.buffer >= 0)
+    if schedule.mix.cube:
+        copies &= ~events.flagged(Flag.FIXPIPE)
     traffic = np.bincount(events.buffer[copies], (events.times * events.elements)[copies])
     return bool(len(traffic)) and schedule.buffers[int(traffic.argmax())].depth > 1
-
-
-def stand_ins(plan: Plan) -> Array:
-    """For each block, the one whose work it is taken to have: itself, unless a recording ran only a few of them."""
-    schedule, blocks = plan.schedule, np.arange(plan.schedule.launched_cores)
-    if not (plan.is_recorded and schedule.estimated and schedule.n_tiles):
-        return blocks
-    ran = np.unique(schedule.groups.core)
-    return np.asarray(ran[np.maximum(np.searchsorted(ran, blocks, "right") - 1, 0)])

@@ -34,6 +34,7 @@ class Flag(IntFlag):
     PICKED_FROM = 16  # a load of which the computation takes only some elements
     FRACTAL = 32  # it has Cube's layouts on the chip, so UB's rules for rows do not hold
     FIXPIPE = 64  # it takes a block of C out of L0C, which is its buffer
+    PAST_L2 = 128  # the kernel has asked that L2 not keep this tensor
 
 
 MMAD_DTYPES = ("float16", "bfloat16", "float32", "int8", "int4")
@@ -89,7 +90,7 @@ class Events(NamedTuple):
     bursts: Array  # in each call
     burst_bytes: Array  # payload; for vector work, the bytes computed
     stride: Array  # bytes from one burst's start to the next
-    pad: Array  # bytes of padding asked for
+    pad: Array  # bytes of padding asked for; of a recorded vector call, the bytes of its widest element
     # On chip, in bytes.
     buffer: Array  # indexes Schedule.buffers; -1 for none
     room: Array  # in one half of the buffer

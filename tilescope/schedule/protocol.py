@@ -16,6 +16,7 @@ from tilescope.model.premises import Reason
 from tilescope.model.unwritten import POISON, Unwritten
 from tilescope.schedule.coverage import Coverage
 from tilescope.schedule.events import Events, Groups, Kind, Site, Transfer
+from tilescope.schedule.graph import CallGraph
 from tilescope.schedule.steps import Tracer
 from tilescope.values.inputs import Tensors
 
@@ -120,6 +121,10 @@ class Schedule(ABC):
     @abstractmethod
     def coverage(self, tensor: str) -> Coverage:
         """How an output, or the workspace, is written."""
+
+    @property
+    def graph(self) -> CallGraph | None:
+        return None
 
     def reads_field(self, name: str) -> bool:
         """False only if the kernel is known not to depend on this tiling field."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from tilescope.base import words
 from tilescope.base.translation import tr
+from tilescope.cost import estimate
 from tilescope.formats.text import content_of, text_of
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding
@@ -23,6 +24,7 @@ _CALLS: dict[Kind, Callable[[int], str]] = {
     Kind.VECTOR: lambda calls: words.count(calls, "vector op"),
     Kind.BARRIER: lambda calls: words.count(calls, "barrier"),
 }
+_TOLD_SHARE = 0.005
 
 
 class LineWork(NamedTuple):
@@ -47,10 +49,12 @@ class Remarks:
     leads_to: list[Finding] = field(default_factory=list)  # those in what it calls
     sites: set[int] = field(default_factory=set)  # of its events, and those of what it calls
     in_tile: bool = False
+    share: float = 0  # of the critical path
 
     @property
     def told(self) -> list[str]:
-        return [*map(str, self.work.values()), *self.reserves]
+        share = [tr("{share} of the critical path", share=words.percent(self.share))] * (self.share >= _TOLD_SHARE)
+        return [*map(str, self.work.values()), *share, *self.reserves]
 
 
 @dataclass
@@ -75,6 +79,9 @@ class Source:
         self._at_source(schedule.source)
         self._add_work(schedule)
         self._add_buffers(schedule)
+        if schedule.graph and (path := estimate(plan).path):
+            for site, share in path.by_site.items():
+                self._at_site(self._sites[site]).share += share
         for finding in findings:
             self._at_source(finding.source).findings.append(finding)
             for caller in finding.callers if finding.accuses else []:

@@ -21,7 +21,8 @@ def handle(args: argparse.Namespace) -> ExitStatus:
     with progress_line():
         advice = advise(made)
     if args.json:
-        times = {"microseconds": advice.time.microseconds, "floor": advice.time.floor}
+        time = advice.time
+        times = {"microseconds": time.microseconds, "floor": time.floor, "reason": time.reason, "untimed": time.untimed}
         found = {"suggestions": [one.to_dict() for one in advice.suggestions], "summary": advice.summary}
         arguments.print_json(case_keys(made.case, made.edit) | times | found)
     else:

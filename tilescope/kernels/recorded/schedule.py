@@ -10,6 +10,7 @@ from tilescope.base.arithmetic import Array, ceil_div, expand_counts
 from tilescope.base.families import Memory, Pipe
 from tilescope.base.lazy import lazy
 from tilescope.kernels.recorded.accesses import accesses_of
+from tilescope.kernels.recorded.call_graph import call_graph
 from tilescope.kernels.recorded.coverage import blocks_of, coverage_of_rows
 from tilescope.kernels.recorded.happens_before import HappensBefore
 from tilescope.kernels.recorded.recording import LiveFault, Recording
@@ -21,6 +22,7 @@ from tilescope.model.premises import Cause, Reason
 from tilescope.model.tensors import WORKSPACE
 from tilescope.schedule.coverage import Accessor, Coverage
 from tilescope.schedule.events import Events, Flag, Groups, Kind, Transfer, totals
+from tilescope.schedule.graph import CallGraph
 from tilescope.schedule.intervals import no_ranges
 from tilescope.schedule.places import Place, at_row
 from tilescope.schedule.protocol import Lead, Owners, Schedule, Slot, UbBuffer
@@ -171,6 +173,11 @@ class RecordedSchedule(Schedule):
         held = blocks_of(self._rows[rows]).holding(elements * declared.itemsize)
         pairs = ((some.asked, self._tiles[rows[some.block]]) for some in held)
         return Owners(*last_and_first(len(elements), pairs), self.estimated)
+
+    @lazy
+    def graph(self) -> CallGraph | None:
+        graph = self.recording.graph
+        return graph and call_graph(self.recording.rows, graph, self._origins, self._tiles)
 
     @lazy
     def relation(self) -> HappensBefore:
