@@ -183,7 +183,8 @@ def _compile_unit(source: KernelSource, includes: Includes, unit: str, builtin_h
     built, is_clang = _build(source, includes, unit, "-c", builtin_half), toolchain.compiler().is_clang
 
     def keep_only_refusals(output: Path, said: str) -> None:
-        output.write_text(json.dumps(device_code.refusals(output, said, is_clang, includes.reached)))
+        own = {str(path): text.code_of(path) for path in includes.reached}
+        output.write_text(json.dumps(device_code.refusals(output, said, is_clang, own)))
 
     marked = folder_of({"kernel.cpp": device_code.marks(FAMILIES[source.family].npu_arch) + unit}) / "kernel.cpp"
     flags = [*_flags(source, includes, builtin_half), *device_code.flags(is_clang)]

@@ -5,10 +5,9 @@ use all of C++. A stand-in that the device would refuse calls a function of incl
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from tilescope.cpp.build import text
 from tilescope.cpp.rules import gimple, llvm_ir
 from tilescope.cpp.rules.functions import DEVICE_MARK, Call, Function, Line
 from tilescope.cpp.rules.table import Breach
@@ -52,6 +51,7 @@ _CAST = r"(?:\(\s*(?P<plain>[\w:\s<>]+\*)\s*\)\s*\(?|\w+_cast\s*<(?P<named>[\w:\
 def marks(architecture: int) -> str:
     """The lines that make the compiler tell device functions from others. They come after the stand-ins."""
     marked = "".join(f"#undef __{name}__\n#define __{name}__ __attribute__(({DEVICE_MARK}))\n" for name in _QUALIFIERS)
+    marked += "#undef TILING_KEY_IS\n#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))\n"  # other keys' code is dead
     return f"{marked}template <> inline constexpr int tilescope::kJudgedArchitecture<void> = {architecture};\n"
 
 
@@ -66,9 +66,9 @@ def flags(is_clang: bool) -> tuple[str, ...]:
     return (*gimple.FLAGS, *_GCC_WARNINGS, f"-Wlarger-than={STACK_BYTES}")
 
 
-def refusals(output: Path, said: str, is_clang: bool, sources: Iterable[Path]) -> list[Refusal]:
-    """From a compilation with `marks` and `flags`, which made `output` and `said`. `sources` are the user's files."""
-    code = _Code({str(path): text.code_of(path) for path in sources})
+def refusals(output: Path, said: str, is_clang: bool, sources: Mapping[str, str]) -> list[Refusal]:
+    """From a compilation with `marks` and `flags`, which made `output` and `said`. `sources` has the user's code."""
+    code = _Code(sources)
     functions = (llvm_ir if is_clang else gimple).read(output, code.aliases())
     device = _device_functions(functions, code)
     found = [*_of_warnings(said, code, device), *_of_casts(code, device)]

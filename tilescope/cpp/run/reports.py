@@ -50,7 +50,7 @@ class RuntimeReport:
         """Raises what stopped the run, if that leaves nothing to judge."""
         self._refuse_if_stopped()
         launch, (rows, ops, edges, clocks, accesses) = self._launch, tables
-        unchecked = {} if launch.values else dict.fromkeys(NEED_VALUES, _NO_VALUES)
+        unchecked = {} if launch.values else dict.fromkeys((*NEED_VALUES, "device_rule"), _NO_VALUES)
         accesses = accesses if self._has_all_accesses else accesses[:0]
         faults = [*self._of_code(), *self._of_uses(), *(one for told in self._faults for one in self._fault(*told))]
         return Recording(
