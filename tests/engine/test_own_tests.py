@@ -54,6 +54,7 @@ def off(a, b):
     return y * 1.02
 
 def calc_expect_func(x, w, y, scale):
+    print(x)
     return [(x["value"] - w["value"]) * scale]
 
 class Module:
@@ -115,6 +116,10 @@ class TestDefinition:
     def test_it_is_given_the_attributes_that_it_takes(self, call, named):
         status, said = call(f"probe 9,5 --attr scale=2.5 --definition {named}")
         assert status == 0 and "Verdict: no faults" in said
+
+    def test_what_it_prints_stays_out_of_the_records(self, folder, capsys):
+        assert main(["run", "--ops", "Probe", "--definition", "ref.py:calc_expect_func", "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["kernel"]["faults"] == []
 
     def test_a_library_s_function_judges_values(self, call):
         assert call("--definition numpy.subtract")[0] == 0

@@ -187,3 +187,11 @@ def test_a_sweep_and_a_survey_doubt_as_a_run_does():
     swept = tilescope.sweep(case, {"x[0]": "2..4"}, detail="faults")
     assert "3 in doubt" in swept.summary and not any(point.faults for point in swept.points)
     assert "--shape y=1" in swept.points[0].doubts["unwritten_output"]
+
+
+@pytest.mark.parametrize("body", ["return ge::GRAPH_FAILED;", "context->SetBlockDim(1 / (total == 7));"])
+def test_a_tiling_that_fails_on_every_guess_asks_for_a_case(body, tmp_path, capsys):
+    call = ["run", "probe", "--ops", str(probe(tmp_path, body=body))]
+    assert main(call) == 3 and "Answer with --shape x=" in capsys.readouterr().out
+    assert main([*call, "--shape", "x=128,128"]) == 1
+    assert not tilescope.sweep(tilescope.Case("probe", inputs={"x": [2]}).assuming("x"), {"x": "2..3"}).points[0].faults

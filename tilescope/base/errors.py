@@ -9,6 +9,8 @@ class Rejected(ValueError):
     `field` names the input at fault, if one is. `brief` is one line of what may be a page of a compiler's output.
     """
 
+    is_doubt = False  # it is a guess of Tilescope's that is refused, and the message asks for the truth
+
     def __init__(self, message: str, field: str | None = None, brief: str = "") -> None:
         super().__init__(message)
         self.field, self.brief = field, brief or message

@@ -7,6 +7,7 @@ import numpy as np
 from tilescope.base import words
 from tilescope.base.families import FAMILIES, Memory
 from tilescope.model.diagnostics import Finding
+from tilescope.model.registry import ships
 from tilescope.schedule.events import Events, Flag
 from tilescope.schedule.places import Place, at_first, at_tile
 from tilescope.schedule.protocol import Schedule
@@ -24,6 +25,7 @@ def _overflow(schedule: Schedule) -> Iterator[Finding]:
         return
     message = f"The buffers take {used:,} B, which is {used - budget:,} B more than the {budget:,} B of UB."
     place: Place = at_tile(schedule, 0) if schedule.n_tiles else {"core": 0}
+    touched = True
     if outside := [slot for slot in schedule.slots if slot.address + slot.buffer.n_bytes > budget]:
         message += f" The first that does not fit is {outside[0].label}."
         if outside[0].buffer.source:
@@ -35,6 +37,8 @@ def _overflow(schedule: Schedule) -> Iterator[Finding]:
     held_back = FAMILIES[schedule.case.chip.family].held_back
     if budget == schedule.case.chip.ub_bytes and used <= budget + held_back:
         message += f" The chip has {budget + held_back:,} B, but CANN holds back the last {held_back}."
+        if not (touched or ships(schedule.case.operator)):  # InitBuffer checks against the whole, so it runs as it is
+            place |= {"severity": "warning"}
     yield Finding.of("ub_overflow", message, used - budget, "bytes", **place)
 
 

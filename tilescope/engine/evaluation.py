@@ -12,6 +12,7 @@ from tilescope.engine.running import Run, run
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case
 from tilescope.model.finding_kinds import KINDS
+from tilescope.verify.doubts.case import guess_in
 
 Depth = Literal["plan", "figures", "faults", "findings"]  # each includes those before it; the last adds waste
 OPERATOR_ERROR = "operator_error"
@@ -38,7 +39,8 @@ class Evaluation:
             return None
         if isinstance(problem, HostDied):
             advice = KINDS[OPERATOR_ERROR].advice
-            return Finding.of(problem.fault, str(problem), 1, "launches", advice=advice, source=problem.source)
+            died = Finding.of(problem.fault, problem.brief, 1, "launches", advice=advice, source=problem.source)
+            return died.resting_on(guess) if self.case and (guess := guess_in(self.case)) else died
         if isinstance(problem, TooLarge | Lacking) or not (self.plan or isinstance(problem, OperatorError)):
             return None
         message = str(problem) if isinstance(problem, OperatorError) else f"The kernel cannot run this plan: {problem}"
@@ -69,6 +71,10 @@ def evaluate(
             result.report = result.run.report = result.run.checked(budget)
     except Rejected as problem:
         result.run, result.problem = None, problem
+        is_of_the_host = not result.plan and type(problem) in (Rejected, HostDied)
+        if is_of_the_host and result.case and (guess := guess_in(result.case)):
+            result.problem = problem.copied(f" {guess.question}")
+            result.problem.is_doubt = True
     return result
 
 

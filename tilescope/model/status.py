@@ -25,7 +25,7 @@ def _status_of(outcome: Report | Rejected | OSError | ExitStatus) -> ExitStatus:
         case BadInput() | OperatorError() | OSError():
             return ExitStatus.UNUSABLE
         case Rejected():
-            return ExitStatus.FAILED
+            return ExitStatus.UNCHECKED if outcome.is_doubt else ExitStatus.FAILED
     return outcome
 
 

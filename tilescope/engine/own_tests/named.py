@@ -60,7 +60,7 @@ def _in_file(path: Path, name: str, watch: Watch) -> object:
         sys.path.append(str(path.parent))  # for the modules beside it
     try:
         with user_files.running(path):
-            names = runpy.run_path(str(path))
+            names = runpy.run_path(str(path), {"print": _print_aside})
     finally:
         watch(user_files.imported_by(path))
     first, *rest = name.split(".")
@@ -68,6 +68,11 @@ def _in_file(path: Path, name: str, watch: Watch) -> object:
         own = [key for key, value in names.items() if getattr(value, "__module__", "") == names["__name__"]]
         raise BadInput(f"{path} has no {words.quoted(first)}. It has {words.listed(own, 'and')}.", "definition")
     return reduce(getattr, rest, names[first])
+
+
+def _print_aside(*values: object, **options: Any) -> None:
+    """References often print their results, which must not end up among the records on standard output."""
+    print(*values, **{"file": sys.stderr} | options)
 
 
 class NamedDefinition:

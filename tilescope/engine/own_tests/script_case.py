@@ -26,6 +26,7 @@ from tilescope.model.tensors import Golden
 from tilescope.values.inputs import read_tensor
 
 _OF_AN_OUTPUT = re.compile(r"golden|expect|^(out(put)?|ref(erence)?|result)(?![a-z])", re.I)
+_MAIN_OUTPUT = re.compile(r"y|z|dst|out(put)?|res(ult)?", re.I)
 _AFFIXES = re.compile(r"^(input|in|golden|output|out|expect(ed)?)_|_(gm|golden|input|expect(ed)?)$", re.I)
 _SAME_BITS = {"uint16": "bfloat16", "int16": "bfloat16", "bool": "int8", "int8": "bool", "uint8": "bool"}
 _FEW_INTEGERS = 16  # such as axes or pads, which then become part of the case
@@ -41,7 +42,10 @@ class ScriptCase(Mapping[str, Mapping[str, Any]]):
         outputs = {path: array for path, array in written.arrays.items() if _is_output(path, operator)}
         inputs = {path: array for path, array in written.arrays.items() if path not in outputs}
         self._inputs = self._matched("input", inputs, [item.name for item in operator.inputs])
-        self._outputs = self._matched("output", outputs, [item.name for item in operator.results])
+        results = [item.name for item in operator.results]
+        if len(outputs) == 1:  # of several outputs, a test often checks only the main one
+            results.sort(key=lambda name: not _MAIN_OUTPUT.fullmatch(name))
+        self._outputs = self._matched("output", outputs, results)
         if missing := [item.name for item in operator.inputs if not item.optional and item.name not in self._inputs]:
             files = words.listed(map(str, written.arrays))
             raise OperatorError(f"{script} writes no values for the input {missing[0]}. It writes {files}.")

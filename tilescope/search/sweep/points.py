@@ -67,7 +67,8 @@ def measure(case: Case, values: dict[str, Any], detail: Detail) -> Point:
     point = Point(values, case, made.tiling_key, made.mode) if made else Point(values, case)
     point = replace(point, status=_status(case, result))
     if breakdown:
-        return replace(point, faults={breakdown.name: breakdown.message})
+        told = {breakdown.name: breakdown.message}
+        return replace(point, doubts=told) if breakdown.assumptions else replace(point, faults=told)
     if made is None:
         return replace(point, rejected=str(result.problem))
     if result.problem or detail == "modes":
@@ -88,8 +89,8 @@ def _status(case: Case, result: Evaluation) -> ExitStatus | None:
     problem = result.problem
     if isinstance(problem, OperatorError) and is_compiled(case.op):
         return sample_status(problem)
-    if result.breakdown:
-        return ExitStatus.FAILED
+    if breakdown := result.breakdown:
+        return Report([breakdown], {}).status
     if problem:
         return sample_status(problem) if result.plan else None
     return sample_status(result.report) if result.report else ExitStatus.PASSED

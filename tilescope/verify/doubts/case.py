@@ -6,7 +6,8 @@ import numpy as np
 
 from tilescope.base import parse, words
 from tilescope.host.planning import Plan
-from tilescope.model.premises import Answer, Subject
+from tilescope.model.case import Case
+from tilescope.model.premises import Answer, Premise, Subject
 from tilescope.model.tensors import is_elementwise
 from tilescope.verify.doubts.inquiry import Explained, Inquiry, accesses_to, assumption
 
@@ -15,29 +16,39 @@ _FEW = 32
 
 
 def guessed(inquiry: Inquiry) -> Explained:
-    case, operator = inquiry.case, inquiry.case.operator
-    names = [name for name in case.assumed if name in case.inputs or name in case.attrs]
-    if operator.definition:  # it has accepted whatever it takes
-        names = [name for name in names if name in operator.undefined_attrs]
-    if not names:
-        return
-    answers = [_likeliest(inquiry.plan, name) for name in names]
-    defaults = {attr.name for attr in operator.attrs if attr.default == case.attrs[attr.name]}
-    if defaults.issuperset(names):  # the case is legal, but the right values may be those of another
+    case = inquiry.case
+    if premise := guess_in(case, inquiry.plan):
+        yield premise, [error for error in inquiry.errors if error.name not in _OF_ANY_CASE]
+    elif names := _unvouched(case):  # the case is legal, but the right values may be those of another
         kinds = ("wrong_output", *(() if is_elementwise(case) else ("unwritten_output", "write_out_of_bounds")))
         question = f"Were the expected values made with the default of {words.listed(names)}?"
-        explained = [error for error in inquiry.errors if error.name in kinds]
-    else:
-        question = f"Tilescope guessed {words.listed(names)}: what is a case that the operator is meant for?"
-        explained = [error for error in inquiry.errors if error.name not in _OF_ANY_CASE]
+        yield _asking(question, case, None), [error for error in inquiry.errors if error.name in kinds]
+
+
+def guess_in(case: Case, plan: Plan | None = None) -> Premise | None:
+    """If what is assumed in a case may make it illegal, as an attribute's default cannot."""
+    defaults = {attr.name for attr in case.operator.attrs if attr.default == case.attrs[attr.name]}
+    if defaults.issuperset(names := _unvouched(case)):
+        return None
+    question = f"Tilescope guessed {words.listed(names)}: what is a case that the operator is meant for?"
+    return _asking(question, case, plan)
+
+
+def _unvouched(case: Case) -> list[str]:
+    """A definition has accepted whatever it takes."""
+    open_to_doubt = case.operator.undefined_attrs if case.operator.definition else [*case.inputs, *case.attrs]
+    return [name for name in case.assumed if name in open_to_doubt]
+
+
+def _asking(question: str, case: Case, plan: Plan | None) -> Premise:
+    answers = [_likeliest(case, name, plan) for name in _unvouched(case)]
     otherwise = ", or whatever is right" if any(answer.value for answer in answers) else ""
-    yield assumption(Subject.CASE, question, *answers, otherwise=otherwise), explained
+    return assumption(Subject.CASE, question, *answers, otherwise=otherwise)
 
 
-def _likeliest(plan: Plan, name: str) -> Answer:
+def _likeliest(case: Case, name: str, plan: Plan | None) -> Answer:
     """The guess itself, unless the kernel reads just a few elements of a large input."""
-    case = plan.case
-    if name in case.inputs and name not in case.values:
+    if plan and name in case.inputs and name not in case.values:
         read = int(accesses_to(plan, name, writes=False).high.max(initial=0))
         if 0 < read <= _FEW < case.sizes[name]:
             return Answer("values", name, "") if "int" in case.dtype_of(name) else Answer("inputs", name, str(read))
