@@ -1,5 +1,6 @@
 """Hunt: a seeded search of an operator's shapes for faults and waste."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -48,7 +49,7 @@ _settings = binder.Section("hunt.")
 
 
 def show() -> None:
-    _settings.warn_of_unknown(["op", "dtype", "attrs", "soc", "start", *_FIELDS])
+    _settings.warn_of_unknown(["op", "dtype", "attrs", "vary", "soc", "start", *_FIELDS])
     st.html(_ONE_STOP)
     _follow_other_pages()
     with st.sidebar:
@@ -117,7 +118,7 @@ def _follow_other_pages() -> None:
     """Take up the operator that the other pages show, if that has changed and no link says otherwise."""
     shown = case_form.carried_operator()
     if binder.resumed() and shown not in (None, _settings["op"], st.session_state.get("hunt_followed")):
-        _settings.change(op=shown, attrs=None, dtype=None, start=None)
+        _settings.change(op=shown, attrs=None, vary=None, dtype=None, start=None)
     st.session_state["hunt_followed"] = shown
     if not _settings["op"]:
         _settings.change(op=shown or next(iter(tilescope.operators())))
@@ -127,16 +128,22 @@ def _follow_other_pages() -> None:
 
 def _controls() -> dict[str, Any]:
     """The arguments for the hunt."""
-    chosen = _settings.choice("op", tr("Operator"), operator_labels(), clears=["attrs", "dtype", "start"])
+    chosen = _settings.choice("op", tr("Operator"), operator_labels(), clears=["attrs", "vary", "dtype", "start"])
     with frame.working():
         operator = tilescope.operators()[chosen]
     dtypes = {"": tr("all that it takes")} | {name: name for name in operator.dtypes}
-    options = {"op": operator.name, "dtype": _settings.choice("dtype", "dtype", dtypes)}
+    options: dict[str, Any] = {"op": operator.name, "dtype": _settings.choice("dtype", "dtype", dtypes)}
     if operator.attrs or _settings["attrs"]:
         about = plain(
             tr("As name=value; name=value. It has {names}.", names=words.listed(attr.name for attr in operator.attrs))
         )
         _settings.text("attrs", tr("Fixed attributes"), help=about, placeholder=tr("none"))
+    if operator.constants.settable or _settings["vary"]:
+        names = words.listed(constant.name for constant in operator.constants.settable)
+        about = plain(tr("They are varied in the place of shapes. It has {names}.", names=names))
+        blank = tr("those that are sizes") if operator.is_program else tr("none")
+        typed = _settings.text("vary", tr("Constants to vary"), help=about, placeholder=blank)
+        options["vary"] = re.findall(r"\w+", typed)
     chips = {"": tr("the operator's own")} | {name: tr(chip.label) for name, chip in CHIPS.items()}
     options["soc"] = _settings.choice("soc", tr("Chip"), chips)
     with st.container(horizontal=True):

@@ -4,6 +4,7 @@ from tilescope.base.errors import Rejected
 from tilescope.checks import Finding
 from tilescope.cost import estimate
 from tilescope.engine.checking import check
+from tilescope.engine.launching import kernel, out
 from tilescope.engine.loading import load_operators
 from tilescope.engine.running import Run, run
 from tilescope.engine.silencing import ignoring
@@ -32,10 +33,12 @@ __all__ = [
     "estimate",
     "hunt",
     "ignoring",
+    "kernel",
     "link",
     "load_operators",
     "operators",
     "origin",
+    "out",
     "plan",
     "run",
     "suggest",

@@ -11,12 +11,13 @@ from tilescope import Case, Rejected
 from tilescope.base import limits, parse, words
 from tilescope.base.translation import phrase, tr
 from tilescope.model.tensors import Golden
-from tilescope.values.inputs import Inputs, default_kind, telling_kind
+from tilescope.values.inputs import OWN, Inputs, default_kind, telling_kind
 from tilescope.values.uploads import Upload
 
 _UPLOAD, _SCRIPT = "upload", "script"
 _LABELS = {
     _SCRIPT: phrase("The data script's"),
+    OWN: phrase("The program's own"),
     "waves": phrase("Waves"),
     "pattern": phrase("Pattern"),
     "ramp": phrase("Ramp"),
@@ -84,7 +85,8 @@ def _golden(case: Case) -> Golden | None:
 
 
 def _kinds(case: Case) -> list[str]:
-    return [kind for kind in _LABELS if kind != _SCRIPT or _golden(case)]
+    has = {_SCRIPT: bool(_golden(case)), OWN: case.operator.is_program}
+    return [kind for kind in _LABELS if has.get(kind, True)]
 
 
 def _default(case: Case) -> str:

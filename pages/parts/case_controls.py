@@ -25,6 +25,7 @@ from tilescope.model.tensors import Input
 
 # Each slider's least value, step and usual end. Every preset is on its scale.
 _SLIDERS = {"cores": (1, 1, 72), "ub_bytes": (1024, 256, 2**18)}
+_FEW_CONSTANTS, _CONSTANT_WIDTH = 6, 112
 
 
 def operator_labels() -> dict[str, str]:
@@ -40,7 +41,7 @@ class Controls:
     def __init__(self, params: Params, plan: Plan | None, error: Rejected | None, prefix: str, live: bool) -> None:
         self.draft, self.error, self.prefix = Draft.of(params), error, prefix
         self.live = live and error is None
-        self.shown = self.draft.shown
+        self.shown, self.case = self.draft.shown, plan.case if plan else None
         self.notes: Mapping[str, str] = {}
         if plan and (notes := plan.case.operator.control_notes):
             self.notes = notes(plan.case)
@@ -60,6 +61,7 @@ class Controls:
         self._dtypes(operator)
         for attr in operator.attrs:
             self._attr(attr)
+        self._constants(operator)
         self._platform()
         if self.draft.edits:
             st.caption(tr("✎ Edited: {edits}", edits=plain(", ".join(self.draft.edits))))
@@ -91,6 +93,8 @@ class Controls:
         left_out = self.draft.leaves_out(item)
         if not left_out:
             blank = tr("follows the other shapes") if item.follows else "8,64,56"
+            if self.case and self.case.operator.is_program:
+                blank = parse.as_text(self.case.inputs[item.name])
             self._text(parameter_of(item.name), item.name, item.help, blank)
             self._message(item.name)
         if item.optional:
@@ -139,6 +143,24 @@ class Controls:
         else:
             self._text(name, attr.name, attr.help, "" if attr.default is None else tr("the default"))
         self._message(attr.name)
+
+    def _constants(self, operator: Operator) -> None:
+        """A program's are all that there is to change, so they are in view."""
+        named = {parameter_of(constant.name, "set"): constant for constant in operator.constants.settable}
+        if not named:
+            return
+        is_open = operator.is_program or len(named) <= _FEW_CONSTANTS or any(map(self.shown.get, named))
+        with st.expander(tr("Constants"), expanded=is_open):
+            with st.container(horizontal=True):
+                for name, constant in named.items():
+                    about = tr(
+                        "It is {value:,} at {place}. Another value goes into the build, and never into your file.",
+                        value=constant.value,
+                        place=constant.source,
+                    )
+                    self._text(name, constant.name, about, str(constant.value), width=_CONSTANT_WIDTH)
+            for name in named:
+                self._message(name)
 
     def _platform(self) -> None:
         chips = {name: tr(chip.label) for name, chip in CHIPS.items()}

@@ -18,7 +18,7 @@ BRIEFLY = ["--tries", "10", "--dtype", "float32", "--max-elements", "100000"]
     ("blocks", "file", "call"),
     [
         (BLOCKS[:3], "my_op.py", "core.load"),
-        pytest.param(BLOCKS[3:], "my_add/op_kernel/my_add.cpp", "DataCopyPad(x,", marks=pytest.mark.cpp),
+        pytest.param(BLOCKS[3:6], "my_add/op_kernel/my_add.cpp", "DataCopyPad(x,", marks=pytest.mark.cpp),
     ],
     ids=["python", "cpp"],
 )
@@ -37,6 +37,18 @@ def test_the_hunt_names_the_line(blocks, file, call, tmp_path, monkeypatch, caps
     assert main([*shlex.split(hunting)[1:], *BRIEFLY]) == 1
     named = re.findall(rf"{Path(file).name}:(\d+)", capsys.readouterr().out)
     assert any(call in lines[int(number) - 1] for number in named)
+
+
+@pytest.mark.cpp
+def test_the_program_loses_its_tail_at_one_more_element(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    (_, writing), (_, breaking), (_, running) = BLOCKS[6:]
+    assert [main(shlex.split(line)[1:]) for line in writing.splitlines()] == [0, 0]
+    old, new = (line[2:] for line in breaking.splitlines())
+    Path("first_add.asc").write_text(Path("first_add.asc").read_text().replace(old, new))
+    assert main(shlex.split(writing.splitlines()[1])[1:]) == 0
+    assert main(shlex.split(running)[1:]) == 1
+    assert "error: unwritten_output: No core writes 1 of the 16,385" in capfd.readouterr().err
 
 
 ROW_MAX = """

@@ -41,6 +41,7 @@ LIST_TENSORS = 8  # in a dynamic input or output of a C++ operator
 KERNEL_SECONDS = 10  # of CPU time, for one launch of a C++ kernel
 ALLOCATION_BYTES = 2**31  # of one piece of a program's device memory
 PROGRAM_SECONDS = 60  # for a program that the app runs
+SCRATCH_FILES, SCRATCH_BYTES = 1000, 2**29  # that are copied of its folder for that
 SHOWN_LAUNCHES = 16  # of one program, in the app
 WORKERS = 8  # processes that run native code, kept alive at once
 WORKER_MEMORY_BYTES = 8 * 2**30

@@ -32,23 +32,25 @@ def _dispatch(argv: list[str]) -> int:
     argv, passed_on = argv[:end], argv[end + 1 :]
     shared = argparse.ArgumentParser(prog="tilescope", add_help=False, allow_abbrev=False)
     for flag, value, about in (
-        ("--ops", "PATH", "your own operators: a Python file, a C++ operator's folder, or a folder above many"),
+        ("--ops", "PATH", "your own: a Python file, an .asc program, a C++ operator's folder, or a folder above many"),
         ("--include", "FOLDER", "another folder in which C++ operators' headers are looked for"),
         ("--define", "NAME[=VALUE]", "a macro for C++ operators"),
         ("--ignore", "NAME", "silence the findings of this name"),
     ):
         shared.add_argument(flag, action="append", default=[], metavar=value, help=about)
     own_tests.add_options(shared)
+    about = "See how Ascend NPU operators split their work. With no command, starts the app: `tilescope PATH` on yours."
+    parser = argparse.ArgumentParser(prog="tilescope", description=about, parents=[shared])
+    known = Commands(parser, shared)
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(known)
+    if argv and argv[0] not in known.parsers and _is_path(argv[0]):
+        argv = ["--ops", *argv]
     early, rest = shared.parse_known_args(argv)
     with progress_line():
         tests = own_tests.named_in(early)
         loaded = [name for path in early.ops for name in load_operators(path, early.include, early.define, **tests)]
 
-    about = "See how Ascend NPU operators split their work. With no command, starts the app."
-    parser = argparse.ArgumentParser(prog="tilescope", description=about, parents=[shared])
-    known = Commands(parser, shared)
-    for module in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{module.name}").register(known)
     if not rest or (rest[0].startswith("-") and rest[0] not in ("-h", "--help")):
         rest = ["app", *rest]
     if rest[0] not in known.parsers:
@@ -65,6 +67,10 @@ def _dispatch(argv: list[str]) -> int:
     if rest[0] in ("run", "hunt") and not args.json:
         own_tests.offer_scripts(args)
     return status
+
+
+def _is_path(word: str) -> bool:
+    return not word.startswith("-") and (os.path.exists(word) or bool({".", os.sep} & set(word)))
 
 
 def _file_named(op: object) -> str | None:

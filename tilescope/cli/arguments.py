@@ -56,8 +56,14 @@ def add_stated(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--shape", action="append", default=[], metavar="NAME=SHAPE", help="of an input or an output")
     parser.add_argument("--tensor-dtype", action="append", default=[], metavar="NAME=DTYPE", help="of one tensor")
     parser.add_argument("--values", action="append", default=[], metavar="NAME=VALUES", help="of a small input")
+    add_constants(parser)
     about = "what the caller leaves in an output: a number, an input's name, or none"
     parser.add_argument("--initial", action="append", default=[], metavar="NAME=VALUE", help=about)
+
+
+def add_constants(parser: argparse.ArgumentParser) -> None:
+    about = "give an integer constant of your C++ another value, in the build alone"
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help=about)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -115,5 +121,6 @@ def _stated(args: argparse.Namespace, operator: Operator) -> dict[str, Any]:
         "outputs": {name: shape for name, shape in shapes.items() if name.lower() in outputs},
         "dtypes": split_assignments(args.tensor_dtype),
         "values": split_assignments(args.values),
+        "constants": split_assignments(args.set),
         "initial": split_assignments(args.initial),
     }

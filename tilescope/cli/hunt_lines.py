@@ -60,6 +60,7 @@ def run_command(case: Case, flags: Sequence[str]) -> str:
     for attr in case.operator.attrs:
         if (value := case.attrs[attr.name]) != attr.default:
             options += ["--attr", f"{attr.name}={parse.as_text(value)}"]
+    options += [word for name, value in case.constants.items() for word in ("--set", f"{name}={value}")]
     options += ["--soc", case.soc] if case.soc else []
     options += ["--cores", str(case.cores), "--ub", str(case.ub_bytes), *flags]
     return shlex.join(["tilescope", "run", case.op, *map(parse.as_text, case.inputs.values()), *options])

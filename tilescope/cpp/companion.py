@@ -6,7 +6,7 @@ import runpy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tilescope.base import words
 from tilescope.base.errors import OperatorError
@@ -28,6 +28,9 @@ class Companion:
     defines: Sequence[str] = ()
 
 
+_C = TypeVar("_C", bound=Companion)
+
+
 def companion_paths(folder: Folder) -> list[Path]:
     """It is named for the operator or else for the folder, which may hold several."""
     places = filter(None, (folder.link, folder.path))
@@ -35,18 +38,24 @@ def companion_paths(folder: Folder) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def read_companion(path: Path) -> Companion:
+def of_form(form: str, is_right: Callable[[Any], bool]) -> dict[str, Any]:
+    """The metadata of a field that says what it must be."""
+    return {"form": form, "is_right": is_right}
+
+
+def read_companion(path: Path, kind: type[_C]) -> _C:
     with user_files.running(path):
         names = runpy.run_path(str(path))
-    given = {item.name: names[item.name] for item in fields(Companion) if item.name in names}
-    _refuse_near_misses(path, [item.name for item in fields(Companion) if item.name not in given])
+    given = {item.name: names[item.name] for item in fields(kind) if item.name in names}
+    _refuse_near_misses(path, [item.name for item in fields(kind) if item.name not in given])
     if not given:
-        raise OperatorError(f"{path} sets none of {words.listed((item.name for item in fields(Companion)), 'or')}.")
-    for name, value in given.items():
-        kind, is_right = _form(name, value)
+        raise OperatorError(f"{path} sets none of {words.listed((item.name for item in fields(kind)), 'or')}.")
+    for item in (item for item in fields(kind) if item.name in given):
+        own, value = item.metadata, given[item.name]
+        form, is_right = (own["form"], own["is_right"](value)) if own else _form(item.name, value)
         if not is_right:
-            raise OperatorError(f"{path}: {name} must be {kind}.")
-    return Companion(**given)
+            raise OperatorError(f"{path}: {item.name} must be {form}.")
+    return kind(**given)
 
 
 def _refuse_near_misses(path: Path, unset: Sequence[str]) -> None:

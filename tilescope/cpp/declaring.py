@@ -69,7 +69,8 @@ def declare(name: str, host: Host, companion: Companion) -> Operator:
         fields=host.fields,
         chip=host.chip.name,
         families=list(dict.fromkeys(find_chip(chip).family for chip in prototype.chips)),
-        tiling=host.tiling,
+        tiling=lambda case, why: host.for_case(case).tiling(case, why),
+        constants=host.constants,
         kernel=NativeRecorder(host),
         definition=companion.definition,
         tolerance=companion.tolerance,
@@ -150,13 +151,13 @@ def _outputs(host: Host, companion: Companion, examples: FirstCases) -> Iterator
 
 
 def _inferred(host: Host, name: str, case: Case) -> Shape | None:
-    return host.inferred(case).get(name)
+    return host.for_case(case).inferred(case).get(name)
 
 
 def _output_shape(host: Host, examples: FirstCases, name: str, case: Case) -> Shape | None:
     if name not in host.output_names(case):
         return None
-    shape = host.inferred(case)[name]
+    shape = host.for_case(case).inferred(case)[name]
     is_computed = any(item.shape_computed and name in item.members for item in host.prototype.outputs)
     if shape and min(shape) < 0 and is_computed and case.inputs:
         shape = tuple(math.prod(next(iter(case.inputs.values()))) if size < 0 else size for size in shape)

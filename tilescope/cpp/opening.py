@@ -3,18 +3,21 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NoReturn
 
+from tilescope.base import words
 from tilescope.base.errors import OperatorError
 from tilescope.cpp.build import toolchain
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.companion import Companion, companion_paths, read_companion
 from tilescope.cpp.declaring import GROUP, RANK, declare
-from tilescope.cpp.opdef.folders import Folder, find_folders, single_file_refusal
+from tilescope.cpp.opdef.folders import Folder, find_folders
 from tilescope.cpp.opdef.host import Host
 from tilescope.cpp.opdef.host_build import Options
+from tilescope.cpp.programs.opening import kernels_under, program_entries
 from tilescope.model import user_files
 from tilescope.model.declaration import Operator
-from tilescope.model.registry import Listed, name_key
+from tilescope.model.registry import Listed, OnDemand, name_key
 from tilescope.model.saves import FromFiles, Watch
 
 Finish = Callable[[Operator, Watch], Operator]  # gives an operator the user's own tests
@@ -38,7 +41,7 @@ class NativeEntry(FromFiles[Operator]):
         self._watch([*own, *beside, *(file.parent for file in own), *(folder.path / side for side in sides)])
         found = next(filter(Path.is_file, beside), beside[0])
         try:
-            companion = read_companion(found) if found.is_file() else Companion()
+            companion = read_companion(found, Companion) if found.is_file() else Companion()
         finally:
             self._watch(user_files.imported_by(found))
         options = Options(
@@ -52,14 +55,15 @@ class NativeEntry(FromFiles[Operator]):
 
 def entries(
     path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str], finish: Finish
-) -> list[NativeEntry]:
-    """The operators at or under a folder. Of several with one name, the second gets _2, and so on."""
-    folders = find_folders(path) if path.is_dir() else []
-    if not folders:
-        raise _nothing_in(path)
+) -> Sequence[OnDemand]:
+    """Those at or under a folder, or of a program. Of several with one name, the second gets _2, and so on."""
     options = Options(tuple(Path(folder).expanduser().resolve() for folder in include_folders), tuple(defines))
     if absent := [folder for folder in options.include_folders if not folder.is_dir()]:
         raise OperatorError(f"There is no folder {absent[0]} to include from.")
+    if not path.exists():
+        raise OperatorError(f"There is no file {path}. `tilescope new NAME --asc` writes one.")
+    if not (folders := find_folders(path) if path.is_dir() else []):
+        return program_entries(path, options, finish) or _refuse(path)
     found: dict[str, NativeEntry] = {}
     for folder in folders:
         names = (folder.name if n == 1 else f"{folder.name}_{n}" for n in range(1, len(folders) + 1))
@@ -68,12 +72,13 @@ def entries(
     return list(found.values())
 
 
-def _nothing_in(path: Path) -> OperatorError:
-    if single := path if path.suffix == ".asc" else next(path.glob("*.asc"), None):
-        return single_file_refusal(single)
-    if not path.is_dir():
-        return OperatorError(f"{path} is not an operator's folder. Give the one that has op_host/ and op_kernel/.")
-    return OperatorError(
+def _refuse(path: Path) -> NoReturn:
+    if below := [str(file) for file in kernels_under(path)]:
+        raise OperatorError(
+            f"{path} has no operator's folder, but it has kernels, as in {words.listed(below)}. "
+            "Give --ops one such file, or its folder."
+        )
+    raise OperatorError(
         f"{path} holds no operator: no __init__.py, and no op_host/ with an OP_ADD(...) in it or under it. "
         "`tilescope new NAME --cpp` writes one."
     )

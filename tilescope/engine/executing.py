@@ -7,12 +7,13 @@ from functools import cache, partial
 from tilescope.base import limits, words
 from tilescope.base.errors import BadInput
 from tilescope.cpp.programs.building import BuiltProgram
-from tilescope.cpp.programs.calls import HostFault, Launched
+from tilescope.cpp.programs.calls import Launched
 from tilescope.cpp.programs.process import Surroundings
-from tilescope.cpp.programs.replaying import Replayed, operator_of
+from tilescope.cpp.programs.replaying import Replayed, operator_name, operator_of
 from tilescope.cpp.programs.roles import Roles
 from tilescope.cpp.programs.running import Assumed, Losing, run_program
 from tilescope.cpp.programs.sources import PathLike, Program
+from tilescope.cpp.run.jobs import HostFault
 from tilescope.engine.checking import check_faults
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case
@@ -26,11 +27,9 @@ _NO_LAUNCH = Reason(Cause.INCONCLUSIVE, "The program launched no kernel.")
 
 
 def plan_of(launched: Launched) -> Plan:
-    operator = operator_of(launched.call.name.strip("_") or "kernel", Replayed(roles := Roles(launched)))
+    operator = operator_of(operator_name(launched.call.name), Replayed(Roles(launched)))
     chip = launched.call.chip
-    case = Case.from_dict({"op": operator, "cores": chip.cores, "ub_bytes": chip.ub_bytes, "soc": chip.name})
-    data = {roles.names[at]: roles.contents(at).reshape(case.inputs[roles.names[at]]) for at in roles.inputs}
-    return replace(plan(case), data=data, given=list(data))
+    return plan(Case(operator, cores=chip.cores, ub_bytes=chip.ub_bytes, soc=chip.name))
 
 
 class Execution:
@@ -63,7 +62,7 @@ class Execution:
             match event:
                 case Launched():
                     self.launches += 1
-                    show("".join(text for _, text in sorted(event.ran.recording.printed.items())))
+                    show(event.ran.printed)
                     found = [] if _repeats(event, checked.get(event.call.site)) else self._checked(event)
                     checked[event.call.site] = event
                 case Losing(launched):

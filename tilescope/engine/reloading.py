@@ -7,17 +7,18 @@ from pathlib import Path
 
 from tilescope.engine.loading import check_examples, loaded_files, read_python
 from tilescope.model.declaration import Operator
-from tilescope.model.registry import Listed, add, find_operator, is_current, name_key, own_listing, remove, watched
-from tilescope.model.saves import FromFiles, Stamps, stamps_of
+from tilescope.model.operator_files import OperatorFiles
+from tilescope.model.registry import is_current, own_listing, watched
+from tilescope.model.saves import Stamps, stamps_of
 from tilescope.model.user_files import imported_by
 
 
-class _File(FromFiles[dict[str, Operator]]):
+class _File(OperatorFiles):
     """A file, or a package, with its operators by name."""
 
     def __init__(self, path: Path, loaded: Sequence[Operator]) -> None:
         super().__init__(f"Loading {path.name}")
-        self.path, self._names = path, list[str]()
+        self.path = path
         self._watch([*self._files(), *imported_by(path)])
         self._opened = self._registered(loaded)
 
@@ -36,30 +37,6 @@ class _File(FromFiles[dict[str, Operator]]):
         finally:
             self._opened = None
         return opened
-
-    def _registered(self, declared: Sequence[Operator]) -> dict[str, Operator]:
-        self._opened = {name_key(operator.name): operator for operator in declared}
-        add({operator.name: _Entry(self, Listed.of(operator)) for operator in declared})
-        gone = [name for name in self._names if name not in self._opened]
-        new = [name for name in self._opened if name not in self._names]
-        for name in gone:
-            remove(name, new[0] if len(gone) == len(new) == 1 else None)
-        self._names = list(self._opened)
-        return self._opened
-
-
-class _Entry:
-    compiled = False
-
-    def __init__(self, file: _File, listed: Listed) -> None:
-        self._file, self.listed = file, listed
-
-    @property
-    def stamps(self) -> Stamps:
-        return self._file.stamps
-
-    def open(self) -> Operator:
-        return self._file.open().get(name_key(self.listed.name)) or find_operator(self.listed.name)
 
 
 def follow_saves() -> None:

@@ -12,18 +12,17 @@ from tilescope.model.declaration import RESERVED, Operator
 from tilescope.model.registry import find_operator
 
 PLATFORM = ("soc", "cores", "ub_bytes")
-_PARTS = ("inputs", "attrs", "outputs", "dtypes", "values", "initial", "assumed")
-_PREFIXES = {
-    "dtypes": "dtype",
-    "values": "values",
-    "initial": "initial",
-    "assumed": "assumed",
-}  # as in dtype:index=int64
+_PARTS = ("inputs", "attrs", "outputs", "dtypes", "values", "constants", "initial", "assumed")
+# As in dtype:index=int64.
+_PREFIXES = {"dtypes": "dtype", "values": "values", "constants": "set", "initial": "initial", "assumed": "assumed"}
+_SET = "set:"
 _SYNONYMS = {"ub": "ub_bytes", "chip": "soc", "operator": "op"}
 
 
 def usual_name(parameter: str) -> str:
     name = parameter.strip().lower()
+    if name.startswith(_SET):  # C++ tells M from m
+        return _SET + parameter.strip()[len(_SET) :]
     return _SYNONYMS.get(name, name)
 
 
@@ -46,6 +45,7 @@ def _parameters(operator: Operator) -> dict[str, tuple[str, str]]:
         "outputs": [item.name for item in operator.results if item.name not in inputs],
         "dtypes": [*inputs, *(item.name for item in operator.results)],
         "values": inputs,
+        "constants": list(operator.constants),
         "initial": [item.name for item in operator.results],
     }
     parts["assumed"] = [*inputs, *parts["attrs"], *parts["outputs"]]
@@ -102,6 +102,9 @@ def from_params(params: Iterable[tuple[str, str]]) -> tuple[Case, dict[str, str]
     known = {parameter.lower(): place for parameter, place in _parameters(operator).items()}
     parts: dict[str, dict[str, str]] = {part: {} for part in _PARTS}
     for parameter, value in values.items():
+        if parameter.startswith(_SET):
+            parts["constants"][parameter.removeprefix(_SET)] = value
+            continue
         if parameter not in known:
             takes = words.listed(_usual_parameters(operator))
             raise BadInput(f"{operator.label} has no parameter {words.quoted(parameter)}. It takes {takes}.")

@@ -115,6 +115,8 @@ def plan(case: Case | Mapping[str, Any] | str, edit: Mapping[str, Any] | None = 
     if case.operator.golden_for and (golden := case.operator.golden_for(case)):
         data = golden.inputs if made.is_recorded else {}
         made = replace(made, data=data, given=list(data), golden=golden)
+    if own := case.operator.own_inputs:
+        made = replace(made, data={name: own[name].reshape(case.inputs[name]) for name in own}, given=list(own))
     return _edited(made, edit) if edit else made
 
 

@@ -23,10 +23,10 @@ from tilescope.model.registry import find_operator
 from tilescope.model.tensors import Role, Tensor, fitting_column
 
 _RECORDED = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes")
-KEYS = (*_RECORDED, "soc", "dtypes", "outputs", "values", "initial", "assumed")
+KEYS = (*_RECORDED, "soc", "dtypes", "outputs", "values", "constants", "initial", "assumed")
 _KEY_SET = set(KEYS)
 _VOUCHING = ("inputs", "attrs", "outputs", "values")
-_BY_NAME = (*_VOUCHING, "dtypes", "initial")
+_BY_NAME = (*_VOUCHING, "dtypes", "constants", "initial")
 _parts_of = attrgetter(*KEYS)
 
 
@@ -44,13 +44,14 @@ class Case:
     dtypes: dict[str, str]  # of the tensors that do not have the one that follows from `dtype`
     outputs: dict[str, Shape]  # the shapes that are stated, not inferred
     values: dict[str, tuple[Any, ...]]  # of small inputs, flat
+    constants: dict[str, int]  # of its C++, those that are not to have the value in the source
     initial: dict[str, float | str]  # what the caller leaves in an output: a number, an input's name, or "none"
     assumed: tuple[str, ...]  # the tensors and attributes that Tilescope made up, and nobody has vouched for
     operator: Operator = field(repr=False, compare=False)
 
     def __init__(
         self,
-        op: str,
+        op: str | Operator,
         dtype: object = None,
         inputs: Mapping[str, Any] | None = None,
         attrs: Mapping[str, Any] | None = None,
@@ -62,8 +63,12 @@ class Case:
         values: Mapping[str, Any] | None = None,
         initial: Mapping[str, Any] | None = None,
         assumed: Iterable[str] | None = None,
+        constants: Mapping[str, Any] | None = None,
     ) -> None:
         operator = find_operator(op)
+        changed = operator.constants.read(constants, operator.label) if constants else {}
+        if changed and operator.with_constants:
+            operator = operator.with_constants(changed)
         chip = find_chip(operator.chip if soc is None else soc)
         shapes = case_parts.read_inputs(operator, inputs)
         n_cores = chip.cores if cores is None else bounded("cores", parse.integer, cores, limits.CORES)
@@ -88,7 +93,9 @@ class Case:
             values=case_parts.read_values(operator, values, shapes) if values else {},
             initial=case_parts.read_initial(operator, initial) if initial else {},
             assumed=case_parts.read_assumed(operator, assumed, inputs) if assumed or operator.first_guesses else (),
+            constants=changed,
             operator=operator,
+            _unlisted=op if isinstance(op, Operator) else None,
         )
 
     @classmethod
@@ -108,15 +115,20 @@ class Case:
 
     def to_dict(self) -> dict[str, Any]:
         """The case as records hold it."""
-        parts = {key: getattr(self, key) for key in _RECORDED} | {"inputs": self.stated_inputs}
+        parts = {key: getattr(self, key) for key in _RECORDED} | {"inputs": self.inputs | self.stated_inputs}
         more: dict[str, Any] = {"dtypes": self._recorded_dtypes, "outputs": self.outputs, "values": self.values}
         more |= {"initial": self.initial, "assumed": self.assumed}
+        more["constants"] = self.constants
         return {key: parse.as_json(part) for key, part in (parts | {k: v for k, v in more.items() if v}).items()}
 
     def replace(self, **changes: Any) -> Case:
         """What is stated about one part and no longer fits follows the change, unless it is given anew."""
         parts: dict[str, Any] = dict(zip(KEYS, _parts_of(self), strict=True))
         parts |= changes if "inputs" in changes else {"inputs": self.stated_inputs, **changes}
+        parts["op"] = changes.get("op") or vars(self)["_unlisted"] or self.op
+        if self.operator.is_program and parts["constants"] != self.constants and parts["inputs"] == self.stated_inputs:
+            del parts["inputs"], parts["outputs"]  # its sizes follow its constants
+            return Case(**parts)
         if not (self.dtypes or self.outputs or self.values):
             return Case(**parts)
         bare = Case(**{key: part for key, part in parts.items() if key not in ("dtypes", "outputs", "values")})
@@ -145,6 +157,10 @@ class Case:
             **budget | parts | changes, assumed=[one for one in self.assumed if one.lower() not in said]
         )
 
+    def constant(self, name: str) -> int:
+        """Its value in this case's build."""
+        return self.constants.get(name, self.operator.constants[name].value)
+
     def initial_of(self, output: str) -> float | str | None:
         """What an output holds at the launch: a number, the values of the input so named, or nothing."""
         if (stated := self.initial.get(output)) is not None:
@@ -154,6 +170,9 @@ class Case:
     @property
     def stated_inputs(self) -> dict[str, Any]:
         """An optional input that would otherwise follow the others must be left out in so many words."""
+        if self.operator.is_program:  # only those that are not as it launches them
+            follows = {item.name: item.follows(self.inputs) for item in self.operator.inputs if item.follows}
+            return {name: shape for name, shape in self.inputs.items() if shape != follows[name]}
         optional = [item.name for item in self.operator.inputs if item.optional and item.follows]
         return self.inputs | {name: case_parts.LEFT_OUT for name in optional if name not in self.inputs}
 
@@ -179,6 +198,7 @@ class Case:
         parts += [f"{name}={words.shape(shape)}" for name, shape in self.outputs.items()]
         parts += [f"{name}:{dtype}" for name, dtype in self.dtypes.items()]
         parts += [f"{name} holds {words.shape(values)}" for name, values in self.values.items()]
+        parts += [f"{name}={value}" for name, value in self.constants.items()]
         parts += [f"{name} starts as {parse.as_text(held)}" for name, held in self.initial.items()]
         return " ".join(parts)
 

@@ -78,15 +78,12 @@ class Constants(dict[str, Constant]):
             raise BadInput('The constants of a case map names to whole numbers, like {"TILE_NUM": 16}.', "constants")
         values = {}
         for name, typed in given.items():
-            constant = self._named(str(name).strip(), owner)
+            constant = self.named(name, owner)
             field = f"set:{constant.name}"
             try:
                 value = parse.integer(typed)
             except BadInput as error:
                 raise BadInput(f"{constant.name}: {error}", field) from None
-            if not constant.is_settable:
-                places = words.listed(f"{one.value:,} at {one.source}" for one in constant.definitions)
-                raise BadInput(f"{constant.name} cannot be set, since its values differ: it is {places}.", field)
             if not constant.holds(value):
                 raise BadInput(f"{constant.name}: {value:,} does not fit its type at {constant.source}.", field)
             values[constant.name] = value
@@ -94,7 +91,15 @@ class Constants(dict[str, Constant]):
             name: values[name] for name, constant in self.items() if values.get(name, constant.value) != constant.value
         }
 
-    def _named(self, name: str, owner: str) -> Constant:
+    def named(self, given: object, owner: str) -> Constant:
+        """One that can be set."""
+        constant = self._find(str(given).strip(), owner)
+        if not constant.is_settable:
+            places = words.listed(f"{one.value:,} at {one.source}" for one in constant.definitions)
+            raise BadInput(f"{constant.name} cannot be set, since its values differ: it is {places}.", "constants")
+        return constant
+
+    def _find(self, name: str, owner: str) -> Constant:
         alike = [self[name]] if name in self else [one for one in self.values() if one.name.lower() == name.lower()]
         if len(alike) == 1:
             return alike[0]

@@ -17,6 +17,7 @@ from tilescope.base.chips import find_chip
 from tilescope.base.dtypes import FLOATS, dtype_name
 from tilescope.base.lazy import lazy
 from tilescope.base.translation import phrase
+from tilescope.model.constants import Constants
 from tilescope.model.premises import Origin
 from tilescope.model.tensors import WORKSPACE, AnyCase, Golden, Input, Output, Workspace, first_input_shape, own_dtypes
 
@@ -164,6 +165,10 @@ class Operator:
     golden_for: Callable[[AnyCase], Golden | None] | None = field(default=None, repr=False)  # from a data script
     loaded_by: Sequence[str] = field(default=(), repr=False)  # the options of a command that would load it alone
     leeway: Leeway = field(default_factory=Leeway, repr=False)
+    constants: Constants = field(default_factory=Constants, repr=False)  # of its C++, which a case may set
+    # Of a program's launch: what its inputs hold, flat, and the launch that it makes with other constants.
+    own_inputs: Mapping[str, Array] | None = field(default=None, repr=False)
+    with_constants: Callable[[Mapping[str, int]], Operator] | None = field(default=None, repr=False)
     folder: Path | None = field(default_factory=folder_of_caller, repr=False)  # that lines of source count from
     place: str = field(default_factory=place_of_caller, init=False, repr=False)  # the file and line that declare it
     # Every output, whether declared as such or by output_shape and output_dtype.
@@ -237,6 +242,11 @@ class Operator:
     @property
     def label(self) -> str:
         return self.title or self.name
+
+    @property
+    def is_program(self) -> bool:
+        """Whether it is a launch that was seen, so that its tensors' sizes and contents are facts."""
+        return self.own_inputs is not None
 
     def fields_of(self, key: int) -> Sequence[Field]:
         return self.fields.get(key, ()) if isinstance(self.fields, Mapping) else self.fields

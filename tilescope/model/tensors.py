@@ -79,6 +79,12 @@ class Tensor(NamedTuple):
         return self.role in ("output", "updated")
 
 
+class Out(NamedTuple):
+    """An argument of a launch that the kernel must fill."""
+
+    array: Any
+
+
 class Golden(NamedTuple):
     """The user's own inputs, and the right values of some outputs for them."""
 

@@ -14,7 +14,7 @@ from tilescope.host.planning import plan
 from tilescope.model.case import Case
 
 SizeAt = tuple[str, int]  # a key of `numbers_of`, and a position in its numbers
-_VALUES = "values:"
+_VALUES, _SET = "values:", "set:"
 _SYNONYMS = {"ub": "ub_bytes", "core": "cores"}
 _INDEXED = re.compile(r"(\w+?)[\[(.:](-?\d{1,3})[\])]?")
 
@@ -32,6 +32,7 @@ class Variable:
     names_outputs: bool = False  # a stated output moves only if it is among the places, and not by an equal shape
     follows: tuple[SizeAt, ...] = ()  # axes of stated outputs, which grow by `slope` for each step of this size
     slope: Fraction = Fraction(1)
+    is_constant: bool = False  # of the C++, so that each value costs a build
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -41,6 +42,8 @@ class Variable:
         return " = ".join([self.name, *self.linked]) + (f" ({self.axis})" if self.axis else "")
 
     def value_in(self, case: Case) -> Any:
+        if self.is_constant:
+            return case.constant(self.name.removeprefix(_SET))
         if self.places:
             name, axis = self.places[0]
             return _numbers(case, name)[axis]
@@ -86,7 +89,9 @@ def assign(case: Case, values: Mapping[Variable, Any]) -> Case:
             named[name][axis] += int(variable.slope * (value - variable.value_in(case)))
         for name in variable.followers:
             named[name] = None
-        if not variable.places:
+        if variable.is_constant:
+            changes["constants"] = changes.get("constants", case.constants) | {variable.name.removeprefix(_SET): value}
+        elif not variable.places:
             (named if variable.name in case.attrs else changes)[variable.name] = value
     for attr in case.operator.attrs:
         if attr.kind == "int" and isinstance(named.get(attr.name), list):
@@ -107,7 +112,10 @@ def variables(case: Case) -> list[Variable]:
         elif attr.kind in ("int", "float", "number"):
             found.append(Variable(attr.name, "float" if isinstance(case.attrs[attr.name], float) else "int"))
     platform = [Variable("cores", "int"), Variable("ub_bytes", "int")]
-    return [*found, *platform, Variable("dtype", "choice", tuple(case.operator.dtypes))]
+    found += [*platform, Variable("dtype", "choice", tuple(case.operator.dtypes))]
+    taken = {variable.name for variable in found}
+    names = (constant.name for constant in case.operator.constants.settable)
+    return found + [Variable(_SET * (name in taken) + name, "int", is_constant=True) for name in names]
 
 
 def find_variable(case: Case, name: object) -> Variable:
@@ -122,7 +130,9 @@ def find_variable(case: Case, name: object) -> Variable:
     known = variables(case)
     by_axis = {variable.axis.lower().replace(" ", ""): variable for variable in known if variable.axis}
     by_name = {alias.lower(): variable for variable in known for alias in (variable.name, *variable.linked)}
-    if found := by_name.get(text) or by_axis.get(text):
+    by_name |= {_SET + one.name.removeprefix(_SET).lower(): one for one in known if one.is_constant}
+    exact = next((variable for variable in known if variable.name == str(name).strip()), None)
+    if found := exact or by_name.get(text) or by_axis.get(text):
         return found
     choices = words.listed((variable.label for variable in known), "or")
     raise BadInput(f"This case has no {words.quoted(name)} to vary. Choose {choices}.", "vary")

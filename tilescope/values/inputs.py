@@ -24,6 +24,7 @@ from tilescope.values.waves import waves
 
 Tensors = Mapping[str, Array]
 KINDS = ("random", "ramp", "special", "pattern", "waves")
+OWN = "own"  # the kind that a program's launch has by default
 _AT_ONCE = 2**15
 _PERIOD = 2**20 - 3  # a prime
 
@@ -41,6 +42,8 @@ class Inputs:
         """The values of some flat elements, which lie inside the tensor."""
         if name in self.given:
             return np.asarray(self.given[name].reshape(-1)[elements])
+        if (own := self._own(name)) is not None:
+            return np.asarray(own[elements])
         dtype = numpy_dtype(self.case.dtype_of(name))
         if name in self.case.values:
             return np.asarray(read_tensor(name, list(self.case.values[name]), self.case).reshape(-1)[elements])
@@ -68,7 +71,15 @@ class Inputs:
             name: self.given[name] if name in self.given else self._made(name, repeating) for name in self.case.inputs
         }
 
+    def _own(self, name: str) -> Array | None:
+        """What a program has put there. Its integers are never replaced, since they may be indices."""
+        own = (self.case.operator.own_inputs or {}).get(name)
+        is_kept = own is not None and name not in self.case.values and (self.kind == OWN or not is_float(own.dtype))
+        return own if is_kept else None
+
     def _made(self, name: str, repeating: bool) -> Array:
+        if (own := self._own(name)) is not None:
+            return own.reshape(self.case.inputs[name])
         if repeating and math.prod(shape := self.case.inputs[name]) > _PERIOD:
             return np.resize(self.at(name, np.arange(_PERIOD)), shape)
         tensor = np.empty(self.case.inputs[name], numpy_dtype(self.case.dtype_of(name)))
@@ -82,6 +93,8 @@ class Inputs:
 def free_inputs(case: Case) -> list[str]:
     """Those for which nothing states values or a range."""
     names = (item.name for item in case.operator.inputs if not item.within)
+    if case.operator.is_program:
+        names = (name for name in case.inputs if is_float(numpy_dtype(case.dtype_of(name))))
     return [name for name in names if name in case.inputs and name not in case.values]
 
 
@@ -127,12 +140,12 @@ def _within(elements: Array, bits: Array, within: range | tuple[float, float]) -
 
 
 def default_kind(case: Case) -> str:
-    return "pattern" if case.operator.picture_axes else "random"
+    return OWN if case.operator.is_program else "pattern" if case.operator.picture_axes else "random"
 
 
 def telling_kind(case: Case) -> str:
     """The values on which a picture best shows what the operator does."""
-    return "pattern" if case.operator.picture_axes else "waves"
+    return OWN if case.operator.is_program else "pattern" if case.operator.picture_axes else "waves"
 
 
 def _hashed(elements: Array, salt: int) -> Array:

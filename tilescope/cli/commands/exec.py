@@ -9,7 +9,7 @@ from typing import get_args
 
 from tilescope.base import words
 from tilescope.base.errors import BadInput
-from tilescope.cli.arguments import Commands
+from tilescope.cli.arguments import Commands, add_constants
 from tilescope.cli.progress import progress_line
 from tilescope.host.edits import split_assignments
 from tilescope.model.diagnostics import ExitStatus, Finding, Report
@@ -23,7 +23,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--soc", help="a chip preset; by default that of its CMakeLists.txt, or else 910B2")
     about = "what fresh device memory holds; by default poison, which is NaN in every float type"
     parser.add_argument("--fill", choices=get_args(Junk), default="poison", help=about)
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="a constant of its C++")
+    add_constants(parser)
 
 
 def execute(args: argparse.Namespace) -> ExitStatus:

@@ -27,6 +27,8 @@ def register(commands: Commands) -> None:
     parser.add_argument("--dtype", help="by default, all that the operator takes")
     parser.add_argument("--attr", action="append", default=[], metavar="NAME=VALUE", help="hold an attribute fixed")
     arguments.add_stated(parser)
+    about = "vary this constant of your C++ in the place of shapes; for a program, by default those that are sizes"
+    parser.add_argument("--vary", action="append", metavar="NAME", help=about)
     arguments.add_platform(parser)
     parser.add_argument("--max-elements", help="in any tensor (2^22, and a few past 2^32 for your own operators)")
     parser.add_argument("--max-axis", help="the longest that an axis may be")
@@ -39,9 +41,11 @@ def register(commands: Commands) -> None:
 
 
 def hunt(args: argparse.Namespace) -> ExitStatus:
-    names = ("dtype", "max_elements", "max_axis", "seed", "tries", "seconds")
+    names = ("dtype", "vary", "max_elements", "max_axis", "seed", "tries", "seconds")
     options = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
     options |= arguments.platform_of(args) | {"attrs": split_assignments(args.attr)}
+    if args.op is None and args.set and len(args.loaded) == 1:
+        args.op = args.loaded[0]
     if args.op:
         return _hunt_one(args, options)
     if not args.loaded or _states_a_case(args):
@@ -50,7 +54,7 @@ def hunt(args: argparse.Namespace) -> ExitStatus:
 
 
 def _states_a_case(args: argparse.Namespace) -> bool:
-    return bool(args.shapes or args.shape or args.tensor_dtype or args.values or args.initial)
+    return bool(args.shapes or args.shape or args.tensor_dtype or args.values or args.initial or args.set)
 
 
 def _hunt_one(args: argparse.Namespace, options: dict[str, Any]) -> ExitStatus:

@@ -81,7 +81,8 @@ class Folder:
         named = [entry for entry in entries if _letters(entry.name) == _letters(self.op_type)] or entries
         if not named:
             if single := _files(self.path / "op_kernel", (".asc",)):
-                raise single_file_refusal(single[0])
+                detail = "Name it .cpp, or give --ops a program that launches it."
+                raise Lacking(f"operator folders whose kernel is an .asc file, such as {single[0]}", detail=detail)
             raise OperatorError(f"{self.path / 'op_kernel'} has no .cpp file with a __global__ function.")
         files = _for_family([entry.file for entry in named], family)
         fitting = [entry for entry in named if entry.file in files]
@@ -109,10 +110,6 @@ def find_folders(top: Path) -> list[Folder]:
         for path in _operator_paths(top)
         for op_type in _op_types(path)
     ]
-
-
-def single_file_refusal(file: Path) -> Lacking:
-    return Lacking(f"single .asc files, such as {file}", detail="It opens a folder that has op_host/ and op_kernel/.")
 
 
 def _walk(top: Path) -> Iterator[tuple[str, list[str], list[str]]]:

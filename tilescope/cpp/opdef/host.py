@@ -12,7 +12,10 @@ from tilescope.base import words
 from tilescope.base.arithmetic import Shape
 from tilescope.base.chips import find_chip
 from tilescope.base.errors import BadInput, OperatorError, Rejected
+from tilescope.base.lazy import lazy
+from tilescope.cpp.build import text
 from tilescope.cpp.build.toolchain import CompileError
+from tilescope.cpp.cases.constants import constants_in, with_values
 from tilescope.cpp.opdef.folders import Folder
 from tilescope.cpp.opdef.host_build import Options, build_host
 from tilescope.cpp.opdef.host_program import HostProgram, Reply
@@ -21,6 +24,7 @@ from tilescope.cpp.opdef.prototype import Column, Parameter, Prototype
 from tilescope.cpp.opdef.requests import request
 from tilescope.cpp.opdef.tiling_struct import Described, FieldsByKey, Layout
 from tilescope.model.case import Case
+from tilescope.model.constants import Constants
 from tilescope.model.declaration import Tiling, Why
 
 FORMAT = "format"  # the attribute that Tilescope adds where an OpDef allows several
@@ -78,6 +82,7 @@ class Host:
         self._builds: dict[object, Build | OperatorError] = {}
         self.build = lru_cache(maxsize=None)(self._build)
         self._layout = lru_cache(maxsize=64)(_layout)
+        self._with_constants = lru_cache(maxsize=8)(self._rebuilt)
         first = self._first_build()
         self.prototype = Prototype(first.described)
         chips = [find_chip(name) for name in self.prototype.chips or ["910B2"]]
@@ -90,6 +95,24 @@ class Host:
         ]
         taken = tensors | {name.lower() for name in self.attr_names}
         self.chooses_format = len(self.prototype.formats) > 1 and FORMAT not in taken
+
+    @lazy
+    def constants(self) -> Constants:
+        """Those in the operator's own folder, of host and kernel alike."""
+        files = [file for side in ("op_host", "op_kernel") for file in self.folder.files(side)]
+        included = text.follow_includes(files, [*self.options.include_folders, self.folder.path])[0]
+        own = (file for file in included if file in files or file.is_relative_to(self.folder.path))
+        return constants_in(own, self.folder.path, self.options.defines)
+
+    def for_case(self, case: Case) -> "Host":
+        """The host as it is built with the case's constants."""
+        return self._with_constants(tuple(case.constants.items())) if case.constants else self
+
+    def _rebuilt(self, values: tuple[tuple[str, int], ...]) -> "Host":
+        rewritten = with_values(self.constants, dict(values), self.folder.path)
+        host = Host(self.folder, self.options._replace(rewritten=rewritten))
+        host.fields = self.fields
+        return host
 
     def _first_build(self) -> Build:
         """Any chip's host gives the OpDef, so one that cannot be built stands in the way of no other."""

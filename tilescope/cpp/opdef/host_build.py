@@ -1,13 +1,14 @@
 """Builds an operator's host files into a program that describes the operator and tiles its cases."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from tilescope.base.errors import Lacking, OperatorError
-from tilescope.cpp.build import text, toolchain
+from tilescope.cpp.build import rewriting, text, toolchain
 from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.toolchain import INCLUDE, Built, CompileError
@@ -28,6 +29,7 @@ class Options(NamedTuple):
 
     include_folders: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()
+    rewritten: Mapping[Path, str] = MappingProxyType({})  # files in which a constant is set
 
 
 class BuiltHost(NamedTuple):
@@ -86,6 +88,7 @@ class _Build:
         self._key_headers = _key_headers(folder, family, sources, searched) if is_own else []
         self._includes = Includes([*sources, *self._key_headers], searched, _REPLACED)
         self.reached = self._includes.reached
+        self._copies = rewriting.copies(self._includes, options.rewritten)
         self._prelude = prelude([text.code_of(file) for file in self.reached])
         self._flags = [*(f"-D{define}" for define in options.defines), *self._includes.flags()]
 
@@ -107,7 +110,7 @@ class _Build:
     def _compile(self, files: Sequence[Path]) -> Built:
         flags = [*_FLAGS, _CHECKS]
         first = toolchain.precompiled(_ONCE, INCLUDE / "host" / "host.h", flags)
-        unit = self._prelude + "".join(f'#include "{file}"\n' for file in files)
+        unit = self._prelude + "".join(f'#include "{self._copies[file]}"\n' for file in files)
         unit += self._announced_struct() if self._is_own and len(files) >= len(self._sources) else ""
         source = folder_of({"host.cpp": unit}) / "host.cpp"
         return toolchain.build(self._task, source, [*flags, *first, *self._flags, "-c"], "host.o", self.reached)

@@ -1,4 +1,4 @@
-"""A kernel is built once for each chip family, key and combination of dtypes, when a case first needs it."""
+"""A kernel is built once for each chip family, key, combination of dtypes and set of constants, on first use."""
 
 import os
 from collections.abc import Iterator
@@ -16,17 +16,16 @@ from tilescope.cpp.opdef.tiling_struct import kernel_structs, short_name
 
 
 class KernelVariants:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self) -> None:
         self._made: dict[object, BuiltKernel | OperatorError] = {}
 
-    def built(self, family: str, key: int, column: Column) -> BuiltKernel:
+    def built(self, host: Host, family: str, key: int, column: Column) -> BuiltKernel:
         """Raises UndeclaredKey, or the OperatorError of a build that fails."""
-        variant = family, key, repr(column)
+        variant = family, key, repr(column), *host.options.rewritten.items()
         made = self._made.get(variant)
         if made is None or (isinstance(made, BuiltKernel) and not os.path.exists(made.library)):
             try:
-                made = build_kernel(self._source(family, key, column))
+                made = build_kernel(self._source(host, family, key, column))
             except OperatorError as error:
                 made = error
             self._made[variant] = made
@@ -34,11 +33,10 @@ class KernelVariants:
             raise made.with_traceback(None)
         return made
 
-    def _source(self, family: str, key: int, column: Column) -> KernelSource:
-        host = self._host
+    def _source(self, host: Host, family: str, key: int, column: Column) -> KernelSource:
         build, entry = host.build(family), host.folder.entry(family)
         decoded = build.keys.decode(key)
-        self._check(entry, build)
+        self._check(host, entry, build)
         return KernelSource(
             folder=host.folder.path,
             file=entry.file,
@@ -49,10 +47,11 @@ class KernelVariants:
             defines=(*_defines(column), *host.options.defines),
             include_folders=(*host.options.include_folders, *host.folder.include_folders("op_kernel", family)),
             prelude=_prelude(build, host.prototype.op_type, key),
+            rewritten=host.options.rewritten,
         )
 
-    def _check(self, entry: Entry, build: Build) -> None:
-        place = text.place_in(self._host.folder.path, entry.file, entry.line)
+    def _check(self, host: Host, entry: Entry, build: Build) -> None:
+        place = text.place_in(host.folder.path, entry.file, entry.line)
         if entry.is_template and not build.keys.declared:
             raise OperatorError(f"{place}: {entry.name} is a template, but no ASCENDC_TPL_ARGS_DECL declares its key.")
 

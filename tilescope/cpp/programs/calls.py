@@ -1,7 +1,7 @@
 """A call of a kernel with all that it is given, so that it can be run again, as it was or changed."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +13,10 @@ from tilescope.base.arithmetic import BLOCK_BYTES, Array
 from tilescope.base.chips import Chip
 from tilescope.base.dtypes import ITEMSIZE
 from tilescope.base.lazy import lazy
-from tilescope.cpp.build import text
 from tilescope.cpp.build.kernel_build import BuiltKernel
 from tilescope.cpp.opdef.tiling_struct import Described
 from tilescope.cpp.programs.sources import Signature
+from tilescope.cpp.run.jobs import HostFault, death_of, only_faults
 from tilescope.cpp.run.launch import (
     JUNK_BYTES,
     Argument,
@@ -29,8 +29,7 @@ from tilescope.cpp.run.launch import (
 )
 from tilescope.cpp.run.process import Died
 from tilescope.cpp.run.worker import launch_in_worker, worker_for
-from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
-from tilescope.model.finding_kinds import Severity
+from tilescope.kernels.recorded.recording import Recording
 from tilescope.model.unwritten import Junk
 from tilescope.schedule.events import Kind, Site
 from tilescope.schedule.intervals import complement, no_ranges
@@ -48,6 +47,10 @@ class Parameter(NamedTuple):
     @property
     def n_bytes(self) -> int:
         return 8 if self.is_pointer else int(self.member["item_bytes"])
+
+    @property
+    def ctype(self) -> str:
+        return str(self.member["name"]).partition("T = ")[2].removesuffix("]")
 
     @property
     def dtype(self) -> str:
@@ -88,18 +91,15 @@ class Buffer(NamedTuple):
         return int(np.diff(self.unset).sum()) == self.n_bytes
 
 
-class HostFault(NamedTuple):
-    name: str
-    message: str
-    site: Site
-    severity: Severity = "error"
-
-
 class Ran(NamedTuple):
     """The recording numbers tensors as the call does its buffers."""
 
     recording: Recording
     states: Mapping[int, TensorState]
+
+    @property
+    def printed(self) -> str:
+        return "".join(text for _, text in sorted(self.recording.printed.items()))
 
     def unset(self, index: int) -> Array:
         return self.states[index].unset.reshape(-1).view(np.int64).reshape(-1, 2)
@@ -149,14 +149,8 @@ class KernelCall:
         try:
             outcome = launch_in_worker(worker_for(Path(self.kernel.folder)), launch)
         except Died as died:
-            file, line = self.kernel.entry
-            fault = HostFault(
-                died.fault,
-                f"The kernel {died.cause}.",
-                Site(text.relative(Path(self.kernel.folder), file), line, "kernel"),
-            )
             states = {at: TensorState(None, one.unset, "") for at, one in enumerate(self.buffers)}
-            return Ran(with_faults(Recording(np.zeros(0, ROW), [], [], finished=False), [fault]), states)
+            return Ran(only_faults([death_of(self.kernel, died)]), states)
         return Ran(self._without_stray_addresses(outcome.recording), outcome.states)
 
     @property
@@ -172,15 +166,7 @@ class KernelCall:
         row = recording.rows[used[0]]
         buffer, site = self.buffers[row["tensor"]], recording.sites[row["site"]]
         fault = HostFault("crash", f"The kernel uses {buffer.name}, which is {buffer.instead}.", site)
-        return with_faults(Recording(np.zeros(0, ROW), [], [], finished=False), [fault])
-
-
-def with_faults(recording: Recording, faults: Iterable[HostFault]) -> Recording:
-    sites, live = list(recording.sites), list(recording.faults)
-    for fault in faults:
-        live.append(LiveFault(fault.name, fault.message, -1, -1, len(sites), severity=fault.severity))
-        sites.append(fault.site)
-    return replace(recording, sites=sites, faults=live)
+        return only_faults([fault])
 
 
 @dataclass(eq=False)

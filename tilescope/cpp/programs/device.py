@@ -14,7 +14,6 @@ from tilescope.cpp.programs.allocations import Allocation, Allocations, joined, 
 from tilescope.cpp.programs.building import BuiltProgram, name_of
 from tilescope.cpp.programs.calls import (
     Buffer,
-    HostFault,
     KernelCall,
     Launched,
     Parameter,
@@ -23,6 +22,7 @@ from tilescope.cpp.programs.calls import (
 )
 from tilescope.cpp.programs.process import HostProcess
 from tilescope.cpp.programs.streams import Streams, Use
+from tilescope.cpp.run.jobs import HostFault
 from tilescope.cpp.run.launch import JUNK_BYTES, BytesArgument, Pointer
 from tilescope.model.finding_kinds import Severity
 from tilescope.model.unwritten import Junk
@@ -39,12 +39,14 @@ class Layouts(NamedTuple):
 
     sites: Sequence[Described]
     structs: Sequence[Described]
+    offered: int | None = None  # the site that is there for Python
 
     @classmethod
     def of(cls, announced: Sequence[Described]) -> "Layouts":
         sites = [item["struct"] for item in announced if item["owner"] == "<<<"]
-        structs = {item["struct"]["name"]: item["struct"] for item in announced if item["owner"] != "<<<"}
-        return cls(sites, list(structs.values()))
+        structs = {item["struct"]["name"]: item["struct"] for item in announced if "<<<" not in item["owner"]}
+        offered = next((item["struct"]["n_bytes"] for item in announced if item["owner"] == "<<< offered"), None)
+        return cls(sites, list(structs.values()), offered)
 
 
 class Device:

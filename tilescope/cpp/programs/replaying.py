@@ -1,6 +1,7 @@
 """Makes an operator of one launch, so that it gets all the checks and pictures that an operator gets."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,8 +14,10 @@ from tilescope.base import words
 from tilescope.base.arithmetic import Array, Shape
 from tilescope.base.dtypes import ITEMSIZE, numpy_dtype
 from tilescope.base.errors import Rejected
-from tilescope.cpp.programs.calls import HostFault, KernelCall, Ran, is_only_padding, with_faults
+from tilescope.base.translation import phrase
+from tilescope.cpp.programs.calls import KernelCall, Ran, is_only_padding
 from tilescope.cpp.programs.roles import Roles
+from tilescope.cpp.run.jobs import HostFault, declared_tensors, with_faults
 from tilescope.cpp.run.launch import JUNK_BYTES
 from tilescope.kernels.recorded.coverage import blocks_of
 from tilescope.kernels.recorded.kernel import Recorded
@@ -22,7 +25,7 @@ from tilescope.kernels.recorded.recording import LiveFault, Recording
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator, Tiling, Why
 from tilescope.model.job import Job
-from tilescope.model.tensors import WORKSPACE, Input, Output, Workspace
+from tilescope.model.tensors import Input, Output, Workspace
 from tilescope.model.unwritten import POISON
 from tilescope.schedule.events import Kind
 from tilescope.schedule.intervals import complement, intersection, union
@@ -36,6 +39,10 @@ class Replayed(NamedTuple):
     roles: Roles
     faults: Sequence[HostFault] = ()  # of the host, which hold only as long as the launch is left as it was
     notes: Sequence[tuple[str, str]] = ()  # questions and answers
+
+
+def operator_name(kernel: str) -> str:
+    return re.sub(r"^[^A-Za-z]+|\W", "", kernel, flags=re.ASCII) or "kernel"
 
 
 def operator_of(
@@ -59,7 +66,8 @@ def operator_of(
         chip=launched.call.chip.name,
         tiling=replayer.tiling,
         kernel=replayer,
-        examples={"As launched": {}},
+        examples={phrase("As launched"): {}},
+        own_inputs={roles.names[at]: roles.contents(at) for at in roles.inputs},
         folder=Path(launched.call.kernel.folder),
         **more,
     )
@@ -102,7 +110,7 @@ class _Replayer:
         for question, answer in notes:
             why.note(question, answer)
         workspace = 0 if roles.workspace is None else call.buffers[roles.workspace].n_bytes
-        return Tiling(call.blocks, roles.tiling.values, 0, "as launched", workspace)
+        return Tiling(call.blocks, roles.tiling.values, 0, phrase("as launched"), workspace)
 
     def record(self, job: Job, inputs: Mapping[str, Array] | None) -> Recorded:
         roles, faults, _ = self._for_case(job.case)
@@ -174,9 +182,7 @@ def _stored(recording: Recording, at: int, n_bytes: int) -> Array:
 
 def _renumbered(recording: Recording, roles: Roles, job: Job) -> Recording:
     """Tensors as the operator declares them. Reads of tiling data are, as for any operator, only work on the chip."""
-    operator = job.case.operator
-    declared = [*(item.name for item in operator.inputs), *(item.name for item in operator.results), WORKSPACE]
-    count = len(roles.launched.call.buffers)
+    declared, count = declared_tensors(job), len(roles.launched.call.buffers)
     numbers = np.array([*(declared.index(roles.names[at]) if at in roles.names else -1 for at in range(count)), -1])
     rows = recording.rows.copy()
     of_tiling = np.isin(rows["tensor"], list(roles.structs))

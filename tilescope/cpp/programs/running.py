@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.programs.building import BuiltProgram
-from tilescope.cpp.programs.calls import HostFault, Launched
+from tilescope.cpp.programs.calls import Launched
 from tilescope.cpp.programs.device import Device, Layouts
 from tilescope.cpp.programs.process import BadAddress, HostProcess, Request, Surroundings
+from tilescope.cpp.run.jobs import HostFault
 from tilescope.cpp.run.process import cause_of_exit
 from tilescope.cpp.run.source_lines import lines_of
 from tilescope.cpp.run.worker import worker_for

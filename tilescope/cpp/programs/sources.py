@@ -20,6 +20,7 @@ from tilescope.model.constants import Constants
 SUFFIXES = (".asc", *text.SOURCE_SUFFIXES)
 _USUAL_CHIP = "910B2"
 _KERNEL = re.compile(r"\b__global__\b[^;{}]*?\bvoid\s+(?:__\w+__\s+)*(\w+)\s*\(")
+_LONGEST_HEAD = 1000
 _MAIN = re.compile(r"\b(?:int|int32_t|auto)\s+main\s*\(")
 PathLike = str | os.PathLike[str]
 
@@ -30,6 +31,7 @@ class Signature(NamedTuple):
     name: str
     file: Path
     parameters: Sequence[str]
+    template: str = ""  # its parameters, if it is one
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(self.parameters)})"
@@ -118,7 +120,9 @@ def kernels_in(files: Iterable[Path]) -> dict[str, Signature]:
             inside = text.enclosed(code, found.end() - 1)
             is_defined = code[found.end() + len(inside) + 1 :].lstrip().startswith("{")
             if is_defined or found[1] not in kernels:
-                kernels[found[1]] = Signature(found[1], file, _parameters(inside))
+                head = re.split(r"[;{}]", code[max(0, found.start() - _LONGEST_HEAD) : found.start()])[-1]
+                template = re.search(r"\btemplate\s*<(.*)>", " ".join(head.split()))
+                kernels[found[1]] = Signature(found[1], file, _parameters(inside), template[1] if template else "")
     return kernels
 
 

@@ -12,6 +12,7 @@ from tilescope.model.declaration import Operator
 from tilescope.model.registry import find_operator, ships
 from tilescope.search.hunt.bounds import Bounds, elements_of
 from tilescope.search.hunt.candidates import Candidates
+from tilescope.search.hunt.constants import ConstantHunter
 from tilescope.search.hunt.finds import Find, Hunt
 from tilescope.search.hunt.hunter import Hunter
 from tilescope.search.hunt.starts import starts_of
@@ -34,6 +35,7 @@ def hunt(
     ub_bytes: int | str | None = None,
     dtype: object = None,
     attrs: Mapping[str, Any] | None = None,
+    vary: Sequence[str] | str = (),
     max_elements: int | str | None = None,
     max_axis: int | str | None = None,
     seed: int | str = 0,
@@ -43,6 +45,7 @@ def hunt(
 ) -> Hunt:
     """Try cases like those in `start`, or else like the examples, until `tries` or `seconds` run out.
 
+    `vary` names constants of its C++, which are then varied in the place of shapes, as a program's always are.
     `attrs` are held fixed. `so_far` is given what has been found whenever that grows, for a caller who may stop.
     """
     operator = find_operator(op)
@@ -55,9 +58,16 @@ def hunt(
     longest = most if max_axis is None else whole_number("max_axis", max_axis, 1, SCHEDULED_ELEMENTS)
     platform = {"soc": soc, "cores": cores, "ub_bytes": ub_bytes}
     bounds = Bounds(platform, _dtypes(operator, dtype), _fixed(operator, given, attrs or {}), usual, most, longest)
+    n_tries, n_seconds = whole_number("tries", tries, 1, MOST_TRIES), whole_number("seconds", seconds, 1, MOST_SECONDS)
+    if vary or operator.is_program:
+        first = next(iter(given or examples(operator).values()))
+        stated = {name: value for name, value in (platform | {"dtype": dtype}).items() if value is not None}
+        names = [
+            operator.constants.named(name, operator.label).name for name in ([vary] if isinstance(vary, str) else vary)
+        ]
+        return ConstantHunter(first.stating(**stated, attrs=attrs), names, usual, n_tries, n_seconds).run(so_far)
     candidates = Candidates(starts_of(operator, bounds, given), bounds, whole_number("seed", seed, 0, 2**64 - 1))
-    n_tries = whole_number("tries", tries, 1, MOST_TRIES)
-    result = Hunter(candidates, n_tries, whole_number("seconds", seconds, 1, MOST_SECONDS), so_far).run()
+    result = Hunter(candidates, n_tries, n_seconds, so_far).run()
     if not result.tries:
         cause = candidates.refusal or f"Even the smallest has a tensor of over {words.count(most, 'element')}."
         raise NoCase(f"{operator.label} has no case to try within these bounds. {cause}")

@@ -94,7 +94,7 @@ class Narrower:
         span = self._spans[line.axis]
         yield span.values[0]
         for low, high in itertools.pairwise(span.values):
-            if line.thorough and span.variable.kind in ("size", "int") and high > 1:
+            if line.thorough and span.variable.kind in ("size", "int") and high > 1 and not span.variable.is_constant:
                 start = max(1, low)
                 steps = math.ceil(_PROBES_PER_OCTAVE * math.log2(high / start))
                 probes = {round(start * (high / start) ** (step / steps)) for step in range(low >= 1, steps)}

@@ -14,6 +14,7 @@ from tilescope.model.case import Case
 from tilescope.search.variables import Variable, assign, shapes_of
 
 MOST_VALUES = 1024
+_USUAL_BUILDS = 9  # in a range of a constant
 _WIDE = 1000  # a range whose ends are further apart than this factor is spaced by ratio
 _USUAL_ELEMENTS = 2**22  # enough for several tiles on every core
 _FLOAT_DIGITS = 7  # all that a float32 holds
@@ -33,7 +34,7 @@ class Span:
 
     def between(self, low: Any, high: Any) -> Any:
         """A value about halfway, or None if the two are neighbours."""
-        if self.variable.kind == "choice":
+        if self.variable.kind == "choice" or self.variable.is_constant:
             return None
         if self.variable.kind == "float":
             middle = _rounded(low / 2 + high / 2)
@@ -52,6 +53,10 @@ def usual_range(case: Case, variable: Variable) -> str:
     if variable.kind == "float":
         reach = max(2.0, 2 * abs(value)) if abs(value) < 1e300 else 2.0
         return f"{-reach if value < 0 else 0:g}..{reach:g}"
+    if variable.is_constant:
+        constant = case.operator.constants[variable.name.rpartition(":")[2]]
+        near = {value // 2, value - 1, value, value + 1, 2 * value}
+        return " ".join(str(one) for one in sorted(near) if constant.holds(one) and (one > 0 or value <= 0))
     if variable.name == "cores":
         return f"1..{min(limits.CORES, max(64, 2 * value))}"
     if variable.name == "ub_bytes":
@@ -65,6 +70,7 @@ def usual_range(case: Case, variable: Variable) -> str:
 
 def read_span(case: Case, variable: Variable, given: object, points: int) -> Span:
     try:
+        points = min(points, _USUAL_BUILDS) if variable.is_constant else points
         span = _read(variable, usual_range(case, variable) if given is None or given == "" else given, points)
     except BadInput as error:
         raise BadInput(f"{variable.name}: {error}", "vary") from None

@@ -20,6 +20,7 @@ from tilescope.search.sweep.spans import MOST_VALUES, Span, read_span
 from tilescope.search.variables import Variable, find_variable, variables
 
 CURVE_POINTS, MAP_POINTS, MOST_POINTS = 128, 64, 8192
+_MOST_BUILDS = 128
 _CHECKED = {
     "modes": phrase("Faults were not looked for, and cliffs are changes of mode alone."),
     "figures": phrase("Faults were not looked for."),
@@ -139,6 +140,10 @@ def sweep(
         raise BadInput(f"Both variables are {spans[0].variable.label}. Choose two different ones.", "vary")
     if (total := math.prod(len(span.values) for span in spans)) > MOST_POINTS:
         raise BadInput(f"The map would have {total:,} points, and the limit is {MOST_POINTS:,}.", "points")
+    if (builds := math.prod(len(span.values) for span in spans if span.variable.is_constant)) > _MOST_BUILDS:
+        raise BadInput(
+            f"Each value of a constant takes a build. This needs {builds:,}, and the limit is {_MOST_BUILDS}.", "vary"
+        )
     detail = detail or ("modes" if is_map else "faults")
     measured: list[Point] = []
     for values in itertools.product(*(span.values for span in spans[::-1])):
@@ -151,6 +156,8 @@ def telling_variables(case: Case) -> list[Variable]:
     """The case's variables. First come the sizes that reach the most modes, and then the longest."""
 
     def interest(variable: Variable) -> tuple[bool, int, int]:
+        if variable.is_constant and case.operator.is_program:  # its largest is the likeliest to be a size
+            return True, 1, variable.value_in(case)
         if variable.kind != "size":
             return variable.name == "cores", 0, 0
         span = read_span(case, variable, None, 24)

@@ -15,10 +15,10 @@ from tilescope.verify.doubts.inquiry import RERUN_ELEMENTS, Explained, Inquiry, 
 
 
 def unfilled(inquiry: Inquiry) -> Explained:
-    """An operator in Python declares what its outputs start as."""
+    """An operator in Python declares what its outputs start as, and a program shows it."""
     case = inquiry.case
     gapped = {one.tensor for one in inquiry.findings if one.name == "unwritten_output"}
-    for name in case.output_shapes if is_compiled(case.op) else ():
+    for name in case.output_shapes if is_compiled(case.op) and not case.operator.is_program else ():
         if name not in gapped or name in case.initial:
             continue
         filled = inquiry.variant(initial=case.initial | {name: 0})

@@ -66,6 +66,11 @@ class LaunchSite {
         Request("launch", {kNumber, Number(name), Number(std::strlen(name)), blocks, stream, Number(&values)...});
     }
 
+    static int64_t Registered() {
+        static const int64_t number = Register();
+        return number;
+    }
+
   private:
     // Each block has its own copy of an argument, which it may change.
     template <size_t... positions>
@@ -82,7 +87,7 @@ class LaunchSite {
         Entries().push_back(Run);
         return static_cast<int64_t>(Entries().size()) - 1;
     }
-    static inline const int64_t kNumber = Register();
+    static inline const int64_t kNumber = Registered();
 };
 
 struct Configuration {
@@ -139,7 +144,8 @@ auto KernelOf(const char* name, Probe /*probe*/, Invoke /*invoke*/) {
 // Registers a kernel that no code launches, for Python to.
 template <typename Invoke, typename... Parameters>
 bool Offer(Kernel<Invoke, void (*)(Parameters...)> /*kernel*/) {
-    return &LaunchSite<Invoke, std::decay_t<Parameters>...>::Send != nullptr;
+    const int64_t site = LaunchSite<Invoke, std::decay_t<Parameters>...>::Registered();
+    return host::Announce(host::NewLayout("[T = launch]", site), "<<< offered");
 }
 
 // aclrtlaunch_ functions take GM pointers as void*, and the address of a struct in place of the struct.

@@ -1,0 +1,117 @@
+"""Runs an operator's job on a C++ kernel, with values or without, once its arguments are known."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tilescope.base import effort, limits
+from tilescope.base.arithmetic import Array
+from tilescope.base.dtypes import numpy_dtype
+from tilescope.base.errors import TooLarge
+from tilescope.cpp.build import text
+from tilescope.cpp.build.kernel_build import BuiltKernel
+from tilescope.cpp.run.launch import JUNK_BYTES, Argument, Launch, Outcome
+from tilescope.cpp.run.process import Died, Worker
+from tilescope.cpp.run.worker import launch_in_worker, worker_for
+from tilescope.kernels.recorded.kernel import Recorded
+from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
+from tilescope.model.case import Case
+from tilescope.model.finding_kinds import Severity
+from tilescope.model.job import Job
+from tilescope.model.tensors import WORKSPACE
+from tilescope.schedule.events import Site
+from tilescope.values.inputs import Inputs, before_launch
+from tilescope.values.probes import FIRST_PROBE
+
+_QUICK_EVENTS = 2**19
+_SMALL_ELEMENTS = 2**16
+
+
+class HostFault(NamedTuple):
+    """One that arose outside the launch, such as in the tiling."""
+
+    name: str
+    message: str
+    site: Site
+    severity: Severity = "error"
+
+
+def record_launch(
+    job: Job, kernel: BuiltKernel, arguments: Sequence[Argument], inputs: Mapping[str, Array] | None
+) -> Recorded:
+    case, worker = job.case, worker_for(Path(kernel.folder))
+    launch = Launch(kernel, job.block_dim, arguments, case.cores, case.ub_bytes, case.chip.family)
+    launch = replace(launch, cpu_seconds=effort.kernel_seconds(), poison=JUNK_BYTES[job.unwritten.junk])
+    try:
+        if inputs is None:
+            outcome = _without_values(worker, replace(launch, values=False))
+        else:
+            outcome = launch_in_worker(worker, launch)
+    except Died as died:
+        return not_run(job, inputs, [death_of(kernel, died)])
+    names = declared_tensors(job)
+    made = [(job.tensors[names[launch.tensors[at].tensor]], array) for at, array in outcome.outputs.items()]
+    outputs = {item.name: array.view(numpy_dtype(item.dtype)).reshape(item.shape) for item, array in made}
+    return Recorded(outputs, outcome.recording)
+
+
+def _without_values(worker: Worker, launch: Launch) -> Outcome:
+    """The first block and the last two are run alone, if all of them would make too many events."""
+    ends = sorted({0, max(0, launch.block_dim - 2), launch.block_dim - 1})
+    outcome = launch_in_worker(worker, replace(launch, blocks=ends))
+    expected = len(outcome.recording.rows) * launch.block_dim // len(ends)
+    if outcome.recording.sampled and outcome.recording.finished and expected <= _QUICK_EVENTS:
+        with suppress(TooLarge):
+            whole = launch_in_worker(worker, launch)
+            outcome = outcome if whole.recording.limit else whole
+    if outcome.needs_values:
+        raise TooLarge(
+            "What this kernel does depends on its values, and those are simulated for up to "
+            f"{limits.SIMULATED_ELEMENTS:,} elements in each tensor."
+        )
+    return outcome
+
+
+def declared_tensors(job: Job) -> list[str]:
+    """As a recording numbers them: those that are absent count too."""
+    operator = job.case.operator
+    return [*(item.name for item in operator.inputs), *(item.name for item in operator.results), WORKSPACE]
+
+
+def contents_at_launch(case: Case, inputs: Mapping[str, Array] | None) -> dict[str, Array]:
+    """Even a run without values has the small inputs, since kernels read such things as a scalar factor from them."""
+    if inputs is None:
+        made, sizes = Inputs(case, FIRST_PROBE), case.sizes
+        return {name: made.at(name, np.arange(sizes[name])) for name in case.inputs if sizes[name] <= _SMALL_ELEMENTS}
+    contents = dict(inputs)
+    for name in case.output_shapes:
+        if case.initial_of(name) is not None:
+            contents[name] = before_launch(case, name, contents)
+    return contents
+
+
+def death_of(kernel: BuiltKernel, died: Died) -> HostFault:
+    file, line = kernel.entry
+    site = Site(text.relative(Path(kernel.folder), file), line, "kernel")
+    return HostFault(died.fault, f"The kernel {died.cause}.", site)
+
+
+def not_run(job: Job, inputs: Mapping[str, Array] | None, faults: Iterable[HostFault]) -> Recorded:
+    outputs = {} if inputs is None else {name: before_launch(job.case, name, inputs) for name in job.case.output_shapes}
+    return Recorded(outputs, only_faults(faults))
+
+
+def only_faults(faults: Iterable[HostFault]) -> Recording:
+    return with_faults(Recording(np.zeros(0, ROW), [], [], finished=False), faults)
+
+
+def with_faults(recording: Recording, faults: Iterable[HostFault]) -> Recording:
+    sites, live = list(recording.sites), []
+    for fault in faults:
+        live.append(LiveFault(fault.name, fault.message, -1, -1, len(sites), severity=fault.severity))
+        sites.append(fault.site)
+    return replace(recording, sites=sites, faults=[*live, *recording.faults])
