@@ -37,7 +37,9 @@ def run_line(line, monkeypatch):
         pytest.param(
             page,
             id=page.name,
-            marks=[pytest.mark.cpp] if page.name in ("cpp-operators.md", "ci.md", "own-tests.md") else [],
+            marks=[pytest.mark.cpp]
+            if page.name in ("cpp-operators.md", "ci.md", "own-tests.md", "programs.md")
+            else [],
         )
         for page in PAGES
         if page.name not in RUN_ELSEWHERE

@@ -75,13 +75,6 @@ def test_a_comment_or_another_chips_branch_is_no_cause_to_refuse(tmp_path):
         tilescope.check(tilescope.plan(case(soc="950PR_9589")))
 
 
-def test_a_single_file_is_refused_by_name(tmp_path):
-    write(tmp_path, {"add.asc": ""})
-    for path in (tmp_path, tmp_path / "add.asc"):
-        with pytest.raises(Lacking, match=r"single \.asc files"):
-            tilescope.load_operators(path)
-
-
 @pytest.mark.parametrize(
     ("body", "lacked"),
     [

@@ -6,12 +6,14 @@ import runpy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from tilescope.base import words
 from tilescope.base.errors import OperatorError
 from tilescope.cpp.opdef.folders import Folder
 from tilescope.model import user_files
+from tilescope.model.declaration import Operator
+from tilescope.model.saves import Watch
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,14 @@ class Companion:
     output_shapes: Mapping[str, Callable[[Any], Sequence[int]]] = field(default_factory=dict)
     include_folders: Sequence[str] = ()
     defines: Sequence[str] = ()
+
+
+class Tests(Protocol):
+    """The user's own, as the command line names them."""
+
+    def applied(self, operator: Operator, watch: Watch) -> Operator: ...
+
+    def write_files(self, folder: Path) -> None: ...
 
 
 _C = TypeVar("_C", bound=Companion)

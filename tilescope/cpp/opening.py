@@ -1,7 +1,7 @@
 """C++ operators as the registry holds them: compiled when first asked for, and again after a file is saved."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,7 +9,7 @@ from tilescope.base import words
 from tilescope.base.errors import OperatorError
 from tilescope.cpp.build import toolchain
 from tilescope.cpp.build.includes import Includes
-from tilescope.cpp.companion import Companion, companion_paths, read_companion
+from tilescope.cpp.companion import Companion, Tests, companion_paths, read_companion
 from tilescope.cpp.declaring import GROUP, RANK, declare
 from tilescope.cpp.opdef.folders import Folder, find_folders
 from tilescope.cpp.opdef.host import Host
@@ -18,17 +18,15 @@ from tilescope.cpp.programs.opening import kernels_under, program_entries
 from tilescope.model import user_files
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import Listed, OnDemand, name_key
-from tilescope.model.saves import FromFiles, Watch
-
-Finish = Callable[[Operator, Watch], Operator]  # gives an operator the user's own tests
+from tilescope.model.saves import FromFiles
 
 
 class NativeEntry(FromFiles[Operator]):
     compiled = True
 
-    def __init__(self, folder: Folder, name: str, options: Options, finish: Finish) -> None:
+    def __init__(self, folder: Folder, name: str, options: Options, tests: Tests) -> None:
         super().__init__(f"Compiling {name}")
-        self.folder, self._options, self._finish = folder, options, finish
+        self.folder, self._options, self._tests = folder, options, tests
         self.listed = Listed(name, name, GROUP, RANK)
 
     def _prepare(self) -> None:
@@ -50,11 +48,11 @@ class NativeEntry(FromFiles[Operator]):
         )
         searched = [*options.include_folders, *folder.include_folders("op_kernel", "A2")]
         self._watch(Includes(own, searched).watched)
-        return self._finish(declare(self.listed.name, Host(folder, options), companion), self._watch)
+        return self._tests.applied(declare(self.listed.name, Host(folder, options), companion), self._watch)
 
 
 def entries(
-    path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str], finish: Finish
+    path: Path, include_folders: Sequence[str | os.PathLike[str]], defines: Sequence[str], tests: Tests
 ) -> Sequence[OnDemand]:
     """Those at or under a folder, or of a program. Of several with one name, the second gets _2, and so on."""
     options = Options(tuple(Path(folder).expanduser().resolve() for folder in include_folders), tuple(defines))
@@ -63,12 +61,12 @@ def entries(
     if not path.exists():
         raise OperatorError(f"There is no file {path}. `tilescope new NAME --asc` writes one.")
     if not (folders := find_folders(path) if path.is_dir() else []):
-        return program_entries(path, options, finish) or _refuse(path)
+        return program_entries(path, options, tests) or _refuse(path)
     found: dict[str, NativeEntry] = {}
     for folder in folders:
         names = (folder.name if n == 1 else f"{folder.name}_{n}" for n in range(1, len(folders) + 1))
         name = next(name for name in names if name_key(name) not in found)
-        found[name_key(name)] = NativeEntry(folder, name, options, finish)
+        found[name_key(name)] = NativeEntry(folder, name, options, tests)
     return list(found.values())
 
 

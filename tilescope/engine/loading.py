@@ -83,7 +83,7 @@ def _load_cpp(
         )
     from tilescope.cpp.opening import entries  # which most commands never need
 
-    found = entries(path, include_folders, defines, tests.applied)
+    found = entries(path, include_folders, defines, tests)
     tests.refuse_several([entry.listed.name for entry in found])
     with adding({entry.listed.name: entry for entry in found}):
         if len(found) == 1:

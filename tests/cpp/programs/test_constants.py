@@ -6,7 +6,7 @@ import tilescope
 from tests.cpp_operators import COPY, probe
 from tilescope.base.errors import BadInput
 from tilescope.cli import main
-from tilescope.cpp.cases.constants import constants_in, with_values
+from tilescope.cpp.build.constants import constants_in, with_values
 from tilescope.formats import links
 
 SOURCE = """// constexpr int IN_A_COMMENT = 1;

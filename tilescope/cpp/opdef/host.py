@@ -14,8 +14,8 @@ from tilescope.base.chips import find_chip
 from tilescope.base.errors import BadInput, OperatorError, Rejected
 from tilescope.base.lazy import lazy
 from tilescope.cpp.build import text
+from tilescope.cpp.build.constants import constants_in, with_values
 from tilescope.cpp.build.toolchain import CompileError
-from tilescope.cpp.cases.constants import constants_in, with_values
 from tilescope.cpp.opdef.folders import Folder
 from tilescope.cpp.opdef.host_build import Options, build_host
 from tilescope.cpp.opdef.host_program import HostProgram, Reply

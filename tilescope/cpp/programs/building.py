@@ -9,10 +9,10 @@ from tilescope.base import words
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import rewriting, text, toolchain
 from tilescope.cpp.build.cache import folder_of
+from tilescope.cpp.build.constants import with_values
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.kernel_build import BuiltKernel, KernelSource, build_kernel
 from tilescope.cpp.build.toolchain import INCLUDE, CompileError
-from tilescope.cpp.cases.constants import with_values
 from tilescope.cpp.opdef import host_prelude
 from tilescope.cpp.programs import generated
 from tilescope.cpp.programs.sources import Program, has_main

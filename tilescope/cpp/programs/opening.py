@@ -1,24 +1,23 @@
 """Programs and bare kernels as the registry holds them: built when they are loaded, and again after each save."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
 from tilescope.base import blame, words
 from tilescope.base.errors import BadInput, OperatorError
 from tilescope.cpp.build import text, toolchain
-from tilescope.cpp.companion import read_companion
+from tilescope.cpp.companion import Tests, read_companion
 from tilescope.cpp.opdef.host_build import Options
 from tilescope.cpp.programs import cmake
 from tilescope.cpp.programs.companion import ProgramCompanion
 from tilescope.cpp.programs.declaring import declare_kernel
-from tilescope.cpp.programs.showing import Hooks, ShownProgram
+from tilescope.cpp.programs.showing import ShownProgram
 from tilescope.cpp.programs.sources import SUFFIXES, Program, Signature, has_main, kernels_in, sources_in
 from tilescope.model import user_files
 from tilescope.model.declaration import Operator
 from tilescope.model.operator_files import Entry, OperatorFiles
-from tilescope.model.saves import Watch
 
 _MOST_NAMED, _MOST_SEARCHED = 3, 5000
 
@@ -26,9 +25,9 @@ _MOST_NAMED, _MOST_SEARCHED = 3, 5000
 class _ProgramFiles(OperatorFiles):
     compiled = True
 
-    def __init__(self, files: Sequence[Path], options: Options, finish: Callable[[Operator, Watch], Operator]) -> None:
+    def __init__(self, files: Sequence[Path], options: Options, tests: Tests) -> None:
         super().__init__(f"Compiling {files[0].name}")
-        self._files, self._options, self._finish = files, options, finish
+        self._files, self._options, self._tests = files, options, tests
 
     def _prepare(self) -> None:
         toolchain.compiler()
@@ -59,26 +58,28 @@ class _ProgramFiles(OperatorFiles):
     def _operators(self, program: Program, companion: ProgramCompanion, beside: Path) -> list[Operator]:
         if companion.launch:
             try:
-                return [self._finish(declare_kernel(program, companion, beside), self._watch)]
+                return [self._tests.applied(declare_kernel(program, companion, beside), self._watch)]
             except OperatorError:
                 raise
             except blame.MISTAKES as error:
                 raise OperatorError(f"{beside}: {error}") from error
         if not program.has_main:
             raise _nothing_launches(program)
-        return ShownProgram(program, companion, Hooks(lambda one: self._finish(one, self._watch))).operators()
+        return ShownProgram(program, companion, self._tests, self._watch).operators()
 
 
-def program_entries(path: Path, options: Options, finish: Callable[[Operator, Watch], Operator]) -> list[Entry]:
+def program_entries(path: Path, options: Options, tests: Tests) -> list[Entry]:
     """A folder is one program, or else holds kernels with companions. None, if there is no kernel right there."""
     files = sources_in(path) if path.is_dir() else [path]
-    if path.is_dir() and not any(kernels_in(text.follow_includes([file], [])[0]) for file in files):
+    if path.is_dir() and not any(
+        file.suffix == ".asc" or kernels_in(text.follow_includes([file], [])[0]) for file in files
+    ):
         return []
     mains = [file.name for file in files if has_main(file)]
     if len(mains) > 1:
         raise OperatorError(f"{path} holds several programs: {words.listed(mains)}. Give --ops the file of one.")
     accompanied = [[file] for file in files if _companion_of(file).is_file()]
-    opened = [_ProgramFiles(one, options, finish) for one in (accompanied if accompanied and not mains else [files])]
+    opened = [_ProgramFiles(one, options, tests) for one in (accompanied if accompanied and not mains else [files])]
     for one in opened:
         one.open()
     return [entry for one in opened for entry in one.entries.values()]

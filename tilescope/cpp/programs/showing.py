@@ -3,17 +3,17 @@
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from tilescope.base import limits, words
 from tilescope.base.chips import Chip
 from tilescope.base.errors import OperatorError, Rejected, TooLarge
 from tilescope.base.translation import phrase
 from tilescope.cpp.build import text
+from tilescope.cpp.companion import Tests
 from tilescope.cpp.declaring import GROUP, RANK
 from tilescope.cpp.programs.building import BuiltProgram
 from tilescope.cpp.programs.calls import Launched
@@ -28,20 +28,16 @@ from tilescope.cpp.run.jobs import HostFault
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import name_key
+from tilescope.model.saves import Watch
 
 Values = tuple[tuple[str, int], ...]  # of constants
 _ASKS_THE_PLATFORM = re.compile(r"PlatformAscendC|aclrtGetDeviceInfo|aclrtGetSocName")
 _PRINTED_LINES, _PRINTED_BYTES = 12, 2**13
 
 
-class Hooks(NamedTuple):
-    finish: Callable[[Operator], Operator]  # gives an operator the user's own tests
-    make_inputs: Callable[[Path], object] | None = None  # in the folder that main() is about to run in
-
-
 class ShownProgram:
-    def __init__(self, program: Program, companion: ProgramCompanion, hooks: Hooks) -> None:
-        self._program, self._companion, self._hooks = program, companion, hooks
+    def __init__(self, program: Program, companion: ProgramCompanion, tests: Tests, watch: Watch) -> None:
+        self._program, self._companion, self._tests, self._watch = program, companion, tests, watch
         self._asks = any(_ASKS_THE_PLATFORM.search(text.code_of(file)) for file in program.includes.reached)
         self._launches = lru_cache(maxsize=6)(self._launches_or_refusal)
         self._variant = lru_cache(maxsize=6)(self._variant_of)
@@ -68,7 +64,8 @@ class ShownProgram:
             tolerance=companion.tolerance,
             absolute_tolerance=companion.absolute_tolerance,
         )
-        return self._hooks.finish(operator.but(examples=companion.examples) if companion.examples else operator)
+        operator = operator.but(examples=companion.examples) if companion.examples else operator
+        return self._tests.applied(operator, self._watch)
 
     def _variant_of(self, name: str, values: Values) -> Operator:
         """If the program does not build or launch with these values, it is planning that says so."""
@@ -99,8 +96,7 @@ class ShownProgram:
     def _run(self, program: Program) -> dict[str, Replayed]:
         built, seen = BuiltProgram(program), _Seen()
         with scratch_copy(program.folder) as folder, tempfile.TemporaryFile() as output:
-            if self._hooks.make_inputs:
-                self._hooks.make_inputs(folder)
+            self._tests.write_files(folder)
             for event in run_program(
                 built, Surroundings(self._companion.arguments, folder, output, limits.PROGRAM_SECONDS)
             ):

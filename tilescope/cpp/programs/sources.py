@@ -12,8 +12,8 @@ from tilescope.base.chips import Chip, find_chip
 from tilescope.base.errors import BadInput
 from tilescope.base.lazy import lazy
 from tilescope.cpp.build import text
+from tilescope.cpp.build.constants import constants_in
 from tilescope.cpp.build.includes import Includes
-from tilescope.cpp.cases.constants import constants_in
 from tilescope.cpp.programs import cmake
 from tilescope.model.constants import Constants
 

@@ -14,6 +14,7 @@ from tilescope.engine.own_tests.script_case import ScriptCase
 from tilescope.model.declaration import Leeway, Operator
 from tilescope.model.premises import Origin
 from tilescope.model.saves import Watch
+from tilescope.values.inputs import to_npy
 from tilescope.verify.specification import specified
 
 
@@ -51,6 +52,13 @@ class OwnTests:
             raise BadInput(
                 f"A definition or a data script is for one operator, but there are {len(names):,}. Give its own folder."
             )
+
+    def write_files(self, folder: Path) -> None:
+        """The script's, for a program that is about to read them."""
+        for name, array in self.script.run().arrays.items() if self.script else ():
+            if name.parts.count("..") <= 2 and not name.is_absolute():  # so that it stays in the scratch copy
+                (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(to_npy(array) if path.suffix == ".npy" else array.tobytes())
 
     def applied(self, operator: Operator, watch: Watch) -> Operator:
         loaded_by = ("--ops", short_path(self.path or operator.folder or "."), *self.options)
