@@ -7,11 +7,11 @@ import sys
 
 import numpy as np
 import pytest
-from cpp_operators import case, errors, load_probe, probe, starter
+from cpp_operators import case, load_probe, probe, starter
 from native_kernels import Snippets
 
 import tilescope
-from tilescope.base.errors import Lacking, TooLarge
+from tilescope.base.errors import TooLarge
 from tilescope.base.families import Pipe
 from tilescope.cli import main
 from tilescope.cpp.opdef import recorder
@@ -29,7 +29,6 @@ BODIES = {
             for (int k = 0; k < 9; ++k) { sum += in.GetValue((row + k / 3) * n + column + k % 3); }
             PipeBarrier<PIPE_ALL>(); out.SetValue(column * n + row, sum); }""",
     "scalar loop": "auto a = In<float>(x, 64); for (int i = 0; i < n; ++i) { a.SetValue(i % 7, a.GetValue(i % 64)); }",
-    "in L1": "LocalTensor<float> a(TPosition::A1, 0, 100000);",
 }
 
 
@@ -58,19 +57,6 @@ def test_scalar_accesses_merge_in_whatever_order_they_come(snippets):
     assert result.recording.graph.ops["work"].tolist() == [9 * 222**2, 222**2]
     assert result.y.reshape(224, 224)[5, 7] == image[7:10, 5:8].sum()
     assert len(snippets.run("scalar loop", X, 8, n=50_000).recording.rows) == 3
-
-
-def test_a_tensor_placed_in_l1_is_a_gap_of_ours(snippets):
-    with pytest.raises(Lacking, match="the Cube unit's buffers"):
-        snippets.run("in L1", X, 8)
-
-
-def test_code_for_a_cube_core_is_a_gap_unless_it_only_leaves(tmp_path):
-    load_probe(tmp_path / "guard", kernel="if ASCEND_IS_AIC { return; }\nif ASCEND_IS_AIV { *(__gm__ float*)y = 1; }")
-    assert not errors(tilescope.run(case([1])))
-    for number, kernel in enumerate(("if ASCEND_IS_AIC { *y = 1; }", "if ASCEND_IS_AIV { *y = 0; } else { *y = 1; }")):
-        with pytest.raises(Lacking, match=r"Cube cores, which op_kernel/probe\.cpp:5 uses"):
-            load_probe(tmp_path / str(number), kernel=kernel)
 
 
 def test_a_finding_in_a_shared_function_gives_the_lines_that_called_it(tmp_path, capsys):

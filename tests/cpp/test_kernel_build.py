@@ -122,7 +122,7 @@ def test_a_dynamic_list_is_a_table_and_an_output_may_be_made_in_place():
     ("body", "lacked"),
     [
         ("AscendC::PhiloxRandom(x);", "AscendC::PhiloxRandom"),
-        ("TQue<TPosition::A1, 1> matrix;", "the Cube"),
+        ("LoadData3DParamsV1<half> window;", "convolution"),
         ("MicroAPI::RegTensor<float> lanes;", "the register API"),
     ],
 )

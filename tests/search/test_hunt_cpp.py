@@ -98,7 +98,7 @@ def test_a_folder_has_a_row_for_each_operator(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     short = POINTERS + "for (uint32_t i = 0; i < data.total / 8 * 8; ++i) out[i] = in[i];"
     prototype = f'Input("x"){FLOAT} Output("y"){FLOAT}'
-    probe(tmp_path / "all/cube", op_type="Cube", kernel="MatmulType<> a;")
+    probe(tmp_path / "all/cube", op_type="Cube", kernel="SparseMatmulType<> a;")
     probe(tmp_path / "all/sound", op_type="Sound", prototype=prototype)
     call = ["hunt", "--ops", "all", "--tries", "15", "--max-elements", "1000", "--seconds", "3600"]
     assert main(call) == 3
@@ -113,7 +113,7 @@ def test_a_folder_has_a_row_for_each_operator(tmp_path, capsys, monkeypatch):
     text = capsys.readouterr().out
     assert re.search(r"^all/tail/op_kernel/probe.cpp:4: error: unwritten_output: ", text, re.M)
     assert re.search(r"^tail +faults +15 +unwritten_output +float32 x=\[1,1\]", text, re.M)
-    assert re.search(r"^cube +unsupported +0 +Tilescope lacks the Cube API", text, re.M)
+    assert re.search(r"^cube +unsupported +0 +Tilescope lacks sparse matmuls", text, re.M)
     assert main(shlex.split(next(line for line in text.splitlines() if "tilescope run" in line))[1:]) == 1
     capsys.readouterr()
 

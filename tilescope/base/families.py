@@ -83,6 +83,7 @@ class Family(NamedTuple):
     source_folder: str  # of an operator's code for these chips alone
     system_workspace: int  # bytes at the start of the workspace that the framework keeps for itself
     held_back: int = 0  # bytes of UB and of L1 that the chip has and the platform does not report
+    runs_cube: bool = False  # Tilescope has its Cube calls
 
 
 def _vector(per_ai_core: int, ub_bytes: int, macro: str) -> CoreKind:
@@ -99,7 +100,7 @@ def _cube(l1_bytes: int, l0c_kib: int, bias_kib: int, macro: str) -> CoreKind:
 _MIB = 2**20
 # fmt: off
 _A2 = Family("A2", _vector(2, 196352, "__DAV_C220_VEC__"), _cube(524032, 128, 1, "__DAV_C220_CUBE__"),
-             220, 2201, {"ascend910b": "910B2"}, "arch22", 16 * _MIB, held_back=256)
+             220, 2201, {"ascend910b": "910B2"}, "arch22", 16 * _MIB, held_back=256, runs_cube=True)
 _FAMILIES = (
     _A2,
     _A2._replace(name="A3", socs={"ascend910_93": "910_9391"}),

@@ -11,12 +11,13 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.errors import BadInput
 from tilescope.formats import links
 from tilescope.formats.tables import to_jsonl
-from tilescope.formats.text import content_of
+from tilescope.formats.text import content_of, text_of
 from tilescope.host.edits import split_assignments
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
 from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.first_case import case_or_first
+from tilescope.model.matmul_plans import read_matmul_plan
 from tilescope.model.registry import find_operator
 
 
@@ -59,6 +60,17 @@ def add_stated(parser: argparse.ArgumentParser) -> None:
     add_constants(parser)
     about = "what the caller leaves in an output: a number, an input's name, or none"
     parser.add_argument("--initial", action="append", default=[], metavar="NAME=VALUE", help=about)
+    add_matmul_plan(parser)
+
+
+def add_matmul_plan(parser: argparse.ArgumentParser) -> None:
+    about = "the answer of GetTiling: a TCubeTiling as a device logs it, or the number of one of Tilescope's plans"
+    parser.add_argument("--matmul-plan", default="", metavar="FILE", help=about)
+
+
+def matmul_plan_of(args: argparse.Namespace) -> str:
+    named: str = args.matmul_plan
+    return named and read_matmul_plan(named if named.isdigit() else text_of(content_named(named)))
 
 
 def add_constants(parser: argparse.ArgumentParser) -> None:
@@ -123,4 +135,4 @@ def _stated(args: argparse.Namespace, operator: Operator) -> dict[str, Any]:
         "values": split_assignments(args.values),
         "constants": split_assignments(args.set),
         "initial": split_assignments(args.initial),
-    }
+    } | ({"matmul_plan": matmul_plan_of(args)} if args.matmul_plan else {})

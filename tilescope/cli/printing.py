@@ -74,7 +74,7 @@ def _plan_lines(plan: Plan) -> Iterator[str]:
         name = row["field"]
         unread = describe.is_unread(plan, name)
         edited = f"  (edited{', but the kernel never reads it' if unread else ''})" if name in plan.edit else ""
-        yield f"  {name:<24}{row['value']:<14} {row['meaning']}{edited}"
+        yield f"  {name:<23} {row['value']:<14} {row['meaning']}{edited}"
 
 
 def _run_lines(run: Run) -> Iterator[str]:

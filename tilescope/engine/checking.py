@@ -15,6 +15,8 @@ from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.finding_kinds import SEVERITIES
 from tilescope.verify.doubts import doubted
+from tilescope.verify.doubts.inquiry import Inquiry
+from tilescope.verify.doubts.matmul_plan import under_other_plans
 from tilescope.verify.golden import held_against
 from tilescope.verify.specification import inference_findings
 from tilescope.verify.verdict import with_values
@@ -29,12 +31,14 @@ def check_faults(plan: Plan, simulate_up_to: int, others: Sequence[Finding] = ()
     """`others` are findings from elsewhere, which take their places among these."""
     schedule, judge = plan.schedule, partial(_as_stated, most=min(simulate_up_to, limits.SIMULATED_ELEMENTS))
     report = judge(plan)
-    findings = [*doubted(plan, report.findings, judge), *inference_findings(plan.case), *others]
+    findings, left_open = under_other_plans(Inquiry(plan, report.findings, judge), simulate_up_to)
+    findings = [*doubted(plan, findings, judge), *inference_findings(plan.case), *others]
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.name == "wrong_output"))
     if schedule.takes_turns or schedule.source:
         queued = schedule.takes_turns
         findings = [replace(one, takes_turns=queued, source=one.source or schedule.source) for one in findings]
-    report = silenced(plan.case.operator.folder, Report(findings, report.unchecked | unchecked_addresses(schedule)))
+    unchecked = report.unchecked | left_open | unchecked_addresses(schedule)
+    report = silenced(plan.case.operator.folder, Report(findings, unchecked))
     found = {finding.name for finding in report.findings if finding.accuses}
     return replace(report, unchecked={name: why for name, why in report.unchecked.items() if name not in found})
 

@@ -53,7 +53,7 @@ def _parameters(operator: Operator) -> dict[str, tuple[str, str]]:
 
 
 def parameter_names(operator: Operator) -> list[str]:
-    return ["op", "dtype", *_parameters(operator), *PLATFORM]
+    return ["op", "dtype", *_parameters(operator), "matmul_plan", *PLATFORM]
 
 
 def _usual_parameters(operator: Operator) -> list[str]:
@@ -72,6 +72,7 @@ def to_params(case: Case, edit: Mapping[str, Any] | None = None) -> list[tuple[s
         stated = dict.fromkeys(stated, True) if part == "assumed" else stated
         values |= {parameter_in(part, name): value for name, value in stated.items()}
     values |= {"cores": case.cores, "ub_bytes": case.ub_bytes} | ({"soc": case.soc} if case.soc else {})
+    values |= {"matmul_plan": case.matmul_plan} if case.matmul_plan else {}
     edits = [("edit", f"{name}:{parse.as_text(value)}") for name, value in (edit or {}).items()]
     return [(name, parse.as_text(value)) for name, value in values.items()] + edits
 
@@ -98,7 +99,7 @@ def from_params(params: Iterable[tuple[str, str]]) -> tuple[Case, dict[str, str]
     if "op" not in values:
         raise BadInput("No operator is named: add op.", "op")
     operator = find_operator(values["op"])
-    top = {name: values.pop(name) for name in ("op", "dtype", *PLATFORM) if name in values}
+    top = {name: values.pop(name) for name in ("op", "dtype", "matmul_plan", *PLATFORM) if name in values}
     known = {parameter.lower(): place for parameter, place in _parameters(operator).items()}
     parts: dict[str, dict[str, str]] = {part: {} for part in _PARTS}
     for parameter, value in values.items():

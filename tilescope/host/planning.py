@@ -21,6 +21,7 @@ from tilescope.model.case import Case
 from tilescope.model.declaration import Decision, Field, Tiling, Why
 from tilescope.model.first_case import case_or_first
 from tilescope.model.job import Job
+from tilescope.model.matmul_plans import AssumedPlan
 from tilescope.model.registry import ships
 from tilescope.model.tensors import Golden
 from tilescope.schedule.protocol import Kernel, Schedule
@@ -43,6 +44,7 @@ class Plan:
     data: Mapping[str, Array] = field(default_factory=dict, repr=False)  # that a recorded kernel is shown running on
     given: Sequence[str] = field(default=(), repr=False)  # the inputs in `data` that are the user's own
     golden: Golden | None = field(default=None, repr=False)
+    assumed_plans: Sequence[AssumedPlan] = field(default=(), repr=False)  # of a matmul; this plan has the first
 
     @property
     def decisions(self) -> list[Decision]:
@@ -110,7 +112,16 @@ def plan(case: Case | Mapping[str, Any] | str, edit: Mapping[str, Any] | None = 
     except MISTAKES as error:
         raise blamed(error, place_of(case.operator.tiling)) from error
     made = Plan(
-        case, tiling.key, tiling.block_dim, tiling.workspace_bytes, tiling.fields, tiling.mode, why, {}, overflows
+        case,
+        tiling.key,
+        tiling.block_dim,
+        tiling.workspace_bytes,
+        tiling.fields,
+        tiling.mode,
+        why,
+        {},
+        overflows,
+        assumed_plans=tiling.assumed_plans,
     )
     if case.operator.golden_for and (golden := case.operator.golden_for(case)):
         data = golden.inputs if made.is_recorded else {}
@@ -133,7 +144,7 @@ def _checked(case: Case, tiling: object) -> Tiling:
             raise ValueError(f"the field {item.name} is declared, but the tiling does not set it")
         if type(fields.get(item.name)) is float and "int" in (item.ctype or ""):
             raise TypeError(f"the field {item.name} is {item.ctype}, but is set to {fields[item.name]}; use // for /")
-    return Tiling(block_dim, fields, key, str(tiling.mode), workspace)
+    return Tiling(block_dim, fields, key, str(tiling.mode), workspace, tiling.assumed_plans)
 
 
 def _plain(name: str, value: object) -> Any:

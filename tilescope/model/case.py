@@ -19,11 +19,12 @@ from tilescope.base.translation import phrase
 from tilescope.model import case_parts
 from tilescope.model.case_parts import bounded
 from tilescope.model.declaration import Operator
+from tilescope.model.matmul_plans import read_matmul_plan
 from tilescope.model.registry import find_operator
 from tilescope.model.tensors import Role, Tensor, fitting_column
 
 _RECORDED = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes")
-KEYS = (*_RECORDED, "soc", "dtypes", "outputs", "values", "constants", "initial", "assumed")
+KEYS = (*_RECORDED, "soc", "dtypes", "outputs", "values", "constants", "initial", "assumed", "matmul_plan")
 _KEY_SET = set(KEYS)
 _VOUCHING = ("inputs", "attrs", "outputs", "values")
 _BY_NAME = (*_VOUCHING, "dtypes", "constants", "initial")
@@ -47,6 +48,7 @@ class Case:
     constants: dict[str, int]  # of its C++, those that are not to have the value in the source
     initial: dict[str, float | str]  # what the caller leaves in an output: a number, an input's name, or "none"
     assumed: tuple[str, ...]  # the tensors and attributes that Tilescope made up, and nobody has vouched for
+    matmul_plan: str  # the answer of GetTiling, if it is stated; see matmul_plans.py
     operator: Operator = field(repr=False, compare=False)
 
     def __init__(
@@ -64,6 +66,7 @@ class Case:
         initial: Mapping[str, Any] | None = None,
         assumed: Iterable[str] | None = None,
         constants: Mapping[str, Any] | None = None,
+        matmul_plan: object = None,
     ) -> None:
         operator = find_operator(op)
         changed = operator.constants.read(constants, operator.label) if constants else {}
@@ -94,6 +97,7 @@ class Case:
             initial=case_parts.read_initial(operator, initial) if initial else {},
             assumed=case_parts.read_assumed(operator, assumed, inputs) if assumed or operator.first_guesses else (),
             constants=changed,
+            matmul_plan=read_matmul_plan(matmul_plan) if matmul_plan else "",
             operator=operator,
             _unlisted=op if isinstance(op, Operator) else None,
         )
@@ -117,7 +121,7 @@ class Case:
         """The case as records hold it."""
         parts = {key: getattr(self, key) for key in _RECORDED} | {"inputs": self.inputs | self.stated_inputs}
         more: dict[str, Any] = {"dtypes": self._recorded_dtypes, "outputs": self.outputs, "values": self.values}
-        more |= {"initial": self.initial, "assumed": self.assumed}
+        more |= {"initial": self.initial, "assumed": self.assumed, "matmul_plan": self.matmul_plan}
         more["constants"] = self.constants
         return {key: parse.as_json(part) for key, part in (parts | {k: v for k, v in more.items() if v}).items()}
 
@@ -200,6 +204,8 @@ class Case:
         parts += [f"{name} holds {words.shape(values)}" for name, values in self.values.items()]
         parts += [f"{name}={value}" for name, value in self.constants.items()]
         parts += [f"{name} starts as {parse.as_text(held)}" for name, held in self.initial.items()]
+        if self.matmul_plan:
+            parts.append(f"matmul plan {self.matmul_plan if self.matmul_plan.isdigit() else 'as given'}")
         return " ".join(parts)
 
     @property

@@ -18,6 +18,7 @@ from tilescope.base.dtypes import FLOATS, dtype_name
 from tilescope.base.lazy import lazy
 from tilescope.base.translation import phrase
 from tilescope.model.constants import Constants
+from tilescope.model.matmul_plans import AssumedPlan
 from tilescope.model.premises import Origin
 from tilescope.model.tensors import WORKSPACE, AnyCase, Golden, Input, Output, Workspace, first_input_shape, own_dtypes
 
@@ -123,6 +124,7 @@ class Tiling(NamedTuple):
     key: int = 0
     mode: str = "one mode"
     workspace_bytes: int = 0
+    assumed_plans: tuple[AssumedPlan, ...] = ()  # of a matmul in C++; the first is the one in `fields`
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -50,6 +50,7 @@ class Cause(Enum):
     TRACED_IN_PART = auto()  # likewise, but a few tiles of a loop nest were followed
     SAMPLED = auto()  # only some tiles or blocks of a huge case were looked at
     COMPUTED_SHAPE = auto()  # the kernel decides how much of its output there is
+    ASSUMED_PLAN = auto()  # a matmul was right under each plan tried, but CANN's own is not known
     STOPPED = auto()  # by a fault, which is a finding itself
     LIMIT = auto()  # a limit of Tilescope's cut the run or a check short
     LACKING = auto()  # Tilescope cannot check something that the kernel uses

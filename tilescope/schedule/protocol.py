@@ -137,6 +137,11 @@ class Schedule(ABC):
         return max((slot.address + slot.buffer.n_bytes for slot in self.slots_in(memory)), default=0)
 
     @property
+    def multiplies(self) -> bool:
+        """Whether a Cube core makes a matrix product."""
+        return bool(self.mix.cube and self.summary.of(Kind.MMAD).any())
+
+    @property
     def launched_cores(self) -> int:
         """What the events' `core` counts: the blocks, times the cores of each."""
         return self.block_dim * self.mix.cores

@@ -73,6 +73,8 @@ class Prober:
             yield self._probe(doubtful.next_round(seed))
 
     def _spiked(self, first: Tensors) -> Iterator[spikes.Spiked]:
+        if self._plan.schedule.multiplies:  # every result takes a whole line, so signed values show a term that is lost
+            return
         for name in (mixed := spikes.mixed_inputs(self._case, first)):
             yield from spikes.at_ends(self._case, first, name)
         if mixed and (accesses := self._plan.kernel.accesses(first)) is not None:
@@ -100,7 +102,9 @@ class Prober:
                 unrounded = want if tolerance.stated else results_of(self._case, inputs)[name].reshape(want.shape)
                 differs &= np.isfinite(unrounded)
             yield from self._wrong(name, differs, told)
-            if tolerance.relative and not (tolerance.stated or self._inexact or leeway.is_independent):
+            # A Cube core adds in an order of its own, so no definition can promise the same last bits.
+            may_round = tolerance.stated or leeway.is_independent or self._plan.schedule.multiplies
+            if tolerance.relative and not (may_round or self._inexact):
                 self._note(name, (got != want) & ~np.isnan(want), "differ from the definition by rounding alone")
             if made and name in self._samples:
                 self._samples[name].add(made, want)

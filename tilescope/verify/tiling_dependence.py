@@ -35,7 +35,7 @@ def tiling_dependence(plan: Plan, elements: int, known: Sequence[Finding]) -> li
             outputs = plan.kernel.run(inputs)
             for other in others:
                 for name, theirs in other.kernel.run(inputs).items():
-                    if (differs := _beyond_rounding(plan, other, name, outputs[name], theirs)).any():
+                    if (differs := beyond_rounding(plan, other, name, outputs[name], theirs)).any():
                         return [_finding(plan, other, name, differs)]
     return []
 
@@ -66,7 +66,7 @@ def _other_plans(plan: Plan, elements: int) -> list[Plan]:
     return found
 
 
-def _beyond_rounding(plan: Plan, other: Plan, name: str, ours: Array, theirs: Array) -> Array:
+def beyond_rounding(plan: Plan, other: Plan, name: str, ours: Array, theirs: Array) -> Array:
     case = plan.case
     tolerance = tolerance_of(case, name, dict.fromkeys(ROUNDING, _rounding(plan, other)))
     if tolerance.relative and not is_float(ours.dtype):

@@ -9,7 +9,7 @@ from typing import get_args
 
 from tilescope.base import words
 from tilescope.base.errors import BadInput
-from tilescope.cli.arguments import Commands, add_constants
+from tilescope.cli.arguments import Commands, add_constants, add_matmul_plan, matmul_plan_of
 from tilescope.cli.progress import progress_line
 from tilescope.host.edits import split_assignments
 from tilescope.model.diagnostics import ExitStatus, Finding, Report
@@ -24,6 +24,7 @@ def register(commands: Commands) -> None:
     about = "what fresh device memory holds; by default poison, which is NaN in every float type"
     parser.add_argument("--fill", choices=get_args(Junk), default="poison", help=about)
     add_constants(parser)
+    add_matmul_plan(parser)
 
 
 def execute(args: argparse.Namespace) -> ExitStatus:
@@ -32,6 +33,7 @@ def execute(args: argparse.Namespace) -> ExitStatus:
     from tilescope.engine.executing import Execution
 
     execution = Execution(args.sources, args.soc, args.define, args.include, split_assignments(args.set))
+    execution.matmul_plan = matmul_plan_of(args)
     for note in execution.program.notes:
         _tell(f"tilescope: {note}")
     with progress_line():

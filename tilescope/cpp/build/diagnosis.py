@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -10,17 +10,16 @@ from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text
 from tilescope.cpp.build.toolchain import INCLUDE, CompileError
 
-_IF = r"\bif\s*(?:constexpr\s*)?\(?\s*"
-_ON_CUBE = rf"{_IF}(?:ASCEND_IS_(?:AIC|NOT_AIV)\b|g_coreType\s*(?:==\s*[\w:]*AIC|!=\s*[\w:]*AIV)\s*\))"
-_ON_VECTOR = rf"{_IF}(?:ASCEND_IS_(?:AIV|NOT_AIC)\b|g_coreType\s*(?:==\s*[\w:]*AIV|!=\s*[\w:]*AIC)\s*\))"
-_BLOCK = r"\s*\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
-_NOTHING = r"\s*(?:\{\s*(?:return\s*;\s*)?\}|return\s*;)"  # with which vector kernels send the Cube core away
-_CUBE_WORK = re.compile(rf"{_ON_CUBE}(?!{_NOTHING})|{_ON_VECTOR}(?={_BLOCK}\s*else\b(?!{_NOTHING}))")
 # These name the gap on a line that the compiler has refused.
 _UNSUPPORTED = {
     "a launch from within a kernel's file": r"<<<",
     "atvoss": r"atvoss/[\w/.]+|\b(?:ElementwiseSch|BroadcastSch|ReduceSch|DAGSch)\b",
-    "the Cube API": r"\b(?:MatmulType|REGIST_MATMUL_OBJ|TCubeTiling|matmul_tiling|Mmad|Fixpipe|LoadData2DParams)\b",
+    "Matmul's batch layouts": r"\b(?:BatchMatmulTiling|Set[ABC]Layout|SetBatch\w+|GetBatch\w*C)\b",
+    "sparse matmuls": r"\b(?:SparseMatmulType|SetSparse\w*|\w+WithSparse)\b",
+    "convolution": r"\b(?:Conv[23][dD]\w*|LoadData3DParamsV1|LoadImageToLocal|SetAippFunctions)\b",
+    "the 950's Cube": r"\b(?:LoadData2D(?:\w+V2|Mx\w+)|FixpipeParams(?:Arch\w+|C310)|MmadMx|Dn2Nz\w+|\w+WithScale)\b",
+    "the Tensor API": r"\b(?:Te(?=::)|MakeTensor|MakeFrameLayout)\b|tensor_api/",
+    "CATLASS": r"\b(?:Catlass|CATLASS_\w+)\b|catlass/",
     "SIMT": r"\b(?:Simt(?=::)|__simt_vf__|__simt_callee__|threadIdx)\b",
     "the register API": r"\b(?:MicroAPI|Reg(?=::)|RegTensor|__VEC_SCOPE__|__simd_vf__)\b",
 }
@@ -59,14 +58,6 @@ _VENDOR_NAME = re.compile(
     r"|block_(?:idx|num)|g_\w*[cC]oreType|acl(?:rt|nn)?[A-Z]\w+|ACL_\w+|ICPU_\w+|dim3|(?:block|grid)(?:Idx|Dim)"
     r"|__\w+|asc_\w+|(?:[gs]et|wait|pipe|copy)_\w+|\w+_t|[A-Z]\w*[a-z]\w*"
 )
-
-
-def refuse_cube_cores(files: Iterable[Path], folder: Path) -> None:
-    """A Cube core's work compiles, and would be passed over in silence."""
-    for file in files:
-        code = text.unconditional(text.code_of(file))
-        if found := _CUBE_WORK.search(code):
-            raise Lacking("Cube cores", text.place_in(folder, file, text.line_at(code, found.start())), found[0])
 
 
 def errors_in(output: str) -> Iterator[str]:

@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.base.families import FAMILIES, VECTOR_ONLY, Mix
-from tilescope.cpp.build import rewriting, text, toolchain
+from tilescope.cpp.build import core_kinds, rewriting, text, toolchain
 from tilescope.cpp.build.cache import content_of, folder_of
-from tilescope.cpp.build.diagnosis import refuse_cube_cores
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.own_names import making_way
 from tilescope.cpp.build.pruning import pruned
@@ -35,6 +34,7 @@ RUNTIME_FLAGS = (
     *("-ftree-vectorize", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"),
 )
 
+_CUBE_RUNTIME = RUNTIME / "ops" / "cube"
 _ARITHMETIC = ("formulas.cpp", "rounding.cpp")  # slow to compile, and seldom changed
 _ONCE = "Building the kernel runtime (only the first time)"
 # Given DWARF 5, addr2line names the wrong file for a kernel that is all in one.
@@ -110,7 +110,7 @@ class _Compiled(NamedTuple):
 
 def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:
     """In a few units, which are compiled side by side."""
-    files = sorted(RUNTIME.rglob("*.cpp"))
+    files = sorted(file for file in RUNTIME.rglob("*.cpp") if file.parent != _CUBE_RUNTIME)
     arithmetic = [file for file in files if file.name in _ARITHMETIC]
     calls = [file for file in files if file.parent.parent.name == "ops" and file not in arithmetic]
     units = [calls, arithmetic, [file for file in files if file not in (*calls, *arithmetic)]]
@@ -120,10 +120,47 @@ def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:
     return toolchain.build(_ONCE, first, [*others, *flags, "-shared", "-lrt"], "runtime.so").path
 
 
+def build_cube_runtime(runtime: Path) -> Path:
+    """A library of its own, so that only a kernel which needs it waits for it."""
+    task, files = "Building the runtime for Cube cores (only the first time)", sorted(_CUBE_RUNTIME.glob("*.cpp"))
+    units = [[file for file in files if file.name.startswith("matmul") == is_matmul] for is_matmul in (True, False)]
+    texts = ["".join(f'#include "{file}"\n' for file in unit) for unit in units]
+    sources = [folder_of({"cube.cpp": unit}) / "cube.cpp" for unit in texts]
+    flags = [*RUNTIME_FLAGS, "-ffp-contract=fast", "-c"]
+    first, *others = (built.path for built in toolchain.build_each(task, sources, flags, "runtime.o"))
+    return toolchain.build(task, first, [*others, runtime, "-shared"], "cube.so").path
+
+
 def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKernel:
     """Raises Lacking for a gap of Tilescope's, and any other OperatorError for the kernel's own mistakes."""
-    runtime = runtime or build_runtime()
+    runtime, family = runtime or build_runtime(), FAMILIES[source.family]
     includes = Includes([source.file, *source.other_files], source.include_folders, _REPLACED)
+    codes = [source.prelude, *map(text.code_of, includes.reached)]
+    if not core_kinds.names_cube(codes):
+        return _build_library(source, includes, runtime)
+    linked = (*source.linked, str(runtime), str(build_cube_runtime(runtime)))
+
+    def build_for(side: str) -> BuiltKernel:
+        prelude = f'{side}#include "{INCLUDE / "kernel" / "cube" / "cube.h"}"\n{source.prelude}'
+        return _build_library(replace(source, prelude=prelude, linked=linked), includes, runtime)
+
+    twice = core_kinds.needs_two_builds(codes)
+    built = build_for(core_kinds.side_macros(family, on_cube=False) if twice else "")
+    mix = _mix(source, includes) if family.vector.per_ai_core > 1 else VECTOR_ONLY
+    cube = build_for(core_kinds.side_macros(family, on_cube=True)).library if twice and mix.cube else ""
+    return built._replace(mix=mix, cube_library=cube)
+
+
+def _mix(source: KernelSource, includes: Includes) -> Mix:
+    start, texts = _UNIT_STARTS + core_kinds.beginning(FAMILIES[source.family]), []
+    for file in (source.file, *source.other_files):
+        unit = start + _unit(replace(source, file=file, prelude="", entry="kernel")) + core_kinds.ENDING
+        preprocessed = _build(replace(source, file=file), includes, unit, "-E").path.read_text(errors="replace")
+        texts.append(preprocessed.partition(_UNIT_STARTS.strip())[2])
+    return core_kinds.mix_of("\n".join(texts), source.entry, source.key)
+
+
+def _build_library(source: KernelSource, includes: Includes, runtime: Path) -> BuiltKernel:
     hooks = "-Wl," + ",".join(f"--wrap={name}" for name in _HOOKED)
     try:
         compiled = _compile_somehow(source, includes)
@@ -210,10 +247,7 @@ def _flags(source: KernelSource, includes: Includes, builtin_half: bool) -> list
 
 def _build(source: KernelSource, includes: Includes, unit: str, stage: str, builtin_half: bool = False) -> Built:
     file, flags = folder_of({"kernel.cpp": unit}) / "kernel.cpp", _flags(source, includes, builtin_half)
-    built = toolchain.build(_task(source), file, [*flags, *_QUIET, stage], "kernel.o", includes.reached)
-    read = {source.file, *(path.resolve() for path in built.sources)}
-    refuse_cube_cores((path for path in includes.reached if path in read), source.folder)
-    return built
+    return toolchain.build(_task(source), file, [*flags, *_QUIET, stage], "kernel.o", includes.reached)
 
 
 def _unit(source: KernelSource) -> str:

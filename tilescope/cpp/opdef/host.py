@@ -23,6 +23,7 @@ from tilescope.cpp.opdef.keys import Keys
 from tilescope.cpp.opdef.prototype import Column, Parameter, Prototype
 from tilescope.cpp.opdef.requests import request
 from tilescope.cpp.opdef.tiling_struct import Described, FieldsByKey, Layout
+from tilescope.model import matmul_plans
 from tilescope.model.case import Case
 from tilescope.model.constants import Constants
 from tilescope.model.declaration import Tiling, Why
@@ -220,10 +221,22 @@ class Host:
         if (name := self._guessed_output(case)) is not None:
             guess = f"{name} has the shape {words.shape(case.output_shapes[name])}"
             why.note("What did Tilescope assume?", guess, "the operator does not infer it; state it if it has another")
+        matmul_plans.check_was_taken(case.matmul_plan, reply.matmuls)
+        plans = matmul_plans.assumed_plans(reply.matmuls)
+        if plans:
+            ours = plans[int(case.matmul_plan) - 1 if case.matmul_plan.isdigit() else 0]
+            why.note("What did Tilescope assume?", f"GetTiling gives {ours}", "CANN's own planner may choose otherwise")
         if meaning := build.keys.meaning(key):
             why.note(f"What does key {key} mean?", meaning)
         self.fields.learn(key, layout.fields)
-        return Tiling(blocks, layout.read(data), key, meaning or "as the tiling sets it", reply.answer["workspace"])
+        return Tiling(
+            blocks,
+            layout.read(data),
+            key,
+            meaning or "as the tiling sets it",
+            reply.answer["workspace"],
+            () if case.matmul_plan.isdigit() else plans,
+        )
 
 
 def _layout(stored: str, n_bytes: int) -> Layout:

@@ -14,12 +14,16 @@ _KEYWORDS = re.compile(
     r"|volatile|alignas|decltype|sizeof|if|for|while|switch|catch|static_assert|typename|__\w+"
 )
 _CALL_TILINGS = re.findall(r"struct (\w+Tiling)\b", (INCLUDE / "host" / "call_tilings.h").read_text())
+_MATMUL_NAME = re.compile(r"\b(?:matmul_tiling|TCubeTiling)\b")
+_CUBE_FIELDS = re.findall(r"\bF\((\w+)\)", (INCLUDE / "kernel" / "cube" / "cube_tiling.h").read_text())
 
 
 def prelude(codes: Sequence[str]) -> str:
     code = "\n".join(codes)
     macros = [*_log_macros(code), *_graph_macros(code)]
-    return "\n".join([*_member_search(codes), *macros, *_scratch_functions(code), *_call_tilings(code), ""])
+    matmuls = [f'#include "{INCLUDE / "host" / "matmul_tiling.h"}"'] if _MATMUL_NAME.search(code) else []
+    members = [*codes, f"struct TCubeTiling {{ {'; '.join(_CUBE_FIELDS)}; }}"] if matmuls else codes
+    return "\n".join([*matmuls, *_member_search(members), *macros, *_scratch_functions(code), *_call_tilings(code), ""])
 
 
 def likely_members(code: str) -> set[str]:

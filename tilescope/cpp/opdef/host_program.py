@@ -44,6 +44,7 @@ class Reply:
     assumed: list[str] = field(default_factory=list)
     missing: list[int] = field(default_factory=list)  # positions of the inputs whose values it asked for in vain
     death: HostDied | None = None
+    matmuls: list[tuple[str, list[list[int]]]] = field(default_factory=list)  # each GetTiling's line and plans
 
 
 class HostProgram:
@@ -82,6 +83,8 @@ class HostProgram:
             reply.answer = body
         elif kind == "fault":
             reply.faults.append(self._line(body["name"], body))
+        elif kind == "matmul":
+            reply.matmuls.append((":".join(map(str, self.place(body["place"]))), body["plans"]))
         elif kind in ("assumed", "missing"):
             getattr(reply, kind).append(body)
         elif kind not in ("log", "printed"):

@@ -12,6 +12,7 @@ from tilescope.base.errors import BadInput, Rejected
 from tilescope.base.families import FAMILIES
 from tilescope.cpp.opdef.codes import DTYPE_CODES, FORMAT_CODES
 from tilescope.cpp.opdef.prototype import Column, Parameter, Prototype
+from tilescope.model import matmul_plans
 from tilescope.model.case import Case
 
 _MOST_AXES = 25
@@ -29,7 +30,7 @@ def request(
     parts.append(len(attrs))
     for attr, value in zip(prototype.attrs, attrs, strict=True):
         parts += _attr(attr.name, attr.kind, value)
-    return " ".join(map(str, parts))
+    return " ".join(map(str, [*parts, *matmul_plans.for_host(case.matmul_plan)]))
 
 
 def _tensors(

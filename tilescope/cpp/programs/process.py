@@ -18,6 +18,7 @@ from tilescope.base.families import FAMILIES
 from tilescope.base.stalls import Stopwatch
 from tilescope.cpp.children import Child
 from tilescope.cpp.programs.building import BuiltProgram
+from tilescope.model import matmul_plans
 
 _ANSWER, _READ, _WRITE = range(3)
 _POLL_SECONDS = 0.1
@@ -37,6 +38,7 @@ class Surroundings(NamedTuple):
     folder: Path | None = None
     output: IO[bytes] | None = None  # for both of its streams. Then it has no input
     seconds: float = float("inf")
+    matmul_plan: str = ""
 
 
 class BadAddress(Exception):
@@ -50,7 +52,8 @@ class HostProcess:
             surroundings.seconds,
             f"Running {built.program.files[0].name}",
         )
-        platform = f"{FAMILIES[chip.family].npu_arch} {chip.cores} {chip.ub_bytes}"
+        platform = f"{FAMILIES[chip.family].npu_arch} {chip.cores} {chip.ub_bytes} "
+        platform += " ".join(map(str, matmul_plans.for_host(surroundings.matmul_plan)))
         name = os.path.join(surroundings.folder or os.getcwd(), built.program.files[0].stem)
         self._socket, theirs = socket.socketpair()
         with theirs, open(os.devnull) as nothing:

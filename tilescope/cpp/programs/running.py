@@ -32,7 +32,14 @@ class Assumed(NamedTuple):
     what: str
 
 
-Event = Launched | Losing | HostFault | Assumed
+class Planned(NamedTuple):
+    """A call of a matmul's GetTiling, with the plans that its setters allow."""
+
+    source: str
+    plans: Sequence[Sequence[int]]
+
+
+Event = Launched | Losing | HostFault | Assumed | Planned
 
 
 def run_program(built: BuiltProgram, surroundings: Surroundings, fill: Junk = "poison") -> Iterator[Event]:
@@ -91,6 +98,8 @@ class _Session:
                 self._base, self._device.layouts = description["base"], Layouts.of(description["layouts"])
             case "assumed", [what]:
                 yield Assumed(what)
+            case "matmul", [call]:
+                yield Planned(place().source or "", call["plans"])
             case "fault", [fault]:
                 yield HostFault(fault["name"], fault["text"], place())
             case "lacks", [what]:

@@ -56,7 +56,7 @@ class RuntimeReport:
         return Recording(
             rows=rows,
             sites=[*self._sites, self._entry],
-            buffers=[RecordedBuffer(self._buffer_name(buffer[3]), *buffer) for buffer in self._buffers],
+            buffers=[RecordedBuffer(name or self._buffer_name(parts[3]), *parts) for *parts, name in self._buffers],
             faults=faults,
             finished=self.ending == Ending.FINISHED,
             printed=dict(self._printed),

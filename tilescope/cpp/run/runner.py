@@ -32,7 +32,7 @@ def run_launch(launch: Launch) -> Outcome:
     pointers = np.array([parameter.ctypes.data for parameter in parameters], np.uint64)
     sizes = np.array([parameter.nbytes for parameter in parameters], np.int64)
     chosen = None if launch.blocks is None else np.array([*launch.blocks, 0], np.int64)  # never empty, so never null
-    memories = {**(family.cube.memories if launch.mix.cube else {}), Memory.UB: launch.ub_bytes}
+    memories = {**(family.cube.memories if launch.mix.cube and family.runs_cube else {}), Memory.UB: launch.ub_bytes}
     request = abi.Request(
         entry=abi.entry_of(launch.entry.library),
         cube_entry=abi.entry_of(launch.entry.cube_library) if launch.entry.cube_library else None,

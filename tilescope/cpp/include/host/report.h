@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 namespace tilescope::host {
 
@@ -46,5 +47,14 @@ void LogList(Place place, const char* subject, std::initializer_list<Logged> ite
 void Fault(const char* name, Place place, const std::string& message);
 void Assumed(const std::string& what);
 void ValuesMissing(size_t input);
+
+// What GetTiling is to answer. See model/matmul_plans.py.
+using MatmulFields = std::vector<int32_t>;
+struct MatmulAnswers {
+    size_t nth = 0;
+    std::vector<MatmulFields> given;
+};
+MatmulAnswers& MatmulPlans();
+void MatmulPlanned(Place place, const std::vector<MatmulFields>& plans);
 
 }  // namespace tilescope::host

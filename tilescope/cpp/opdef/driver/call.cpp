@@ -98,6 +98,22 @@ const gert::AnchorInstanceInfo* Tensors::Instances(size_t index) const {
     return index < declared.size() ? &declared[index] : nullptr;
 }
 
+MatmulAnswers& MatmulPlans() {
+    static MatmulAnswers answers;
+    return answers;
+}
+
+void ReadMatmulPlans(std::istream& request) {
+    constexpr size_t kGivenFields = 33;
+    MatmulPlans().nth = Next<size_t>(request);
+    MatmulPlans().given.assign(Next<size_t>(request), MatmulFields(kGivenFields));
+    for (MatmulFields& plan : MatmulPlans().given) {
+        for (int32_t& field : plan) {
+            request >> field;
+        }
+    }
+}
+
 void ReadCall(std::istream& request) {
     static const auto name = Next<std::string>(request);
     Call& call = Current();
@@ -109,6 +125,7 @@ void ReadCall(std::istream& request) {
     for (int64_t attr = Next(request); attr > 0; --attr) {
         call.attrs.values.push_back(NextAttr(request));
     }
+    ReadMatmulPlans(request);
 }
 
 }  // namespace tilescope::host

@@ -9,6 +9,7 @@ namespace tilescope::host {
 
 void WatchForDeath(int cpuSeconds);
 void ReadCall(std::istream& request);
+void ReadMatmulPlans(std::istream& request);
 
 Json DescribeOperators();
 Json DescribeKeys();

@@ -86,6 +86,11 @@ void Narrowed(Place place, const char* field, long double given, long double kep
 
 void Assumed(const std::string& what) { Say("assumed", what); }
 
+void MatmulPlanned(Place place, const std::vector<MatmulFields>& plans) {
+    Say("matmul",
+        Object({{"place", place}, {"plans", List(plans, [](const MatmulFields& plan) { return List(plan); })}}));
+}
+
 void ValuesMissing(size_t input) { Say("missing", input); }
 
 }  // namespace tilescope::host

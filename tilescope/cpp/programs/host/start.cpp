@@ -63,7 +63,9 @@ int main(int count, char** arguments) {
     using namespace tilescope;  // NOLINT(google-build-using-namespace)
     WatchForDeath();
     uint32_t arch = 0;
-    std::istringstream(arguments[2]) >> arch >> host::Platform().vectorCores >> host::Platform().ubBytes;
+    std::istringstream platform(arguments[2]);
+    platform >> arch >> host::Platform().vectorCores >> host::Platform().ubBytes;
+    host::ReadMatmulPlans(platform);
     host::Platform().arch = static_cast<NpuArch>(arch);
     void* library = dlopen(arguments[1], RTLD_NOW);
     link_map* loaded = nullptr;

@@ -151,6 +151,9 @@ int64_t BlocksOf(const std::vector<Coroutine*>& waiting) {
 }
 
 [[noreturn]] void HangInWait(const std::vector<Coroutine*>& waiting) {
+    if (run.request.chosen_blocks != nullptr) {  // what they wait for may be left out
+        Stop(Ending::kNeedsValues);
+    }
     const auto is_earlier = [](const Coroutine* one, const Coroutine* other) {
         return !one->is_at_barrier && other->is_at_barrier;  // those at a barrier may only be waiting for it
     };

@@ -60,7 +60,9 @@ struct EventIds {  // a bit for each
     uint32_t of_queues = 0;
 };
 
-struct CubeState;  // of ops/cube/, which is built apart
+namespace cube {
+struct State;  // of ops/cube/, which is built apart
+}
 
 // What each core of each block starts afresh.
 struct Core {
@@ -106,7 +108,8 @@ struct Core {
     int atomic_site = -1;  // these three last set their modes
     int counter_site = -1;
     int loops_site = -1;
-    std::shared_ptr<CubeState> cube;
+    std::shared_ptr<cube::State> cube_state;
+    uint8_t own_flags_taken = 0;  // a bit for each of those that a Cube core's TPipe sets
 
     // Both kinds of core run a mixed kernel's entry, and each passes over the calls that are meant for the other.
     bool Has(Memory memory) const { return (memory != Memory::kUb) == is_cube; }

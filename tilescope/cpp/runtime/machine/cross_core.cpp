@@ -48,7 +48,7 @@ void NoteBarrier(int site) {
 }
 
 void Take(int site, const Round& round, Pipe pipe) {
-    if (run.request.chosen_blocks != nullptr) {  // the sender may be among those left out
+    if (run.request.chosen_blocks != nullptr && CoresInBlock() == 1) {  // the sender may be among those left out
         Stop(Ending::kNeedsValues);
     }
     NoteBarrier(site);

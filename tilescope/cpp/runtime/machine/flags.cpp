@@ -11,9 +11,15 @@ std::vector<RaisedFlag>* RaisedOn(const Call& call, Route route, int64_t event) 
         return &core->flags[{Number(route.from), Number(route.to), event}];
     }
     if (run.request.cube_cores == 0) {
-        Lacks(call, "the Cube unit's pipes");
+        Lacks(call, CubeGap());
     }
     return nullptr;
+}
+
+// A Cube core's TPipe sets flags 0 to 2 of M_MTE1 as it begins, and waits for them as it ends.
+uint8_t OwnFlag(Route route, int64_t event) {
+    const bool is_one = route.from == Pipe::kCube && route.to == Pipe::kLoadL0 && event >= 0 && event <= 2;
+    return is_one && core->pipe_object != nullptr ? 1U << event : 0;
 }
 
 }  // namespace
@@ -43,6 +49,10 @@ void Await(const Call& call, Route route, int64_t event) {
         return;
     }
     std::vector<RaisedFlag>& pending = *raised;
+    if (pending.empty() && (OwnFlag(route, event) & ~core->own_flags_taken) != 0) {
+        core->own_flags_taken |= OwnFlag(route, event);
+        return;
+    }
     if (pending.empty()) {
         Report("queue_misuse", site, call.operation, " waits for flag ", event, " of ", kPipeNames[Number(route.from)],
                "_", kPipeNames[Number(route.to)], ", which nothing has set. A device would wait for ever.");
@@ -55,8 +65,9 @@ void Await(const Call& call, Route route, int64_t event) {
 
 void CheckFlagsAreTaken() {
     for (const auto& [key, pending] : core->flags) {
-        if (!pending.empty()) {
-            const auto [from, to, event] = key;
+        const auto [from, to, event] = key;
+        const uint8_t own = OwnFlag({static_cast<Pipe>(from), static_cast<Pipe>(to)}, event);
+        if (pending.size() > ((own & core->own_flags_taken) != 0 ? 1 : 0)) {
             Report(
                 "queue_misuse", pending.back().site, "Flag ", event, " of ", kPipeNames[from], "_", kPipeNames[to],
                 " is still set when the kernel ends. Without its WaitFlag, it may upset the next kernel on a device.")

@@ -86,6 +86,13 @@ inline bool Is950() { return run.request.architecture == 310; }
 inline bool Is310P() { return run.request.architecture == 200; }
 inline bool Is310B() { return run.request.architecture == 300; }
 
+inline const char* CubeGap() {
+    if (IsA2()) {
+        return "Cube work in a kernel for vector cores alone";
+    }
+    return Is950() ? "the 950's Cube" : "the 310's Cube";
+}
+
 // Leaves the kernel for good.
 [[noreturn]] void Stop(Ending ending);
 

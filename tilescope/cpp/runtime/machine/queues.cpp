@@ -17,7 +17,7 @@ Place WholeSlot(int index) {
 
 Place AddSlots(int site, Memory memory, int64_t at, int64_t halves, int64_t bytes) {
     if (run.request.memory_bytes[static_cast<int>(memory)] == 0) {
-        Lacks(recorder.sites[site].call, "the Cube unit's buffers");
+        Lacks(recorder.sites[site].call, CubeGap());
     }
     if (core->slots.size() + recorder.buffers.size() > kMostBuffers) {
         StopAtLimit(Ending::kTooManyEvents);

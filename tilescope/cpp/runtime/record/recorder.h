@@ -104,6 +104,7 @@ struct Recorder {
     std::vector<SourcePlace> sites;
     std::unordered_map<SiteKey, int, SiteHash> site_numbers;
     std::map<BufferKey, int> buffers;
+    std::map<int, const char*> buffer_names;  // of those that no line of the kernel names
     std::vector<Fault> faults;
     std::map<int, int> overrun_sites;  // by buffer
     std::map<int64_t, std::string> printed;

@@ -15,7 +15,7 @@ void StoreOnce(const Call& call, Global dst, const Operand& src, const Transfer&
 
 // A copy on the chip with an end outside UB. ops/cube/ puts its own here as it is loaded.
 inline void (*move_on_cube)(const Call& call, const Operand& dst, const Operand& src, const Transfer& transfer) =
-    [](const Call& call, const Operand&, const Operand&, const Transfer&) { Lacks(call, "the Cube unit's buffers"); };
+    [](const Call& call, const Operand&, const Operand&, const Transfer&) { Lacks(call, CubeGap()); };
 
 }  // namespace tilescope
 
