@@ -7,7 +7,7 @@ import pytest
 
 from tilescope.cpp.build import toolchain
 from tilescope.cpp.build.cache import folder_of
-from tilescope.cpp.build.kernel_build import KernelSource, build_kernel
+from tilescope.cpp.build.kernel_build import KernelSource, build_kernel, build_runtime
 
 pytestmark = pytest.mark.cpp
 
@@ -65,9 +65,9 @@ extern "C" __global__ __aicore__ void refused(GM_ADDR y, uint32_t count, int n) 
 def test_each_refusal_is_found_on_its_line_and_no_other(compiler):
     if not shutil.which(compiler):
         pytest.skip(f"there is no {compiler}")
-    folder = folder_of({"refused.cpp": KERNEL})
+    folder, runtime = folder_of({"refused.cpp": KERNEL}), build_runtime()
     with toolchain.using(compiler):
-        kernel = build_kernel(KernelSource(folder, folder / "refused.cpp", "refused"))
+        kernel = build_kernel(KernelSource(folder, folder / "refused.cpp", "refused"), runtime)
     lines = enumerate(KERNEL.split("\n"), 1)
     marked = {(found[1], number) for number, line in lines if (found := re.search(r"// ! (\w+)", line))}
     assert {(rule, line) for rule, _, _, line in kernel.refusals} == marked

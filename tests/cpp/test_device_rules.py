@@ -60,6 +60,7 @@ BROKEN = [
     ),
     ("buffer_count", "A2", "TBuf<> each[60];\nfor (auto& one : each) pipe.InitBuffer(one, 32); // !"),
     ("two_pipes", "A2", "TPipe other; // !"),
+    ("idle_pipe", "A2", "pipe.Reset();\nstruct Kernel { TPipe own; Kernel() {} } kernel; // !"),
     ("wrong_queue", "A2", "in.EnQue(a); // !"),
     (
         "pool_overrun",

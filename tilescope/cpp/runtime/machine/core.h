@@ -78,7 +78,8 @@ struct Core {
     std::array<Arena, kMemories> arenas{Arena{INT64_MAX, 64}};  // of the TPipe
     int64_t reserved_bytes = 0;                                 // of UB
     void* pipe_object = nullptr;
-    bool has_live_pipe = false;
+    int live_pipe_site = -1;  // or -1 once it has ended
+    int second_pipe_site = -1;
     std::vector<Slot> slots;
     std::vector<Queue> queues;
     std::vector<int> live_queues;  // those that no Reset has ended

@@ -76,15 +76,27 @@ void Advance(int site, Arena& arena, int64_t bytes) {
 Arena& PipeArena(Memory memory) { return core->arenas[static_cast<int>(memory)]; }
 void* PipeObject() { return core->pipe_object; }
 
+// Shipped operators leave their entry's TPipe unused, and work with one that is a member. The vendor's header shows no
+// harm in that, but where its constructor sets the Cube unit's flags.
 void BeginPipe(const Call& call, void* pipe) {
-    if (core->has_live_pipe && core->pipe_object != pipe) {
-        Report("two_pipes", Enter(call), "A second TPipe is made while the first still lives.");
+    const int site = Enter(call);
+    if (core->live_pipe_site >= 0 && core->pipe_object != pipe) {
+        const bool is_deeper = recorder.sites[site].code.size() > recorder.sites[core->live_pipe_site].code.size();
+        const bool is_idle = is_deeper && PipeArena(Memory::kUb).buffers == 0 && !core->is_cube && !Is310B();
+        Report(is_idle ? "idle_pipe" : "two_pipes", site, "A second TPipe is made while the first still lives.");
+        core->second_pipe_site = site;
     }
     core->pipe_object = pipe;
-    core->has_live_pipe = true;
+    core->live_pipe_site = site;
 }
 
-void EndPipe(const void* pipe) { core->has_live_pipe &= core->pipe_object != pipe; }
+void UsePipe(const void* pipe) {
+    if (core->second_pipe_site >= 0 && core->live_pipe_site >= 0 && core->pipe_object != pipe) {
+        Report("two_pipes", core->second_pipe_site, "Two TPipes hand out the same bytes of UB.");
+    }
+}
+
+void EndPipe(const void* pipe) { core->live_pipe_site = core->pipe_object == pipe ? -1 : core->live_pipe_site; }
 
 void Empty(Memory memory, Arena& pool) {
     const auto has_ended = [&](int index) {

@@ -254,7 +254,10 @@ class TPipe : public tilescope::Allocator<TPipe> {
         ReleaseEvent(tilescope::RouteOf(event), id);
     }
 
-    tilescope::Arena& Space(tilescope::Memory memory) { return tilescope::PipeArena(memory); }
+    tilescope::Arena& Space(tilescope::Memory memory) {
+        tilescope::UsePipe(this);
+        return tilescope::PipeArena(memory);
+    }
 };
 
 template <TPosition position, uint32_t buffers = 4>

@@ -68,6 +68,7 @@ struct Arena {  // what a TPipe, a pool or an allocator hands out
 Arena& PipeArena(Memory memory);
 void* PipeObject();
 void BeginPipe(const Call& call, void* pipe);
+void UsePipe(const void* pipe);
 void EndPipe(const void* pipe);
 void EmptyPipe();
 void Empty(Memory memory, Arena& pool);
