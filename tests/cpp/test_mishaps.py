@@ -16,7 +16,7 @@ from tilescope.cli import main
 from tilescope.cpp.build import toolchain
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.vendor_headers import is_vendors
-from tilescope.cpp.companion import read_companion
+from tilescope.cpp.companion import Companion, read_companion
 from tilescope.cpp.run import process
 
 # It drops the last element if its header says so.
@@ -64,12 +64,12 @@ def test_the_vendor_s_headers_are_told_from_names_that_users_choose():
 def test_a_near_miss_in_the_companion_is_named(text, tmp_path):
     write(tmp_path, {"a.py": f"defines = []\n{text}"})
     with pytest.raises(OperatorError, match=r"a.py, line 2: nothing reads \w+. Did you mean definition\?"):
-        read_companion(tmp_path / "a.py")
+        read_companion(tmp_path / "a.py", Companion)
 
 
 def test_a_helper_with_a_like_name_is_no_near_miss(tmp_path):
     write(tmp_path, {"a.py": "def output_shape(x): return x\ndef definition(case, x): return output_shape(x)"})
-    assert read_companion(tmp_path / "a.py").definition(None, 3) == 3
+    assert read_companion(tmp_path / "a.py", Companion).definition(None, 3) == 3
 
 
 @pytest.mark.cpp
