@@ -75,8 +75,7 @@ class Headline:
     def conclude(self, report: Report, values_differ: bool = False) -> None:
         """The values on the screen may differ from the definition where those of the checks did not."""
         colour, verdict = describe.colour_of(report), describe.verdict(report)
-        has_definition = self._seen.plan.case.operator.definition
-        word = describe.output_word(report) if has_definition or report.of("error") else tr("unchecked")
+        word = describe.output_word(report)
         if values_differ and not describe.worst(report):
             colour, word = "orange", tr("differs")
             verdict = tr("the output differs on these values")

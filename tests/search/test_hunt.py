@@ -151,3 +151,8 @@ def test_reaches_past_32_bits_unless_it_is_bounded():
 
 def test_large_cases_are_told_of_once():
     assert tilescope.hunt("upsample_nearest", tries=100).summary.count("traced for only a few tiles") == 1
+
+
+def test_a_dtype_that_was_never_tried_is_not_called_refused():
+    summary = hunt("fill", tries=1).summary
+    assert "int64" in summary.partition("No case in ")[2] and "refused" not in summary

@@ -10,6 +10,7 @@ from tilescope.base.translation import phrase, tr
 from tilescope.checks import Finding, Report
 from tilescope.engine.running import Run
 from tilescope.host.planning import Plan
+from tilescope.model.premises import Cause
 from tilescope.verify.tolerance import tolerance_of
 
 
@@ -110,8 +111,8 @@ def called_from(finding: Finding) -> str:
 def output_word(report: Report) -> str:
     if "wrong_output" in report.faults:
         return tr("wrong")
-    if "wrong_output" in report.unchecked:
-        return tr("not checked")
+    if reason := report.unchecked.get("wrong_output"):
+        return tr("unchecked") if reason.cause is Cause.NO_DEFINITION else tr("not checked")
     if report.of("doubt"):
         return tr("in doubt")
     return tr("right, but unsafe") if report.of("error") else tr("correct")
