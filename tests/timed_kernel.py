@@ -9,7 +9,7 @@ _KERNEL = """GET_TILING_DATA_WITH_STRUCT(Data, data, tiling);
 KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);
 const int64_t share = data.total / GetBlockNum(), n = data.tile, style = data.style;
 GlobalTensor<float> from, to;
-from.SetGlobalBuffer((float*)x + share * GetBlockIdx()); to.SetGlobalBuffer((float*)y + share * GetBlockIdx());
+from.SetGlobalBuffer((__gm__ float*)x + share * GetBlockIdx()); to.SetGlobalBuffer((__gm__ float*)y + share * GetBlockIdx());
 if (data.past_l2) from.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
 TPipe pipe; TQue<TPosition::VECIN, 1> in; TQue<TPosition::VECOUT, 1> out; TBuf<> work;
 pipe.InitBuffer(in, data.buffers, 4 * n); pipe.InitBuffer(out, data.buffers, 4 * n); pipe.InitBuffer(work, 4 * n);
