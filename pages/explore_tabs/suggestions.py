@@ -10,7 +10,7 @@ from pages.parts import binder, frame
 from pages.parts.frame import plain
 from pages.parts.results import remembered
 from tilescope import Case, Plan
-from tilescope.base import words
+from tilescope.base import limits, words
 from tilescope.base.translation import phrase, tr
 from tilescope.cost import CAVEAT, duration
 from tilescope.formats import links
@@ -21,17 +21,25 @@ _FLOOR = phrase("The floor is the least time for moving the case's bytes once, o
 
 def show(plan: Plan) -> None:
     key = (plan.case.operator, tilescope.link(plan.case, plan.edit))
+    tunes = st.session_state.get("tuned") == key
     with frame.working():
-        found = remembered("advice", key, lambda: _advice(plan), keep=8)
-    st.markdown(tr(found[0]), help=tr(words.sentences(_FLOOR, CAVEAT)))
-    listing(plan.case, plan.edit, found[1])
+        time, suggestions, is_worth_tuning = remembered("advice", (key, tunes), lambda: _advice(plan, tunes), keep=8)
+    st.markdown(f"**{tr('Time:')}** {plain(time)}", help=tr(words.sentences(_FLOOR, CAVEAT)))
+    if is_worth_tuning:
+        st.button(
+            tr("Try other constants"),
+            on_click=lambda: st.session_state.update(tuned=key),
+            help=tr("Builds your C++ with other cores, tiles, buffers and barriers, for about 20 s. No file changes."),
+        )
+    listing(plan.case, plan.edit, suggestions)
 
 
-def _advice(plan: Plan) -> tuple[str, list[Suggestion]]:
+def _advice(plan: Plan, tunes: bool) -> tuple[str, list[Suggestion], bool]:
     """Without the estimate, which holds the plan's schedule."""
-    advice = advise(plan)
-    time = phrase("**Time:** {time}, {floor}.", time=str(advice.time), floor=advice.time.against_floor)
-    return words.sentences(time, advice.time.reason, advice.summary), advice.suggestions
+    advice = advise(plan, tuning_seconds=limits.TUNING_SECONDS * tunes)
+    time = phrase("{time}, {floor}.", time=str(advice.time), floor=advice.time.against_floor)
+    summary = "" if advice.is_worth_tuning else advice.summary
+    return words.sentences(time, advice.time.reason, summary), advice.suggestions, advice.is_worth_tuning
 
 
 def listing(case: Case, edit: Mapping[str, Any] | None, suggestions: Sequence[Suggestion]) -> None:
@@ -50,3 +58,5 @@ def listing(case: Case, edit: Mapping[str, Any] | None, suggestions: Sequence[Su
             st.button(
                 tr("Compare"), key=identity, on_click=binder.go, args=("compare", params), help=tr("Beside this plan.")
             )
+        if suggestion.diff:
+            st.code(suggestion.diff, language="diff")

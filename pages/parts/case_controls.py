@@ -146,7 +146,9 @@ class Controls:
 
     def _constants(self, operator: Operator) -> None:
         """A program's are all that there is to change, so they are in view."""
-        named = {parameter_of(constant.name, "set"): constant for constant in operator.constants.settable}
+        every = {parameter_of(name, "set"): constant for name, constant in operator.constants.items()}
+        settable = operator.constants.settable
+        named = {name: constant for name, constant in every.items() if constant in settable or self.shown.get(name)}
         if not named:
             return
         is_open = operator.is_program or len(named) <= _FEW_CONSTANTS or any(map(self.shown.get, named))

@@ -18,6 +18,7 @@ SURVEYED_OWN_ELEMENTS = 2**22  # and for a case of the user's own operator, or w
 LISTED_TILES = 2**19  # of a kernel that is not known to be regular
 ADVISED_ELEMENTS = 2**20  # and for each suggestion
 ADVICE_SECONDS = 4  # for timing changes, and as long again for checking them
+TUNING_SECONDS = 15  # after which no build with other constants is begun
 UNQUEUED_ELEMENTS = 2**20  # in all of a case's tensors; more wait their turn
 MIDDLING_ELEMENTS = 2**24  # more wait in a queue of their own
 KEPT_SECONDS = 120  # for which the last large run's tensors are kept

@@ -47,6 +47,7 @@ def advice_lines(advice: Advice) -> Iterator[str]:
     for suggestion in advice.suggestions:
         yield f"  {suggestion} ({suggestion.verdict})"
         yield f"      {suggestion.asks}"
+        yield from (f"      {line}" for line in suggestion.diff.splitlines())
         yield f"      {link(suggestion.case)}"
 
 

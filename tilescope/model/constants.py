@@ -2,7 +2,6 @@
 
     for constant in case.operator.constants.settable:     # Constant: name, value, source, definitions
         changed = case.replace(constants={**case.constants, constant.name: 2 * case.constant(constant.name)})
-        diff = [(one.source, one.text, one.with_value(16)) for one in constant.definitions]
 
 Each new set of values costs a build, when its case is made.
 """
@@ -10,10 +9,20 @@ Each new set of values costs a build, when its case is made.
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from enum import Enum, auto
 from typing import NamedTuple
 
 from tilescope.base import parse, words
 from tilescope.base.errors import BadInput
+
+
+class Role(Enum):
+    """Beside the named constants, a suggestion may change a few things that have no name, such as `SetBlockDim_11`."""
+
+    NAMED = auto()
+    BLOCKS = auto()  # a literal count of them
+    BUFFERS = auto()  # every literal 1 with which InitBuffer gives a queue a single one
+    BARRIER = auto()  # on all pipes: 1 keeps it, and 0 takes it out
 
 
 class Definition(NamedTuple):
@@ -26,6 +35,7 @@ class Definition(NamedTuple):
     text: str  # of the whole line
     start: int  # of the value in that text
     stop: int
+    role: Role = Role.NAMED
 
     @property
     def source(self) -> str:
@@ -34,6 +44,8 @@ class Definition(NamedTuple):
     def literal(self, value: int) -> str:
         """With the suffix of the old one, so that a macro keeps its type, and with its line breaks."""
         old = self.text[self.start : self.stop]
+        if self.role is Role.BARRIER:
+            return old * value
         number = f"{value}{max(re.findall(r'(?<=[0-9A-Fa-f])[uUlL]+', old), key=len, default='')}"
         return (f"({number})" if value < 0 else number) + "\n" * old.count("\n")
 
@@ -55,6 +67,10 @@ class Constant(NamedTuple):
         return words.listed(one.source for one in self.definitions)
 
     @property
+    def role(self) -> Role:
+        return self.definitions[0].role
+
+    @property
     def is_settable(self) -> bool:
         return all(one.value == self.value for one in self.definitions)
 
@@ -70,7 +86,24 @@ class Constants(dict[str, Constant]):
 
     @property
     def settable(self) -> list[Constant]:
-        return [constant for constant in self.values() if constant.is_settable]
+        return [constant for constant in self.values() if constant.is_settable and constant.role is Role.NAMED]
+
+    def diff(self, before: Mapping[str, int], after: Mapping[str, int]) -> str:
+        """The lines that differ, as a unified diff with no context."""
+        lines: dict[tuple[str, int], list[tuple[Definition, str]]] = {}
+        for name, constant in self.items():
+            for one in constant.definitions if before.get(name) != after.get(name) else ():
+                lines.setdefault((one.file, one.line), []).append((one, name))
+        told, last = [], None
+        for (file, line), changes in sorted(lines.items()):
+            old = new = changes[0][0].text
+            for one, name in sorted(changes, key=lambda change: -change[0].start):
+                old = one._replace(text=old).with_value(before[name]) if name in before else old
+                new = one._replace(text=new).with_value(after.get(name, one.value))
+            told += [f"--- {file}", f"+++ {file}"] * (file != last) + [f"@@ -{line} +{line} @@", f"-{old}"]
+            told.append("+" + (new if new.partition("//")[0].strip() != ";" else ""))
+            last = file
+        return "\n".join(told)
 
     def read(self, given: object, owner: str) -> dict[str, int]:
         """Those of the given values that differ from the source's. Only integers ever reach a build."""
@@ -104,7 +137,8 @@ class Constants(dict[str, Constant]):
         if len(alike) == 1:
             return alike[0]
         close = difflib.get_close_matches(name[:60], self, n=2)
-        advice = f"Did you mean {words.listed(close, 'or')}? " if close else self and f"It has {words.listed(self)}. "
+        named = [constant.name for constant in self.values() if constant.role is Role.NAMED]
+        advice = f"Did you mean {words.listed(close, 'or')}? " if close else named and f"It has {words.listed(named)}. "
         raise BadInput(
             f"{owner} has no constant {words.quoted(name)}. {advice or ''}"
             "One is a constexpr, a const or a #define of C++ whose value is a whole number, or arithmetic on such.",

@@ -2,6 +2,7 @@
 
 import argparse
 
+from tilescope.base import limits
 from tilescope.cli import arguments, printing
 from tilescope.cli.progress import progress_line
 from tilescope.formats.records import case_keys
@@ -19,7 +20,7 @@ def register(commands: arguments.Commands) -> None:
 def handle(args: argparse.Namespace) -> ExitStatus:
     made = plan(*arguments.case_of(args))
     with progress_line():
-        advice = advise(made)
+        advice = advise(made, tuning_seconds=limits.TUNING_SECONDS)
     if args.json:
         time = advice.time
         times = {"microseconds": time.microseconds, "floor": time.floor, "reason": time.reason, "untimed": time.untimed}

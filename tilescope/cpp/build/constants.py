@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tilescope.cpp.build import rewriting, text
-from tilescope.model.constants import Constant, Constants, Definition
+from tilescope.model.constants import Constant, Constants, Definition, Role
 
 _TYPE = r"(?:std::)?(?:u?int\d+_t|s?size_t)|auto|(?:(?:unsigned|signed|short|long|int)\b\s*)+"
 _QUALIFIER = r"(?:static|inline|const|constexpr)\s+"
@@ -17,6 +17,11 @@ _DECLARATION = re.compile(rf"\b(?P<before>(?:{_QUALIFIER})*)(?P<type>{_TYPE})\s*
 _DECLARATOR = re.compile(r"\s*(\w+)\s*(?:=\s*([^,{}]*[^,{}\s])|=?\s*\{\s*([^,{}]*[^,{}\s])\s*\})\s*(?:,|\Z)")
 _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([^\n]*[^\s\\])[ \t]*$", re.MULTILINE)
 _LITERAL = re.compile(r"\b(0[xX][\da-fA-F']+|0[bB][01']+|\d[\d']*)([uUlL]*)\b")
+_UNNAMED = {
+    Role.BLOCKS: re.compile(r"(?:\b(?P<name>SetBlockDim)\s*\(|<<<)\s*(?P<value>[1-9]\d*)(?=\s*(?:[,)]|>>>))"),
+    Role.BUFFERS: re.compile(r"\b(?P<name>InitBuffer)\s*\([^,;()]+,\s*(?P<value>1)\s*,"),
+    Role.BARRIER: re.compile(r"(?P<value>(?:\w+::)*(?P<name>PipeBarrier|pipe_barrier) *[<(] *PIPE_ALL *(?:> *\()?\));"),
+}
 _LONGEST_EXPRESSION = 200
 
 
@@ -45,6 +50,7 @@ class _Found(NamedTuple):
     stop: int
     value: int
     holds: range
+    role: Role = Role.NAMED
 
 
 def constants_in(files: Iterable[Path], folder: Path, defines: Iterable[str] = ()) -> Constants:
@@ -52,11 +58,12 @@ def constants_in(files: Iterable[Path], folder: Path, defines: Iterable[str] = (
     found: defaultdict[str, list[Definition]] = defaultdict(list)
     for file in dict.fromkeys(files):
         whole = rewriting.text_of(file)
-        for name, start, stop, value, holds in _definitions(rewriting.masked(whole)):
+        code = rewriting.masked(whole)
+        for name, start, stop, value, holds, role in (*_definitions(code), *_unnamed(code)):
             first = whole.rfind("\n", 0, start) + 1
             line = whole[first:stop] + whole[stop:].partition("\n")[0]
             place = text.relative(folder, file), text.line_at(whole, start)
-            found[name].append(Definition(*place, value, holds, line, start - first, stop - first))
+            found[name].append(Definition(*place, value, holds, line, start - first, stop - first, role))
     given = {define.partition("=")[0] for define in defines}
     return Constants(Constant(name, tuple(places)) for name, places in found.items() if name not in given)
 
@@ -88,6 +95,14 @@ def _definitions(code: str) -> Iterator[_Found]:
         at = found.end("type")
         if "const" in found["before"] or found["after"]:
             yield from _declarators(code, *found.span("rest"), _range_of(found["type"]))
+
+
+def _unnamed(code: str) -> Iterator[_Found]:
+    for role, pattern in _UNNAMED.items():
+        for found in pattern.finditer(code):
+            place = "count" if role is Role.BUFFERS else text.line_at(code, found.start())
+            value, holds = (1, range(2)) if role is Role.BARRIER else (int(found["value"]), range(1, 2**31))
+            yield _Found(f"{found['name'] or 'blocks'}_{place}", *found.span("value"), value, holds, role)
 
 
 def _declarators(code: str, start: int, stop: int, holds: range) -> Iterator[_Found]:

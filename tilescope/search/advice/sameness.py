@@ -3,22 +3,28 @@
 import copy
 from collections import UserDict
 from collections.abc import Iterator, Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array, Shape
+from tilescope.base import progress, words
+from tilescope.base.arithmetic import Array, Shape, ceil_div
 from tilescope.base.dtypes import is_float
 from tilescope.base.errors import Rejected
-from tilescope.engine.evaluation import evaluate_quietly
+from tilescope.base.lazy import lazy
+from tilescope.base.translation import phrase
+from tilescope.engine.evaluation import evaluate, evaluate_quietly
+from tilescope.host.planning import Plan
 from tilescope.model.case import Case
+from tilescope.model.diagnostics import Report
 from tilescope.search.advice.changes import Change
 from tilescope.search.advice.reshaping import main_shape
 from tilescope.values.inputs import Inputs, free_inputs
 from tilescope.verify.definition import expected_outputs
 from tilescope.verify.tolerance import BETWEEN_IMPLEMENTATIONS, differences, median_size, tolerance_of
 
-_MOST_ELEMENTS = 2**20
+_MOST_ELEMENTS, _COMPARED_ELEMENTS = 2**20, 2**22
 _KEPT_SIZES = 4  # an axis this short may mean something, as 2 does for complex numbers
 
 
@@ -53,15 +59,83 @@ def _is_small(case: Case) -> bool:
 
 def _miniature(case: Case) -> Iterator[Case]:
     """Sizes that are equal stay so, and the others stay different. None is a whole number of blocks."""
-    shaped = {attr.name: case.attrs[attr.name] for attr in case.operator.attrs if attr.kind == "shape"}
-    sizes = sorted({size for shape in (case.inputs | case.outputs | shaped).values() for size in shape or ()})
-    small = {size: 5 + 2 * rank for rank, size in enumerate(size for size in sizes if size > _KEPT_SIZES)}
+    sizes = sorted({size for shape in (case.inputs | case.outputs | _shaped(case)).values() for size in shape or ()})
+    yield _resized(case, {size: 5 + 2 * rank for rank, size in enumerate(s for s in sizes if s > _KEPT_SIZES)})
 
-    def shrunk(shapes: Mapping[str, Shape]) -> dict[str, Shape]:
-        return {name: tuple(small.get(size, size) for size in shape) for name, shape in shapes.items() if shape}
 
-    inputs, attrs = case.stated_inputs | shrunk(case.inputs), case.attrs | shrunk(shaped)
-    yield case.replace(inputs=inputs, attrs=attrs, outputs=case.outputs | shrunk(case.outputs))
+def _shaped(case: Case) -> dict[str, Shape]:
+    return {attr.name: case.attrs[attr.name] for attr in case.operator.attrs if attr.kind == "shape"}
+
+
+def _resized(case: Case, sizes: Mapping[int, int]) -> Case:
+    def changed(shapes: Mapping[str, Shape]) -> dict[str, Shape]:
+        return {name: tuple(sizes.get(size, size) for size in shape) for name, shape in shapes.items() if shape}
+
+    inputs, attrs = case.stated_inputs | changed(case.inputs), case.attrs | changed(_shaped(case))
+    return case.replace(inputs=inputs, attrs=attrs, outputs=case.outputs | changed(case.outputs))
+
+
+class _Witness(NamedTuple):
+    case: Case
+    findings: set[str]
+    inputs: Mapping[str, Array]
+    outputs: Mapping[str, Array]
+
+
+class Witnesses:
+    """A case and those of its odd neighbours on which the kernel has no error, with what it gives on each."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+
+    @lazy
+    def _all(self) -> list[_Witness]:
+        found = []
+        for case in (self._case, *_neighbours(self._case)):
+            if max(case.sizes.values()) <= _COMPARED_ELEMENTS and (checked := _checked(case)):
+                inputs = Inputs(case).whole()
+                found.append(_Witness(case, _names(checked[1]), inputs, checked[0].kernel.run(inputs)))
+        return found
+
+    def verdict_on(self, plan: Plan) -> str:
+        """Of the case with other constants. Empty if it has a new finding or other values on any of these."""
+        own = _checked(plan)
+        if not (own and self._all):
+            return ""
+        for one in self._all:
+            checked = own if one.case is self._case else _checked(one.case.replace(constants=plan.case.constants))
+            if not checked or _names(checked[1]) - one.findings:
+                return ""
+            outputs = checked[0].kernel.run(one.inputs)
+            if not all(_alike(one.case, name, before, outputs[name]) for name, before in one.outputs.items()):
+                return ""
+        cases = words.count(len(self._all), "shape")
+        return words.clauses(own[1].verdict, phrase("the same values as now, on {cases}", cases=cases))
+
+
+def _checked(case: Case | Plan) -> tuple[Plan, Report] | None:
+    with progress.listening(lambda task, done: None):
+        result = evaluate(case, depth="faults", budget=_COMPARED_ELEMENTS)
+    is_sound = result.report and not any(finding.accuses for finding in result.report.findings)
+    return (result.plan, result.report) if is_sound and result.plan and result.report else None
+
+
+def _names(report: Report) -> set[str]:
+    return {finding.name for finding in report.findings if finding.severity != "note"}
+
+
+def _neighbours(case: Case) -> Iterator[Case]:
+    """One longer in its first axis or its last, and one that is small. A large case's are scaled down first."""
+    sizes = [size for size in main_shape(case) if size > 1]
+    if case.operator.is_program or case.values or not sizes:
+        return
+    scaled = {max(sizes): ceil_div(max(sizes), ceil_div(max(case.sizes.values()), _MOST_ELEMENTS // 4))}
+    longer = [scaled | {size: scaled.get(size, size) + 1} for size in dict.fromkeys((sizes[0], sizes[-1]))]
+    for changes in (*longer, *[scaled] * (max(case.sizes.values()) > _COMPARED_ELEMENTS)):
+        with suppress(Rejected):
+            yield from filter(_is_small, [_resized(case, changes)])
+    with suppress(Rejected):
+        yield from filter(_is_small, _miniature(case))
 
 
 def _agree(change: Change, case: Case) -> bool:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from tilescope.base import limits, progress, words
@@ -14,9 +14,12 @@ from tilescope.engine.evaluation import evaluate, evaluate_quietly
 from tilescope.formats.records import case_keys
 from tilescope.host.planning import Plan, plan
 from tilescope.model.case import Case
+from tilescope.model.constants import Constant, Role
 from tilescope.model.registry import is_compiled
 from tilescope.search.advice.changes import DROP_EDITS, Change, changes_for
+from tilescope.search.advice.hints import hints
 from tilescope.search.advice.sameness import does_same_work
+from tilescope.search.advice.tuning import Tuned, Tuner
 
 WORTH_SUGGESTING = 0.9  # of the plan's time, at most
 
@@ -30,6 +33,7 @@ class Suggestion:
     asks: str  # what the user must do for it
     verdict: str  # of the changed case: it has no error, and this says how far that was checked
     moves_data: bool = False  # it pays only if the tensors are kept in the new arrangement anyway
+    diff: str = ""  # of the user's source, which is never written to
 
     def __str__(self) -> str:
         return f"{self.change}: about {duration(self.microseconds)}, {words.percent(min(self.saving, 0.99))} less"
@@ -43,10 +47,19 @@ class Advice:
     time: Estimate
     suggestions: list[Suggestion]  # the fastest first
     untried: int = 0  # for lack of time
+    hints: tuple[str, ...] = ()  # what would help, but could not be tried
+    is_worth_tuning: bool = False  # its constants were not tried, and might help
 
     @property
     def summary(self) -> str:
         """What came of the search, and why if that is nothing."""
+        if self.is_worth_tuning:
+            return phrase("Other constants might save a tenth or more: `tilescope suggest` tries them.")
+        hints = phrase("Not tried: {hints}", hints=words.sentences(*self.hints)) if self.hints else ""
+        return words.sentences(self._outcome, hints)
+
+    @property
+    def _outcome(self) -> str:
         more = phrase(" There was no time to try {untried:,} more.", untried=self.untried) if self.untried else ""
         if self.suggestions:
             return phrase(
@@ -70,7 +83,7 @@ class _Timed(NamedTuple):
 
 def suggest(plan: Plan | Case | Mapping[str, Any]) -> list[Suggestion]:
     """Changes that do the same work in at most nine tenths of the estimated time, the fastest first."""
-    return advise(plan).suggestions
+    return advise(plan, tuning_seconds=limits.TUNING_SECONDS).suggestions
 
 
 def timer(seconds: float, in_a_worker: bool) -> Callable[[], bool]:
@@ -84,12 +97,48 @@ def advise(
     given: Plan | Case | Mapping[str, Any],
     seconds: float = limits.ADVICE_SECONDS,
     simulate_up_to: int = limits.ADVISED_ELEMENTS,
+    tuning_seconds: float = 0,
 ) -> Advice:
-    """Changes are timed for `seconds`, and checked for as long again. Most loop nests need far less."""
+    """Changes are timed for `seconds`, and checked for as long again. Most loop nests need far less.
+
+    A C++ operator's constants are tried first, and no build for that starts after `tuning_seconds`.
+    """
     made = given if isinstance(given, Plan) else plan(given)
     own = estimate(made)
     if own.floor > WORTH_SUGGESTING * own.microseconds:
         return Advice(own, [])
+    if not is_compiled(made.case.op) or made.edit:
+        return _advise_on_the_case(made, own, seconds, simulate_up_to)
+    if not tuning_seconds:
+        return replace(_advise_on_the_case(made, own, seconds, simulate_up_to), is_worth_tuning=True)
+    tuner = Tuner(made, timer(tuning_seconds, in_a_worker=True))
+    tuned = [one for one in tuner.run() if one.microseconds <= WORTH_SUGGESTING * own.microseconds]
+    others = _advise_on_the_case(made, own, seconds / 4, simulate_up_to)
+    suggestions = [*(_of_constants(made.case, own, one) for one in tuned), *others.suggestions]
+    left = tuple(hints(tuned[0].plan if tuned else made))
+    return Advice(own, sorted(suggestions, key=lambda one: one.microseconds), tuner.untried + others.untried, left)
+
+
+def _of_constants(case: Case, own: Estimate, tuned: Tuned) -> Suggestion:
+    constants, changed = case.operator.constants, tuned.plan.case
+    new = {name: changed.constant(name) for name in constants if changed.constant(name) != case.constant(name)}
+    change = words.clauses(*(_told(constants[name], value) for name, value in new.items()))
+    asks = phrase("Make this change in your source. Tensors and results stay as they are.")
+    saving, diff = 1 - tuned.microseconds / own.microseconds, constants.diff(case.constants, changed.constants)
+    return Suggestion(change, changed, tuned.microseconds, saving, asks, tuned.verdict, diff=diff)
+
+
+def _told(constant: Constant, value: int) -> str:
+    if constant.role is Role.BARRIER:
+        return phrase("Remove the barrier at {source}", source=constant.source)
+    if constant.role is Role.BLOCKS:
+        return phrase("Launch {cores} at {source}", cores=words.count(value, "core"), source=constant.source)
+    if constant.role is Role.BUFFERS:
+        return phrase("Give each queue {buffers}", buffers=words.count(value, "buffer"))
+    return phrase("Set {name} to {value}", name=constant.name, value=value)
+
+
+def _advise_on_the_case(made: Plan, own: Estimate, seconds: float, simulate_up_to: int) -> Advice:
     candidates = list(_candidates(made, own))
     timed: list[_Timed] = []
     seen, is_up = {_identity(made)}, timer(seconds, is_compiled(made.case.op))
