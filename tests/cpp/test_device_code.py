@@ -40,6 +40,7 @@ __aicore__ inline void Work(GM_ADDR y, uint32_t count, int n) {
     float f = static_cast<float>(n) * 0.5f + Large(n) + Deep(Unmarked(n) + Twice(n));
     f = f * 0.3; // ! double
     f = static_cast<float>(count * count); // ! unsigned_float_cast
+    f = f * count; // ! unsigned_float_mix
     f = static_cast<float>(8U) + static_cast<float>(static_cast<int32_t>(count));
     f = std::exp(f); // ! library_call
     f = sqrt(f);

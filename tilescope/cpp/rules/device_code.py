@@ -45,6 +45,12 @@ _FOLDED = ("bfloat16_cast", "unsigned_float_cast")  # the compiler makes these i
 _HEAP = re.compile(r"operator (new|delete).*|_Z(n[wa]|d[la])\w+|(m|c|re)alloc|free|__cxa_throw")
 _BUILT_IN = {"abs", "sqrt", "min", "max", "memcpy", "memset", "move", "forward", "infinity", "epsilon", "lowest"}
 _CONSTEXPR = {"min", "max", "clamp", "get", "make_tuple", "make_pair", "tie", "gcd", "lcm", "tuple", "pair", "array"}
+# To a float, an unsigned integer or a template's type, of what is neither a literal nor cast to a signed integer.
+_TARGET = r"(?:float|half|uint\d+_t|unsigned[\w ]*|size_t|[A-Z]\w?|\w*(?:TYPE|Type)\w*)"
+_WRITTEN_CAST = re.compile(
+    rf"(?:static_cast\s*<\s*{_TARGET}\s*>\s*\(|(?<![\w>])\(\s*{_TARGET}\s*\)(?!\s*[\d.])|(?<![\w.<:]){_TARGET}\()"
+    r"(?!\s*\(?(?:[\d.]+f?\s*[),;]|static_cast<int|\(int|int\d*(?:_t)?\())"
+)
 _CAST = r"(?:\(\s*(?P<plain>[\w:\s<>]+\*)\s*\)\s*\(?|\w+_cast\s*<(?P<named>[\w:\s<>]+\*)\s*>\s*\()\s*"
 
 
@@ -144,16 +150,21 @@ def _of_function(function: Function, functions: Mapping[str, Function], code: _C
         array = re.search(r"\w\s+\w+\s*\[[^\]]+\]\s*[\[;={]", body)
         line = Line(function.line.file, function.line.number + (body.count("\n", 0, array.start()) if array else 0))
         yield Breach("stack_frame", f"A local array takes {function.array_bytes:,} B."), line
-    yield from ((Breach(rule, _SEEN[rule]), line) for rule, line in function.operations if code.has(line))
+    yield from ((_breach_at(rule, line, code), line) for rule, line in function.operations if code.has(line))
     for call in function.calls:
         callee = _callee(call, functions)
         if not code.has(call.line) or (callee and code.has(callee.line)):
             continue
         for inner in callee.calls if callee else ():
             if (refusal := _REFUSAL.fullmatch(inner.symbol)) and not (refusal[1] in _FOLDED and call.on_constant):
-                yield Breach(refusal[1], _SEEN[refusal[1]]), call.line
+                yield _breach_at(refusal[1], call.line, code), call.line
         if breach := _of_library_call(call, callee is not None, code):
             yield breach, call.line
+
+
+def _breach_at(rule: str, line: Line, code: _Code) -> Breach:
+    is_implicit = rule == "unsigned_float_cast" and not _WRITTEN_CAST.search(code.around(line))
+    return Breach("unsigned_float_mix" if is_implicit else rule, _SEEN[rule])
 
 
 def _is_written_out(function: Function, code: _Code) -> bool:
