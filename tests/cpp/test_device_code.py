@@ -38,7 +38,8 @@ __aicore__ inline void Work(GM_ADDR y, uint32_t count, int n) {
     queue.FreeTensor(a);
     queue.FreeTensor(b); // ! free_const_tensor
     float f = static_cast<float>(n) * 0.5f + Large(n) + Deep(Unmarked(n) + Twice(n));
-    f = f * 0.3; // ! double
+    f = f * 0.5; // ! double
+    f = static_cast<float>(0.3) + 1.0f / 3;
     f = static_cast<float>(count * count); // ! unsigned_float_cast
     f = f * count; // ! unsigned_float_mix
     f = static_cast<float>(8U) + static_cast<float>(static_cast<int32_t>(count));

@@ -20,7 +20,13 @@ UNREAD: Refusal = ("code_unread", "", "", 0)
 _QUALIFIERS = ("global", "aicore", "host_aicore", "simd_vf", "simd_callee", "simt_vf", "simt_callee")
 # For text that is preprocessed first, so that `marks` still finds them there.
 KEPT_MARKS = "".join(f"#undef __{name}__\n#define __{name}__ __{name}__\n" for name in _QUALIFIERS[:3])
-_GCC_WARNINGS = ("-Wnarrowing", "-Wno-error=narrowing", "-Wuninitialized", "-Wmaybe-uninitialized")
+_GCC_WARNINGS = (
+    "-Wnarrowing",
+    "-Wno-error=narrowing",
+    "-Wuninitialized",
+    "-Wmaybe-uninitialized",
+    "-Wdouble-promotion",
+)
 _CLANG_WARNINGS = ("-Wc++11-narrowing", "-Wno-error=c++11-narrowing", "-Wuninitialized")
 _WARNING = re.compile(r"^(.+?):(\d+):\d+: warning: (.*) \[-[Wf]([\w+-]+)=?\]$", re.MULTILINE)
 # What -fpermissive lets pass and no clang does. Its other leniencies may be needed by the stand-ins, or be clang's too.
@@ -228,6 +234,8 @@ def _of_warnings(said: str, code: _Code, device: list[Function]) -> Iterator[tup
             yield Breach("nonstandard", f"The compiler says: {told.partition(', and no')[0]}."), line
         elif option.endswith("uninitialized") and in_kernel:
             yield Breach("unset_variable", "This line may read a variable that was never set."), line
+        elif option == "double-promotion" and in_kernel and "binary" in told and "constexpr" not in code.around(line):
+            yield Breach("double", _SEEN["double"]), line  # g++ makes `f * 0.5` a float's product before its dump
         elif option == "larger-than" and in_kernel:
             yield Breach("stack_frame", f"A local variable takes more than {STACK_BYTES:,} B."), line
 
