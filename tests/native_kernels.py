@@ -59,14 +59,14 @@ class Result:
 
 
 class Snippets:
-    def __init__(self, bodies):
-        self.names = list(bodies)
+    def __init__(self, bodies, family="A2", head=""):
+        self.names, self.family = list(bodies), family
         functions = "".join(
             f"void Snippet{number}(GM_ADDR x, GM_ADDR y, GM_ADDR w, int64_t n) {{\n{body}\n}}\n"
             for number, body in enumerate(bodies.values())
         )
         table = ", ".join(f"Snippet{number}" for number in range(len(bodies)))
-        self.text = f"""{_HEAD}{functions}
+        self.text = f"""{_HEAD}{head}{functions}
 extern "C" __global__ __aicore__ void snippets(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {{
     GET_TILING_DATA_WITH_STRUCT(Tiling, data, tiling);
     TPipe pipe;
@@ -75,7 +75,7 @@ extern "C" __global__ __aicore__ void snippets(GM_ADDR x, GM_ADDR y, GM_ADDR wor
 }}
 """
         folder = folder_of({"snippets.cpp": self.text})
-        self.kernel = build_kernel(KernelSource(folder, folder / "snippets.cpp", "snippets"), _runtime())
+        self.kernel = build_kernel(KernelSource(folder, folder / "snippets.cpp", "snippets", family=family), _runtime())
 
     def run(self, name, x=(), y=0, dtype=np.float32, n=0, workspace=0, block_dim=1, **options):
         """`y` is the output's number of elements. Without values, `x` is the input's."""
@@ -92,7 +92,9 @@ extern "C" __global__ __aicore__ void snippets(GM_ADDR x, GM_ADDR y, GM_ADDR wor
         ]
         tiling = np.array([self.names.index(name), n], np.int64).tobytes()
         arguments.append(BytesArgument(tiling, in_gm=True))
-        job = Launch(self.kernel, block_dim, arguments, **{"cores": 8, "ub_bytes": 196352} | options)
+        job = Launch(
+            self.kernel, block_dim, arguments, **{"cores": 8, "ub_bytes": 196352, "family": self.family} | options
+        )
         outputs, recording, needs_values, _ = run_launch(job)
         if recording.limit:
             raise recording.limit

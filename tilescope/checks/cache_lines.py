@@ -7,7 +7,7 @@ import numpy as np
 from tilescope.base import words
 from tilescope.base.arithmetic import ceil_div, expand_counts
 from tilescope.model.diagnostics import Finding
-from tilescope.schedule.events import Kind
+from tilescope.schedule.events import Flag, Kind
 from tilescope.schedule.intervals import shared
 from tilescope.schedule.places import at_row
 from tilescope.schedule.protocol import Schedule
@@ -17,7 +17,7 @@ LINE_BYTES = 64
 
 def cache_line_findings(schedule: Schedule) -> Iterator[Finding]:
     events = schedule.evidence
-    scalar = events.of(Kind.SCALAR_STORE)
+    scalar = events.of(Kind.SCALAR_STORE) & (events.flags & Flag.THREADS == 0)  # threads' stores go straight out
     for index in np.unique(events.tensor[scalar]).tolist() if scalar.any() else ():
         mine, itemsize = np.flatnonzero(scalar & (events.tensor == index)), int(schedule.itemsizes[index])
         row, burst = expand_counts(events.bursts[mine])

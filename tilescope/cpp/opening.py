@@ -47,7 +47,7 @@ class NativeEntry(FromFiles[Operator]):
             (*self._options.defines, *companion.defines),
         )
         searched = [*options.include_folders, *folder.include_folders("op_kernel", "A2")]
-        self._watch(Includes(own, searched).watched)
+        self._watch(Includes(own, searched, libraries=options.include_folders).watched)
         return self._tests.applied(declare(self.listed.name, Host(folder, options), companion), self._watch)
 
 

@@ -35,6 +35,7 @@ class Flag(IntFlag):
     FRACTAL = 32  # it has Cube's layouts on the chip, so UB's rules for rows do not hold
     FIXPIPE = 64  # it takes a block of C out of L0C, which is its buffer
     PAST_L2 = 128  # the kernel has asked that L2 not keep this tensor
+    THREADS = 256  # made by the threads of a SIMT launch, on the vector pipe
 
 
 MMAD_DTYPES = ("float16", "bfloat16", "float32", "int8", "int4")
@@ -47,6 +48,7 @@ class Site(NamedTuple):
     line: int
     operation: str
     callers: tuple[str, ...] = ()  # the "path:line" of each call that led here, innermost first
+    within: str = ""  # the "path:line" of the call itself, where a library makes it for this line
 
     @property
     def source(self) -> str | None:
@@ -60,6 +62,8 @@ class Site(NamedTuple):
     @property
     def told(self) -> str:
         """For a message. One caller is enough to tell the uses of a shared function apart."""
+        if self.within:
+            return f"{self.within} (called from {self.source})"
         return f"{self.source} (called from {self.callers[0]})" if self.callers else self.source or "an unknown line"
 
 

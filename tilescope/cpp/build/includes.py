@@ -13,6 +13,7 @@ from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text, toolchain
 from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.diagnosis import explain
+from tilescope.cpp.build.libraries import Libraries
 from tilescope.cpp.build.vendor_headers import is_vendors
 
 _NOT_FOUND = re.compile(r"^(.+?):(\d+):\d+: fatal error: '?(.+?)(?:: No such file|' file not found)", re.MULTILINE)
@@ -20,16 +21,29 @@ _DEEPEST = "up/" * 8  # the stubs lie this far down, so that a name may climb wi
 
 
 class Includes:
-    def __init__(self, files: Iterable[Path], folders: Sequence[Path], replaced: re.Pattern[str] | None = None) -> None:
-        """`replaced` matches headers that repositories share and the stand-ins hold, so that theirs is not read."""
-        self._folders, self._replaced = folders, replaced or re.compile("")
+    def __init__(
+        self,
+        files: Iterable[Path],
+        folders: Sequence[Path],
+        replaced: re.Pattern[str] | None = None,
+        libraries: Sequence[Path] = (),
+    ) -> None:
+        """`replaced` matches headers that repositories share and the stand-ins hold, so that theirs is not read.
+
+        `libraries` are those of the folders that the user has named. They are searched all the way down.
+        """
+        self._folders, self.libraries = folders, Libraries(libraries)
+        self._replaced = re.compile("|".join([replaced.pattern if replaced else "", *self.libraries.held_names()]))
         self._moved: dict[str, Path] = {}
-        self.reached, self._absent = text.follow_includes(files, folders, replaced)
-        while moved := {name: path for name in self._absent - self._moved.keys() if (path := self._installed(name))}:
+        files = list(files)
+        while True:
+            starts = dict.fromkeys([*files, *self._moved.values()])
+            self.reached, self._absent = text.follow_includes(starts, folders, self._replaced)
+            unknown = sorted(name for name in self._absent - self._moved.keys() if not self._replaced.fullmatch(name))
+            moved = {name: path for name in unknown if (path := self._installed(name) or self.libraries.header(name))}
+            if not moved:
+                break
             self._moved |= moved
-            self.reached, self._absent = text.follow_includes(
-                dict.fromkeys([*self.reached, *moved.values()]), folders, replaced
-            )
 
     @property
     def watched(self) -> list[Path]:

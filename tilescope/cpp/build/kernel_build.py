@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.base.families import FAMILIES, VECTOR_ONLY, Mix
-from tilescope.cpp.build import core_kinds, rewriting, text, toolchain
+from tilescope.cpp.build import core_kinds, extensions, rewriting, text, toolchain
 from tilescope.cpp.build.cache import content_of, folder_of
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.own_names import making_way
@@ -84,6 +84,7 @@ class KernelSource:
     template_arguments: tuple[str, ...] = ()
     defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
     include_folders: tuple[Path, ...] = ()
+    libraries: tuple[Path, ...] = ()  # those of the folders that the user has named
     prelude: str = ""  # C++ that comes after the stand-ins and before the file
     rewritten: Mapping[Path, str] = field(default_factory=dict, hash=False)  # texts to compile in the place of files
     # The rest is for a program, whose one library has all of its kernels and its host code.
@@ -98,6 +99,7 @@ class BuiltKernel(NamedTuple):
     folder: str
     sources: tuple[str, ...] = ()
     entry: tuple[str, int] = ("", 0)  # its file and line
+    libraries: tuple[str, ...] = ()  # folders of the user's, whose lines a finding passes over
     mix: Mix = VECTOR_ONLY
     cube_library: str = ""  # if the code tells the kinds of core apart while it is compiled
     refusals: tuple[device_code.Refusal, ...] = ()
@@ -110,7 +112,7 @@ class _Compiled(NamedTuple):
 
 def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:
     """In a few units, which are compiled side by side."""
-    files = sorted(file for file in RUNTIME.rglob("*.cpp") if file.parent != _CUBE_RUNTIME)
+    files = sorted(file for file in RUNTIME.rglob("*.cpp") if file.parent.name not in ("cube", *extensions.NAMES))
     arithmetic = [file for file in files if file.name in _ARITHMETIC]
     calls = [file for file in files if file.parent.parent.name == "ops" and file not in arithmetic]
     units = [calls, arithmetic, [file for file in files if file not in (*calls, *arithmetic)]]
@@ -134,7 +136,8 @@ def build_cube_runtime(runtime: Path) -> Path:
 def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKernel:
     """Raises Lacking for a gap of Tilescope's, and any other OperatorError for the kernel's own mistakes."""
     runtime, family = runtime or build_runtime(), FAMILIES[source.family]
-    includes = Includes([source.file, *source.other_files], source.include_folders, _REPLACED)
+    includes = Includes([source.file, *source.other_files], source.include_folders, _REPLACED, source.libraries)
+    source = _with_extensions(source, includes, runtime)
     codes = [source.prelude, *map(text.code_of, includes.reached)]
     if not core_kinds.names_cube(codes):
         return _build_library(source, includes, runtime)
@@ -171,7 +174,31 @@ def _build_library(source: KernelSource, includes: Includes, runtime: Path) -> B
         raise _explained(error, source, includes) from None
     entry, sources = _place_of_entry(source, includes), tuple(map(str, includes.reached))
     refusals = tuple(dict.fromkeys(refusal for one in (compiled, *others) for refusal in one.refusals))
-    return BuiltKernel(str(library), str(runtime), str(source.folder), sources, entry, refusals=refusals)
+    return BuiltKernel(
+        str(library),
+        str(runtime),
+        str(source.folder),
+        sources,
+        entry,
+        tuple(map(str, source.libraries)),
+        refusals=refusals,
+    )
+
+
+def _with_extensions(source: KernelSource, includes: Includes, runtime: Path) -> KernelSource:
+    """The 950's register API and SIMT, each only for a kernel that names it."""
+    names = extensions.named_in(includes.reached) if source.family == "950" else []
+    headers = "".join(f'#include "{INCLUDE / "kernel" / name / name}.h"\n' for name in names)
+    parts = (str(_build_extension(name, runtime)) for name in names)
+    texts = extensions.with_threads_served(includes.reached, source.rewritten) if "simt" in names else source.rewritten
+    return replace(source, prelude=headers + source.prelude, linked=(*source.linked, *parts), rewritten=texts)
+
+
+def _build_extension(name: str, runtime: Path) -> Path:
+    task = "Building the runtime for the 950 (only the first time)"
+    unit = "".join(f'#include "{file}"\n' for file in sorted((RUNTIME / "ops" / name).glob("*.cpp")))
+    compiled = toolchain.build(task, folder_of({"part.cpp": unit}) / "part.cpp", [*RUNTIME_FLAGS, "-c"], "runtime.o")
+    return toolchain.build(task, compiled.path, [runtime, "-shared"], f"{name}.so").path
 
 
 def _task(source: KernelSource) -> str:
@@ -276,7 +303,9 @@ def _entry_file(source: KernelSource) -> str:
     """A launcher beside the entry is never called, but its <<<...>>> is no C++, so the file is pasted without it."""
     file = source.file
     if source.rewritten:
-        file = rewriting.copies(Includes([file], source.include_folders, _REPLACED), source.rewritten)[file]
+        file = rewriting.copies(
+            Includes([file], source.include_folders, _REPLACED, source.libraries), source.rewritten
+        )[file]
     plain, launches = re.subn(_LAUNCH, lambda found: "\n" * found[0].count("\n"), text.code_of(file))
     if not launches or source.program_header:
         return f'#include "{file}"'

@@ -77,13 +77,17 @@ def calls(code: str, name: str) -> Iterator[tuple[int, list[str]]]:
         yield found.start(), split_arguments(enclosed(code, found.end() - 1))
 
 
+def included_names(file: Path) -> list[str]:
+    return _INCLUDE.findall(code_of(file))
+
+
 def follow_includes(
     files: Iterable[Path], folders: Sequence[Path], skipped: re.Pattern[str] | None = None
 ) -> tuple[list[Path], set[str]]:
     """These files with all that they include, and the names of the headers that were skipped or not found."""
     reached, absent = list(files), set()
     for file in reached:  # which grows as it goes
-        for name in _INCLUDE.findall(code_of(file)):
+        for name in included_names(file):
             searched = [file.parent] if skipped and skipped.fullmatch(name) else [file.parent, *folders]
             found = next((folder / name for folder in searched if (folder / name).is_file()), None)
             if found is None:

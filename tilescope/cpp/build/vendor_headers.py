@@ -3,7 +3,7 @@
 import re
 
 _FOLDERS = (
-    r"register|graph|exe_graph|ge|external|acl|aclnn|opdev|hccl|toolchain|ascendc|atvoss|dav_\w+",
+    r"register|graph|exe_graph|ge|external|acl|aclnn|opdev|hccl|toolchain|ascendc|dav_\w+",
     r"op_common|op_frame|tiling_base|kernel_tiling|base/(context_builder|registry)",
     r"(adv|aicpu|basic|c|highlevel|host|micro|reg|simt|tensor)_api",
     r"utils/(base|context|debug|log|std|tiling)",
@@ -25,7 +25,12 @@ _FILES = (
     r"securec|tikicpulib|cpu_debug_launch|aclrtlaunch_\w+|tiling_api|platform_ascendc|platform_info|op_const|[ad]log_pub",
 )
 _VENDOR = re.compile(rf"({'|'.join(_FOLDERS)})/.+|({'|'.join(_FILES)})\.h")
+_LIBRARY = re.compile(r"(\w+/)?atvoss/.+")  # which has no stand-in: a user brings their own copy
 
 
 def is_vendors(name: str) -> bool:
-    return bool(_VENDOR.fullmatch(name))
+    return is_of_toolkit(name) or bool(_LIBRARY.fullmatch(name))
+
+
+def is_of_toolkit(name: str) -> bool:
+    return bool(_VENDOR.fullmatch(name)) and not _LIBRARY.fullmatch(name)

@@ -19,6 +19,7 @@ _DRIVER = Path(__file__).resolve().parent / "driver"
 _FLAGS = ("-std=c++17", "-O0", "-g1", "-w", "-fno-pie", "-fpermissive", "-Wno-narrowing", f"-I{INCLUDE}")
 # The driver has the handlers, so this is for compiling only: given to the linker, it would ask for a library.
 _CHECKS = "-fsanitize=signed-integer-overflow,integer-divide-by-zero"
+_FEW_TEMPLATES = 100
 _ONCE = "Preparing the host's headers (only the first time)"
 # Headers that the operator repositories share. The stand-ins hold what they do, so a repository's own is not read.
 _REPLACED = re.compile(r"(\w+/)*(\w*tiling_templates_registry|tiling_base\w*|tiling_util|error_util|op_log|log)\.h")
@@ -49,6 +50,15 @@ def build_host(folder: Folder, family: str, options: Options) -> BuiltHost:
             return BuiltHost(own.link(objects), tuple(reached), dropped, is_whole=True)
         except CompileError as error:
             unlinked = error
+        if more := [file for file in own.libraries.sources_defining(str(unlinked), reached) if file not in borrowed]:
+            borrowed.update(more)
+            for file in more:
+                try:
+                    part = _Build(folder, family, options, [file], is_own=False)
+                    objects, reached = objects + part.objects()[0], list(dict.fromkeys([*reached, *part.reached]))
+                except OperatorError as error:
+                    dropped = dropped or error
+            continue
         more = sorted(set(_shared_sources(folder, reached)) - borrowed)
         if not (more := more or sorted(set(folder.sources_elsewhere(family)) - borrowed)):
             break
@@ -83,11 +93,14 @@ def _driver() -> Path:
 class _Build:
     def __init__(self, folder: Folder, family: str, options: Options, sources: list[Path], is_own: bool) -> None:
         self._folder, self._family, self._task = folder, family, f"Compiling the host of {folder.name}"
-        searched = [*options.include_folders, *folder.include_folders("op_host", family)]
+        searched, named = list(options.include_folders), options.include_folders
+        # A library's own sources are compiled alike for every operator, and so only once.
+        if is_own or not any(sources[0].is_relative_to(top) and not folder.path.is_relative_to(top) for top in named):
+            searched += folder.include_folders("op_host", family)
         self._sources, self._is_own = sources, is_own
-        self._key_headers = _key_headers(folder, family, sources, searched) if is_own else []
-        self._includes = Includes([*sources, *self._key_headers], searched, _REPLACED)
-        self.reached = self._includes.reached
+        self._key_headers = _key_headers(folder, family, sources, searched, named) if is_own else []
+        self._includes = Includes([*sources, *self._key_headers], searched, _REPLACED, named)
+        self.reached, self.libraries = self._includes.reached, self._includes.libraries
         self._copies = rewriting.copies(self._includes, options.rewritten)
         self._prelude = prelude([text.code_of(file) for file in self.reached])
         self._flags = [*(f"-D{define}" for define in options.defines), *self._includes.flags()]
@@ -113,7 +126,14 @@ class _Build:
         unit = self._prelude + "".join(f'#include "{self._copies[file]}"\n' for file in files)
         unit += self._announced_struct() if self._is_own and len(files) >= len(self._sources) else ""
         source = folder_of({"host.cpp": unit}) / "host.cpp"
-        return toolchain.build(self._task, source, [*flags, *first, *self._flags, "-c"], "host.o", self.reached)
+        return toolchain.build(
+            self._task, source, [*flags, *first, *self._flags, *self._debugging(), "-c"], "host.o", self.reached
+        )
+
+    def _debugging(self) -> list[str]:
+        """Lines for a crash cost the names of all functions, and those of a library's templates can take 500 MB."""
+        templates = sum(text.code_of(file).count("template") for file in self.reached if self.libraries.hold(file))
+        return ["-g0"] if templates > _FEW_TEMPLATES else []
 
     def _announced_struct(self) -> str:
         """A tiling that casts the raw buffer does not say which struct it writes, but its kernel does."""
@@ -142,11 +162,13 @@ class _Build:
         return self._includes.explained(error, self._folder.path, "host")
 
 
-def _key_headers(folder: Folder, family: str, sources: Sequence[Path], searched: Sequence[Path]) -> list[Path]:
+def _key_headers(
+    folder: Folder, family: str, sources: Sequence[Path], searched: Sequence[Path], libraries: Sequence[Path]
+) -> list[Path]:
     """The kernel's declaration of its template key, if no host file includes it."""
 
     def declaring(files: Iterable[Path]) -> list[Path]:
-        reached, _ = text.follow_includes(files, searched, _REPLACED)
+        reached = Includes(files, searched, _REPLACED, libraries).reached
         return [file for file in reached if re.search(r"(?<!define )\bASCENDC_TPL_ARGS_DECL\b", text.code_of(file))]
 
     if declaring(sources):

@@ -23,7 +23,17 @@ def prelude(codes: Sequence[str]) -> str:
     macros = [*_log_macros(code), *_graph_macros(code)]
     matmuls = [f'#include "{INCLUDE / "host" / "matmul_tiling.h"}"'] if _MATMUL_NAME.search(code) else []
     members = [*codes, f"struct TCubeTiling {{ {'; '.join(_CUBE_FIELDS)}; }}"] if matmuls else codes
-    return "\n".join([*matmuls, *_member_search(members), *macros, *_scratch_functions(code), *_call_tilings(code), ""])
+    return "\n".join(
+        [
+            *matmuls,
+            *_member_search(members),
+            *macros,
+            *_scratch_functions(code),
+            *_call_tilings(code),
+            *_pointed_to(code),
+            "",
+        ]
+    )
 
 
 def likely_members(code: str) -> set[str]:
@@ -74,6 +84,13 @@ def _scratch_form(name: str) -> str:
     if re.search("MaxMin|Silu|Swish", name):
         return "MaxAndMin"
     return "LeastSize" if name.endswith("MinTmpSize") else "Size"
+
+
+def _pointed_to(code: str) -> Iterator[str]:
+    """A tiling for several chips may keep a pointer to a library's struct, which only the library can fill."""
+    for name in sorted(set(re.findall(r"\bEleBaseTilingData\w*", code))):
+        if not re.search(rf"\b(?:struct|class|using)\s+{name}\b", code):
+            yield f"namespace Ops::Base {{ struct {name}; }}"
 
 
 def _call_tilings(code: str) -> Iterator[str]:

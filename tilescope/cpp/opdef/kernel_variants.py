@@ -46,6 +46,7 @@ class KernelVariants:
             template_arguments=tuple(_argument(*pair) for pair in decoded) if entry.is_template else (),
             defines=(*_defines(column), *host.options.defines),
             include_folders=(*host.options.include_folders, *host.folder.include_folders("op_kernel", family)),
+            libraries=host.options.include_folders,
             prelude=_prelude(build, host.prototype.op_type, key),
             rewritten=host.options.rewritten,
         )

@@ -19,7 +19,7 @@ UNREAD: Refusal = ("code_unread", "", "", 0)
 
 _QUALIFIERS = ("global", "aicore", "host_aicore", "simd_vf", "simd_callee", "simt_vf", "simt_callee")
 # For text that is preprocessed first, so that `marks` still finds them there.
-KEPT_MARKS = "".join(f"#undef __{name}__\n#define __{name}__ __{name}__\n" for name in _QUALIFIERS[:3])
+KEPT_MARKS = "".join(f"#undef __{name}__\n#define __{name}__ __{name}__\n" for name in _QUALIFIERS)
 _GCC_WARNINGS = (
     "-Wnarrowing",
     "-Wno-error=narrowing",
@@ -87,8 +87,19 @@ def refusals(output: Path, said: str, is_clang: bool, sources: Mapping[str, str]
     for function in device:
         found += _of_function(function, functions, code)
     found += _of_recursion(device)
+    if any(re.search(r"__simt_|\bthreadIdx\b", one) for one in code.texts.values()):
+        found = [(breach, line) for breach, line in found if not _threads_may(breach, line, code)]
     once = {(line, breach.rule): (breach.rule, breach.seen, *line) for breach, line in found}
     return [once[key] for key in sorted(once)]
+
+
+def _threads_may(breach: Breach, line: Line, code: "_Code") -> bool:
+    """SIMT has C's mathematics and casts of bfloat16_t, and a whole kernel of threads has no address spaces."""
+    if breach.rule == "library_call":
+        return "std::" not in code.around(line)
+    return breach.rule == "bfloat16_cast" or (
+        breach.rule == "address_space" and "__gm__" not in code.texts.get(line.file, "")
+    )
 
 
 class _Code:

@@ -25,7 +25,9 @@ Ending = IntEnum(
     "Ending", "FINISHED FAULT TOO_MANY_EVENTS TOO_SLOW LACKING NEEDS_VALUES WRONG_ARGUMENTS NO_MEMORY", start=0
 )
 
-_BUFFER_NAME = re.compile(r"InitBuffer\s*\(\s*(?:this->)?([^,]+?)\s*,|(\w+)\s*(?:=.*\bAlloc\b|[({]\s*[\w:]*Position::)")
+_BUFFER_NAME = re.compile(
+    r"__ubuf__[^;=(\[]*?(\w+)\s*\[|InitBuffer\s*\(\s*(?:this->)?([^,]+?)\s*,|(\w+)\s*(?:=.*\bAlloc\b|[({]\s*[\w:]*Position::)"
+)
 _SKIPPED_WORK = Reason(Cause.STOPPED, "An access lay too far outside UB to be made.")
 _NO_VALUES = Reason(Cause.HUGE, "It takes a run with values.")
 
@@ -49,7 +51,7 @@ class RuntimeReport:
     def recording(self, tables: Sequence[Array]) -> Recording:
         """Raises what stopped the run, if that leaves nothing to judge."""
         self._refuse_if_stopped()
-        launch, (rows, ops, edges, clocks, accesses) = self._launch, tables
+        launch, (rows, ops, edges, clocks, accesses, lanes) = self._launch, tables
         unchecked = {} if launch.values else dict.fromkeys((*NEED_VALUES, "device_rule"), _NO_VALUES)
         accesses = accesses if self._has_all_accesses else accesses[:0]
         faults = [*self._of_code(), *self._of_uses(), *(one for told in self._faults for one in self._fault(*told))]
@@ -65,7 +67,9 @@ class RuntimeReport:
             | ({"uninitialised_read": _SKIPPED_WORK} if self._skipped_work else {}),
             sampled=launch.blocks is not None and len(set(launch.blocks)) < launch.block_dim,
             entry=len(self._sites),
-            graph=Graph(ops, edges, clocks.reshape(-1, launch.block_dim * launch.mix.threads * len(Pipe)), accesses),
+            graph=Graph(
+                ops, edges, clocks.reshape(-1, launch.block_dim * launch.mix.threads * len(Pipe)), accesses, lanes
+            ),
             limit=self._limit(),
             mix=launch.mix,
         )
@@ -95,16 +99,21 @@ class RuntimeReport:
             stack[:1] = [own]
         if not stack:
             return (self._sites[near] if near >= 0 else self._entry)._replace(operation=operation)
-        return Site(*stack[0], operation, tuple(dict.fromkeys(f"{path}:{number}" for path, number in stack[1:])))
+        own_stack = [place for place in stack if not self._lines.is_of_library(place)] or stack
+        callers = tuple(dict.fromkeys(f"{path}:{number}" for path, number in own_stack[1:]))
+        return Site(*own_stack[0], operation, callers, "" if own_stack[0] == stack[0] else "{}:{}".format(*stack[0]))
 
     def _buffer_name(self, site: int) -> str:
-        kernel = self._launch.entry
-        return _name_at(kernel.library, kernel.folder, self._sites[site].file, self._sites[site].line)
+        kernel, place = self._launch.entry, self._sites[site]
+        file, _, line = (place.within or f"{place.file}:{place.line}").rpartition(":")
+        return _name_at(kernel.library, kernel.folder, file, int(line))
 
     def _fault(self, other_site: int, name: str, message: str, *rest: Any) -> list[LiveFault]:
         if other_site >= 0:
             message = message.replace("{other}", self._sites[other_site].told)
         fault = LiveFault(name, message[0].upper() + message[1:], *rest)
+        if fault.site >= 0 and (within := self._sites[fault.site].within):
+            fault = fault._replace(message=f"{fault.message} The call is the library's, at {within}.")
         if name not in RULES:
             return [fault]
         form = next((use[3] for use in self._uses[fault.site]), "")
@@ -143,4 +152,4 @@ def _name_at(library: str, folder: str, file: str, line: int) -> str:
     """What the source calls the buffer that this line reserves. `library` stands for the source's version."""
     lines = text.code_of(Path(folder, file)).split("\n")
     found = _BUFFER_NAME.search(" ".join(lines[line - 1 : line + 1]))
-    return (found[1] or found[2]) if found else f"buffer of line {line}"
+    return next(filter(None, found.groups())) if found else f"buffer of line {line}"

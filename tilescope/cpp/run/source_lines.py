@@ -36,6 +36,10 @@ class SourceLines:
         """A stack that was looked up, innermost first."""
         return [line for offset in offsets for line in self._of_offset[offset]]
 
+    def is_of_library(self, line: Line) -> bool:
+        """The path of a file in the operator's own folder is relative, and so lies in none."""
+        return any(Path(line[0]).is_relative_to(folder) for folder in self._kernel.libraries)
+
     def own(self, file: str, line: int) -> Line | None:
         relative = _relative_if_own(self._kernel.folder, file) if line else None
         return (relative, line) if relative else None

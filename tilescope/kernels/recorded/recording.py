@@ -62,7 +62,20 @@ ON_CHIP_ACCESS = np.dtype(
         )
     ]
 )
-TABLES = (ROW, OP, EDGE, np.dtype(np.int32), ON_CHIP_ACCESS)  # the rows, and then those of a graph
+# Which lanes of a vector function's store, or which threads of a launch, moved which elements. A lane's nth access from
+# a line is its step n. Lane `lane + i` moves at step `step + j` what is at `offset + i * stride + j * step_stride`.
+LANE_RUN = np.dtype(
+    [
+        *((name, np.int32) for name in ("op", "site", "of_threads", "writes")),
+        *((name, np.int32) for name in ("tensor", "buffer")),  # as a row's; one of them is -1
+        ("step", np.int32),
+        ("steps", np.int32),  # 0 says that the line has more entries, which were not kept
+        *((name, np.int32) for name in ("lane", "lanes", "width")),  # `width` counts all the lanes, on or off
+        ("size", np.int32),  # of an element; 0 where the places are not kept, as of a scatter
+        *((name, np.int64) for name in ("offset", "stride", "step_stride")),  # bytes, in the tensor or the buffer
+    ]
+)
+TABLES = (ROW, OP, EDGE, np.dtype(np.int32), ON_CHIP_ACCESS, LANE_RUN)  # the rows, and then those of a graph
 
 
 class Graph(NamedTuple):
@@ -72,6 +85,7 @@ class Graph(NamedTuple):
     edges: Array  # of EDGE
     clocks: Array  # [clock, thread * pipes + pipe]: how many of the rows that pipe is known to have got past
     accesses: Array  # of ON_CHIP_ACCESS, by op. Empty without values, or if there are too many
+    lanes: Array = np.zeros(0, LANE_RUN)
 
 
 class RecordedBuffer(NamedTuple):
@@ -83,6 +97,7 @@ class RecordedBuffer(NamedTuple):
     address: int  # of its first half; the others follow
     site: int
     memory: int = Memory.UB
+    is_placed: bool = False  # by address, with a length that nothing holds the kernel to
 
 
 class LiveFault(NamedTuple):

@@ -13,6 +13,7 @@ from tilescope.kernels.recorded.accesses import accesses_of
 from tilescope.kernels.recorded.call_graph import call_graph
 from tilescope.kernels.recorded.coverage import blocks_of, coverage_of_rows
 from tilescope.kernels.recorded.happens_before import HappensBefore
+from tilescope.kernels.recorded.placed import sizes_in_use
 from tilescope.kernels.recorded.recording import LiveFault, Recording
 from tilescope.kernels.recorded.tiles import leading, tile_numbers
 from tilescope.model.diagnostics import Finding
@@ -60,7 +61,8 @@ class RecordedSchedule(Schedule):
     def _lay_out_buffers(self) -> None:
         seen: Counter[str] = Counter()
         self.buffers, slots = [], []
-        for name, n_bytes, depth, address, site, memory in self.recording.buffers:
+        sizes = sizes_in_use(self.recording, self.case.ub_bytes)
+        for (name, _, depth, address, site, memory, _), n_bytes in zip(self.recording.buffers, sizes, strict=True):
             seen[name] += 1
             label, callers = name if seen[name] == 1 else f"{name} ({seen[name]})", self.sites[site].callers
             buffer = UbBuffer(label, n_bytes, depth, self._source(site), callers, Memory(memory))

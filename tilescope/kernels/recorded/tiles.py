@@ -40,7 +40,9 @@ def _rank(rows: Array, kind: Kind, tensor: int) -> tuple[int, bool, int]:
 
 
 def _begins_run(rows: Array) -> Array:
-    same = [rows[name][1:] == rows[name][:-1] for name in ("core", "buffer", "site")]
+    """The rows of one launch of threads are one run, from whichever lines."""
+    lines = np.where(rows["flags"] & Flag.THREADS, -1, rows["site"])
+    same = [column[1:] == column[:-1] for column in (rows["core"], rows["buffer"], lines)]
     return np.asarray(np.r_[True, ~(np.all(same, axis=0) & (rows["at"][1:] > rows["at"][:-1]))][: len(rows)])
 
 

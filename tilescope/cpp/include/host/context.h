@@ -57,6 +57,10 @@ inline const gert::StorageShape* StorageShapeOf(const gert::Tensor* tensor) {
 inline gert::Shape* ShapeOf(gert::Tensor* tensor) {
     return tensor != nullptr ? &tensor->MutableOriginShape() : nullptr;
 }
+inline const gert::Stride* StrideOf(const gert::Tensor* tensor) {
+    static const gert::Stride none;
+    return tensor != nullptr ? &none : nullptr;
+}
 inline ge::DataType TypeOf(const gert::Tensor* tensor) {
     return tensor != nullptr ? tensor->GetDataType() : ge::DT_UNDEFINED;
 }
@@ -119,6 +123,13 @@ class TilingContext : public ExtendedKernelContext {
 
   public:
     TILESCOPE_INPUT_GETTERS(const StorageShape*, Shape, tilescope::host::StorageShapeOf)
+    TILESCOPE_INPUT_GETTERS(const Stride*, Stride, tilescope::host::StrideOf)
+    bool InputIsView(size_t /*position*/) const { return false; }
+    bool RequiredInputIsView(size_t /*index*/) const { return false; }
+    bool OptionalInputIsView(size_t /*index*/) const { return false; }
+    bool DynamicInputIsView(size_t /*index*/, size_t /*member*/) const { return false; }
+    bool OutputIsView(size_t /*position*/) const { return false; }
+    const Stride* GetOutputStride(size_t position) const { return tilescope::host::StrideOf(Outputs().At(position)); }
     const StorageShape* GetOutputShape(size_t position) const {
         return tilescope::host::StorageShapeOf(Outputs().At(position));
     }

@@ -4,6 +4,8 @@
 #include "report.h"
 #include "types.h"
 
+#define OPBASE_API  // which marks what CANN's shared libraries export
+
 #define TILESCOPE_LOG(level, ...) ::tilescope::host::Log(level, {__FILE__, __LINE__}, {__VA_ARGS__})
 // Each OP_LOGE_FOR_INVALID_... that an operator uses is defined as this.
 #define TILESCOPE_LOG_LIST(subject, op, ...) ::tilescope::host::LogList({__FILE__, __LINE__}, subject, {__VA_ARGS__})

@@ -39,15 +39,15 @@ std::enable_if_t<std::is_integral_v<T>, T> CeilAlign(T value, T unit) {
     return CeilDiv(value, unit) * unit;
 }
 
-// Tilings that serve both kinds of kernel point to these. Only atvoss, which Tilescope lacks, can fill them.
-struct EleBaseTilingData;
-struct EleBaseTilingDataV2;
-
 using AnyContext = const gert::ExtendedKernelContext*;
 
 inline uint32_t GetUbBlockSize(AnyContext /*context*/) { return 32; }
 inline uint32_t GetVRegSize(AnyContext /*context*/) { return 256; }
 inline uint32_t GetCacheLineSize(AnyContext /*context*/) { return 256; }
+inline uint32_t GetSectorCacheLineSize(AnyContext /*context*/) { return 128; }
+inline uint32_t GetNddmaDcacheSize(AnyContext /*context*/) { return 8192; }
+inline uint32_t GetSimtMaxThreadNum(AnyContext /*context*/) { return 2048; }
+inline uint32_t GetSimtMaxDCacheSize(AnyContext /*context*/) { return 128 * 1024; }
 inline uint32_t GetAivCoreNum(AnyContext /*context*/) { return tilescope::host::Platform().vectorCores; }
 inline uint32_t GetAicCoreNum(AnyContext /*context*/) { return tilescope::host::Platform().GetCoreNumByType("AiCore"); }
 inline uint32_t GetUbSize(AnyContext /*context*/) { return static_cast<uint32_t>(tilescope::host::Platform().ubBytes); }

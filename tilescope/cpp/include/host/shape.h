@@ -73,6 +73,15 @@ class Shape {
     bool blank_ = false;
 };
 
+// Of a view. Every input here is contiguous, and has none.
+class Stride : public Shape {
+  public:
+    using Shape::Shape;
+    int64_t GetStride(size_t axis) const { return GetDim(axis); }
+    void SetStride(size_t axis, int64_t stride) { SetDim(axis, stride); }
+    void AppendStride(int64_t stride) { AppendDim(stride); }
+};
+
 class StorageShape {
   public:
     StorageShape() = default;

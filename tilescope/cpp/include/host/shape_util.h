@@ -9,7 +9,8 @@
 namespace Ops::Base {
 
 const gert::Shape& EnsureNotScalar(const gert::Shape& shape);
-inline bool IsSameElewiseShape(const gert::Shape& left, const gert::Shape& right) {
+template <typename... None>  // which lets a library's own win
+bool IsSameElewiseShape(const gert::Shape& left, const gert::Shape& right, None... /*unused*/) {
     return EnsureNotScalar(left) == EnsureNotScalar(right);
 }
 bool IsUnknownRank(const gert::Shape& shape);

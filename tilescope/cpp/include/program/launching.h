@@ -130,6 +130,11 @@ struct Kernel {
     Launcher<Invoke, Function> operator()(uint32_t blocks, Unused /*unused*/ = {}, const void* stream = nullptr) const {
         return {{name, blocks, Number(stream)}};
     }
+    // A SIMT kernel's form, which kernel/simt/launching.h serves.
+    template <typename Grid, typename Threads>
+    auto operator()(Grid grid, Threads threads, uint64_t /*dynamic_ub*/, const void* stream) const {
+        return LauncherOfThreads(*this, grid, threads, stream);
+    }
 };
 
 template <typename Probe, typename Invoke>

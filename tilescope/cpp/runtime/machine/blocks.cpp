@@ -66,6 +66,7 @@ void RunNextCore() {
     entry(request.arguments, request.argument_sizes, request.argument_count);
     EndScalarWork();
     CheckFlagsAreTaken();
+    CheckMutexesAreFree();
     CheckModesAreReset();
     CleanCache();
 }

@@ -64,6 +64,16 @@ namespace cube {
 struct State;  // of ops/cube/, which is built apart
 }
 
+struct MutexState {
+    Clock unlocked;
+    int locked_at = -1;  // a site
+    Pipe holder = Pipe::kAll;
+    bool is_allocated = false;
+};
+
+struct RegisterState;  // of ops/registers/, which is built apart
+using Watcher = void (*)(void* address, int64_t bytes, bool writes);
+
 // What each core of each block starts afresh.
 struct Core {
     int64_t block = 0;
@@ -91,6 +101,14 @@ struct Core {
     std::array<std::vector<Flight>, kPipes> flights;
     bool is_vector_only = false;  // by its kernel type
     bool has_type_of_key = false;
+
+    std::vector<MutexState> mutexes;
+
+    std::shared_ptr<RegisterState> registers;
+    std::map<const void*, int64_t> static_arrays;  // where each declaration's lies in UB
+    // While a vector function or threads run, these are told of raw accesses, which are then not the scalar pipe's.
+    Watcher ub_watcher = nullptr;
+    Watcher gm_watcher = nullptr;
 
     Atomic atomic = Atomic::kNone;
     Operand atomic_element;
@@ -137,7 +155,9 @@ inline Memory MemoryOf(const Place& place) {
 
 inline bool IsOwn(const Place& place) { return SlotOf(place) == nullptr || core->Has(MemoryOf(place)); }
 
-void CheckFlagsAreTaken();  // as a block ends
+// As a block ends
+void CheckFlagsAreTaken();
+void CheckMutexesAreFree();
 
 }  // namespace tilescope
 

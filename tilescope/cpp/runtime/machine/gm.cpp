@@ -107,6 +107,10 @@ bool MapTensors(TensorRequest* requests, int64_t count, bool with_values) {
     return true;
 }
 
+bool IsMapped(Spot spot, int64_t bytes) {
+    return spot.offset >= -kSlack && spot.offset + bytes <= spot.tensor->bytes + kSlack;
+}
+
 Spot Locate(int site, Global place, int64_t bytes) {
     const uintptr_t address = reinterpret_cast<uintptr_t>(place.home) + place.offset;
     if (InGm(place.home)) {

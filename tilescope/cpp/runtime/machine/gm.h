@@ -71,6 +71,8 @@ inline bool IsInside(Spot spot, int64_t bytes) {
     return spot.tensor != nullptr && spot.offset >= 0 && spot.offset + bytes <= spot.tensor->bytes;
 }
 
+bool IsMapped(Spot spot, int64_t bytes);  // a raw pointer can stray a little, and the run go on
+
 bool MapTensors(TensorRequest* requests, int64_t count, bool with_values);
 inline bool InGm(const void* address) { return reinterpret_cast<uintptr_t>(address) - gm.origin < gm.span; }
 // An address that belongs to nothing is a crash.

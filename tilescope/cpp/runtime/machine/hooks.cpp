@@ -18,7 +18,8 @@ inline void Watch(const void* address, size_t bytes, bool writes) {
     }
     const uintptr_t into_ub = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(core->Ub().cells.data);
     if (InGm(address) || into_ub < static_cast<uintptr_t>(core->Ub().capacity)) {
-        NoteRawAccess(const_cast<void*>(address), static_cast<int64_t>(bytes), writes);
+        const Watcher watcher = InGm(address) ? core->gm_watcher : core->ub_watcher;
+        (watcher == nullptr ? NoteRawAccess : watcher)(const_cast<void*>(address), static_cast<int64_t>(bytes), writes);
     }
 }
 

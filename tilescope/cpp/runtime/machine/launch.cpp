@@ -68,7 +68,7 @@ extern "C" int64_t tilescope_request_bytes() { return sizeof(Request); }
 extern "C" void tilescope_tables(Table* tables) {
     const Graph& graph = recorder.graph;
     for (const Table& table : {TableOf(recorder.rows), TableOf(graph.ops), TableOf(graph.edges), TableOf(graph.clocks),
-                               TableOf(graph.accesses)}) {
+                               TableOf(graph.accesses), TableOf(graph.lanes)}) {
         *tables++ = table;
     }
 }

@@ -66,6 +66,7 @@ struct Run {
     std::string reason;  // for kLacking and kWrongArguments
     int reason_site = -1;
     bool skipped_work = false;  // an access lay too far out to be made, so the shadows cannot be trusted
+    int32_t fenced_clock = 0;   // of the last launch of threads that ordered cores by a fence and an atomic
     int key_site = -1;
     bool key_tested = false;
     bool key_matched = false;

@@ -174,6 +174,31 @@ Cells Overwrite(int site, const Place& place, int64_t bytes) {
     return cells;
 }
 
+void UnsetWhatIsInFlight(Pipe reader, int64_t at, int64_t bytes, uint8_t* shadow) {
+    const Clock& known = core->pipes[Number(reader)].clock;
+    ForEachUseSeen(core->Ub(), [&](Use theirs, const Time* times) {
+        for (int64_t block = at / kBlock; Writes(theirs) && block * kBlock < at + bytes; ++block) {
+            if (times[block] > known.pipes[Number(PipeOf(theirs))]) {
+                const int64_t start = std::max(block * kBlock, at);
+                std::memset(shadow + (start - at), kUnset, std::min((block + 1) * kBlock, at + bytes) - start);
+            }
+        }
+    });
+}
+
+Place WidestPlaceAt(int64_t at) {
+    Place widest{at};
+    int64_t end = at;
+    for (auto index = static_cast<int32_t>(core->slots.size()) - 1; index >= 0; --index) {
+        const Slot& slot = core->slots[index];
+        if (slot.memory == Memory::kUb && slot.at <= at && slot.at + slot.bytes > end) {
+            widest.slot = index;
+            end = slot.at + slot.bytes;
+        }
+    }
+    return widest;
+}
+
 bool AnyUnset(const uint8_t* shadow, int64_t bytes) {
     // The C library compares with the processor's widest registers.
     return bytes > 0 && (shadow[0] != 0 || std::memcmp(shadow, shadow + 1, bytes - 1) != 0);

@@ -51,6 +51,10 @@ void CheckAligned(int site, const Place& place, int64_t alignment);
 Cells Touch(int site, Use use, const Place& place, int64_t offset, int64_t bytes);
 // The same for scratch space, which is no operand, and so is not recorded.
 Cells Overwrite(int site, const Place& place, int64_t bytes);
+// Marks in a copy of these bytes' shadow those of UB that another pipe may still be writing.
+void UnsetWhatIsInFlight(Pipe reader, int64_t at, int64_t bytes, uint8_t* shadow);
+// Of the buffers in UB that hold this byte, the one that goes on furthest.
+Place WidestPlaceAt(int64_t at);
 bool AnyUnset(const uint8_t* shadow, int64_t bytes);
 
 }  // namespace tilescope

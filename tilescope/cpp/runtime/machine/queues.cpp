@@ -161,7 +161,7 @@ Place PlaceAt(const Call& call, Memory memory, int64_t at, int64_t bytes) {
     const int site = Enter(call);
     const auto [entry, is_new] = core->placed_slots.try_emplace({memory, at, bytes}, core->slots.size());
     if (is_new) {
-        AddSlots(site, memory, at, 1, RoundUp(bytes, kBlock));
+        recorder.placed_buffers.insert(SlotOf(AddSlots(site, memory, at, 1, RoundUp(bytes, kBlock)))->buffer);
     }
     return {at, entry->second, static_cast<uint32_t>(bytes)};
 }

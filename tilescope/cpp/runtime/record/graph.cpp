@@ -9,6 +9,8 @@ namespace tilescope {
 namespace {
 
 constexpr int kMostInOrder = 512;  // accesses of one operand: two for each repeat
+constexpr int kMostLaneRunsOfALine = 64;
+constexpr size_t kMostLaneRuns = 1 << 17;
 constexpr int64_t kAccessesForEachEvent = 2;
 
 bool Lengthen(Access& access, int64_t at, int64_t bytes) {
@@ -68,6 +70,26 @@ void Graph::AddAccesses(Access like, Spans& spans) {
         like.stride = static_cast<int32_t>(part.stride);
         accesses.push_back(like);
     }
+}
+
+void LaneNotes::Add(LaneRun lanes) {
+    std::vector<LaneRun>& all = recorder.graph.lanes;
+    if (entries_ > kMostLaneRunsOfALine || (entries_ == 0 && all.size() >= kMostLaneRuns)) {
+        return;
+    }
+    if (entries_ > 0) {
+        LaneRun& last = all[last_];
+        const int64_t distance = lanes.offset - last.offset;
+        const bool is_alike = lanes.lane == last.lane && lanes.lanes == last.lanes && lanes.stride == last.stride &&
+                              lanes.buffer == last.buffer && lanes.step == last.step + last.steps;
+        if (is_alike && (last.steps == 1 || distance == last.steps * last.step_stride)) {
+            last.step_stride = distance / last.steps++;
+            return;
+        }
+    }
+    lanes.steps = entries_++ == kMostLaneRunsOfALine ? 0 : lanes.steps;
+    last_ = all.size();
+    all.push_back(lanes);
 }
 
 void Graph::EndOp() {

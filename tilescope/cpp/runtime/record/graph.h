@@ -37,6 +37,34 @@ struct Access {
     int32_t stride = 0;
 };
 
+struct LaneRun {
+    int32_t op;
+    int32_t site;
+    int32_t of_threads;
+    int32_t writes;
+    int32_t tensor;
+    int32_t buffer;
+    int32_t step;
+    int32_t steps;
+    int32_t lane;
+    int32_t lanes;
+    int32_t width;
+    int32_t size;
+    int64_t offset;
+    int64_t stride;
+    int64_t step_stride;
+};
+
+// One line's lanes in one op. Steps that go on evenly become one entry, and only the first few entries are kept.
+class LaneNotes {
+  public:
+    void Add(LaneRun lanes);
+
+  private:
+    size_t last_ = 0;
+    int entries_ = 0;
+};
+
 struct Graph {
     // An operand of the call in progress.
     struct OpenOperand {
@@ -50,6 +78,7 @@ struct Graph {
     std::vector<Edge> edges;
     std::vector<Time> clocks;
     std::vector<Access> accesses;
+    std::vector<LaneRun> lanes;
     bool has_all_accesses = true;
     std::map<std::pair<int32_t, int32_t>, int32_t> merged_clocks;
     std::vector<OpenOperand> open;

@@ -1,5 +1,7 @@
 #include "recorder.h"
 
+#include <algorithm>
+
 #include "../machine/core.h"
 #include "../machine/guards.h"
 
@@ -18,6 +20,23 @@ int64_t AddRow(const Row& row) {
         StopAtLimit(Ending::kTooManyEvents);
     }
     return AppendRow(row);
+}
+
+void WidenRow(Row& row, const Place& place, int64_t offset, int64_t bytes) {
+    if (!InsideBuffer(place, offset, bytes)) {
+        return;
+    }
+    const Slot& slot = *SlotOf(place);
+    const int64_t start = place.at + offset - slot.at;
+    if (row.buffer < 0) {
+        row.buffer = slot.buffer;
+        row.at = start;
+    }
+    if (row.buffer == slot.buffer) {
+        const int64_t end = std::max(row.at + row.length, start + bytes);
+        row.at = std::min(row.at, start);
+        row.length = row.pitch = end - row.at;
+    }
 }
 
 void Append(std::string& text, int64_t number) {

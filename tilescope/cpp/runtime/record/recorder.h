@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -19,8 +20,10 @@ enum class Kind : int64_t { kLoad, kStore, kScalarLoad, kScalarStore, kVector, k
 constexpr int64_t kAtomicFlag = 1;
 constexpr int64_t kWholeBlocksFlag = 2;
 constexpr int64_t kManyAxesFlag = 8;
+constexpr int64_t kPickedFromFlag = 16;
 constexpr int64_t kFractalFlag = 32;
 constexpr int64_t kFixpipeFlag = 64;
+constexpr int64_t kThreadsFlag = 256;
 
 struct Row {
     int64_t core = 0;
@@ -105,6 +108,7 @@ struct Recorder {
     std::unordered_map<SiteKey, int, SiteHash> site_numbers;
     std::map<BufferKey, int> buffers;
     std::map<int, const char*> buffer_names;  // of those that no line of the kernel names
+    std::set<int> placed_buffers;             // by address, not by a TPipe
     std::vector<Fault> faults;
     std::map<int, int> overrun_sites;  // by buffer
     std::map<int64_t, std::string> printed;
@@ -123,6 +127,9 @@ int SiteOfFrames(std::vector<const void*> code);
 // Gives the row's index. Issue must follow, to put it on a pipe.
 int64_t AddRow(const Row& row);
 int64_t AppendRow(Row row);  // the same, past any limit
+
+// For work that has many results: the row covers those in the first buffer that it writes.
+void WidenRow(Row& row, const Place& place, int64_t offset, int64_t bytes);
 
 // scalar_work.cpp. True if the access, to GM, reaches farther into its tensor than any before it from that site.
 bool AddScalarRow(const Row& row, bool is_inside);

@@ -64,7 +64,8 @@ std::string ReportAsJson(const uint8_t* code_start) {
     std::vector<Json> buffers(recorder.buffers.size(), 0);
     for (const auto& [key, index] : recorder.buffers) {
         const auto [site, address, bytes, halves, memory] = key;
-        buffers[index] = List({bytes, halves, address, site, static_cast<int>(memory), recorder.buffer_names[index]});
+        buffers[index] = List({bytes, halves, address, site, static_cast<int>(memory),
+                               static_cast<int>(recorder.placed_buffers.count(index)), recorder.buffer_names[index]});
     }
     std::vector<Json> faults;
     faults.reserve(recorder.faults.size());

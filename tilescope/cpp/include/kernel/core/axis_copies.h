@@ -35,6 +35,7 @@ struct NdDmaParams {
 
 // Their earlier names.
 using MultiCopyConfig = NdDmaConfig;
+inline constexpr MultiCopyConfig kDefaultMultiCopyConfig{};
 template <uint8_t dim>
 using MultiCopyLoopInfo = NdDmaLoopInfo<dim>;
 template <typename T, uint8_t dim>

@@ -17,6 +17,10 @@
 #define __cube__
 #define __mix__(...)
 #define __schedmode__(...)
+#define __simd_vf__
+#define __simd_callee__
+#define __simt_vf__
+#define __simt_callee__
 #define __host__
 #define __host_aicore__
 #define __gm__

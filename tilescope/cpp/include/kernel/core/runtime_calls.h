@@ -44,6 +44,11 @@ void DrainPipe(Pipe pipe);
 int FreeEvent(const Call& call, Route route, bool takes);
 void ReleaseEvent(Route route, int64_t event);
 
+void LockMutex(const Call& call, Pipe pipe, int id);
+void UnlockMutex(const Call& call, Pipe pipe, int id);
+int TakeMutex(const Call& call);
+void GiveMutexBack(int id);
+
 // Waits between cores
 bool NoteKernelType(const char* type, bool is_default, bool applies);
 void WaitForCores(const Call& call, bool of_both_kinds);
@@ -172,6 +177,7 @@ void Compute(const Call& call, Op op, const Lanes& lanes, const Operand& target,
 void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Operand& dst, const Operand& src);
 Operand FirstElement(const Call& call, const Operand& tensor);  // as a scalar, which the vector pipe reads
 void ConvertScalar(Rounding rounding, const Operand& value, Type type, void* result);
+void SaturateFloats(Type type, void* values, int64_t count);  // 16-bit ones stop at their largest, and NaN becomes 0
 void CopyLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src);
 void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& start, const Operand& step);
 void SetDequantScale(float scale);

@@ -88,6 +88,20 @@ class TQueSync {
     void WaitFlag(TEventID id, TILESCOPE_SITE) { wait_flag(from, to, id, site); }
 };
 
+using MutexID = uint8_t;
+struct Mutex {
+    template <pipe_t pipe>
+    static void Lock(MutexID id, TILESCOPE_SITE) {
+        LockMutex(TILESCOPE_CALL, tilescope::PipeOf(pipe), id);
+    }
+    template <pipe_t pipe>
+    static void Unlock(MutexID id, TILESCOPE_SITE) {
+        UnlockMutex(TILESCOPE_CALL, tilescope::PipeOf(pipe), id);
+    }
+};
+inline MutexID AllocMutexID(TILESCOPE_SITE) { return TakeMutex(TILESCOPE_CALL); }
+inline void ReleaseMutexID(MutexID id) { tilescope::GiveMutexBack(id); }
+
 struct SyncAllConfig {
     pipe_t triggerPipe = PIPE_ALL;
     pipe_t waitPipe = PIPE_ALL;

@@ -20,19 +20,6 @@ bool AllUnset(const uint8_t* shadow, int64_t bytes) {
     return std::all_of(shadow, shadow + bytes, [](uint8_t bits) { return bits == kUnset; });
 }
 
-void ReportUnsetRead(int site, const char* memory, int source) {
-    if (run.skipped_work || BlameScratch(source, site)) {
-        return;
-    }
-    Fault& fault = FaultAt("uninitialised_read", site);
-    if (fault.message.empty()) {
-        fault.message = Text(
-            OperationAt(site), " reads a value from ", memory, " that nothing had written",
-            source < 0 ? "." : Text(", or that comes from such bytes by way of ", OperationAt(source), " at {other}."));
-        fault.other_site = source;
-    }
-}
-
 Cells ReadUb(int site, const Place& place, int64_t offset, int64_t bytes) {
     if (!WithValues()) {
         Stop(Ending::kNeedsValues);
@@ -62,14 +49,6 @@ int64_t CheckedOffset(int site, const Operand& tensor, uint32_t index, const cha
     CheckInsideBuffer(site, tensor.place, offset, tensor.size, verb);
     CheckAligned(site, tensor.place, std::min(tensor.size & -tensor.size, 8));
     return offset;
-}
-
-void CheckSetInGm(int site, Spot spot, int64_t bytes) {
-    const Tensor& tensor = *spot.tensor;
-    const auto unset = tensor.unset.upper_bound(spot.offset);
-    if (unset != tensor.unset.end() && unset->second.start <= spot.offset && unset->first >= spot.offset + bytes) {
-        ReportUnsetRead(site, "GM", unset->second.source);
-    }
 }
 
 void NoteGm(int site, Kind kind, Spot spot, int64_t bytes, int64_t flags = 0) {
@@ -116,6 +95,27 @@ void CopyOrZero(void* value, const uint8_t* from, int64_t bytes) {
 }
 
 }  // namespace
+
+void ReportUnsetRead(int site, const char* memory, int source) {
+    if (run.skipped_work || BlameScratch(source, site)) {
+        return;
+    }
+    Fault& fault = FaultAt("uninitialised_read", site);
+    if (fault.message.empty()) {
+        fault.message = Text(
+            OperationAt(site), " reads a value from ", memory, " that nothing had written",
+            source < 0 ? "." : Text(", or that comes from such bytes by way of ", OperationAt(source), " at {other}."));
+        fault.other_site = source;
+    }
+}
+
+void CheckSetInGm(int site, Spot spot, int64_t bytes) {
+    const Tensor& tensor = *spot.tensor;
+    const auto unset = tensor.unset.upper_bound(spot.offset);
+    if (unset != tensor.unset.end() && unset->second.start <= spot.offset && unset->first >= spot.offset + bytes) {
+        ReportUnsetRead(site, "GM", unset->second.source);
+    }
+}
 
 Operand ScalarOperand(Type type, int32_t size, const void* value) {
     Operand operand{Operand::Kind::kScalar, type, size};

@@ -7,75 +7,12 @@
 
 #include "../../rules/overlap.h"
 #include "numbers.h"
+#include "shadows.h"
 #include "sweep.h"
 #include "vector_call.h"
 
 namespace tilescope {
 namespace {
-
-// A stretch of one source.
-struct Input {
-    Array values;
-    const uint8_t* shadow = nullptr;  // only if any of it is unset
-    int64_t size = 0;
-
-    uint64_t Bits(int64_t lane) const { return Word(values.data, values.is_scalar ? 0 : lane); }
-    uint64_t UnsetBits(int64_t lane) const { return shadow == nullptr ? 0 : Word(shadow, lane); }
-    bool IsSetZero(int64_t lane) const { return size != 0 && (Bits(lane) | UnsetBits(lane)) == 0; }
-
-    uint64_t Word(const void* array, int64_t lane) const {
-        uint64_t word = 0;
-        if (size != 0) {
-            std::memcpy(&word, static_cast<const uint8_t*>(array) + (lane * size), size);
-        }
-        return word;
-    }
-};
-using Inputs = std::array<Input, 3>;
-
-// Kernels clear unset bits with masks and shifts, so those are followed bit by bit.
-uint64_t UnsetResult(Op op, const Inputs& inputs, int64_t lane) {
-    const auto& [a, b, c] = inputs;
-    const uint64_t unset_a = a.UnsetBits(lane);
-    const uint64_t unset_b = b.UnsetBits(lane);
-    const bool shifts = (op == Op::kShiftLeft || op == Op::kShiftRight) && unset_b == 0;
-    if (op == Op::kAnd || op == Op::kOr) {
-        const uint64_t flip = op == Op::kOr ? UINT64_MAX : 0;
-        return (unset_a & unset_b) | (unset_a & (b.Bits(lane) ^ flip)) | (unset_b & (a.Bits(lane) ^ flip));
-    }
-    if ((op == Op::kSub || op == Op::kXor) && IsInteger(a.values.type) && a.values.data == b.values.data) {
-        return 0;  // a way to make zeros
-    }
-    if (op == Op::kXor || op == Op::kNot) {
-        return unset_a | unset_b;
-    }
-    if (shifts) {
-        uint64_t shifted = unset_a;
-        Apply(op, 1, {a.values.type, &shifted},
-              {{{a.values.type, &shifted},
-                {b.values.type, static_cast<uint8_t*>(b.values.data) + (b.values.is_scalar ? 0 : lane * b.size)},
-                {}}});
-        return shifted;
-    }
-    if (op == Op::kMul && IsInteger(a.values.type) && (a.IsSetZero(lane) || b.IsSetZero(lane))) {
-        return 0;
-    }
-    return (unset_a | unset_b | c.UnsetBits(lane)) == 0 ? 0 : UINT64_MAX;
-}
-
-// Before the values, which an operation in place would overwrite.
-void CarryShadow(Op op, const Inputs& inputs, int64_t count, Cells dst, int64_t size) {
-    if (std::all_of(inputs.begin(), inputs.end(), [](const Input& input) { return input.shadow == nullptr; })) {
-        MarkAll(dst, count * size, false);
-        return;
-    }
-    std::vector<uint8_t> shadow(count * size);
-    for (int64_t lane = 0; lane < count; ++lane) {
-        const uint64_t unset = UnsetResult(op, inputs, lane);
-        std::memcpy(&shadow[lane * size], &unset, size);
-    }
-    std::memcpy(dst.shadow, shadow.data(), shadow.size());
-}
 
 Input InputOf(VectorCall& vector, const Operand& source, int64_t offset, int64_t count) {
     if (!IsTensor(source)) {
@@ -113,19 +50,9 @@ void Fill(Cells cells, const Operand& value, int64_t bytes) {
     MarkAll(cells, bytes, false);
 }
 
-// Where the control register asks for it, 16-bit floats stop at their largest, and NaN becomes 0.
 void Saturate(const Operand& dst, Cells cells, int64_t count) {
-    if (((core->control >> kFloatOverflowBit) & 1U) != 0 || (dst.type != Type::kHalf && dst.type != Type::kBrain)) {
-        return;
-    }
-    const uint16_t infinity = dst.type == Type::kHalf ? 0x7C00 : 0x7F80;
-    for (int64_t lane = 0; lane < count; ++lane) {
-        uint16_t bits = 0;
-        std::memcpy(&bits, cells.data + (2 * lane), 2);
-        if ((bits & 0x7FFFU) >= infinity) {
-            bits = (bits & 0x7FFFU) == infinity ? bits - 1 : 0;
-        }
-        std::memcpy(cells.data + (2 * lane), &bits, 2);
+    if (((core->control >> kFloatOverflowBit) & 1U) == 0) {
+        SaturateFloats(dst.type, cells.data, count);
     }
 }
 
@@ -262,6 +189,18 @@ void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const O
             MarkAll(cells, count * dst.size, false);
         });
     });
+}
+
+void SaturateFloats(Type type, void* values, int64_t count) {
+    const uint16_t infinity = type == Type::kHalf ? 0x7C00 : 0x7F80;
+    for (int64_t lane = 0; lane < count && (type == Type::kHalf || type == Type::kBrain); ++lane) {
+        uint16_t bits = 0;
+        std::memcpy(&bits, static_cast<uint8_t*>(values) + (2 * lane), 2);
+        if ((bits & 0x7FFFU) >= infinity) {
+            bits = (bits & 0x7FFFU) == infinity ? bits - 1 : 0;
+        }
+        std::memcpy(static_cast<uint8_t*>(values) + (2 * lane), &bits, 2);
+    }
 }
 
 void SetDequantScale(float scale) { core->dequant_scale = scale; }
