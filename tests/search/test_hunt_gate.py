@@ -29,6 +29,31 @@ def tried(monkeypatch):
     return cases
 
 
+def test_small_cases_and_every_dtype_come_first_and_lines_that_none_reaches_are_told(tmp_path):
+    head = """template <int n> __aicore__ void Unbuilt(__gm__ float* out) {
+        out[n] = 0;
+    }
+    constexpr int Twice(int n) { return 2 * n; }
+    """
+    kernel = """GET_TILING_DATA_WITH_STRUCT(Data, data, tiling); constexpr int kMany = Twice(5000);
+    if (data.total > kMany) {
+        data.total += 1;
+        data.total -= 1;
+    }
+    if constexpr (sizeof(DTYPE_X) == 2) {
+        data.total *= 1;
+    }
+    for (uint64_t i = 0; i < data.total; ++i) ((__gm__ DTYPE_Y*)y)[i] = ((__gm__ DTYPE_X*)x)[i];"""
+    load_probe(tmp_path, head=head, kernel=kernel)
+    found = tilescope.hunt("probe", tries=2, seconds=3600)
+    assert found.status == 0 and found.tried.dtypes == {"float32": 1, "float16": 1} and found.largest <= 1000
+    assert dict(found.tried.rows())["lines not reached"] == "op_kernel/probe.cpp:5, 11-12"
+    assert tilescope.hunt("probe", tries=1, seconds=3600).status == 3
+
+    found = tilescope.hunt("probe", start=[{"inputs": {"x": [10_001]}}], dtype="float32", tries=1)
+    assert [*map(str, found.tried.unreached)] == ["op_kernel/probe.cpp:5", "op_kernel/probe.cpp:15"]
+
+
 def test_a_definition_opens_broadcasts_and_ranks(tmp_path, capsys):
     call = ["hunt", "probe", "--ops", str(probe(tmp_path, kernel=PLUS, **BINARY)), "--tries", "20", "--seconds", "3600"]
     assert main([*call, "--max-elements", "500"]) == 0
@@ -83,7 +108,7 @@ def test_an_input_with_stated_values_moves_with_the_others(tmp_path, tried):
 
 def test_sarif_has_each_fault_at_its_line_and_comments_silence_it(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    head = "void Put(__gm__ float* at) { *at = 1; }\n"
+    head = "__aicore__ void Put(__gm__ float* at) { *at = 1; }\n"
     kernel = POINTERS + "for (uint32_t i = 0; i <= data.total; ++i) Put(out + i); // COMMENT"
     probe(tmp_path / "my ops", prototype=UNARY, head=head, kernel=kernel)
     for call in (["hunt", "--tries", "3"], ["hunt", "probe", "--tries", "3"], ["run", "probe", "8"]):

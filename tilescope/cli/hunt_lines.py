@@ -34,15 +34,16 @@ def find_lines(find: Find, flags: Sequence[str]) -> Iterator[str]:
         return
     yield f"    {run_command(find.case, flags)}"
     if find.finding.source:
-        yield compiler_line(find)
+        yield from compiler_lines(find)
 
 
-def compiler_line(find: Find) -> str:
+def compiler_lines(find: Find) -> Iterator[str]:
     operator, source = find.case.operator, find.finding.source
     place = _from_here(operator, source) if source else operator.name
-    return words.printable(
-        f"{place}: {'error' if find.is_fault else 'warning'}: {find.name}: {find.message} [{find.case}]"
-    )
+    severity = "error" if find.is_fault else "warning"
+    yield words.printable(f"{place}: {severity}: {find.name}: {find.message} [{find.case}]")
+    for caller in find.finding.callers:
+        yield words.printable(f"{_from_here(operator, caller)}: note: called from here")
 
 
 def _from_here(operator: Operator, source: str) -> str:
@@ -76,7 +77,7 @@ def row_lines(row: OperatorHunt, flags: Sequence[str]) -> Iterator[str]:
     yield f"{row.op}: {row.hunt.summary}"
     yield from tried_lines(row.hunt.tried)
     for find in (*row.hunt.faults, *row.hunt.doubts, *row.hunt.warnings):
-        yield compiler_line(find)
+        yield from compiler_lines(find)
         yield f"    {run_command(find.case, flags)}"
 
 

@@ -91,6 +91,7 @@ class KernelSource:
     program_header: Path | None = None  # it takes the place of the stand-ins, and defines tilescope_entry
     other_files: tuple[Path, ...] = ()  # each compiled as `file` is
     linked: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()  # for compiling it, and not the stand-ins
 
 
 class BuiltKernel(NamedTuple):
@@ -274,7 +275,7 @@ def _flags(source: KernelSource, includes: Includes, builtin_half: bool) -> list
 
 def _build(source: KernelSource, includes: Includes, unit: str, stage: str, builtin_half: bool = False) -> Built:
     file, flags = folder_of({"kernel.cpp": unit}) / "kernel.cpp", _flags(source, includes, builtin_half)
-    return toolchain.build(_task(source), file, [*flags, *_QUIET, stage], "kernel.o", includes.reached)
+    return toolchain.build(_task(source), file, [*flags, *source.flags, *_QUIET, stage], "kernel.o", includes.reached)
 
 
 def _unit(source: KernelSource) -> str:

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator
 
+from tilescope.base import reach
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import text
 from tilescope.cpp.build.kernel_build import CPP_TYPES, BuiltKernel, KernelSource, build_kernel
+from tilescope.cpp.build.line_counting import noting_blocks
 from tilescope.cpp.build.toolchain import INCLUDE
 from tilescope.cpp.opdef.codes import DTYPE_CODES, DTYPE_OF_CODE, FORMAT_CODES
 from tilescope.cpp.opdef.folders import Entry
@@ -21,11 +23,12 @@ class KernelVariants:
 
     def built(self, host: Host, family: str, key: int, column: Column) -> BuiltKernel:
         """Raises UndeclaredKey, or the OperatorError of a build that fails."""
-        variant = family, key, repr(column), *host.options.rewritten.items()
+        variant = family, key, repr(column), bool(reach.current()), *host.options.rewritten.items()
         made = self._made.get(variant)
         if made is None or (isinstance(made, BuiltKernel) and not os.path.exists(made.library)):
             try:
-                made = build_kernel(self._source(host, family, key, column))
+                source = self._source(host, family, key, column)
+                made = build_kernel(noting_blocks(source) if reach.current() else source)
             except OperatorError as error:
                 made = error
             self._made[variant] = made

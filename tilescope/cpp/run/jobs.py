@@ -1,21 +1,20 @@
 """Runs an operator's job on a C++ kernel, with values or without, once its arguments are known."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from tilescope.base import effort, limits
+from tilescope.base import effort
 from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import numpy_dtype
-from tilescope.base.errors import TooLarge
 from tilescope.cpp.build import text
 from tilescope.cpp.build.kernel_build import BuiltKernel
-from tilescope.cpp.run.launch import JUNK_BYTES, Argument, Launch, Outcome
-from tilescope.cpp.run.process import Died, Worker
+from tilescope.cpp.run.huge_runs import without_values
+from tilescope.cpp.run.launch import JUNK_BYTES, Argument, Launch
+from tilescope.cpp.run.process import Died
 from tilescope.cpp.run.worker import launch_in_worker, worker_for
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
@@ -27,7 +26,6 @@ from tilescope.schedule.events import Site
 from tilescope.values.inputs import Inputs, before_launch
 from tilescope.values.probes import FIRST_PROBE
 
-_QUICK_EVENTS = 2**19
 _SMALL_ELEMENTS = 2**16
 
 
@@ -48,7 +46,7 @@ def record_launch(
     launch = replace(launch, cpu_seconds=effort.kernel_seconds(), poison=JUNK_BYTES[job.unwritten.junk])
     try:
         if inputs is None:
-            outcome = _without_values(worker, replace(launch, values=False))
+            outcome = without_values(worker, launch, [job.tensors.get(name) for name in declared_tensors(job)])
         else:
             outcome = launch_in_worker(worker, launch)
     except Died as died:
@@ -57,23 +55,6 @@ def record_launch(
     made = [(job.tensors[names[launch.tensors[at].tensor]], array) for at, array in outcome.outputs.items()]
     outputs = {item.name: array.view(numpy_dtype(item.dtype)).reshape(item.shape) for item, array in made}
     return Recorded(outputs, outcome.recording)
-
-
-def _without_values(worker: Worker, launch: Launch) -> Outcome:
-    """The first block and the last two are run alone, if all of them would make too many events."""
-    ends = sorted({0, max(0, launch.block_dim - 2), launch.block_dim - 1})
-    outcome = launch_in_worker(worker, replace(launch, blocks=ends))
-    expected = len(outcome.recording.rows) * launch.block_dim // len(ends)
-    if outcome.recording.sampled and outcome.recording.finished and expected <= _QUICK_EVENTS:
-        with suppress(TooLarge):
-            whole = launch_in_worker(worker, launch)
-            outcome = outcome if whole.recording.limit else whole
-    if outcome.needs_values:
-        raise TooLarge(
-            "What this kernel does depends on its values, and those are simulated for up to "
-            f"{limits.SIMULATED_ELEMENTS:,} elements in each tensor."
-        )
-    return outcome
 
 
 def declared_tensors(job: Job) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 from tilescope.base import limits
@@ -55,6 +56,15 @@ class BytesArgument(NamedTuple):
 Argument = TensorArgument | BytesArgument
 
 
+class MadeUp(IntEnum):
+    """What a scalar read gives in a run without values. With nothing, the run stops there."""
+
+    NOTHING = 0
+    ONES = 1
+    ZEROS = 2
+    NOISE = 3
+
+
 @dataclass(frozen=True)
 class Launch:
     entry: BuiltKernel
@@ -68,6 +78,7 @@ class Launch:
     values: bool = True
     blocks: Sequence[int] | None = None  # run only these, which takes a run without values
     poison: int = 0xFF  # each byte of fresh memory; this one is NaN in every float type
+    made_up: int = MadeUp.NOTHING.value
 
     @property
     def mix(self) -> Mix:
@@ -84,3 +95,4 @@ class Outcome(NamedTuple):
     recording: Recording
     needs_values: bool  # a run without values was stopped where the kernel read one
     states: dict[int, TensorState]  # by position
+    entered: Sequence[Sequence[int]] = ()  # the basic blocks of each library, if it was built to note them

@@ -55,6 +55,7 @@ def run_launch(launch: Launch) -> Outcome:
         max_events=launch.max_events,
         cpu_milliseconds=round(launch.cpu_seconds * 1000),
         with_values=launch.values,
+        made_up=launch.made_up,
     )
     report = RuntimeReport(runtime.tilescope_run(request), launch)
     made = {at: item for at, item in launch.tensors.items() if item.output and launch.values and not item.lasting}

@@ -10,6 +10,7 @@ from tilescope.base.errors import Lacking, Rejected, TooLarge
 from tilescope.cpp.run import messages
 from tilescope.cpp.run.launch import NO_MEMORY, Launch, Outcome
 from tilescope.cpp.run.process import Worker
+from tilescope.cpp.run.reached_lines import note_entered, take_entered
 from tilescope.cpp.run.runner import run_launch
 
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from tilescope.cpp.run.worker import serve; serve()"
@@ -33,6 +34,7 @@ def launch_in_worker(worker: Worker, launch: Launch) -> Outcome:
         worker.stop()  # its memory may be spoilt
     if isinstance(reply, Rejected):
         raise reply
+    note_entered(launch.entry, reply.entered)
     return reply
 
 
@@ -51,7 +53,7 @@ def serve() -> None:
 
 def _answer(launch: Launch) -> Outcome | Rejected:
     try:
-        return run_launch(launch)
+        return run_launch(launch)._replace(entered=take_entered(launch.entry))
     except Rejected as refusal:
         return refusal
     except MemoryError:

@@ -47,6 +47,7 @@ struct Request {
     int64_t max_events;
     int64_t cpu_milliseconds;
     int64_t with_values;
+    int64_t made_up;  // see made_up.h
 };
 
 enum class Ending : uint8_t {
@@ -67,6 +68,7 @@ struct Run {
     int reason_site = -1;
     bool skipped_work = false;  // an access lay too far out to be made, so the shadows cannot be trusted
     int32_t fenced_clock = 0;   // of the last launch of threads that ordered cores by a fence and an atomic
+    int64_t made_up = 0;        // values, so far
     int key_site = -1;
     bool key_tested = false;
     bool key_matched = false;

@@ -6,6 +6,7 @@
 #include "../../machine/core.h"
 #include "../../machine/gm.h"
 #include "../../machine/guards.h"
+#include "../../machine/made_up.h"
 #include "../../record/recorder.h"
 #include "../../rules/data_cache.h"
 #include "../../rules/scratch.h"
@@ -22,7 +23,10 @@ bool AllUnset(const uint8_t* shadow, int64_t bytes) {
 
 Cells ReadUb(int site, const Place& place, int64_t offset, int64_t bytes) {
     if (!WithValues()) {
-        Stop(Ending::kNeedsValues);
+        DrainPipes();  // as for a write
+        const Cells cells = Touch(site, Use::kScalarRead, place, offset, bytes);
+        cells.data == nullptr ? Stop(Ending::kNeedsValues) : MakeUp(cells.data, bytes);
+        return cells;
     }
     const Cells cells = Touch(site, Use::kScalarRead, place, offset, bytes);
     const Slot* slot = SlotOf(place);
@@ -70,7 +74,9 @@ const uint8_t* ReadGm(int site, Spot spot, int64_t bytes, bool is_cached = true)
     const Tensor& tensor = *spot.tensor;
     NoteGm(site, Kind::kScalarLoad, spot, bytes);
     if (!WithValues() && (tensor.data == nullptr || tensor.stored_to)) {
-        Stop(Ending::kNeedsValues);
+        static std::array<uint8_t, kBlock> element;
+        bytes > kBlock ? Stop(Ending::kNeedsValues) : MakeUp(element.data(), bytes);
+        return element.data();
     }
     if (!IsInside(spot, bytes)) {
         return nullptr;

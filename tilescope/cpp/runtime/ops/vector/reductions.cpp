@@ -5,6 +5,7 @@
 #include <cstring>
 #include <vector>
 
+#include "../../machine/made_up.h"
 #include "numbers.h"
 #include "sweep.h"
 #include "vector_call.h"
@@ -208,7 +209,8 @@ void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes
 void ReadReduceRegister(const Call& call, const Operand& element, void* value, void* index) {
     NoteUse(Enter(call), element.type);
     if (!WithValues()) {
-        Stop(Ending::kNeedsValues);
+        MakeUp(&core->reduce_register, sizeof(core->reduce_register));
+        MakeUp(&core->reduce_index, sizeof(core->reduce_index));
     }
     Join(Pipe::kScalar, Snapshot(Pipe::kVector));
     std::memcpy(value, &core->reduce_register, element.size);
