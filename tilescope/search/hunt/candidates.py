@@ -89,9 +89,9 @@ class Candidates:
         yield from given
         small, most = min(self._most, _SMALL_ELEMENTS), self._most
         fitted = [(self._fitted(case, start.free, small), start) for case, start in starts] if self._is_run else []
-        yield from fitted[:1]
-        for dtype in self._bounds.dtypes if self._invents else ():
-            yield from self._in_dtype(dtype, [*fitted, *starts])
+        odd = [(_with_odd_sizes(case, start.free), start) for case, start in fitted[:1]]
+        for dtype in sorted(self._bounds.dtypes, key=lambda one: one != starts[0][0].dtype) if self._invents else ():
+            yield from self._in_dtype(dtype, [*odd, *fitted, *starts])
         yield from self._each_attribute(*fitted[0]) if fitted else ()
         yield from fitted
         usual = [(case, start) for case, start in starts if not start.is_other_form]
@@ -206,6 +206,11 @@ class Candidates:
             return None
         answers = tuple(decision.answer for decision in made.decisions if decision.answer in ("yes", "no"))
         return (made.tiling_key, made.mode, answers), made.block_dim
+
+
+def _with_odd_sizes(case: Case, free: Sequence[Variable]) -> Case:
+    """Examples mostly fill whole blocks, and faults mostly lie in tails."""
+    return assign(case, {size: max(1, size.value_in(case) - 1) | 1 for size in free})
 
 
 def _tiling_numbers(case: Case) -> list[int]:
