@@ -76,8 +76,8 @@ def declare(name: str, host: Host, companion: Companion) -> Operator:
         tolerance=companion.tolerance,
         absolute_tolerance=companion.absolute_tolerance,
         examples=examples,
-        origin_of_examples=examples.origin,
         first_guesses=examples.guesses,
+        dtypes_on=host.dtypes_on,
         wrapper=_wrapper(host.folder.path),
         folder=host.folder.path,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
@@ -19,7 +19,6 @@ from tilescope.base.lazy import lazy
 from tilescope.base.translation import phrase
 from tilescope.model.constants import Constants
 from tilescope.model.matmul_plans import AssumedPlan
-from tilescope.model.premises import Origin
 from tilescope.model.tensors import WORKSPACE, AnyCase, Golden, Input, Output, Workspace, first_input_shape, own_dtypes
 
 AttrKind = Literal["int", "float", "bool", "number", "shape", "choice", "text", "ints", "floats", "rows"]
@@ -158,9 +157,9 @@ class Operator:
     families: Sequence[str] = ()
     control_notes: Callable[[AnyCase], Mapping[str, str]] | None = None
     picture_axes: Callable[[AnyCase], tuple[int, int] | None] | None = None
-    origin_of_examples: Callable[[], Origin] = field(default=lambda: Origin.STATED, repr=False)
     # The rest is set by Tilescope, for C++ and for the user's own tests.
     first_guesses: Callable[[], Sequence[str]] | None = field(default=None, repr=False)  # in the first example
+    dtypes_on: Callable[[str], Collection[str]] | None = field(default=None, repr=False)  # a family of chips
     wrapper: str | None = field(default=None, repr=False)  # the file of an aclnn call that may broadcast
     admit: Callable[[AnyCase], object] | None = field(default=None, repr=False)  # raises if the definition refuses
     undefined_attrs: Sequence[str] = field(default=(), repr=False)  # those that the definition does not take

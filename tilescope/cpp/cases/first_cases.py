@@ -16,7 +16,6 @@ from tilescope.cpp.cases.readings import Example, readings
 from tilescope.cpp.opdef.host import Host, ValuesNeeded, broadcast_or_first
 from tilescope.model.case import Case
 from tilescope.model.declaration import Why
-from tilescope.model.premises import Origin
 
 GUESS = "A guess: the operator's files give no case"
 _MOST_EXAMPLES = 6
@@ -51,21 +50,13 @@ class FirstCases(Mapping[str, Example]):
         names: Sequence[str] = next(iter(self.values())).get("assumed", ())
         return names
 
-    def origin(self) -> Origin:
-        return self._found_and_origin[1]
-
-    @property
-    def _found(self) -> Mapping[str, Example]:
-        return self._found_and_origin[0]
-
     @lazy
-    def _found_and_origin(self) -> tuple[Mapping[str, Example], Origin]:
+    def _found(self) -> Mapping[str, Example]:
         if self._stated:
-            return self._stated, Origin.STATED
+            return self._stated
         token = _trying.set(True)
         try:
-            tested = self._from_tests()
-            return (tested, Origin.DERIVED) if tested else (self._guessed(), Origin.ASSUMED)
+            return self._from_tests() or self._guessed()
         finally:
             _trying.reset(token)
 

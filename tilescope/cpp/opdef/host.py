@@ -86,6 +86,7 @@ class Host:
         self._with_constants = lru_cache(maxsize=8)(self._rebuilt)
         first = self._first_build()
         self.prototype = Prototype(first.described)
+        self._columns_on = lru_cache(maxsize=None)(self.prototype.columns_on)
         chips = [find_chip(name) for name in self.prototype.chips or ["910B2"]]
         chips.sort(key=lambda chip: folder.has_own_kernel(chip.family))
         self.chip = next((chip for chip in chips if self._has_host(chip.family)), chips[0])
@@ -146,7 +147,20 @@ class Host:
 
     def column(self, case: Case) -> Column:
         dtypes = {item.name: case.dtype_of(item.members[0]) for item in self.prototype.parameters}
+        if not self._has(case.chip.family, dtypes):
+            others = [chip for chip in map(find_chip, self.prototype.chips) if self._has(chip.family, dtypes)]
+            where = f"the {others[0].family}: add --soc {others[0].name}" if others else "a chip that Tilescope lacks"
+            raise Rejected(
+                f"The OpDef declares {words.listed(dict.fromkeys(dtypes.values()))} only for {where}.", "dtype"
+            )
         return self.prototype.column_for(dtypes, case.attrs[FORMAT] if self.chooses_format else None)
+
+    def _has(self, family: str, dtypes: Mapping[str, str]) -> bool:
+        return any(column.dtypes == dtypes for column in self._columns_on(family))
+
+    def dtypes_on(self, family: str) -> set[str]:
+        """Those of the first tensor."""
+        return {column.dtypes[self.prototype.parameters[0].name] for column in self._columns_on(family)}
 
     def _ask(self, verb: str, subject: str, case: Case, outputs: Mapping[str, Shape | None]) -> Reply:
         attrs = [case.attrs[name] for name in self.attr_names]
@@ -213,12 +227,13 @@ class Host:
             file, line = build.program.place(reply.answer["blocks_place"])
             cause = f"sets block_dim to 0 at {file}:{line}" if file else "does not call SetBlockDim"
             overflows = "".join(f" At {fault.source}: {fault.text}" for fault in reply.faults[:1])
-            raise Rejected(f"The tiling {cause}, so nothing is launched.{overflows}")
+            logged = f" It logs an error{_reason(reply)}" if any(line.kind == "E" for line in reply.lines) else ""
+            raise Rejected(f"The tiling {cause}, so nothing is launched.{logged}{overflows}")
         for said in reply.lines:
             why.note(said.source or "Printed", said.text, _LEVELS.get(said.kind, ""))
         for assumed in dict.fromkeys(reply.assumed):
             why.note("What did Tilescope assume?", assumed, "CANN's own figure may differ, and so may the plan")
-        if (name := self._guessed_output(case)) is not None:
+        if not case.operator.admit and (name := self._guessed_output(case)) is not None:
             guess = f"{name} has the shape {words.shape(case.output_shapes[name])}"
             why.note("What did Tilescope assume?", guess, "the operator does not infer it; state it if it has another")
         matmul_plans.check_was_taken(case.matmul_plan, reply.matmuls)

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from tilescope.base import limits, words
+from tilescope.base.chips import find_chip
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.base.families import CHIP_OF_SOC
 from tilescope.base.lazy import lazy
@@ -104,6 +105,17 @@ class Prototype:
             lacked = sorted({dtype for column in every for dtype in column.dtypes.values() if dtype not in DTYPES})
             raise Lacking(f"{words.listed(lacked)}, and each combination in the OpDef has one of them")
         return list(usable.values())
+
+    def columns_on(self, family: str) -> list[Column]:
+        """All of them, on a chip that the OpDef does not name."""
+        configs = [
+            one
+            for one in self._configs
+            if (chip := CHIP_OF_SOC.get(one["soc"].lower())) and find_chip(chip).family == family
+        ]
+        own = [column for config in configs for column in _columns(self._parameters_on(config))]
+        dtypes = [{name: DTYPES[dtype].name for name, dtype in one.dtypes.items() if dtype in DTYPES} for one in own]
+        return [column for column in self.columns if column.dtypes in dtypes] or self.columns
 
     def _parameters_on(self, config: Mapping[str, Any]) -> list[Parameter]:
         anew = {item["name"]: Parameter(**item) for side in ("inputs", "outputs") for item in config.get(side, ())}

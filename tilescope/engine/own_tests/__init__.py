@@ -12,7 +12,6 @@ from tilescope.engine.own_tests.offers import short_path
 from tilescope.engine.own_tests.script import DataScript
 from tilescope.engine.own_tests.script_case import ScriptCase
 from tilescope.model.declaration import Leeway, Operator
-from tilescope.model.premises import Origin
 from tilescope.model.saves import Watch
 from tilescope.values.inputs import to_npy
 from tilescope.verify.specification import specified
@@ -71,9 +70,7 @@ class OwnTests:
         if self.script:
             watch([self.script.path])
             made = ScriptCase(operator, self.script.run(), self.script.path)
-            operator = operator.but(
-                examples=made, first_guesses=None, origin_of_examples=lambda: Origin.STATED, golden_for=made.golden_for
-            )
+            operator = operator.but(examples=made, first_guesses=None, golden_for=made.golden_for)
         return operator
 
 

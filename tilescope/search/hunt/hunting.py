@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tilescope.base import words
+from tilescope.base.chips import Chip, find_chip
 from tilescope.base.dtypes import dtype_name
 from tilescope.base.errors import BadInput, NoCase
 from tilescope.base.limits import SCHEDULED_ELEMENTS
@@ -57,7 +58,10 @@ def hunt(
         usual = most = whole_number("max_elements", max_elements, 1, SCHEDULED_ELEMENTS)
     longest = most if max_axis is None else whole_number("max_axis", max_axis, 1, SCHEDULED_ELEMENTS)
     platform = {"soc": soc, "cores": cores, "ub_bytes": ub_bytes}
-    bounds = Bounds(platform, _dtypes(operator, dtype), _fixed(operator, given, attrs or {}), usual, most, longest)
+    chip = find_chip(soc) if soc else given[0].chip if given else find_chip(operator.chip)
+    bounds = Bounds(
+        platform, _dtypes(operator, dtype, chip), _fixed(operator, given, attrs or {}), usual, most, longest
+    )
     n_tries, n_seconds = whole_number("tries", tries, 1, MOST_TRIES), whole_number("seconds", seconds, 1, MOST_SECONDS)
     if vary or operator.is_program:
         first = next(iter(given or examples(operator).values()))
@@ -82,9 +86,9 @@ def _given(operator: Operator, start: Sequence[Given] | Given | None) -> list[Ca
     return cases
 
 
-def _dtypes(operator: Operator, dtype: object) -> list[str]:
+def _dtypes(operator: Operator, dtype: object, chip: Chip) -> list[str]:
     if dtype is None:
-        return list(operator.dtypes)
+        return [name for name in operator.dtypes if not operator.dtypes_on or name in operator.dtypes_on(chip.family)]
     if (name := dtype_name(dtype)) not in operator.dtypes:
         raise BadInput(f"{operator.label} does not take {name}. It takes {words.listed(operator.dtypes, 'or')}.")
     return [name]

@@ -40,9 +40,11 @@ gert::Shape NextShape(std::istream& request) {
 }
 
 void ReadTensors(std::istream& request, Tensors& tensors) {
+    size_t position = 0;
     for (int64_t declared = Next(request); declared > 0; --declared) {
         const auto count = Next<size_t>(request);
-        tensors.declared.push_back({tensors.present.size(), count});
+        tensors.declared.push_back({position, count});
+        position += count > 0 ? count : 1;  // in an aclnn call, an absent optional tensor keeps its place, as null
         for (size_t member = 0; member < count; ++member) {
             const auto type = static_cast<ge::DataType>(Next(request));
             const auto format = static_cast<ge::Format>(Next(request));
@@ -87,7 +89,16 @@ fe::PlatFormInfos& Platform() {
     return platform;
 }
 
-gert::Tensor* Tensors::At(size_t position) { return position < present.size() ? &present[position] : nullptr; }
+gert::Tensor* Tensors::At(size_t position) {
+    size_t before = 0;
+    for (const gert::AnchorInstanceInfo& instances : declared) {
+        if (position >= instances.start && position < instances.start + instances.count) {
+            return &present[before + position - instances.start];
+        }
+        before += instances.count;
+    }
+    return nullptr;
+}
 
 gert::Tensor* Tensors::Member(size_t index, size_t member) {
     const gert::AnchorInstanceInfo* instances = Instances(index);

@@ -165,17 +165,20 @@ template <typename T>
 class GlobalTensor : public tilescope::Global {
   public:
     using PrimType = T;
+    T* address_ = nullptr;  // public in CANN, whose samples for chips without DataCopyPad store through it
 
     void SetGlobalBuffer(const T* buffer, uint64_t count = 0) {
         home = reinterpret_cast<uint8_t*>(const_cast<std::remove_cv_t<T>*>(buffer));
         offset = 0;
         count_ = count;
+        address_ = GetPhyAddr();
         tilescope::NoteElement(home, tilescope::kTypeOf<T>);
     }
     GlobalTensor operator[](uint64_t index) const {
         GlobalTensor later = *this;
         later.offset += index * sizeof(T) / tilescope::kSharing<T>;
         later.count_ -= index < count_ ? index : count_;
+        later.address_ = later.GetPhyAddr();
         return later;
     }
     T& operator()(uint64_t index) const { return *GetPhyAddr(index); }
