@@ -72,7 +72,8 @@ def _in_file(path: Path, name: str, watch: Watch) -> object:
 
 def _print_aside(*values: object, **options: Any) -> None:
     """References often print their results, which must not end up among the records on standard output."""
-    print(*values, **{"file": sys.stderr} | options)
+    options.setdefault("file", sys.stderr)
+    print(*values, **options)
 
 
 class NamedDefinition:
