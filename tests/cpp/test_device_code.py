@@ -41,7 +41,8 @@ __aicore__ inline void Work(GM_ADDR y, uint32_t count, int n) {
     f = f * 0.5; // ! double
     f = static_cast<float>(0.3) + 1.0f / 3;
     f = static_cast<float>(count * count); // ! unsigned_float_cast
-    f = f * count; // ! unsigned_float_mix
+    f = f * count;
+    a.SetValue(0, static_cast<T>(f / count));
     f = static_cast<float>(8U) + static_cast<float>(static_cast<int32_t>(count));
     f = std::exp(f); // ! library_call
     f = sqrt(f);

@@ -26,8 +26,15 @@ _GCC_WARNINGS = (
     "-Wuninitialized",
     "-Wmaybe-uninitialized",
     "-Wdouble-promotion",
+    "-Wconversion",
 )
-_CLANG_WARNINGS = ("-Wc++11-narrowing", "-Wno-error=c++11-narrowing", "-Wuninitialized")
+_CLANG_WARNINGS = (
+    "-Wc++11-narrowing",
+    "-Wno-error=c++11-narrowing",
+    "-Wuninitialized",
+    "-Wimplicit-int-float-conversion",
+    "-Wfloat-conversion",
+)
 _WARNING = re.compile(r"^(.+?):(\d+):\d+: warning: (.*) \[-[Wf]([\w+-]+)=?\]$", re.MULTILINE)
 # What -fpermissive lets pass and no clang does. Its other leniencies may be needed by the stand-ins, or be clang's too.
 _NONSTANDARD = re.compile(
@@ -86,7 +93,7 @@ def refusals(output: Path, said: str, is_clang: bool, sources: Mapping[str, str]
     found = [*_of_warnings(said, code, device), *_of_casts(code, device)]
     for function in device:
         found += _of_function(function, functions, code)
-    found += _of_recursion(device)
+    found = [*_written_casts(found, said, code), *_of_recursion(device)]
     if any(re.search(r"__simt_|\bthreadIdx\b", one) for one in code.texts.values()):
         found = [(breach, line) for breach, line in found if not _threads_may(breach, line, code)]
     once = {(line, breach.rule): (breach.rule, breach.seen, *line) for breach, line in found}
@@ -167,21 +174,27 @@ def _of_function(function: Function, functions: Mapping[str, Function], code: _C
         array = re.search(r"\w\s+\w+\s*\[[^\]]+\]\s*[\[;={]", body)
         line = Line(function.line.file, function.line.number + (body.count("\n", 0, array.start()) if array else 0))
         yield Breach("stack_frame", f"A local array takes {function.array_bytes:,} B."), line
-    yield from ((_breach_at(rule, line, code), line) for rule, line in function.operations if code.has(line))
+    yield from ((Breach(rule, _SEEN[rule]), line) for rule, line in function.operations if code.has(line))
     for call in function.calls:
         callee = _callee(call, functions)
         if not code.has(call.line) or (callee and code.has(callee.line)):
             continue
         for inner in callee.calls if callee else ():
             if (refusal := _REFUSAL.fullmatch(inner.symbol)) and not (refusal[1] in _FOLDED and call.on_constant):
-                yield _breach_at(refusal[1], call.line, code), call.line
+                yield Breach(refusal[1], _SEEN[refusal[1]]), call.line
         if breach := _of_library_call(call, callee is not None, code):
             yield breach, call.line
 
 
-def _breach_at(rule: str, line: Line, code: _Code) -> Breach:
-    is_implicit = rule == "unsigned_float_cast" and not _WRITTEN_CAST.search(code.around(line))
-    return Breach("unsigned_float_mix" if is_implicit else rule, _SEEN[rule])
+def _written_casts(found: list[tuple[Breach, Line]], said: str, code: _Code) -> list[tuple[Breach, Line]]:
+    """Unsigned integers and floats may be mixed, as shipped operators do. Only a written cast is refused."""
+    warnings = [(Line(file, int(number)), told) for file, number, told, _ in _WARNING.findall(said)]
+    implicit = {line for line, told in warnings if "conversion" in told and "'float'" in told and "unsigned" in told}
+    return [
+        (breach, line)
+        for breach, line in found
+        if breach.rule != "unsigned_float_cast" or (line not in implicit and _WRITTEN_CAST.search(code.around(line)))
+    ]
 
 
 def _is_written_out(function: Function, code: _Code) -> bool:
