@@ -127,7 +127,7 @@ class Candidates:
         """So large that the last block begins just past each 32-bit width. Wrapped, it then meets the first block."""
         if self._bounds.max_elements <= WIDTHS[0] or not start.free:
             return
-        for width in WIDTHS:
+        for width in reversed(WIDTHS):  # the wider overflows both, should time run out after it
             for size in self._random.sample(start.free, len(start.free)):
                 _, blocks = self._branch(grown(case, size, 2**26)) or (None, 1)
                 # With just one share more, a block's share would pass for the whole size, wrapped.

@@ -112,8 +112,9 @@ class Hunter:
             and forms.equal_operands(first.case)[1:]
         ):
             yield phrase("No broadcast was tried: give a definition, or such a case to start from.")
-        if bounds.usual_elements < WIDTHS[0] < bounds.max_elements and tried.largest <= WIDTHS[0]:
-            yield phrase("No case of over 2^31 elements was run.")
+        width = next((width for width in WIDTHS if tried.largest <= width), 0)
+        if bounds.usual_elements < width < bounds.max_elements:
+            yield phrase("No case of over 2^{bits} elements was run.", bits=width.bit_length() - 1)
 
     def _left_out(self) -> Iterator[str]:
         """What makes finding nothing no pass."""
