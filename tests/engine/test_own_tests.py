@@ -273,3 +273,18 @@ def test_arrays_give_shapes_and_dtypes(tmp_path, capsys):
     np.save(tmp_path / "x.npy", x.astype(np.float16))
     assert main(["run", "round", "--data", f"x={tmp_path / 'x.npy'}"]) == 0
     assert "float16 x=[3,4]" in capsys.readouterr().out
+
+
+@pytest.mark.cpp
+def test_an_operator_with_no_output_is_judged_by_the_input_that_it_updates(tmp_path):
+    kernel = "GET_TILING_DATA_WITH_STRUCT(Data, data, tiling);\n"
+    kernel += "for (uint32_t i = 0; i < data.total; ++i) ((__gm__ float*)x)[i] += ((__gm__ float*)w)[i];"
+    folder = probe(
+        tmp_path, prototype=f'Input("x"){FLOAT} Input("w"){FLOAT}', parameters="GM_ADDR x, GM_ADDR w", kernel=kernel
+    )
+    data = {"x": np.float32([1, 2]), "w": np.float32([3, 4])}
+    tilescope.load_operators(folder)
+    assert tilescope.run("probe", data, expect={"x": [4, 6]}).report.verdict == "no faults"
+    for definition, faults in ((np.add, []), (np.subtract, ["wrong_output"])):
+        tilescope.load_operators(folder, definition=definition)
+        assert tilescope.run("probe", data).faults == faults

@@ -28,13 +28,15 @@ def results_of(
     seconds = limits.FUNCTION_SECONDS + max(case.sizes.values()) / limits.DEFINED_ELEMENTS_A_SECOND
     with blaming(definition, seconds), np.errstate(all="ignore", divide=on_division_by_zero):
         given = definition(case, *(inputs.get(item.name) for item in case.operator.inputs))
-        return _by_name(given, list(case.output_shapes))
+        return _by_name(given, list(case.output_shapes), inputs)
 
 
-def _by_name(given: object, names: Sequence[str]) -> dict[str, Array]:
+def _by_name(given: object, names: Sequence[str], inputs: Mapping[str, Array]) -> dict[str, Array]:
+    """An input that may be updated in place, and of which the definition says nothing, must stay as it is."""
     if not isinstance(given, Mapping):
         several = given if len(names) > 1 and isinstance(given, tuple | list) else [given]
-        given = dict(zip(names, several, strict=False)) if len(several) == len(names) else {}
+        given = dict(zip(names, several, strict=False)) if len(several) <= len(names) else {}
+    given = given and {name: inputs[name] for name in names if name in inputs} | dict(given)
     if given.keys() != set(names):
         raise ValueError(f"the definition must give {words.listed(names)}, as a tuple or a dict")
     return {name: np.asarray(given[name]) for name in names}

@@ -35,10 +35,13 @@ def held_against(report: Report, plan: Plan, golden: Golden) -> Report:
     differing = {finding.tensor for finding in wrong}
     findings = [one for one in report.findings if one.name != "wrong_output" or one.tensor not in differing] + wrong
     unchecked = dict(report.unchecked)
-    if wrong or expected.keys() == outputs.keys():
+    kept = {
+        name for name in outputs if name in golden.inputs and outputs[name].tobytes() == golden.inputs[name].tobytes()
+    }
+    if wrong or not (unjudged := sorted(outputs.keys() - expected - kept)):
         unchecked.pop("wrong_output", None)
     elif "wrong_output" in unchecked:
-        why = f"No values are expected of {words.listed(sorted(outputs.keys() - expected))}."
+        why = f"No values are expected of {words.listed(unjudged)}."
         unchecked["wrong_output"] = Reason(Cause.NO_DEFINITION, why)
     return Report(findings, unchecked)
 
