@@ -9,6 +9,7 @@ from pages.explore_tabs.focus import Focus, view
 from pages.parts.chart import chart
 from pages.parts.frame import plain
 from tilescope.base.translation import tr
+from tilescope.figures.lane_maps import lane_map
 from tilescope.figures.listing import excerpt
 from tilescope.figures.ub import ub_contents
 from tilescope.views.walk import Walk
@@ -43,5 +44,8 @@ def show(walk: Walk) -> None:
         if file := walk.source:
             with source.reading(file):
                 st.html(excerpt(file))
+    for number, lanes in enumerate(walk.lanes):
+        chart(lane_map(lanes), f"lanes{number}")
+        st.caption(plain(lanes.sentence))
     if contents := walk.contents:
         chart(ub_contents(contents), "ub_contents")

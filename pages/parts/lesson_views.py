@@ -12,11 +12,13 @@ from tilescope.base import parse, words
 from tilescope.base.translation import language, tr
 from tilescope.checks import Finding
 from tilescope.figures.journey import journey, journey_steps
+from tilescope.figures.lane_maps import lane_map
 from tilescope.figures.lessons import across, every_element
 from tilescope.lessons import transfers
 from tilescope.lessons.facts import Facts
 from tilescope.lessons.lesson import Lesson
 from tilescope.lessons.texts import fill
+from tilescope.views.lanes import masked_tail
 
 VIEW = binder.Section("view.")
 
@@ -36,6 +38,9 @@ def show(view: str, lesson: Lesson, facts: Facts, answered: bool) -> None:
             chart(figures.lanes(plan, height=300), view)
         case "finishing":
             chart(figures.finishing_times(plan, height=240), view)
+        case "mask":
+            tail = masked_tail(tr("the tile"), facts["last_core_last_tile"], facts.case.itemsize)
+            chart(lane_map(tail), view)
         case "journey":
             _journey(facts)
         case "across":

@@ -69,9 +69,9 @@ def test_it_takes_the_place_of_a_built_in(tmp_path):
 
 
 def test_a_comment_or_another_chips_branch_is_no_cause_to_refuse(tmp_path):
-    load_probe(tmp_path, kernel="// Mmad\n#if __NPU_ARCH__ == 3510\nMicroAPI::RegTensor<float> r;\n#endif")
+    load_probe(tmp_path, kernel="// Mmad\n#if __NPU_ARCH__ == 3510\nMicroAPI::Unheard<float> r;\n#endif")
     assert "unwritten_output" in tilescope.run(tilescope.plan(case())).faults
-    with pytest.raises(Lacking, match=r"the register API, which op_kernel/probe\.cpp:7"):
+    with pytest.raises(Lacking, match=r"Unheard, which op_kernel/probe\.cpp:7"):
         tilescope.check(tilescope.plan(case(soc="950PR_9589")))
 
 

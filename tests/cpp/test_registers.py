@@ -231,6 +231,7 @@ FAULTS = {
     "two functions": "Doubled(out, in, n); Doubled(in, out, n);",
     "no wait": "DataCopy(input, Gm<float>(x), 8); Doubled(out, in, n);",
     "busy neighbour": "DataCopy(neighbour, Gm<float>(x), 8); Doubled(out, in, n); Doubled(out, out, n);",
+    "philox": "PhiloxRandom<10>(output.ReinterpretCast<uint32_t>(), {0, 0}, {0, 0, 0, 0}, n);",
     "float8": _SCOPE.format("RegTensor<fp8_e5m2_t> narrow; Cast<fp8_e5m2_t, float, kEven>(narrow, a, all);"),
 }  # fmt: skip
 
@@ -300,6 +301,10 @@ def test_a_store_that_starts_in_the_next_buffer_is_an_overrun(snippets):
 
 def test_stores_are_checked_without_values(snippets):
     assert snippets.run("no mask", 20, 20, n=20, values=False).faults == ["buffer_overrun"]
+
+
+def test_philox_gives_its_published_values(snippets):
+    assert _run(snippets, "philox", 4).y.view(np.uint32).tolist() == [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
 
 
 def test_eight_bit_floats_are_refused_by_name(snippets):

@@ -18,6 +18,7 @@ from tilescope.engine.checking import check
 from tilescope.host.planning import plan
 from tilescope.lessons.transfers import stop_of
 from tilescope.model.case import Case
+from tilescope.views.lanes import REGISTER_BYTES
 
 Setting: TypeAlias = Mapping[str, str]  # a value for each control
 _C_TYPES = {"float16": "half", "float32": "float", "float64": "double"}
@@ -164,6 +165,10 @@ SPARE_FACTS: dict[str, Callable[[Facts], int | float | str]] = {
     "last_store_elements": lambda f: len(f.last_store()),
     "last_store_real": lambda f: max(0, min(f.last_store().stop, f["elements"]) - f.last_store().start),
     "bursts": lambda f: int((f.plan.schedule.summary.transfers * f.plan.schedule.summary.bursts).sum()),
+    "lanes": lambda f: REGISTER_BYTES // f.case.itemsize,
+    "repeats": lambda f: ceil_div(f["last_core_last_tile"], f["lanes"]),
+    "last_lanes": lambda f: (f["last_core_last_tile"] - 1) % f["lanes"] + 1,
+    "lanes_off": lambda f: f["lanes"] - f["last_lanes"],
     "microseconds": lambda f: float(f"{estimate(f.plan).microseconds:.3g}"),
     "single_time": lambda f: str(estimate(f.plan, False)),
     "double_time": lambda f: str(estimate(f.plan, True)),

@@ -16,6 +16,7 @@ from tilescope.lessons.texts import PLACEHOLDER, Values, fill, in_natural_order
 
 VIEWS = (
     *("per_core", "per_core_input", "per_tile", "ub_bar", "timeline", "finishing", "journey", "across"),
+    "mask",
     *("decisions", "transfers", "findings"),
 )
 Condition = Mapping[str, Sequence[str]]  # facts, each with the values that count

@@ -13,12 +13,14 @@ from tilescope.host.planning import Plan
 from tilescope.schedule.events import Events, Flag, Kind, Site
 from tilescope.schedule.protocol import UbBuffer
 from tilescope.schedule.steps import Contents, Stretch
+from tilescope.views.lanes import LaneMap, lane_maps
 from tilescope.views.source import Remarks, SourceFile
 from tilescope.views.stepping import event_text, tile_does
 
 _LISTED = 12  # events around the present one
 _TILES_BACK = 64  # looked at for what the buffers hold, beside the core's first
 _MOST_BUFFERS = 24
+_MOST_LANE_MAPS = 6
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class Walk:
         buffer = schedule.buffers[int(event.buffer)].name if event.buffer >= 0 else None
         if event.kind == Kind.BARRIER:
             return tr("waits for every core")
+        if event.flags & Flag.THREADS:
+            return self._of_threads(event)
         if event.kind == Kind.VECTOR or event.tensor < 0:
             size = words.size(int(event.burst_bytes))
             text = tr("runs {operation} on {size}", operation=self._site(event).operation, size=size)
@@ -78,6 +82,26 @@ class Walk:
         if buffer and event.is_write:
             return tr("{does} from the buffer {buffer}", does=text, buffer=buffer)
         return tr("{does} into the buffer {buffer}", does=text, buffer=buffer) if buffer else text
+
+    def _of_threads(self, event: Events) -> str:
+        if event.tensor < 0:
+            return tr("launches threads")
+        where = f"{self.plan.schedule.names[event.tensor]} {tr(words.span(event.start, event.stop))}"
+        if event.flags & Flag.ATOMIC:
+            return tr("has its threads update {where} atomically", where=where)
+        if event.is_write:
+            return tr("has its threads write {where}", where=where)
+        return tr("has its threads read {where}", where=where)
+
+    @property
+    def lanes(self) -> list[LaneMap]:
+        """Those of the tile's next vector function or launch of threads, from the present event on, or of its last."""
+        schedule = self.plan.schedule
+        runs = schedule.lanes(schedule.tile_at(self.core, self.tile))
+        if not runs:
+            return []
+        maps = lane_maps(schedule, runs[min((at for at in runs if at >= self.at), default=max(runs))])
+        return maps[-_MOST_LANE_MAPS:]
 
     @property
     def sentence(self) -> str:

@@ -13,15 +13,20 @@ from tilescope.cpp.build.toolchain import INCLUDE, CompileError
 # These name the gap on a line that the compiler has refused.
 _UNSUPPORTED = {
     "a launch from within a kernel's file": r"<<<",
-    "atvoss": r"atvoss/[\w/.]+|\b(?:ElementwiseSch|BroadcastSch|ReduceSch|DAGSch)\b",
+    "cooperative groups": r"\b(?:cooperative_groups|this_thread_block|tiled_partition|coalesced_threads)\b",
+    "the C API": r"\basc_(?:init|copy_\w+|loadalign\w*|storealign\w*|sync_\w+|update_mask\w*)\b",
     "Matmul's batch layouts": r"\b(?:BatchMatmulTiling|Set[ABC]Layout|SetBatch\w+|GetBatch\w*C)\b",
     "sparse matmuls": r"\b(?:SparseMatmulType|SetSparse\w*|\w+WithSparse)\b",
     "convolution": r"\b(?:Conv[23][dD]\w*|LoadData3DParamsV1|LoadImageToLocal|SetAippFunctions)\b",
     "the 950's Cube": r"\b(?:LoadData2D(?:\w+V2|Mx\w+)|FixpipeParams(?:Arch\w+|C310)|MmadMx|Dn2Nz\w+|\w+WithScale)\b",
     "the Tensor API": r"\b(?:Te(?=::)|MakeTensor|MakeFrameLayout)\b|tensor_api/",
     "CATLASS": r"\b(?:Catlass|CATLASS_\w+)\b|catlass/",
-    "SIMT": r"\b(?:Simt(?=::)|__simt_vf__|__simt_callee__|threadIdx)\b",
-    "the register API": r"\b(?:MicroAPI|Reg(?=::)|RegTensor|__VEC_SCOPE__|__simd_vf__)\b",
+}
+# The same, but only where the name itself is unknown: what is wrong in a use of these may be the operator's mistake.
+_NOT_AT_HAND = {
+    "a copy of atvoss": r"\b(?:ElementwiseSch\w*|BroadcastSch|ReduceSch|DAGSch|(?:Elewise|Broadcast)BaseTiling)\b",
+    "SIMT outside the 950": r"\b(?:Simt(?=::)|__simt_vf__|__simt_callee__|threadIdx)\b",
+    "the register API outside the 950": r"\b(?:MicroAPI|Reg(?=::)|RegTensor|__VEC_SCOPE__|__simd_vf__)\b",
 }
 _MOST_LINES = 40
 _PLACE = re.compile(r"^(?P<file>[^\n:]+):(?P<line>\d+):", re.MULTILINE)
@@ -106,6 +111,10 @@ def explain(error: CompileError, folder: Path, side: str = "kernel") -> Operator
     for what, pattern in _UNSUPPORTED.items():
         if found := re.search(pattern, written):
             return Lacking(what, place, found[0])
+    name = unknown_name(output)
+    for what, pattern in _NOT_AT_HAND.items():
+        if (found := re.search(pattern, written)) and (name in found[0] if name else str(INCLUDE) not in output):
+            return Lacking(what, place, found[0], detail="Name its folder with --include." * ("atvoss" in what))
     if asserted := _ASSERTED_GAP.search(first[0]):
         return Lacking(asserted[1], place)
     if lacked := _lacked(output, first, file, written):

@@ -7,7 +7,7 @@ from pathlib import Path
 from tilescope.cpp.build import rewriting, text
 
 SIGNS = {
-    "registers": re.compile(r"\b(?:MicroAPI|Reg\s*::|RegTensor|__VEC_SCOPE__|__simd_vf__)"),
+    "registers": re.compile(r"\b(?:MicroAPI|Reg\s*::|RegTensor|__VEC_SCOPE__|__simd_vf__|PhiloxRandom\s*[<(])"),
     "simt": re.compile(r"\b(?:Simt\s*::|__simt_|threadIdx\b|blockIdx\s*\.\s*x\b|simt_api/|GetUintDivMagicAndShift)"),
 }
 NAMES = tuple(SIGNS)

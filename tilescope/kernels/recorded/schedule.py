@@ -191,6 +191,14 @@ class RecordedSchedule(Schedule):
         pipe, time = Pipe(self.relation.pipe[number]), int(self.relation.time[number])
         return Accessor(int(self._tiles[row]), int(self._rows["site"][row]), pipe, time)
 
+    def lanes(self, tile: int) -> dict[int, Array]:
+        if not self.recording.graph:
+            return {}
+        origins, runs = self._origins[self._tile_first[tile] : self._tile_first[tile + 1]], self.recording.graph.lanes
+        runs = runs[np.isin(runs["op"], origins)]
+        runs["tensor"] = self._tensor_of[runs["tensor"]]
+        return {int(np.searchsorted(origins, op)): runs[runs["op"] == op] for op in np.unique(runs["op"])}
+
     def accesses(self) -> Array | None:
         rows, graph = self.recording.rows, self.recording.graph
         return graph and accesses_of(rows, graph, self._tensor_of[rows["tensor"]], self.cores_at_once)

@@ -5,5 +5,6 @@
 #include "arithmetic.h"
 #include "masks.h"
 #include "moves.h"
+#include "philox.h"
 
 #endif
