@@ -67,7 +67,7 @@ def loaded(folders):
 def test_its_headers_and_the_sources_that_are_needed_are_found():
     x = np.arange(200, dtype=np.float32)
     run = tilescope.run(tilescope.plan(case([200])), {"x": x})
-    assert not run.faults
+    assert not [finding for finding in run.findings if finding.accuses]
     assert np.array_equal(run.output, -x)
 
 
@@ -76,7 +76,7 @@ def test_a_placed_tensor_counts_for_what_is_written():
 
 
 def test_a_finding_names_the_operators_line_and_the_librarys():
-    (fault,) = tilescope.run(tilescope.plan(case([9]))).faults
+    (fault,) = (one for one in tilescope.check(tilescope.plan(case([9]))).findings if one.severity != "note")
     assert (fault.name, fault.source) == ("missing_sync", "op_kernel/probe.cpp:7")
     assert "tiny/run.h:15" in fault.message
 

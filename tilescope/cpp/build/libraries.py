@@ -14,7 +14,7 @@ from tilescope.cpp.build.vendor_headers import is_of_toolkit
 _NOT_THE_LIBRARY = re.compile(r"\..*|tests?|ut|stubs?|examples?|docs?|build|build_out|third_party")
 _MOST_FOLDERS = 5000  # a home folder may be named
 _DECLARED = re.compile(
-    r"\b(?:class|struct)\s+(\w+)\s*[:{]|#\s*define\s+(\w+)\(|^\w[\w:<>&* ]*[ &*](\w+)\(", re.MULTILINE
+    r"\b(?:class|struct)\s+(\w+)\s*[:{]|^using (\w+) =|#\s*define\s+(\w+)\(|^\w[\w:<>&* ]*[ &*](\w+)\(", re.MULTILINE
 )
 _UNDEFINED = re.compile(r"undefined (?:reference to|symbol:) `?(?:(?:vtable|typeinfo) for )?([\w:~]+)")
 

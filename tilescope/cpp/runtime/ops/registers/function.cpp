@@ -61,6 +61,12 @@ Stream& StreamAt(int site, int64_t at) {
     return stream;
 }
 
+bool HasRaced(int site) {
+    return std::any_of(recorder.faults.begin(), recorder.faults.end(), [&](const Fault& fault) {
+        return fault.site == site && fault.name == "missing_sync" && fault.severity == std::string_view("error");
+    });
+}
+
 int EnterAccess(const Call& call) {
     Instruction(call);
     return Enter(call);
@@ -207,6 +213,8 @@ void UbAccess::Read(int64_t offset, int64_t bytes, int64_t meant, Cells into) {
         }
         if (sure < stop) {
             recorder.graph.AddAccess(Use::kVectorRead, stream_.place, sure, stop - sure);
+        }
+        if (sure < stop && !HasRaced(site)) {  // so that one mistake is one finding
             UnsetWhatIsInFlight(Pipe::kVector, sure, stop - sure, into.shadow + (sure - first));
         }
     }

@@ -93,8 +93,10 @@ struct Trails {
 } trails;
 
 template <typename Fits>
-Trail* TrailThat(int site, int64_t size, Fits fits) {
-    const auto is_it = [&](const Trail& trail) { return trail.site == site && trail.size == size && fits(trail); };
+Trail* TrailThat(int site, Touching how, int64_t size, Fits fits) {
+    const auto is_it = [&](const Trail& trail) {
+        return trail.site == site && trail.how == how && trail.size == size && fits(trail);
+    };
     trails.of_site.resize(std::max<size_t>(trails.of_site.size(), site + 1));
     size_t& index = trails.of_site[site];
     if (index >= trails.all.size() || !is_it(trails.all[index])) {
@@ -111,7 +113,7 @@ Trail* NewTrail(int site, Touching how, int64_t size, Tensor* tensor, Place plac
 bool NoteInGm(int site, uint8_t* address, int64_t bytes, Touching how, bool reads) {
     const Spot spot = how == Touching::kRead ? Locate(site, {address}, bytes) : LocateStore(site, {address});
     Tensor& tensor = *spot.tensor;
-    Trail* trail = TrailThat(site, bytes, [&](const Trail& one) { return one.tensor == &tensor; });
+    Trail* trail = TrailThat(site, how, bytes, [&](const Trail& one) { return one.tensor == &tensor; });
     (trail == nullptr ? NewTrail(site, how, bytes, &tensor, {}) : trail)->Add(spot.offset);
     if (!IsInside(spot, bytes)) {
         if (!IsMapped(spot, bytes)) {  // the access is about to crash
@@ -139,7 +141,7 @@ bool NoteInUb(int site, uint8_t* address, int64_t bytes, Touching how, bool read
         Abort(recorder.sites[site].call, "An atomic is given an address that is in neither GM nor UB.");
     }
     // A line that goes straight on from a buffer's end has overrun it, even into another buffer.
-    Trail* trail = TrailThat(site, bytes, [&](const Trail& one) {
+    Trail* trail = TrailThat(site, how, bytes, [&](const Trail& one) {
         return one.tensor == nullptr &&
                (InsideBuffer(one.place, at - one.place.at, 1) || (at >= one.low && at <= one.high + bytes));
     });
@@ -261,8 +263,8 @@ void BeginThreadAccesses() {
 }
 
 void WatchThread(void* address, int64_t bytes, bool writes) {
-    Note(Unplaced(writes ? "a thread's write" : "a thread's read"), static_cast<uint8_t*>(address), bytes,
-         writes ? Touching::kWrite : Touching::kRead, !writes);
+    Note(Unplaced("a thread"), static_cast<uint8_t*>(address), bytes, writes ? Touching::kWrite : Touching::kRead,
+         !writes);
 }
 
 uint64_t UpdateAtomically(const Call& call, Update update, const volatile void* address, const Operand& value,
