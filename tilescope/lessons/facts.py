@@ -165,6 +165,7 @@ SPARE_FACTS: dict[str, Callable[[Facts], int | float | str]] = {
     "last_store_elements": lambda f: len(f.last_store()),
     "last_store_real": lambda f: max(0, min(f.last_store().stop, f["elements"]) - f.last_store().start),
     "bursts": lambda f: int((f.plan.schedule.summary.transfers * f.plan.schedule.summary.bursts).sum()),
+    "register_bytes": lambda f: REGISTER_BYTES,
     "lanes": lambda f: REGISTER_BYTES // f.case.itemsize,
     "repeats": lambda f: ceil_div(f["last_core_last_tile"], f["lanes"]),
     "last_lanes": lambda f: (f["last_core_last_tile"] - 1) % f["lanes"] + 1,
