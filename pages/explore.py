@@ -74,6 +74,8 @@ def _explore(form: case_form.Form, plan: Plan) -> None:
             runs.report_of(plan)
     seen, known = focus.follow(plan), runs.known_report(plan)
     heading = headline.Headline(seen, known)
+    if cube := describe.cube_cores(plan):  # which only the kernel's run can tell
+        st.sidebar.caption(frame.plain(cube), help=frame.plain(term("Cube")))
     beside = maps.show(seen)
     with st.container(key="details", gap=None):
         try:

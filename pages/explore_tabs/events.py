@@ -1,4 +1,4 @@
-"""The Step tab for a kernel that is recorded: a tile's events, each with its line."""
+"""The Step tab for a kernel that is recorded, or runs on Cube: a tile's events, each with its line."""
 
 from dataclasses import replace
 

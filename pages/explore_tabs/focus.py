@@ -16,6 +16,7 @@ from tilescope.views import describe
 from tilescope.views.grid import Grid, Line, View, read_window
 from tilescope.views.lines import SourceLine
 from tilescope.views.maps import Extents, TileMap, unit_of
+from tilescope.views.matmul import pictured
 
 view = binder.Section("view.")
 _OF_ONE_PLAN = ("window", "from", "event", "finding")
@@ -88,7 +89,8 @@ class Focus:
         case, schedule, finding = self.plan.case, self.plan.schedule, self.finding
         # A fault that belongs to no tile shows only on its own tensor.
         usual = (finding and finding.tile is None and finding.marked) or schedule.lead.tensor
-        grid = partial(Grid, case, tensor=self._read("tensor", self._tensor, schedule.tensors[usual]))
+        name = self._read("tensor", self._tensor, schedule.tensors[usual]).name
+        grid = partial(Grid, case, tensor=pictured(schedule, name))
         whole = grid()
         turned = grid(View(self._read("axes", whole.axes_named, whole.axes)))
         unsliced = grid(View(turned.axes, (), *self._window("zoom", turned.rows, turned.columns)))

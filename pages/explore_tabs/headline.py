@@ -18,6 +18,8 @@ from tilescope.views import describe
 
 _FIGURE_HELP = {
     "Cores used": ("core", phrase("Those that have any work.")),
+    "Cube cores used": ("Cube", phrase("Those that have any work.")),
+    "L0C filled": ("L0", phrase("This is the share of L0C that the average block's sums take.")),
     "Balance": ("balance", ""),
     "UB filled": ("UB", phrase("This is the share of the budget that the average tile keeps busy.")),
     "Median transfer": ("transfer", phrase("Half of them are no larger than this.")),

@@ -1,6 +1,7 @@
-"""The two heatmaps and the UB bar, with their clicks, zoom and choice of axes."""
+"""The two heatmaps and the memories, and a matmul's strips, with their clicks, zoom and choice of axes."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from pages.parts.chart import chart
 from tilescope import figures
 from tilescope.base import parse
 from tilescope.base.translation import tr
+from tilescope.figures.matmul import picked
 from tilescope.formats import links
 from tilescope.views.grid import Grid
 from tilescope.views.maps import CoreMap, TileMap
@@ -28,11 +30,14 @@ def pictures(seen: Focus) -> dict[str, Any]:
     plan, (cores, tiles) = seen.plan, seen.window
     shared: dict[str, Any] = {"selected": seen.selected, "finding": seen.finding, "line": seen.line}
     shared["height"] = _HEIGHT_BY_SOURCE if seen.has_own_source else _HEIGHT
-    return {
+    drawn = {
         "per_core": figures.per_core(plan, view=seen.grid.view, tensor=seen.grid.tensor, **shared),
         "per_tile": figures.per_tile(plan, cores=cores, tiles=tiles, **shared),
-        "ub_bar": figures.ub_bar(plan),
     }
+    if not plan.schedule.multiplies:
+        return drawn | {"ub_bar": figures.ub_bar(plan)}
+    strips = figures.strips(plan, selected=seen.selected, height=_HEIGHT)
+    return drawn | {"strips": strips, "ub_bar": figures.ub_bar(plan, height=_HEIGHT)}
 
 
 def show(seen: Focus) -> DeltaGenerator | None:
@@ -44,7 +49,12 @@ def show(seen: Focus) -> DeltaGenerator | None:
             listeners: dict[str, Any] = {"on_click": partial(_select, seen, key), "on_box": partial(_zoom, seen, key)}
             chart(drawn[key], key, group="maps", subject=subject, **listeners)
     _controls(seen)
-    chart(drawn["ub_bar"], "ub_bar", subject=subject)
+    if "strips" in drawn:
+        product, memories = st.columns(2)
+        with product:
+            chart(drawn["strips"], "strips", subject=subject, on_click=partial(_select, seen, "strips"))
+    with memories if "strips" in drawn else nullcontext():
+        chart(drawn["ub_bar"], "ub_bar", subject=subject)
     return right if seen.has_own_source else None
 
 
@@ -53,6 +63,8 @@ def _select(seen: Focus, key: str, x: float, y: float) -> None:
     if key == "per_core" and (tile := CoreMap(schedule, seen.grid).pick(x, y)):
         focus.select(seen.plan, *tile, element=-1)
     if key == "per_tile" and (tile := TileMap(schedule, *seen.window).pick(x, y)):
+        focus.select(seen.plan, *tile)
+    if key == "strips" and (tile := picked(seen.plan, x, y)):
         focus.select(seen.plan, *tile)
 
 

@@ -21,7 +21,7 @@ def show(seen: Focus) -> bool:
     """Returns whether the output differs from the definition on the values shown."""
     plan, case = seen.plan, seen.plan.case
     if reason := plan.kernel.past_limit(limits.SIMULATED_ELEMENTS):
-        stepping = "" if plan.is_recorded else tr("The Step tab still simulates any one tile.")
+        stepping = tr("The Step tab still simulates any one tile.") if plan.kernel.tracer else ""
         st.info(frame.plain(words.sentences(tr("There is no output to show."), tr(reason), stepping)))
         return False
     # The pictures come first, so that they reach the first screen.

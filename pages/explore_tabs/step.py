@@ -17,7 +17,7 @@ from tilescope.views import stepping, transfer_table
 
 
 def show(seen: Focus) -> None:
-    phase = None if seen.plan.is_recorded else _position(seen)
+    phase = _position(seen) if seen.plan.kernel.tracer else None
     walk = None if phase else events.position(seen)
     if seen.tile is None:
         st.info(tr("Choose a core and tile that this plan has."))

@@ -10,6 +10,7 @@ from tilescope.base import words
 from tilescope.base.translation import tr
 from tilescope.cost import CAVEAT, estimate
 from tilescope.cost.rates import rates_of
+from tilescope.figures.matmul import roofline
 from tilescope.figures.timeline import finishing_times, lanes
 from tilescope.formats.perfetto import trace
 from tilescope.lessons.glossary import term
@@ -42,8 +43,13 @@ def show(seen: Focus) -> None:
             on_click="ignore",
             help=tr("This window of tiles on every core, as a file for Perfetto or chrome://tracing."),
         )
+    if plan.schedule.multiplies:  # whose many steps need the whole width
+        chart(lanes(plan, core, tile, count), "lanes")
     one, every = st.columns([3, 2])
     with one:
-        chart(lanes(plan, core, tile, count), "lanes")
+        if plan.schedule.multiplies:
+            chart(roofline(plan), "roofline")
+        else:
+            chart(lanes(plan, core, tile, count), "lanes")
     with every:
         chart(finishing_times(plan, core), "finishing_times")

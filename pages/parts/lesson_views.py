@@ -34,6 +34,10 @@ def show(view: str, lesson: Lesson, facts: Facts, answered: bool) -> None:
             chart(figures.per_tile(plan, height=230), view)
         case "ub_bar":
             chart(figures.ub_bar(plan), view)
+        case "strips":
+            chart(figures.strips(plan, height=340), view)
+        case "roofline":
+            chart(figures.roofline(plan, height=300), view)
         case "timeline":
             chart(figures.lanes(plan, height=300), view)
         case "finishing":

@@ -36,6 +36,9 @@ WORKED_ON_PAPER = {
     "remainder": "48",
     "padded-length": "12",
     "second-buffer": "384",
+    "blocks": "16",
+    "k-loop": "32768",
+    "forgotten-tail": "512",
     "your-operator": "read out of bounds, uninitialised read and wrong output",
 }
 
@@ -230,12 +233,30 @@ def test_the_last_lessons_finding_names_the_line_of_the_load():
     assert error.core == 3 and at("your-operator")["verdict"] == "no faults"
 
 
+def test_a_is_loaded_for_each_column_of_blocks_and_b_for_each_row():
+    for facts in everywhere("blocks"):
+        assert (facts["loads_of_a"], facts["loads_of_b"]) == (512 // facts["baseN"], 512 // facts["baseM"])
+    assert at("blocks", base_m=16, base_n=256)["loaded_bytes"] > at("blocks", base_m=64, base_n=64)["loaded_bytes"]
+
+
+def test_only_deep_steps_of_a_wide_block_overflow_and_shallow_ones_wait_for_loads():
+    assert [tuple(facts.setting.values()) for facts in everywhere("k-loop") if not facts.is_sound] == [("128", "256")]
+    full = at("k-loop", base_k=64, base_n=256)
+    assert full["l0b_bytes_used"] == full["l0b_bytes"]
+    for base_n in (128, 256):
+        shallow = estimate(at("k-loop", base_k=16, base_n=base_n).plan)
+        assert shallow.busy["Cube"][0] < shallow.microseconds / 2
+
+
 def test_only_the_width_brings_out_the_bug():
     assert all(facts.is_sound == (facts["width"] == "16") for facts in everywhere("finding-a-bug"))
 
 
 def test_puzzles_start_broken_and_have_these_cures():
     cures = {"remainder": [("0", "4"), ("32", "3")], "padded-length": [("10",)], "second-buffer": [("32",)]}
+    cures["forgotten-tail"] = [("40", "8")]
+    assert at("forgotten-tail", columns=40, depth=0).report.faults == ["wrong_output"]
+    assert "write_overlap" in at("forgotten-tail", columns=64, depth=8).report.faults
     for name, expected in cures.items():
         assert not at(name).is_sound
         assert [(*facts.setting.values(),) for facts in everywhere(name) if LESSONS[name].is_solved(facts)] == expected

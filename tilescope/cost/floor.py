@@ -39,12 +39,12 @@ def ideal_for(plan: Plan) -> Ideal:
     )
     alone = (_TILES * np.maximum(load, store) + np.minimum(load, store)).min(axis=0)
     if mix.cube:
-        multiplying = (_copies_of(plan) * least_multiplying_ns(schedule)).sum()
+        multiplying = (cores_behind_rows(plan) * least_multiplying_ns(schedule)).sum()
         alone = np.maximum(alone, multiplying * mix.cores / cores)
     return Ideal(launch_ns(cores), alone, float(loaded.sum() + stored.sum()) / rates.memory_bytes_per_ns)
 
 
-def _copies_of(plan: Plan) -> Array:
+def cores_behind_rows(plan: Plan) -> Array:
     """The cores for which each row of the summary stands."""
     cores = np.bincount(stand_ins(plan), minlength=plan.schedule.launched_cores).astype(float)
     return np.asarray(cores[plan.schedule.summary.core])
@@ -53,7 +53,7 @@ def _copies_of(plan: Plan) -> Array:
 def _needed_bytes(plan: Plan, kind: Kind) -> Array:
     """Of each tensor: all, or as much as the kernel touches. ZerosLike reads none of x, and no workspace counts."""
     schedule, events = plan.schedule, plan.schedule.summary
-    mine, each = events.of(kind), _copies_of(plan) * events.transfers * events.call_bytes
+    mine, each = events.of(kind), cores_behind_rows(plan) * events.transfers * events.call_bytes
     moved = totals(events.tensor[mine], each[mine], len(schedule.tensors))
     whole = [0 if tensor.role == "workspace" else tensor.n_bytes for tensor in schedule.tensors.values()]
     return np.asarray(np.minimum(moved, np.array(whole, float)))

@@ -8,6 +8,7 @@ import numpy as np
 from tilescope.base.arithmetic import Array
 from tilescope.base.families import Pipe
 from tilescope.cost.critical import stalls, wait_sites
+from tilescope.cost.cube_steps import play_steps
 from tilescope.cost.longest_path import Played
 from tilescope.cost.model import Estimate
 from tilescope.cost.timeline import timeline_within, window_of
@@ -47,15 +48,24 @@ class Lanes:
         if self._calls:
             tiles = window_of(self._plan, core, first, count)
             return self._calls.window(core, tiles, float(self._whole.starts[core]), most_spans)
-        line = timeline_within(self._plan, self._whole, core, first, count)
-        pipes = (Pipe.M, Pipe.FIX) if self._plan.schedule.mix.is_cube(core) else (Pipe.V, Pipe.MTE3)
+        if self._plan.schedule.mix.is_cube(core):
+            return self._steps(core, window_of(self._plan, core, first, count), most_spans)
+        line, pipes = timeline_within(self._plan, self._whole, core, first, count), (Pipe.MTE2, Pipe.V, Pipe.MTE3)
         spans = [
             Span(pipe, start, end, tile, elements)
-            for pipe, starts, ends in zip((Pipe.MTE2, *pipes), line.starts.tolist(), line.ends.tolist(), strict=True)
+            for pipe, starts, ends in zip(pipes, line.starts.tolist(), line.ends.tolist(), strict=True)
             for tile, start, end, elements in zip(line.tiles, starts, ends, line.elements.tolist(), strict=True)
             if end > start
         ]
         return Window(line.tiles, spans)
+
+    def _steps(self, core: int, tiles: range, most_spans: int) -> Window:
+        schedule, spans = self._plan.schedule, list[Span]()
+        for step in play_steps(schedule, self._whole, core, tiles):
+            if step is None or len(spans) >= most_spans:
+                return Window(range(tiles.start, (spans[-1].tile if spans else tiles.start) + 1), spans, is_cut=True)
+            spans.append(Span(step.pipe, step.start, step.end, step.tile, site=schedule.sites[step.site]))
+        return Window(tiles, spans)
 
 
 class _Calls:

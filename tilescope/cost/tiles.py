@@ -67,6 +67,8 @@ def time_tiles(plan: Plan, double: bool) -> Timing:
 
     def running_time(slow: Array | float) -> Array:
         pace = np.maximum(copying * slow, computing) if double else copying * slow + computing
+        if schedule.mix.cube and not double:  # L1 is free again as soon as its block has moved on to L0
+            pace = np.where(busy[Pipe.M] > 0, np.maximum(copying * slow + busy[Pipe.MTE1], computing), pace)
         return pipelined(pace, copies * slow + computing)
 
     alone, copies_alone = running_time(1), pipelined(copying, copies)

@@ -8,6 +8,7 @@ import numpy as np
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, REGISTER_BYTES, Array, ceil_div
 from tilescope.cost import Estimate, estimate
+from tilescope.cost.cube_waste import idle_cube_cores, small_blocks, uneven_cube_cores
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding
 from tilescope.model.finding_kinds import KINDS, STOPPING_FAULTS, Severity
@@ -30,10 +31,10 @@ REFETCH_FACTOR = 1.5
 
 def waste_findings(plan: Plan) -> list[Finding]:
     found = list(_patterns(plan.schedule, plan.stats))
-    cores = plan.stats.cores_used
+    cores = plan.stats.cube_cores_used * plan.schedule.mix.cores or plan.stats.cores_used
     if plan.is_recorded and plan.schedule.estimated:  # the blocks that were not run would seem idle
         found = [finding for finding in found if finding.name not in ("idle_cores", "imbalance")]
-        cores = min(plan.block_dim, plan.case.cores)
+        cores = min(plan.schedule.launched_cores, plan.schedule.cores_at_once)
     if all(finding.severity == "note" for finding in found):
         return found
     time = estimate(plan)
@@ -59,16 +60,9 @@ def _weighed(finding: Finding, time: Estimate, cores: int) -> Finding:
 def _patterns(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
     # What a kernel did before it crashed says nothing of its speed.
     if stats.cores_used and not any(fault.name in STOPPING_FAULTS for fault in schedule.faults):
-        for check in (
-            _idle_cores,
-            _imbalance,
-            _tiny_transfers,
-            _unaligned,
-            _tiny_tail,
-            _empty_ub,
-            _refetch,
-            _overfetch,
-        ):
+        on_vectors = _idle_cores, _imbalance, _tiny_transfers, _unaligned, _tiny_tail, _empty_ub, _refetch, _overfetch
+        on_cube = idle_cube_cores, uneven_cube_cores, small_blocks, _tiny_transfers
+        for check in on_cube if schedule.multiplies else on_vectors:
             yield from check(schedule, stats)
         yield from _large_offsets(schedule)
 

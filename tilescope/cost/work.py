@@ -73,11 +73,16 @@ def _cube_cycles(schedule: Schedule, events: Events) -> Array:
     return np.asarray((rates.START_CYCLES + np.where(events.of(Kind.MMAD), multiplying, moving)) * events.calls)
 
 
+def multiply_adds(events: Events) -> Array:
+    """Of each row's whole run."""
+    m, n, k = events.mnk
+    return np.asarray(m.astype(float) * n * k * events.times * events.calls * events.of(Kind.MMAD))
+
+
 def least_multiplying_ns(schedule: Schedule) -> Array:
     """Of each row of the summary, on one Cube core with no padding and no pause."""
     events = schedule.summary
-    (m, n, k), is_mmad = events.mnk, events.of(Kind.MMAD)
-    cycles = m.astype(float) * n * k * events.times * events.calls * is_mmad / _MULTIPLY_ADDS[events.pad * is_mmad]
+    cycles = multiply_adds(events) / _MULTIPLY_ADDS[events.pad * events.of(Kind.MMAD)]
     return np.asarray(cycles * 1000 / schedule.case.chip.mhz)
 
 

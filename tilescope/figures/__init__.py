@@ -1,6 +1,7 @@
 """Plotly figures. docs/api.md describes every name here."""
 
 from tilescope.figures.heatmaps import per_core, per_tile
+from tilescope.figures.matmul import roofline, strips
 from tilescope.figures.pairs import per_tile_alike
 from tilescope.figures.report import report_html
 from tilescope.figures.sweeps import curves, sweep_map
@@ -15,6 +16,8 @@ __all__ = [
     "per_tile",
     "per_tile_alike",
     "report_html",
+    "roofline",
+    "strips",
     "sweep_map",
     "ub_bar",
 ]

@@ -50,7 +50,7 @@ function fitTicks(axis, room, font) {
 function fitNotes(layout, room, font) {
   let most = 1;
   for (const note of layout.annotations?.filter(each => each.name === "wraps") ?? []) {
-    const lines = wrapped(note.text, room * (1 - note.x) - 8, `600 ${font(12)}`);
+    const lines = wrapped(note.text, room * (layout.meta?.note_share ?? 1 - note.x) - 8, `600 ${font(12)}`);
     Object.assign(note, {text: lines.join("<br>"), align: "left"});
     most = Math.max(most, lines.length);
   }

@@ -17,6 +17,7 @@ from tilescope.schedule.protocol import Schedule
 from tilescope.views.grid import Grid, View, in_ranges
 from tilescope.views.lines import SourceLine
 from tilescope.views.maps import CoreMap, TileMap, thinned, unit_of
+from tilescope.views.matmul import pictured
 
 Selection = tuple[int, int]  # a core and one of its tiles
 _MOST_LINES = 32  # between cells, in one direction. More would hide the colours
@@ -41,7 +42,7 @@ def per_core(
     schedule, colours = plan.schedule, colours or CoreColours.of(plan)
     if (tensor := tensor or schedule.lead.tensor) not in schedule.tensors:
         raise BadInput(f"There is no tensor {words.quoted(tensor)}. There are {words.listed(schedule.tensors)}.")
-    grid = Grid(plan.case, view, schedule.tensors[tensor])
+    grid = Grid(plan.case, view, pictured(schedule, tensor))
     owners, faults = CoreMap(schedule, grid), list[Trace]()
     for mark in marks.marked_ranges(schedule, tensor, finding):
         faults += mark.overlay(grid.touched_by(mark.ranges))
@@ -105,7 +106,9 @@ def per_tile(
         whole_core = shown.exists & (shown.rows.starts == selected[0])[:, None]
         traces += cells.selection(shown.cells_of_tile(schedule.tile_at(*selected)), whole_core)
     faint = tr("faint is unused") if (fill < 1).any() else ""
-    note = words.clauses(_scale_of(shown), faint, *marks.legend(traces), line.legend if line else "")
+    note = words.clauses(
+        _scale_of(shown), faint, _kinds_of_core(schedule), *marks.legend(traces), line.legend if line else ""
+    )
     return make_figure(
         traces,
         height,
@@ -117,6 +120,10 @@ def per_tile(
         **_INTERACTIVE,
         meta={"row_cores": row_cores.tolist()},
     )
+
+
+def _kinds_of_core(schedule: Schedule) -> str:
+    return tr("each Cube core is followed by its vector cores") if schedule.mix.cube and schedule.mix.vector else ""
 
 
 def _cores_of(schedule: Schedule, blocks: Array) -> Array:

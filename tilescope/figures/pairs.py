@@ -15,7 +15,7 @@ def per_tile_alike(
     plans: Sequence[Plan], height: int = 380, findings: Sequence[Finding | None] = ()
 ) -> list[go.Figure]:
     """Each has room for the most cores and tiles of any, and gives a core the same colour."""
-    cores = range(max((max(plan.case.cores, plan.block_dim) for plan in plans), default=0))
+    cores = range(max((max(plan.schedule.cores_at_once, plan.schedule.launched_cores) for plan in plans), default=0))
     tiles = range(max((int(plan.schedule.tiles_per_core.max()) for plan in plans), default=0))
     return [
         per_tile(plan, cores=cores, tiles=tiles, height=height, finding=finding, colours=CoreColours.of(*plans))

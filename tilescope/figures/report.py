@@ -12,6 +12,7 @@ from tilescope.base.translation import language, tr
 from tilescope.checks import Finding, Report
 from tilescope.engine.running import Run
 from tilescope.figures.heatmaps import Selection, per_core, per_tile
+from tilescope.figures.matmul import roofline, strips
 from tilescope.figures.tensors import run_pictures
 from tilescope.figures.ub import ub_bar
 from tilescope.figures.wire import to_json
@@ -21,6 +22,7 @@ from tilescope.values.inputs import Inputs, telling_kind
 from tilescope.views import describe
 from tilescope.views.grid import Grid
 from tilescope.views.lines import SourceLine
+from tilescope.views.matmul import pictured
 from tilescope.views.stepping import selection_text
 
 _HERE = Path(__file__).parent
@@ -46,7 +48,7 @@ def report_html(
     """The plan's pictures, findings, decisions and tiling data. The app passes the values and view on its screen."""
     case, schedule, shown = plan.case, plan.schedule, shown or Shown()
     inputs = inputs or Inputs(case, telling_kind(case))
-    grid = grid or Grid(case, tensor=schedule.tensors[schedule.lead.tensor])
+    grid = grid or Grid(case, tensor=pictured(schedule, schedule.lead.tensor))
     run = Run(plan, inputs)
     report = run.report
     finding = finding or describe.worst(report)
@@ -68,10 +70,13 @@ def report_html(
         summary=tr(words.clauses(describe.summary(plan), describe.verdict(report))) + tr("."),
         selection=selection_text(plan, *shown.selected) if shown.selected else "",
         decisions=[[*map(tr, decision)] for decision in plan.decisions],
-        platform=tr(words.sentences(budget, case.what_if)),
+        platform=tr(words.sentences(budget, describe.cube_cores(plan), case.what_if)),
         key_figures=describe.key_figures(plan),
         maps=[*map(to_json, maps)],
         ub_bar=to_json(ub_bar(plan)),
+        matmul=[to_json(strips(plan, selected=shown.selected)), to_json(roofline(plan, height=380))]
+        if schedule.multiplies
+        else [],
         findings=_findings(report),
         output=[run.skipped] if run.skipped else [_values_used(inputs), describe.output_verdict(run, report)[1]],
         pictures=[] if run.skipped else [*map(to_json, _pictures(run, grid, finding))],

@@ -16,6 +16,7 @@ from tilescope.figures.style import NEUTRAL, SEVERITY_COLOURS, VALUE_SCALE, WARN
 from tilescope.host.planning import Plan
 from tilescope.views.grid import Grid, View
 from tilescope.views.maps import CoreMap, thinned, unit_of
+from tilescope.views.matmul import pictured
 
 _READABLE = (20, 12)  # rows and columns in which values still fit their cells
 _FRAMES = 24
@@ -133,7 +134,7 @@ def _difference(differs: Array, grid: Grid, colour: str) -> go.Figure:
 
 def filling(plan: Plan, view: View | None = None, tensor: str | None = None) -> go.Figure:
     """An animation, played in the browser, in which every core goes through its tiles in step."""
-    shown = plan.schedule.tensors[tensor or plan.schedule.lead.tensor]
+    shown = pictured(plan.schedule, tensor or plan.schedule.lead.tensor)
     grid, done_to = Grid(plan.case, view, shown, cells=(56, 64)), tr("read") if shown.role == "input" else tr("stored")
     owners = CoreMap(plan.schedule, grid)
     longest = int(plan.schedule.tiles_per_core.max())

@@ -18,24 +18,29 @@ from tilescope.host.planning import Plan
 from tilescope.views.maps import unit_of
 
 _MOST_LABELLED = 32  # tiles
-_MOST_SPANS, _MOST_OUTLINED = 2500, 400
+_MOST_SPANS, _MOST_OUTLINED = 2500, 700
 _VECTOR_PIPES = {Pipe.MTE2, Pipe.V, Pipe.MTE3}
+_CUBE_PIPES = {Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX}
 
 
 def lanes(plan: Plan, core: int = 0, first: int = 0, count: int = 16, height: int = 340) -> go.Figure:
     """A kernel's own calls and stalls or, where those are not known, its tiles with single and double buffering."""
     own = estimate(plan)
     wholes = [own] if own.played else [estimate(plan, double) for double in (False, True)]
-    windows = [Lanes(plan, whole).window(core, first, count, _MOST_SPANS) for whole in wholes]
+    is_cube = plan.schedule.mix.is_cube(core)  # whose steps along K would run together without their outlines
+    windows = [
+        Lanes(plan, one).window(core, first, count, _MOST_OUTLINED if is_cube else _MOST_SPANS) for one in wholes
+    ]
     # Two panels meet where the first tile shown is stored. From there on, the faster one pulls ahead.
     firsts = [[span for span in window.spans if span.tile == window.tiles.start] for window in windows]
     meetings = [max((span.end for span in spans), default=0) for spans in firsts]
     opening = [min((span.start for span in window.spans), default=0) for window in windows]
+    meetings = opening if is_cube else meetings  # one block's steps already show the difference
     lead = max(meeting - start for meeting, start in zip(meetings, opening, strict=True))
     traces, layout, titles = [], {}, []
     domains = [(0.0, 0.84)] if own.played else [(0.53, 0.86), (0.0, 0.33)]
     for whole, window, meeting, name, domain in zip(wholes, windows, meetings, ("", "2"), domains, strict=False):
-        used = {span.pipe for span in window.spans} | (set() if plan.schedule.mix.is_cube(core) else _VECTOR_PIPES)
+        used = {span.pipe for span in window.spans} | (_CUBE_PIPES if is_cube else _VECTOR_PIPES)
         pipes = [pipe for pipe in LANES if pipe in used]
         traces += [bars | {"yaxis": f"y{name}"} for bars in _bars(window, pipes, meeting - lead)]
         ticks: dict[str, Any] = {
@@ -139,7 +144,7 @@ def finishing_times(plan: Plan, core: int | None = None, height: int = 340) -> g
         "hovertemplate": f"{finishing}<extra></extra>",
     }
     pointer = {"text": "▼", "showarrow": False, "yanchor": "bottom"}
-    offered = max(plan.block_dim, plan.case.cores)
+    offered = max(plan.schedule.launched_cores, plan.schedule.cores_at_once)
     return make_figure(
         [waiting, running],
         height,

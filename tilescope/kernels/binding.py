@@ -5,6 +5,8 @@ from dataclasses import replace
 from tilescope.base import limits
 from tilescope.base.errors import TooLarge
 from tilescope.kernels.nests.kernel import NestKernel
+from tilescope.kernels.products.kernel import ProductKernel
+from tilescope.kernels.products.program import CountedMatmul
 from tilescope.kernels.recorded.kernel import RecordedKernel, Unlaunched
 from tilescope.model.declaration import Operator
 from tilescope.model.job import Job
@@ -22,4 +24,6 @@ def bind(job: Job) -> Kernel:
     if job.block_dim > limits.BLOCKS:
         return RecordedKernel(replace(job, block_dim=1), Unlaunched(job.block_dim))
     operator = job.case.operator
+    if isinstance(operator.kernel, CountedMatmul):
+        return ProductKernel(job)
     return RecordedKernel(job, operator.kernel) if is_recorded(operator) else NestKernel(job)

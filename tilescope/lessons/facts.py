@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, ceil_div
 from tilescope.base.errors import BadInput
+from tilescope.base.families import Memory
 from tilescope.checks import Finding, Report
 from tilescope.cost import estimate
 from tilescope.engine.checking import check
@@ -22,6 +23,7 @@ from tilescope.views.lanes import REGISTER_BYTES
 
 Setting: TypeAlias = Mapping[str, str]  # a value for each control
 _C_TYPES = {"float16": "half", "float32": "float", "float64": "double"}
+_CUBE_MEMORIES = (Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
 
 
 class Settings(Protocol):
@@ -112,6 +114,18 @@ class Facts:
         stores = [copy for copy in self.plan.schedule.transfers(self.plan.block_dim - 1) if copy.kind == "store"]
         return range(stores[-1].offset, stop_of(stores[-1])) if stores else range(0)
 
+    def bytes_used(self, memory: Memory) -> int:
+        return self.plan.schedule.bytes_used(memory)
+
+    def cube_bytes(self, memory: Memory) -> int:
+        return self.case.cube_bytes[memory.name]
+
+    def times_loaded(self, nth: int) -> int:
+        """Of the first element of a matmul's first or second input."""
+        if not self.plan.schedule.multiplies or nth >= len(self.case.inputs):
+            raise BadInput("The facts loads_of_a and loads_of_b are about a matmul.")
+        return int(self.plan.schedule.times_loaded([*self.case.inputs][nth], np.zeros(1, int))[0])
+
     def double_buffering_saves(self) -> float:
         return 1 - estimate(self.plan, True).microseconds / estimate(self.plan, False).microseconds
 
@@ -175,4 +189,8 @@ SPARE_FACTS: dict[str, Callable[[Facts], int | float | str]] = {
     "double_time": lambda f: str(estimate(f.plan, True)),
     "double_saves": lambda f: words.percent(f.double_buffering_saves()),
     "fastest": lambda f: f.fastest(),
+    "loads_of_a": lambda f: f.times_loaded(0),
+    "loads_of_b": lambda f: f.times_loaded(1),
+    **{f"{one.name.lower()}_bytes_used": partial(Facts.bytes_used, memory=one) for one in _CUBE_MEMORIES},
+    **{f"{one.name.lower()}_bytes": partial(Facts.cube_bytes, memory=one) for one in _CUBE_MEMORIES},
 }

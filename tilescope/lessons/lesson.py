@@ -16,8 +16,7 @@ from tilescope.lessons.texts import PLACEHOLDER, Values, fill, in_natural_order
 
 VIEWS = (
     *("per_core", "per_core_input", "per_tile", "ub_bar", "timeline", "finishing", "journey", "across"),
-    "mask",
-    *("decisions", "transfers", "findings"),
+    *("mask", "decisions", "transfers", "findings", "strips", "roofline"),
 )
 Condition = Mapping[str, Sequence[str]]  # facts, each with the values that count
 
@@ -181,6 +180,8 @@ class Lesson:
         facts[self.question.answer]  # an unknown name raises
         if "across" in self.show and not isinstance(facts[self.chart.fact], int | float):
             raise BadInput(f"The view across needs a number, which {self.chart.fact} is not.")
+        if {"strips", "roofline"} & {*self.show} and not facts.plan.schedule.multiplies:
+            raise BadInput("The views strips and roofline need a matmul.")
         if self.goal:
             parse.real(facts[self.goal.fact])
 

@@ -14,6 +14,7 @@ from tilescope.base.blame import blaming
 from tilescope.base.chips import Chip, chip_with, find_chip
 from tilescope.base.dtypes import ITEMSIZE, dtype_name
 from tilescope.base.errors import BadInput, Rejected
+from tilescope.base.families import CUBE_ONLY, FAMILIES
 from tilescope.base.lazy import lazy
 from tilescope.base.translation import phrase
 from tilescope.model import case_parts
@@ -216,6 +217,16 @@ class Case:
     def chip(self) -> Chip:
         """The chip that was named, else the preset with this budget, else the operator's own."""
         return (None if self.soc else chip_with(self.cores, self.ub_bytes)) or find_chip(self.soc or self.operator.chip)
+
+    @property
+    def cube_cores(self) -> int:
+        """They follow from `cores`, the vector cores, by the chip's ratio."""
+        return CUBE_ONLY.blocks_at_once(FAMILIES[self.chip.family], self.cores)
+
+    @property
+    def cube_bytes(self) -> dict[str, int]:
+        """The size of each of a Cube core's memories, by names such as "L1" and "L0C"."""
+        return {memory.name: size for memory, size in FAMILIES[self.chip.family].cube.memories.items()}
 
     @property
     def what_if(self) -> str | None:

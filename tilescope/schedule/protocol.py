@@ -18,6 +18,7 @@ from tilescope.schedule.coverage import Coverage
 from tilescope.schedule.events import Events, Groups, Kind, Site, Transfer
 from tilescope.schedule.graph import CallGraph
 from tilescope.schedule.steps import Tracer
+from tilescope.schedule.strided import Blocks
 from tilescope.values.inputs import Tensors
 
 
@@ -117,6 +118,18 @@ class Schedule(ABC):
     @abstractmethod
     def owners(self, tensor: str, elements: Array) -> Owners:
         """The tiles that write these flat elements or, of an input, that read them."""
+
+    def times_loaded(self, tensor: str, elements: Array) -> Array:
+        """How often each of these flat elements is loaded. This serves where the summary has no runs."""
+        events, itemsize = self.summary, self.tensors[tensor].itemsize
+        mine = events.of(Kind.LOAD) & (events.tensor == self.names.index(tensor))
+        forms = np.array([column[mine] for column in (events.start, events.bursts, events.burst_bytes, events.stride)])
+        (start, bursts, length, stride), repeats = np.unique(forms, axis=1, return_counts=True)
+        blocks = Blocks(start, start * itemsize, np.array([bursts, length]), np.array([stride, np.ones_like(stride)]))
+        counts = np.zeros(len(elements), np.int64)
+        for held in blocks.holding(elements * itemsize):
+            np.add.at(counts, held.asked, repeats[held.block])
+        return counts
 
     @abstractmethod
     def coverage(self, tensor: str) -> Coverage:

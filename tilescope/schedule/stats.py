@@ -30,8 +30,9 @@ class Traffic(NamedTuple):
 @dataclass(frozen=True)
 class Stats:
     cores_used: int  # those that do anything
+    cube_cores_used: int  # among those
     blocks_used: int  # the same, unless blocks take turns on the cores
-    balance: float  # the used cores' mean share of the leading tensor, over the busiest one's
+    balance: float  # the used cores' mean share of the leading tensor, over the busiest one's, among its kind
     tiles: int
     largest_tile: int  # elements of the leading tensor; a tile that moves fewer is a tail
     tails: int
@@ -56,15 +57,18 @@ def measure(schedule: Schedule) -> Stats:
     traffic = Traffic(loads, loaded, stores, stored)
     n_cores = min(blocks, schedule.cores_at_once)
     busy_blocks = np.bincount(events.core, ~events.of(Kind.BARRIER)).nonzero()[0]
-    used = int(np.count_nonzero(np.bincount(busy_blocks % n_cores)))
+    used = np.bincount(busy_blocks % n_cores).nonzero()[0]
     moved = groups.elements * groups.tiles
     shares = totals(groups.core % n_cores, moved, n_cores) * schedule.tensors[schedule.lead.tensor].itemsize
+    is_cube = schedule.mix.is_cube(used)
+    sharing = int(np.count_nonzero(is_cube == schedule.mix.is_cube(int(shares.argmax()))))
     largest, room = int(groups.elements.max(initial=0)), schedule.n_tiles * schedule.tile_capacity
     tile_fill = min(1.0, int(moved.sum()) / room) if room else 0.0  # what overruns a buffer does not fill it
     return Stats(
-        cores_used=used,
+        cores_used=len(used),
+        cube_cores_used=int(np.count_nonzero(is_cube)),
         blocks_used=len(busy_blocks),
-        balance=int(shares.sum()) / (used * int(shares.max())) if largest else 1.0,
+        balance=int(shares.sum()) / (sharing * int(shares.max())) if largest else 1.0,
         tiles=schedule.n_tiles,
         largest_tile=largest,
         tails=int(groups.tiles[(groups.elements > 0) & (groups.elements < largest)].sum()),

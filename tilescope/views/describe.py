@@ -6,11 +6,14 @@ import numpy as np
 
 from tilescope.base import parse, words
 from tilescope.base.errors import Rejected
+from tilescope.base.families import Memory
 from tilescope.base.translation import phrase, tr
 from tilescope.checks import Finding, Report
+from tilescope.cost.work import depth_in
 from tilescope.engine.running import Run
 from tilescope.host.planning import Plan
 from tilescope.model.premises import Cause
+from tilescope.schedule.events import Kind
 from tilescope.verify.tolerance import tolerance_of
 
 
@@ -31,10 +34,35 @@ def summary(plan: Plan) -> str:
         work = tr("{tiles}, {tails:,} of them tails", tiles=work, tails=stats.tails)
     if stats.blocks_used > stats.cores_used:
         work = tr("{blocks:,} blocks in turn, with {tiles}", blocks=stats.blocks_used, tiles=work)
+    if plan.schedule.mix.cube:
+        return tr("{plan}: {work} on {cores}", plan=opening, work=work, cores=words.listed(_kinds_used(plan)))
     parts = {"plan": opening, "cores": words.count(plan.case.cores, "core"), "work": work}
     if stats.cores_used == 1:
         return tr("{plan}: 1 of {cores} runs {work}", **parts)
     return tr("{plan}: {used:,} of {cores} run {work}", used=stats.cores_used, **parts)
+
+
+def _kinds_used(plan: Plan) -> list[str]:
+    case, cube, vector = plan.case, plan.stats.cube_cores_used, plan.stats.cores_used - plan.stats.cube_cores_used
+    kinds = (
+        (cube, words.count(case.cube_cores, "Cube core")),
+        (vector, words.count(max(case.cores, vector), "vector core")),
+    )
+    return [tr("{used:,} of {offered}", used=used, offered=offered) for used, offered in kinds if used]
+
+
+def cube_cores(plan: Plan) -> str:
+    """The Cube cores and their memories, if the kernel runs on them."""
+    case = plan.case
+    if not plan.schedule.mix.cube:
+        return ""
+    sizes = [f"{name} {words.size(case.cube_bytes[name])}" for name in ("L1", "L0A", "L0B", "L0C")]
+    return tr(
+        "With {vector_cores} come {cube_cores}, each with {memories}.",
+        vector_cores=words.count(case.cores, "vector core"),
+        cube_cores=words.count(case.cube_cores, "Cube core"),
+        memories=words.listed(sizes),
+    )
 
 
 def key_figures(plan: Plan) -> dict[str, str]:
@@ -44,13 +72,29 @@ def key_figures(plan: Plan) -> dict[str, str]:
     def figure(value: str, exists: int = True) -> str:
         return tr("n/a") if not exists else tr("about {value}", value=value) if stats.estimated else tr(value)
 
+    cores = {phrase("Cores used"): tr("{used:,} of {cores:,}", used=stats.cores_used, cores=plan.case.cores)}
+    filled = {phrase("UB filled"): figure(words.percent(stats.ub_fill))}
+    if plan.schedule.multiplies:
+        used = tr("{used:,} of {cores:,}", used=stats.cube_cores_used, cores=plan.case.cube_cores)
+        cores, filled = (
+            {phrase("Cube cores used"): used},
+            {phrase("L0C filled"): figure(words.percent(_l0c_fill(plan)))},
+        )
     return {
-        phrase("Cores used"): tr("{used:,} of {cores:,}", used=stats.cores_used, cores=plan.case.cores),
+        **cores,
         phrase("Balance"): figure(words.percent(stats.balance), stats.largest_tile),
-        phrase("UB filled"): figure(words.percent(stats.ub_fill)),
+        **filled,
         phrase("Median transfer"): figure(words.size(stats.median_transfer_bytes), stats.transfers),
         phrase("Transfers"): figure(words.large(stats.transfers)),
     }
+
+
+def _l0c_fill(plan: Plan) -> float:
+    """By the sums of the average product, in each half of their buffer."""
+    events = plan.schedule.summary
+    products = events.take(events.of(Kind.MMAD))
+    n_bytes = np.average(products.call_bytes, weights=products.times) * depth_in(plan.schedule, Memory.L0C)
+    return float(min(1, n_bytes / plan.case.cube_bytes[Memory.L0C.name]))
 
 
 def field_rows(plan: Plan) -> list[dict[str, str]]:

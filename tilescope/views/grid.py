@@ -96,9 +96,17 @@ def axis_choices(shape: Shape) -> list[Axes]:
 
 class Grid:
     def __init__(
-        self, case: Case, view: View | None = None, tensor: str | Tensor | None = None, cells: Shape = MOST_CELLS
+        self,
+        case: Case,
+        view: View | None = None,
+        tensor: str | Tensor | None = None,
+        cells: Shape = MOST_CELLS,
+        upright: bool = False,
     ) -> None:
-        """By default of the first output. The workspace, which is no part of a case, is given as a Tensor."""
+        """By default of the first output. The workspace, which is no part of a case, is given as a Tensor.
+
+        An `upright` matrix keeps its rows and columns, even if it has only one of either.
+        """
         view = view or View()
         tensor = tensor if isinstance(tensor, Tensor) else case.tensors[tensor or case.output_name]
         self.tensor, self.shape = tensor.name, tensor.shape
@@ -107,8 +115,13 @@ class Grid:
         self.names = [tr("axis {axis}", axis=axis) for axis in range(len(shape))]
         if named and case.operator.axes:
             self.names = list(case.axis_names)
-        self.choices = axis_choices(shape if self.size else ())
-        if self.size and named and (picture := case.operator.picture_axes and case.operator.picture_axes(case)):
+        self.choices = [((0,), (1,))] if upright and self.size else axis_choices(shape if self.size else ())
+        if (
+            self.size
+            and named
+            and not upright
+            and (picture := case.operator.picture_axes and case.operator.picture_axes(case))
+        ):
             upright = ((picture[0],), (picture[1],))
             self.choices = list(dict.fromkeys([upright, *self.choices])) if shape[picture[0]] > 1 else self.choices
         down, across = axes = view.axes if view.axes and view.axes in self.choices else self.choices[0]

@@ -23,6 +23,8 @@ _CALLS: dict[Kind, Callable[[int], str]] = {
     Kind.SCALAR_STORE: lambda calls: words.count(calls, "scalar write"),
     Kind.VECTOR: lambda calls: words.count(calls, "vector op"),
     Kind.BARRIER: lambda calls: words.count(calls, "barrier"),
+    Kind.MOVE: lambda calls: words.count(calls, "move"),
+    Kind.MMAD: lambda calls: words.count(calls, "matrix product"),
 }
 _TOLD_SHARE = 0.005
 
@@ -113,7 +115,9 @@ class Source:
         events, kinds = schedule.summary, len(Kind)
         keys, calls = events.site * kinds + events.kind, events.times * np.maximum(events.calls, 1)
         counts = totals(keys, calls, len(self._sites) * kinds)
-        n_bytes = totals(keys, calls * np.maximum(events.bursts, 1) * events.burst_bytes, len(counts))
+        n_bytes = totals(
+            keys, calls * np.maximum(events.bursts, 1) * events.burst_bytes * ~events.of(Kind.MMAD), len(counts)
+        )
         for key in np.flatnonzero(counts).tolist():
             site, kind = self._sites[key // kinds], Kind(key % kinds)
             for remarks in self._reaching(site):
@@ -131,7 +135,12 @@ class Source:
         for (source, name), buffer in sorted(largest.items(), key=lambda item: item[0][1]):
             halves = f"{buffer.depth} × " if buffer.depth > 1 else ""
             self._at_source(source).reserves.append(
-                tr("{name}: {size} of UB", name=name, size=halves + words.size(buffer.n_bytes))
+                tr(
+                    "{name}: {size} of {memory}",
+                    name=name,
+                    size=halves + words.size(buffer.n_bytes),
+                    memory=buffer.memory.label,
+                )
             )
 
     @property

@@ -19,6 +19,7 @@ from tilescope.views.grid import read_indices
 from tilescope.views.maps import index_text, unit_of
 
 _MOST_TOLD = 6  # transfers of one kind in a sentence
+_MOST_TOLD_ON_CUBE = 2  # the later steps along K are like the first
 _CAUSES = {
     UNFILLED: phrase("UB that no load filled"),
     OUTSIDE_BUFFER: phrase("outside its UB buffer"),
@@ -170,6 +171,8 @@ def _sources(stepped: Step, tensor: str, element: int) -> list[str]:
 
 
 def tile_name(schedule: Schedule, core: int, tile: int) -> str:
+    if schedule.mix.cube and schedule.mix.vector:  # the maps number all cores together, and the kernel each kind
+        return tr("Core {core} ({name}), tile {tile:,}", core=core, name=schedule.core_name(core), tile=tile)
     if schedule.takes_turns:
         return tr(
             "Block {block} (on core {core}), tile {tile:,}", block=core, core=core % schedule.cores_at_once, tile=tile
@@ -203,8 +206,9 @@ def ranges_of(plan: Plan, core: int, tile: int) -> dict[str, list[str]]:
     events, told = schedule.events(np.array([chosen])), {}
     for verb, writes in (("load", False), ("store", True)):
         rows = np.flatnonzero((events.tensor >= 0) & (events.is_write == writes)).tolist()
-        told[verb] = [event_text(schedule, events.row(row)) for row in rows[:_MOST_TOLD]]
-        if (rest := len(rows) - _MOST_TOLD) > 0:
+        most = _MOST_TOLD_ON_CUBE if schedule.mix.is_cube(core) else _MOST_TOLD
+        told[verb] = [event_text(schedule, events.row(row)) for row in rows[:most]]
+        if rest := int(events.calls[rows[most:]].sum()):
             more = words.count(rest, "more store") if writes else words.count(rest, "more load")
             told[verb].append(tr("makes {more}", more=more))
     told["load"] += [

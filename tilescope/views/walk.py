@@ -1,4 +1,4 @@
-"""A recorded tile, event by event."""
+"""A tile that cannot be traced element by element, event by event."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,6 +70,8 @@ class Walk:
             return tr("waits for every core")
         if event.flags & Flag.THREADS:
             return self._of_threads(event)
+        if event.kind in (Kind.MOVE, Kind.MMAD):
+            return self._told_on_cube(event)
         if event.kind == Kind.VECTOR or event.tensor < 0:
             size = words.size(int(event.burst_bytes))
             text = tr("runs {operation} on {size}", operation=self._site(event).operation, size=size)
@@ -102,6 +104,24 @@ class Walk:
             return []
         maps = lane_maps(schedule, runs[min((at for at in runs if at >= self.at), default=max(runs))])
         return maps[-_MOST_LANE_MAPS:]
+
+    def _told_on_cube(self, event: Events) -> str:
+        size = words.size(int(event.call_bytes))
+        buffer = self.plan.schedule.buffers[int(event.buffer)].name if event.buffer >= 0 else "?"
+        if event.kind == Kind.MMAD:
+            m, n, k = event.mnk
+            text = tr(
+                "multiplies {m:,} × {k:,} by {k:,} × {n:,}, into the buffer {buffer}", m=m, n=n, k=k, buffer=buffer
+            )
+        elif event.flags & Flag.FIXPIPE:
+            text = tr("passes on {size} of sums from the buffer {buffer}", size=size, buffer=buffer)
+        else:
+            text = tr("moves {size} into the buffer {buffer}", size=size, buffer=buffer)
+        return (
+            tr("{does}, in each of {steps}", does=text, steps=words.count(int(event.calls), "step"))
+            if event.calls > 1
+            else text
+        )
 
     @property
     def sentence(self) -> str:
@@ -141,7 +161,10 @@ class Walk:
         buffers = self.plan.schedule.buffers
         shown = np.unique(events.buffer[events.buffer >= 0]).tolist() if len(buffers) > _MOST_BUFFERS else None
         return [
-            self._held(buffers[number], events.take((events.buffer == number) & ~events.is_write))
+            self._held(
+                buffers[number],
+                events.take((events.buffer == number) & ~events.is_write & ~events.flagged(Flag.FIXPIPE)),
+            )
             for number in (range(len(buffers)) if shown is None else shown[:_MOST_BUFFERS])
         ]
 
@@ -156,7 +179,7 @@ class Walk:
         last, schedule = filled.row(len(filled.kind) - 1), self.plan.schedule
         start, stop = max(0, last.at), last.at + last.span
         spans = [Stretch("data", start, min(stop, buffer.n_bytes))]
-        if last.pad and last.bursts == 1:
+        if last.pad and last.bursts == 1 and last.kind != Kind.MMAD:
             spans.append(Stretch("padding", stop, stop + last.pad))
         if (reach := min(int((filled.at + filled.span).max()), buffer.n_bytes)) > stop:
             spans.insert(0, Stretch("stale", stop, reach))

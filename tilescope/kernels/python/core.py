@@ -9,6 +9,7 @@ import numpy as np
 from tilescope.base import limits, words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, round_up
 from tilescope.base.dtypes import dtype_name, numpy_dtype
+from tilescope.base.families import Memory
 from tilescope.kernels.launch import Launch
 from tilescope.kernels.python.log import hand_back
 from tilescope.kernels.python.memory import GlobalMemory, GmTensor
@@ -27,7 +28,7 @@ _FARTHEST = 2**56  # an offset is recorded as no larger, so that sums of bytes s
 _ATOMIC, _WHOLE_BLOCKS = int(Flag.ATOMIC), int(Flag.WHOLE_BLOCKS)
 
 
-class Core:
+class AnyCore:
     """Offsets, counts, strides and pitches are in elements. The shapes are not here: only the host knows them."""
 
     def __init__(self, index: int, launch: Launch, memory: GlobalMemory, ub: Ub) -> None:
@@ -36,14 +37,33 @@ class Core:
         self.dtype, self.itemsize, self.dtypes = launch.dtype, launch.itemsize, launch.dtypes
         self._memory, self._ub, self._log = memory, ub, ub.log
 
-    def buffer(self, name: str, length: SupportsIndex, dtype: object = None, depth: int = 1) -> LocalBuffer:
-        """Reserve UB, as InitBuffer does. The dtype is by default that of the tensor of this name, or the case's."""
+    def barrier(self) -> None:
+        """Wait until every core is at a barrier, as SyncAll does."""
+        self._log.event(Kind.BARRIER, "SyncAll", -1, 0, 1, 0, 0, -1, 0, 0, 0, 0)
+        hand_back(at_barrier=True)
+
+    def _writable(self, name: str) -> GmTensor:
+        if (tensor := self._memory[name]).is_input:
+            raise ValueError(f"{name} is an input. To update it in place, declare an Output of the same name")
+        return tensor
+
+    def _reserve(self, name: str, length: SupportsIndex, dtype: object, depth: int, memory: Memory) -> LocalBuffer:
         if not isinstance(name, str):
             raise TypeError('A buffer needs a name first, as in core.buffer("x", length)')
         if not 1 <= whole(depth) <= limits.BUFFER_DEPTH:
             raise ValueError(f"A buffer's depth is from 1 to {limits.BUFFER_DEPTH:,}, not {depth:,}")
         named = self.dtypes.get(name, self.dtype) if dtype is None else dtype_name(dtype)
-        return LocalBuffer(self._ub, name, min(_counted(length, "length"), 2**40), numpy_dtype(named), whole(depth))
+        return LocalBuffer(
+            self._ub, name, min(counted(length, "length"), 2**40), numpy_dtype(named), whole(depth), memory
+        )
+
+
+class Core(AnyCore):
+    """A vector core."""
+
+    def buffer(self, name: str, length: SupportsIndex, dtype: object = None, depth: int = 1) -> LocalBuffer:
+        """Reserve UB, as InitBuffer does. The dtype is by default that of the tensor of this name, or the case's."""
+        return self._reserve(name, length, dtype, depth, Memory.UB)
 
     def load(
         self,
@@ -63,8 +83,8 @@ class Core:
         With `bursts` the view has a row for each. The rest of a row's last 32-byte block is filled with `pad`, and is
         then part of the view; without `pad` it holds junk.
         """
-        source, count = self._memory[tensor], _counted(count, "count")
-        rows = 1 if bursts is None else _counted(bursts, "bursts")
+        source, count = self._memory[tensor], counted(count, "count")
+        rows = 1 if bursts is None else counted(bursts, "bursts")
         padded = round_up(count, BLOCK_BYTES // source.itemsize)
         count = padded if whole_blocks else count
         shown = count if pad is None else padded
@@ -73,7 +93,7 @@ class Core:
         if not rows or not count:
             return np.empty(shown if bursts is None else (rows, shown), source.dtype).view(self._ub.array_type)
         steps = _steps(rows, count if stride is None else stride, padded if pitch is None else pitch)
-        offset, flags = _near(offset), _WHOLE_BLOCKS * whole_blocks
+        offset, flags = near(offset), _WHOLE_BLOCKS * whole_blocks
         place, buffer = self._copy(Kind.LOAD, into, source, offset, rows, count, *steps, shown - count, flags)
         if count < padded:
             place[:, count:] = pad if pad is not None else _junk_as(buffer, source)
@@ -104,37 +124,27 @@ class Core:
         if source.ndim == 2:
             bursts = len(source) if bursts is None else bursts
             pitch = source.strides[0] // source.itemsize if pitch is None else pitch
-        count, rows = _counted(count, "count"), 1 if bursts is None else _counted(bursts, "bursts")
+        count, rows = counted(count, "count"), 1 if bursts is None else counted(bursts, "bursts")
         padded = round_up(count, BLOCK_BYTES // target.itemsize)
         count = padded if whole_blocks else count
         if rows and count:
             steps = _steps(rows, count if stride is None else stride, padded if pitch is None else pitch)
-            offset, flags = _near(offset), _WHOLE_BLOCKS * whole_blocks | _ATOMIC * bool(atomic)
+            offset, flags = near(offset), _WHOLE_BLOCKS * whole_blocks | _ATOMIC * bool(atomic)
             place, _ = self._copy(Kind.STORE, source, target, offset, rows, count, *steps, 0, flags)
             target.write(offset, steps[0], place[:, :count], _ATOMICS[atomic])
 
     def get_value(self, tensor: str, offset: SupportsIndex) -> Any:
         """Read one element of GM with the scalar unit. An integer comes as a Python int, which cannot overflow."""
-        source, offset = self._memory[tensor], _near(offset)
+        source, offset = self._memory[tensor], near(offset)
         self._scalar(Kind.SCALAR_LOAD, "GetValue", source, offset)
         value = source.read(offset, 1, 1, 0)[0, 0]
         return int(value) if source.dtype.kind in "iu" else value
 
     def set_value(self, tensor: str, offset: SupportsIndex, value: Any) -> None:
         """Write one element of GM with the scalar unit."""
-        target, offset = self._writable(tensor), _near(offset)
+        target, offset = self._writable(tensor), near(offset)
         self._scalar(Kind.SCALAR_STORE, "SetValue", target, offset)
         target.write(offset, 0, np.asarray(value).astype(target.dtype).reshape(1, 1))
-
-    def barrier(self) -> None:
-        """Wait until every core is at a barrier, as SyncAll does."""
-        self._log.event(Kind.BARRIER, "SyncAll", -1, 0, 1, 0, 0, -1, 0, 0, 0, 0)
-        hand_back(at_barrier=True)
-
-    def _writable(self, name: str) -> GmTensor:
-        if (tensor := self._memory[name]).is_input:
-            raise ValueError(f"{name} is an input. To update it in place, declare an Output of the same name")
-        return tensor
 
     def _scalar(self, kind: Kind, operation: str, tensor: GmTensor, offset: int) -> None:
         size = tensor.itemsize
@@ -206,16 +216,16 @@ def _junk_as(buffer: LocalBuffer, tensor: GmTensor) -> Any:
     return np.full(8, buffer.junk, buffer.dtype).view(tensor.dtype)[0]
 
 
-def _counted(value: SupportsIndex, what: str) -> int:
+def counted(value: SupportsIndex, what: str) -> int:
     if (number := whole(value)) < 0:
         raise ValueError(f"{what} is {number:,}, and cannot be negative")
     return number
 
 
-def _near(offset: SupportsIndex) -> int:
+def near(offset: SupportsIndex) -> int:
     number = whole(offset)
     return number if -_FARTHEST <= number <= _FARTHEST else _FARTHEST if number > 0 else -_FARTHEST
 
 
 def _steps(rows: int, stride: SupportsIndex, pitch: SupportsIndex) -> tuple[int, int]:
-    return (_counted(stride, "stride"), _counted(pitch, "pitch")) if rows > 1 else (0, 0)
+    return (counted(stride, "stride"), counted(pitch, "pitch")) if rows > 1 else (0, 0)

@@ -6,6 +6,7 @@ from contextvars import copy_context
 from copy import deepcopy
 from dataclasses import replace
 from traceback import walk_tb
+from typing import Any
 
 import numpy as np
 from greenlet import greenlet
@@ -14,9 +15,11 @@ from tilescope.base import limits, progress, words
 from tilescope.base.arithmetic import Array
 from tilescope.base.blame import MISTAKES, explained
 from tilescope.base.errors import TooLarge
+from tilescope.base.families import Mix
 from tilescope.base.stalls import Stalled
 from tilescope.kernels.launch import Launch
 from tilescope.kernels.python.core import Core
+from tilescope.kernels.python.cube import CubeCore
 from tilescope.kernels.python.log import Log, running
 from tilescope.kernels.python.memory import GlobalMemory
 from tilescope.kernels.python.ub import Ub, current_ub
@@ -41,17 +44,19 @@ class _Stopped(Exception):
 class Scheduler:
     def __init__(
         self,
-        program: Callable[[Core], object],
+        program: Callable[[Any], object],
+        mix: Mix,
         job: Job,
         inputs: Mapping[str, Array],
         accesses: AccessLog | None = None,
     ) -> None:
-        self._program, self._job, self._accesses = program, job, accesses
+        self._program, self._mix, self._job, self._accesses = program, mix, job, accesses
         self._launch = Launch.of(replace(job, tiling=deepcopy(job.tiling)))
         self._memory, self._log = GlobalMemory(job, inputs), Log(program.__code__)
         self._watchdog, self._headway = Watchdog(self._log), Headway(self._log, self._memory)
         self._alive: dict[int, greenlet] = {}
-        self._unit = "block" if job.block_dim > job.case.cores else "core"
+        self._cores = job.case.cube_cores if mix.cube else job.case.cores
+        self._unit = "block" if job.block_dim > self._cores else "core"
 
     def run(self) -> Recorded:
         finished, limit = False, None
@@ -67,7 +72,7 @@ class Scheduler:
                 self._end_waiting_blocks()
         shapes = self._job.case.output_shapes
         outputs = {name: self._memory[name].values.reshape(shape) for name, shape in shapes.items()}
-        return Recorded(outputs, replace(self._log.recording(finished), limit=limit))
+        return Recorded(outputs, replace(self._log.recording(finished), limit=limit, mix=self._mix))
 
     def _run_blocks(self) -> None:
         fewest = limits.PYTHON_EVENTS  # events of any block so far
@@ -87,13 +92,13 @@ class Scheduler:
                 self._advance(block)
 
     def _begin(self) -> None:
-        ub = Ub(self._log, self._job.unwritten, self._job.case.ub_bytes, self._accesses)
+        ub = Ub(self._log, self._job.unwritten, self._job.case.ub_bytes, self._accesses, bool(self._mix.cube))
         running.set(self._log)
         current_ub.set(ub)
         if self._accesses is not None:
             watching.set(self._accesses)
         try:
-            self._program(Core(self._log.block, self._launch, self._memory, ub))
+            self._program((CubeCore if self._mix.cube else Core)(self._log.block, self._launch, self._memory, ub))
         finally:
             ub.release()
 
@@ -171,7 +176,7 @@ class Scheduler:
         raise _Stopped
 
     def _hang_for_want_of_cores(self, block: int) -> None:
-        blocks, cores = self._job.block_dim, words.count(self._job.case.cores, "core")
+        blocks, cores = self._job.block_dim, words.count(self._cores, "core")
         message = f"This barrier waits for {blocks:,} blocks, but on {cores} the rest start only when these end."
         advice = "Launch no more blocks than there are cores, and let each loop over its share."
         self._log.fault("hang", message, self._site_waiting(block), advice)

@@ -1,7 +1,8 @@
-"""One core's Unified Buffer: real memory, and arrays that record the NumPy work done on them."""
+"""One core's UB, or a Cube core's memories: real memory, and arrays that record the NumPy work done on them."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from tilescope.base import words
 from tilescope.base.arithmetic import BLOCK_BYTES, Array, round_up
+from tilescope.base.families import Memory
 from tilescope.kernels.python.log import Log
 from tilescope.kernels.python.memory import junk_value
 from tilescope.kernels.recorded.recording import RecordedBuffer
@@ -32,23 +34,26 @@ class _Half(NamedTuple):
 class Ub:
     """Each half is memory of its own, which grows under an access past its end, so that a run can go on."""
 
-    def __init__(self, log: Log, unwritten: Unwritten, ub_bytes: int, accesses: AccessLog | None) -> None:
+    def __init__(
+        self, log: Log, unwritten: Unwritten, ub_bytes: int, accesses: AccessLog | None, is_cube: bool
+    ) -> None:
         self.log, self.unwritten, self.accesses = log, unwritten, accesses
         self.array_type = UbArray if accesses is None else Watched
         self.room = max(4 * ub_bytes, _LEAST_ROOM)  # for a kernel that is over its budget, but not wildly
-        self._reserved = 0
+        self._reserved, self._is_cube = Counter[Memory](), is_cube
         self._halves: list[_Half] = []
         self._latest: tuple[Array | None, int] = None, 0  # the last result, and the count of events after it
 
-    def reserve(self, name: str, n_bytes: int, depth: int) -> int:
-        entry = RecordedBuffer(name, round_up(n_bytes, BLOCK_BYTES), depth, self._reserved, self.log.site("InitBuffer"))
-        self._reserved += entry.n_bytes * depth
+    def reserve(self, name: str, n_bytes: int, depth: int, memory: Memory) -> int:
+        place = self._reserved[memory], self.log.site("InitBuffer"), memory
+        entry = RecordedBuffer(name, round_up(n_bytes, BLOCK_BYTES), depth, *place)
+        self._reserved[memory] += entry.n_bytes * depth
         return self.log.buffers.setdefault(entry, len(self.log.buffers))
 
     def check_room(self, n_bytes: int) -> None:
-        if max(n_bytes, self._reserved) > self.room:
-            needed = words.size(max(n_bytes, self._reserved))
-            raise MemoryError(f"It needs {needed} of UB, too far past the end to go on")
+        if (needed := max(0, n_bytes, *self._reserved.values())) > self.room:
+            memory = "one of its memories" if self._is_cube else "UB"
+            raise MemoryError(f"It needs {words.size(needed)} of {memory}, too far past the end to go on")
 
     def make_half(self, buffer: LocalBuffer, length: int) -> Array:
         self.check_room(length * buffer.dtype.itemsize)
@@ -72,6 +77,8 @@ class Ub:
 
     def compute(self, operation: str, n_bytes: int, result: Any) -> None:
         """Record vector work. Its result may be in a buffer, a temporary array or a scalar."""
+        if self._is_cube:
+            raise TypeError(f"A Cube core has no vector unit for this {operation}. It multiplies with core.mmad")
         buffer, at = -1, 0
         if isinstance(result, np.ndarray):
             if not result.size:
@@ -174,12 +181,12 @@ class LocalBuffer(NDArrayOperatorsMixin):
 
     __hash__ = object.__hash__  # so that one given in a tensor's place gets a message of ours
 
-    def __init__(self, ub: Ub, name: str, length: int, dtype: np.dtype[Any], depth: int) -> None:
+    def __init__(self, ub: Ub, name: str, length: int, dtype: np.dtype[Any], depth: int, memory: Memory) -> None:
         self._ub, self._length, self._depth = ub, length, depth
         self._halves: dict[int, Array] = {}
         self._turn = -1
-        self.name, self.dtype = name, dtype
-        self.number = ub.reserve(name, length * dtype.itemsize, depth)
+        self.name, self.dtype, self.memory = name, dtype, memory
+        self.number = ub.reserve(name, length * dtype.itemsize, depth, memory)
         self.junk = junk_value(ub.unwritten.junk_in(Region("buffer", name)), dtype)
 
     def alloc(self, length: int | None = None) -> Array:

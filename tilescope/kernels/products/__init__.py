@@ -1,0 +1,1 @@
+"""Matmuls that are described block by block, and so counted at any size."""
