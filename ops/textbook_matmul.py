@@ -39,8 +39,8 @@ def sizes(case: Case) -> tuple[int, int, int]:
 
 def base_block(case: Case, why: Why) -> tuple[int, int, int]:
     (m, n, k), asked, room = sizes(case), case.attrs, case.cube_bytes
-    for name, side in asked.items():
-        if side % FRACTAL or not 0 <= side <= MOST_SIDE:
+    for name, value in asked.items():
+        if value % FRACTAL or not 0 <= value <= MOST_SIDE:
             raise Rejected(
                 f"{name} is a multiple of {FRACTAL} up to {MOST_SIDE:,}, or 0 to let the tiling choose.", name
             )
@@ -55,7 +55,11 @@ def base_block(case: Case, why: Why) -> tuple[int, int, int]:
     base_n = side(asked["base_n"], USUAL_N, n, min(longest, sums // base_m))
     blocks, cores = ceil_div(m, base_m) * ceil_div(n, base_n), case.cube_cores
     if why.ask(
-        "Do large blocks leave Cube cores idle?", blocks < cores, "{blocks:,} for {cores:,}", blocks=blocks, cores=cores
+        "Do large blocks leave Cube cores idle?",
+        blocks < cores,
+        "{blocks:,} blocks for {cores:,} cores",
+        blocks=blocks,
+        cores=cores,
     ):
         while ceil_div(m, base_m) * ceil_div(n, base_n) < cores:
             free_m, free_n = base_m * (not asked["base_m"]), base_n * (not asked["base_n"])

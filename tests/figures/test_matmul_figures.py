@@ -12,7 +12,9 @@ from tilescope.base.families import Pipe
 from tilescope.cost import estimate
 from tilescope.cost.roofline import roofline_of
 from tilescope.cost.spans import Lanes
+from tilescope.cost.waste import waste_findings
 from tilescope.figures.matmul import picked
+from tilescope.formats.links import from_link
 from tilescope.formats.perfetto import trace
 from tilescope.views import describe, stepping
 from tilescope.views.matmul import Block, as_matrix, factors
@@ -23,7 +25,7 @@ ODD = "op=textbook_matmul&dtype=float16&a=100,77&b=77,120&base_m=32&base_n=48&ba
 
 
 def planned(link):
-    return tilescope.plan(*tilescope.formats.links.from_link(link))
+    return tilescope.plan(*from_link(link))
 
 
 def notes(figure):
@@ -101,4 +103,4 @@ def test_a_cpp_matmul_has_the_same_pictures_and_no_false_waste(way):
         row, column = divmod(element, 520)
         a, b = (block.strip(one).pieces for one in factors(schedule))
         assert a[:, 0].min() <= row < a[:, 1].max() and b[:, 2].min() <= column < b[:, 3].max()
-    assert not {one.name for one in tilescope.check(plan).findings} & {"empty_ub", "refetched_data", "imbalance"}
+    assert not {one.name for one in waste_findings(plan)} & {"empty_ub", "tiny_tail", "imbalance"}

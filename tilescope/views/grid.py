@@ -122,8 +122,8 @@ class Grid:
             and not upright
             and (picture := case.operator.picture_axes and case.operator.picture_axes(case))
         ):
-            upright = ((picture[0],), (picture[1],))
-            self.choices = list(dict.fromkeys([upright, *self.choices])) if shape[picture[0]] > 1 else self.choices
+            chosen = ((picture[0],), (picture[1],))
+            self.choices = list(dict.fromkeys([chosen, *self.choices])) if shape[picture[0]] > 1 else self.choices
         down, across = axes = view.axes if view.axes and view.axes in self.choices else self.choices[0]
         self.sliced = [axis for axis, size in enumerate(shape) if size > 1 and axis not in down + across and self.size]
         index = (*view.index, *[0] * len(shape))[: len(shape)]

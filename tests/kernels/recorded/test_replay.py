@@ -10,6 +10,8 @@ from tilescope.base.arithmetic import expand_counts
 from tilescope.checks.addresses import address_findings
 from tilescope.checks.copy_rules import copy_rule_findings
 from tilescope.checks.ub import ub_findings
+from tilescope.kernels.products.program import CountedMatmul
+from tilescope.kernels.python.kernel import PlainKernel
 from tilescope.kernels.recorded.recording import ROW, RecordedBuffer, Recording
 from tilescope.kernels.recorded.schedule import RecordedSchedule
 from tilescope.model.case import examples
@@ -18,7 +20,11 @@ from tilescope.schedule.events import Flag, Kind
 from tilescope.schedule.stats import measure
 from tilescope.search.variables import assign, sizes
 
-NESTS = [operator for operator in tilescope.operators().values() if not hasattr(operator.kernel, "record")]
+NESTS = [
+    operator
+    for operator in tilescope.operators().values()
+    if not isinstance(operator.kernel, PlainKernel | CountedMatmul)
+]
 
 
 def replayed(plan):

@@ -61,7 +61,9 @@ class ProductSchedule(Schedule):
         self._row, self._column, self._rows, self._columns = np.array(corners, np.int64).T
         self._across = ceil_div(self._columns, product.base_n)
         self.core_first = np.r_[0, np.cumsum(ceil_div(self._rows, product.base_m) * self._across)]
-        self.sites = [Site(*stage.line, name) for stage, name in zip(self._stages, _OPERATIONS, strict=True)]
+        self.sites = [
+            Site(stage.line[0], stage.line[1], name) for stage, name in zip(self._stages, _OPERATIONS, strict=True)
+        ]
         self.lead, self.tile_capacity = Lead(Kind.STORE, product.fixpipe.tensor), product.base_m * product.base_n
         self.source, self.estimated = source_line_of(kernel.describe), False
         self.faults, self.unchecked, self.printed = [], {}, {}
@@ -79,8 +81,9 @@ class ProductSchedule(Schedule):
         base_m, base_n, deepest = product.base_m, product.base_n, max(product.base_k, product.tail_k)
         tiles = sum(ceil_div(len(rows), base_m) * ceil_div(len(columns), base_n) for rows, columns in self.shares)
         each = product.k_steps * (base_m + base_n + 32) * (deepest + 16) + (base_m + 16) * (base_n + 16)
-        furthest = max(product.depth, *(line.stop for share in self.shares for line in share))
-        if SUM_BYTES * max(max(tiles, 1) * each, furthest * max(one.stride for one in self._stages)) > _MOST_BYTES:
+        bottom, right = (max(line.stop for line in lines) for lines in zip(*self.shares, strict=True))
+        ends = (bottom + 1) * max(product.load_a.stride, product.fixpipe.stride), product.depth * product.load_b.stride
+        if SUM_BYTES * max(max(tiles, 1) * each, bottom, right, *ends) > _MOST_BYTES:
             raise TooLarge("This matmul moves more than 2^60 bytes, so there is a plan but no picture of its kernel.")
 
     def _sizes(self, m: Ints, n: Ints, k: Ints) -> list[Ints]:
@@ -188,6 +191,7 @@ class ProductSchedule(Schedule):
         down, across = (box.row, box.m, product.base_m, 1, box.down), (box.column, box.n, product.base_n, 1, box.across)
         along = (at, k, product.base_k, calls, steps)
         load: dict[str, Ints] = {"kind": int(Kind.LOAD), "flags": int(Flag.FRACTAL)}
+        # With no FRACTAL flag, the steps on the chip are held against their buffers.
         move: dict[str, Ints] = {"kind": int(Kind.MOVE), "tensor": -1, "burst_bytes": FRACTAL_BYTES}
         dtype = MMAD_DTYPES.index(self.tensors[product.load_a.tensor].dtype)
         mmad: dict[str, Ints] = {"kind": int(Kind.MMAD), "tensor": -1, "pad": dtype}

@@ -1,6 +1,5 @@
 """What a plain Cube kernel is given: one Cube core, with its memories and the four calls that pass data through."""
 
-from operator import index as whole
 from typing import SupportsIndex
 
 import numpy as np
@@ -77,7 +76,7 @@ class CubeCore(AnyCore):
         if len(right) != k:
             raise ValueError(f"Mmad cannot multiply {words.shape(left.shape)} by {words.shape(right.shape)}")
         dtype, sum_dtype = left.dtype.name, "float32" if is_float(left.dtype) else "int32"
-        if dtype not in MMAD_DTYPES or (right.dtype, into.dtype) != (left.dtype, sum_dtype):
+        if dtype not in MMAD_DTYPES or (right.dtype.name, into.dtype.name) != (dtype, sum_dtype):
             raise TypeError("Mmad multiplies two matrices of one float dtype into float32, or two of int8 into int32")
         if m * n * k:
             product = m, n * SUM_BYTES, k, into.number, 0, n * SUM_BYTES, MMAD_DTYPES.index(dtype), _FRACTAL
@@ -104,7 +103,7 @@ class CubeCore(AnyCore):
     def _matrix_in(self, buffer: LocalBuffer, rows: int, columns: int, operation: str, turn: bool = True) -> Array:
         if turn:
             buffer.turn()
-        height, width = map(whole, padded(buffer.memory, rows, columns, buffer.dtype.itemsize))
+        height, width = padded(buffer.memory, rows, columns, buffer.dtype.itemsize)
         if height * width > len(buffer):
             message = (
                 f"A matrix of {rows:,} × {columns:,} takes {height * width:,} elements in {buffer.memory.label}, with "

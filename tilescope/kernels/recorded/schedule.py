@@ -13,6 +13,7 @@ from tilescope.kernels.recorded.accesses import accesses_of
 from tilescope.kernels.recorded.call_graph import call_graph
 from tilescope.kernels.recorded.coverage import blocks_of, coverage_of_rows
 from tilescope.kernels.recorded.happens_before import HappensBefore
+from tilescope.kernels.recorded.order import by_core
 from tilescope.kernels.recorded.placed import sizes_in_use
 from tilescope.kernels.recorded.recording import LiveFault, Recording
 from tilescope.kernels.recorded.tiles import leading, tile_numbers
@@ -40,7 +41,7 @@ class RecordedSchedule(Schedule):
         raw = recording.rows
         moves = np.isin(raw["kind"], (Kind.VECTOR, Kind.BARRIER)) | ((raw["bursts"] > 0) & (raw["length"] > 0))
         moves &= raw["kind"] != Kind.SCALAR_WORK
-        self._origins = np.flatnonzero(moves)[np.argsort(raw["core"][moves], kind="stable")]
+        self._origins = by_core(recording, np.flatnonzero(moves))
         self._rows = rows = raw[self._origins]
         rows["tensor"] = self._tensor_of[rows["tensor"]]
 
@@ -92,7 +93,9 @@ class RecordedSchedule(Schedule):
         place: Place = {"core": fault.core} if fault.core >= 0 else {}
         earlier = np.flatnonzero((self._origins <= fault.row) & (self._rows["core"] == fault.core))
         if len(earlier):
-            place = at_row(self, self.summary, int(earlier[-1])) | dict.fromkeys(("tensor", "start", "stop"))
+            place = at_row(self, self.summary, int(earlier[self._origins[earlier].argmax()])) | dict.fromkeys(
+                ("tensor", "start", "stop")
+            )
         if (tensor := int(self._tensor_of[fault.tensor])) >= 0 and fault.start < fault.stop:
             name, itemsize = self.names[tensor], int(self.itemsizes[tensor])
             start, stop = fault.start // itemsize, ceil_div(fault.stop, itemsize)
