@@ -34,6 +34,10 @@ inline bool GetRmsNormTilingInfo(const ge::Shape& shape, const ge::Shape& origin
     filled.hLength = shape.GetDim(2);
     filled.originalHLength = original.GetDim(2);
     filled.reciprocalOfHLength = 1 / static_cast<float>(filled.originalHLength);
+    filled.mainBsLength = filled.bLength * filled.sLength;
+    filled.mainBsLengthAlign = (filled.mainBsLength + 7) / 8 * 8;
+    filled.mainBshLength = filled.inputTailPos = filled.mainBsLength * filled.hLength;
+    filled.loopRound = 1;
     return true;
 }
 
@@ -53,6 +57,22 @@ inline void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t /*scratch*
                                      tiling::LayerNormSeparateTiling& filled) {
     filled.aLength = shape.GetDim(0);
     filled.rLength = shape.GetDim(1);
+}
+
+inline void GetLayerNormGradNDTilingInfo(const ge::Shape& shape, uint32_t scratch, uint32_t typeSize,
+                                         bool isReuseSource, tiling::LayerNormGradTiling& filled) {
+    GetLayerNormNDTilingInfo(shape, scratch, typeSize, isReuseSource, filled);
+}
+inline void GetLayerNormGradBetaNDTilingInfo(const ge::Shape& shape, uint32_t scratch, uint32_t typeSize,
+                                             bool isReuseSource, tiling::LayerNormGradBetaTiling& filled) {
+    GetLayerNormNDTilingInfo(shape, scratch, typeSize, isReuseSource, filled);
+}
+inline bool GetDeepNormTilingInfo(const ge::Shape& shape, const ge::Shape& original, uint32_t scratch,
+                                  uint32_t typeSize, bool isReuseSource, bool /*isBasicBlock*/,
+                                  tiling::DeepNormTiling& filled) {
+    GetLayerNormNDTilingInfo(shape, scratch, typeSize, isReuseSource, filled);
+    filled.originalHLength = original.GetDim(2);
+    return true;
 }
 
 inline void GetGroupNormNDTilingInfo(const ge::Shape& shape, uint32_t /*scratch*/, uint32_t /*typeSize*/,

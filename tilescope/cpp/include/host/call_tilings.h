@@ -28,7 +28,9 @@ struct RmsNormTiling {
     TILESCOPE_FIELD(hLength)
     TILESCOPE_FIELD(originalHLength)
     float reciprocalOfHLength = 0;
-    uint32_t unnamed[7] = {};
+    // Kernels may fill this one too. The host's function makes it one round.
+    uint32_t mainBshLength = 0, mainBsLength = 0, mainBsLengthAlign = 0, loopRound = 0, inputTailPos = 0;
+    uint32_t tailBshLength = 0, tailBsLength = 0;
 };
 
 struct LayerNormTiling {
@@ -38,6 +40,10 @@ struct LayerNormTiling {
     TILESCOPE_FIELD(originalHLength)
     uint32_t unnamed[22] = {};
 };
+
+struct DeepNormTiling : LayerNormTiling {};
+struct LayerNormGradTiling : LayerNormTiling {};
+struct LayerNormGradBetaTiling : LayerNormTiling {};
 
 struct LayerNormSeparateTiling {
     TILESCOPE_FIELD(aLength)

@@ -20,7 +20,7 @@ struct Round {
 };
 
 struct Channel {
-    enum class Kind : uint8_t { kBarrier, kBlockFlag, kFlagSet, kFlagGot, kTurn };
+    enum class Kind : uint8_t { kBarrier, kBlockFlag, kFlagSet, kFlagGot, kTurn, kGroup };
     std::deque<Round> rounds;
     std::map<int64_t, size_t> signals;  // how many each core has made
     std::map<int64_t, size_t> waits;

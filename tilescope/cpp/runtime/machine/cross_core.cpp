@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "../../include/kernel/core/group_barrier.h"
 #include "../record/recorder.h"
 #include "blocks.h"
 #include "core.h"
@@ -173,6 +174,17 @@ void AwaitCores(const Call& call, Pipe pipe, int64_t flag) {
     const int site = Enter(call);
     // Only the 950 can hold up one pipe alone. The others stop issuing calls, but drain nothing.
     Take(site, NextFlag(flag, core->number, true), Is950() ? pipe : Pipe::kScalar);
+}
+
+void ArriveInGroup(const Call& call, const void* barrier, int64_t arrivers) {
+    Enter(call);
+    Post(ChannelOf(Channel::Kind::kGroup, reinterpret_cast<int64_t>(barrier)), Pipe::kAll, arrivers);
+}
+
+void AwaitGroup(const Call& call, const void* barrier, int64_t arrivers) {
+    const int site = Enter(call);
+    Channel& channel = ChannelOf(Channel::Kind::kGroup, reinterpret_cast<int64_t>(barrier));
+    Take(site, NextRound(channel, channel.waits, core->number, arrivers), Pipe::kScalar);
 }
 
 void PassTurn(const Call& call) {

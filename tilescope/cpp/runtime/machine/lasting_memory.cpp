@@ -21,6 +21,7 @@ struct TensorState {  // abi.py mirrors this
 
 extern "C" void tilescope_mark_unset(int64_t index, const Range* ranges, int64_t count) {
     Tensor& tensor = gm.tensors[index];
+    tensor.data = nullptr;  // it is no mere input, so a loop that reads it may be waiting for another core
     for (const Range* range = ranges; range != ranges + count; ++range) {
         const auto [start, stop] = *range;
         std::memset(tensor.address + start, poison, stop - start);

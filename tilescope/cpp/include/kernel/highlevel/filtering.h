@@ -14,15 +14,15 @@ struct DropOutShapeInfo {
     uint32_t maskLastAxis = 0;
 };
 
-// For a mask of bits, the reference's example has the opposite order to that of every other mask.
+// Modes 3 and 4 have a mask of bits, and in mode 3 its rows follow each other with no padding.
 TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     DropOut, (typename T, bool isInitBitMode = false, uint32_t dropOutMode = 0),
     (const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& mask),
     (float keepProb, const DropOutShapeInfo& info),
-    if (dropOutMode > 2 || info.maskLastAxis < info.srcLastAxis) {
-        Lacks(TILESCOPE_CALL, "DropOut with a mask of bits");
-    } DropByBytes(TILESCOPE_CALL_ON("", {}, shared, tilescope::scratch::DropOut(info.srcLastAxis)),
-                  {info.firstAxis, info.srcLastAxis, info.srcLastAxis}, info.maskLastAxis, keepProb, dst, src, mask))
+    const bool by_bits = dropOutMode > 2 || (dropOutMode == 0 && info.maskLastAxis < info.srcLastAxis);
+    DropByMask(TILESCOPE_CALL_ON("", {}, shared, tilescope::scratch::DropOut(info.srcLastAxis)),
+               {info.firstAxis, info.srcLastAxis, info.srcLastAxis}, by_bits,
+               dropOutMode == 3 ? info.srcLastAxis : info.maskLastAxis * (by_bits ? 8 : 1), keepProb, dst, src, mask))
 
 struct PadParams {
     uint16_t leftPad = 0;

@@ -18,11 +18,12 @@ inline Operand If(bool wanted, const Operand& operand) { return wanted ? operand
 // clang-format off
 using AscendC::tiling::GroupNormTiling, AscendC::tiling::LayerNormSeparateTiling, AscendC::tiling::LayerNormTiling,
       AscendC::tiling::LogSoftMaxTiling, AscendC::tiling::PadTiling, AscendC::tiling::RmsNormTiling,
-      AscendC::tiling::SoftMaxTiling, AscendC::tiling::TopkTiling, AscendC::tiling::UnPadTiling;
+      AscendC::tiling::SoftMaxTiling, AscendC::tiling::TopkTiling, AscendC::tiling::UnPadTiling,
+      AscendC::tiling::DeepNormTiling, AscendC::tiling::LayerNormGradTiling, AscendC::tiling::LayerNormGradBetaTiling;
 
 namespace AscendC {
 using ::GroupNormTiling, ::LayerNormSeparateTiling, ::LayerNormTiling, ::LogSoftMaxTiling, ::PadTiling, ::RmsNormTiling,
-      ::SoftMaxTiling, ::TopkTiling, ::UnPadTiling;
+      ::SoftMaxTiling, ::TopkTiling, ::UnPadTiling, ::DeepNormTiling, ::LayerNormGradTiling, ::LayerNormGradBetaTiling;
 }
 // clang-format on
 

@@ -38,6 +38,50 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
                   {tiling.n * tiling.g, group, group}, dst, src,
                   {static_cast<float>(epsilon), gamma, beta, means, spreads, {}, false, tiling.hw, tiling.g}))
 
+#define TILESCOPE_ROWS                                                                     \
+    TILESCOPE_CALL_ON("", {}, shared, tilescope::kUnknownSize, tilescope::kUnknownSize), { \
+        tiling.bLength *tiling.sLength, tiling.originalHLength, tiling.hLength             \
+    }
+
+// Its third result is the variance, though the reference calls it rstd.
+TILESCOPE_WITH_OR_WITHOUT_BUFFER(DeepNorm, (typename T, bool isReuseSource = false, bool isBasicBlock = false),
+                                 (const LocalTensor<T>& dst, const LocalTensor<T>& means,
+                                  const LocalTensor<T>& variances, const LocalTensor<T>& src,
+                                  const LocalTensor<T>& residual, const LocalTensor<T>& beta,
+                                  const LocalTensor<T>& gamma),
+                                 (tilescope::Same<T> alpha, tilescope::Same<T> epsilon, const DeepNormTiling& tiling),
+                                 NormaliseRows(TILESCOPE_ROWS, dst, src,
+                                               {static_cast<float>(epsilon),
+                                                gamma,
+                                                beta,
+                                                means,
+                                                variances,
+                                                {},
+                                                false,
+                                                1,
+                                                1,
+                                                residual,
+                                                static_cast<float>(alpha)}))
+
+struct LayerNormGradShapeInfo {
+    DataFormat dataFormat = DataFormat::ND;
+};
+
+TILESCOPE_WITH_OR_WITHOUT_BUFFER(
+    LayerNormGrad, (typename T, bool isReuseSource = false),
+    (const LocalTensor<T>& dst, const LocalTensor<T>& normalised, const LocalTensor<T>& grad, const LocalTensor<T>& src,
+     const LocalTensor<T>& variances, const LocalTensor<T>& means, const LocalTensor<T>& gamma),
+    (tilescope::Same<T> epsilon, const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& /*shape*/ = {}),
+    NormGradient(TILESCOPE_ROWS, dst, normalised, grad, src,
+                 {static_cast<float>(epsilon), gamma, {}, means, variances}))
+
+TILESCOPE_WITH_OR_WITHOUT_BUFFER(LayerNormGradBeta, (typename T, bool isReuseSource = false),
+                                 (const LocalTensor<T>& ofGamma, const LocalTensor<T>& ofBeta,
+                                  const LocalTensor<T>& normalised, const LocalTensor<T>& grad),
+                                 (const LayerNormGradBetaTiling& tiling),
+                                 NormWeightGradients(TILESCOPE_ROWS, ofGamma, ofBeta, normalised, grad))
+#undef TILESCOPE_ROWS
+
 struct LayerNormConfig {
     bool isNoBeta = false;
     bool isNoGamma = false;

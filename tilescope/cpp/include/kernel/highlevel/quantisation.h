@@ -25,13 +25,14 @@ struct AscendQuantConfig {
 inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG{};
 
 // A config that is filled in only repeats the arguments, as constants. The 950 may also name the destination's type.
-#define TILESCOPE_QUANT_FORM(head, Target, parameters, count, channels)                                          \
-    TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                                            \
-        AscendQuant, head, (const LocalTensor<Target>& dst, const LocalTensor<T>& src), parameters,              \
-        const tilescope::Matrix shape =                                                                          \
-            tilescope::InChannels(config.calcCount != 0 ? config.calcCount : count, channels);                   \
-        ScaleRows(TILESCOPE_CALL_ON("", {}, shared, tilescope::scratch::Quant(0)), shape, shape.pitch, dst, src, \
-                  {tilescope::TensorOrScalar<float>(scale), tilescope::TensorOrScalar<float>(offset)}))
+#define TILESCOPE_QUANT_FORM(head, Target, parameters, count, channels)                                             \
+    TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                                               \
+        AscendQuant, head, (const LocalTensor<Target>& dst, const LocalTensor<T>& src), parameters,                 \
+        const tilescope::Matrix shape =                                                                             \
+            tilescope::InChannels(config.calcCount != 0 ? config.calcCount : count, channels);                      \
+        ScaleRows(TILESCOPE_CALL_ON("", {}, shared, tilescope::scratch::Quant(0)), shape, shape.pitch, dst, src,    \
+                  {tilescope::TensorOrScalar<float>(scale), tilescope::TensorOrScalar<float>(offset), INT32_MAX, 1, \
+                   false, true}))
 #define TILESCOPE_OPTIONS bool isReuseSource = false, const AscendQuantConfig &config = ASCEND_QUANT_DEFAULT_CFG
 #define TILESCOPE_QUANT(...)                                                   \
     TILESCOPE_QUANT_FORM((typename T, TILESCOPE_OPTIONS), int8_t, __VA_ARGS__) \
@@ -126,7 +127,8 @@ TILESCOPE_DEQUANT(S, tilescope::Scalar(scale))
                                      Antiquantise(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised, shared,       \
                                                                     {std::is_same_v<T, half> ? 0 : 1024}),             \
                                                   isTranspose, k, shape, dst, src, __VA_ARGS__))
-TILESCOPE_ANTIQUANT((const LocalTensor<T>& offset, const LocalTensor<T>& scale), offset, scale, scale.GetShapeInfo())
+TILESCOPE_ANTIQUANT((const LocalTensor<T>& offset, const LocalTensor<T>& scale), offset, scale,
+                    (scale.GetShapeInfo().shapeDim != 0 ? scale : offset).GetShapeInfo())
 TILESCOPE_ANTIQUANT((const LocalTensor<T>& scale), {}, scale, scale.GetShapeInfo())
 TILESCOPE_ANTIQUANT((tilescope::Same<T> offset, tilescope::Same<T> scale), tilescope::Scalar(offset),
                     tilescope::Scalar(scale))

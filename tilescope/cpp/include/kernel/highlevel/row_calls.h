@@ -25,6 +25,9 @@ void SoftmaxRows(const Call& call, Matrix shape, const Operand& dst, const Opera
 void SoftmaxFrom(const Call& call, Matrix shape, const Operand& dst, const Operand& src, const RowFigures& given);
 void SoftmaxGradient(const Call& call, Matrix shape, bool only_sums, const Operand& dst, const Operand& grad,
                      const Operand& src);
+// Fills each row whose peak has these bits, and tells whether there was one.
+bool ReplaceRows(const Call& call, Matrix shape, const Operand& dst, const RowFigures& given, uint32_t peak_bits,
+                 const Operand& filler);
 
 struct Norm {
     float epsilon = 0;
@@ -36,8 +39,15 @@ struct Norm {
     bool is_given = false;    // whether the means and variances are inputs
     int64_t run_length = 1;   // of the elements that share a gamma
     int64_t period_rows = 1;  // after which gamma starts again
+    Operand residual{};       // added to `alpha` times the source, before all else
+    float alpha = 1;
 };
 void NormaliseRows(const Call& call, Matrix shape, const Operand& dst, const Operand& src, const Norm& norm);
+// `norm` has the forward call's epsilon, gamma, means and variances.
+void NormGradient(const Call& call, Matrix shape, const Operand& dst, const Operand& normalised, const Operand& grad,
+                  const Operand& src, const Norm& norm);
+void NormWeightGradients(const Call& call, Matrix shape, const Operand& of_gamma, const Operand& of_beta,
+                         const Operand& normalised, const Operand& grad);
 
 struct Moments {
     Operand means;
@@ -64,12 +74,17 @@ struct Scaling {
     int64_t patch_rows = INT32_MAX;
     int64_t patch_columns = 1;
     bool adds_first = false;
+    bool in_halves = false;  // before the 950, each step is rounded to half
 };
 void ScaleRows(const Call& call, Matrix shape, int64_t dst_pitch, const Operand& dst, const Operand& src,
                const Scaling& scaling);
 
-void DropByBytes(const Call& call, Matrix shape, int64_t mask_pitch, float kept, const Operand& dst, const Operand& src,
-                 const Operand& mask);
+void ConvertRepeatedNibbles(const Call& call, Rounding rounding, const Lanes& lanes, const Operand& dst,
+                            const Operand& src);
+
+// The mask has a byte for each element, or else a bit, the lowest first. `mask_pitch` counts those.
+void DropByMask(const Call& call, Matrix shape, bool by_bits, int64_t mask_pitch, float kept, const Operand& dst,
+                const Operand& src, const Operand& mask);
 // Each row of the destination is `left` fillers, the source's columns, and `right` fillers.
 void PadRows(const Call& call, Matrix shape, int64_t left, int64_t right, int32_t filler, const Operand& dst,
              const Operand& src);

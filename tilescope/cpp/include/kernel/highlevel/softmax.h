@@ -113,6 +113,13 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(SoftmaxGradFront, (typename T, bool isBasicBloc
 #undef TILESCOPE_TILING
 #undef TILESCOPE_OPTIONS
 
+template <typename T1, typename T2, bool isDataFormatNZ = false, uint8_t stepSizeMode = 0>
+bool AdjustSoftMaxRes(const LocalTensor<T1>& dst, const LocalTensor<T2>& peaks, uint32_t from, tilescope::Same<T1> to,
+                      const SoftMaxShapeInfo& shape, TILESCOPE_SITE) {
+    const tilescope::Matrix rows = SoftmaxShape(TILESCOPE_CALL, isDataFormatNZ, shape, dst.GetShapeInfo());
+    return ReplaceRows(TILESCOPE_CALL, rows, dst, {{}, peaks, stepSizeMode != 0}, from, tilescope::Scalar(to));
+}
+
 constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t /*srcSize*/,
                                                  uint32_t /*sumSize*/, uint32_t /*scratch*/, bool /*isUpdate*/ = false,
                                                  bool /*isBasicBlock*/ = false, bool /*isDataFormatNZ*/ = false,

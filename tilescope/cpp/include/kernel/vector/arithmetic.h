@@ -6,6 +6,7 @@
 
 #include "../core/runtime_calls.h"
 #include "../core/tensors.h"
+#include "../highlevel/row_calls.h"
 #include "repeats.h"
 
 namespace AscendC {
@@ -147,8 +148,10 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, 
 template <typename T, typename U, bool isSetMask = true>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, tilescope::Mask mask,
           int64_t repeatTime, const UnaryRepeatParams& params, TILESCOPE_SITE) {
-    tilescope::Convert(TILESCOPE_CALL, static_cast<tilescope::Rounding>(mode),
-                       tilescope::Repeats(isSetMask, mask, repeatTime, params), dst, src);
+    constexpr bool kHasNibbles = tilescope::kSharing<T> != tilescope::kSharing<U>;
+    (kHasNibbles ? tilescope::ConvertRepeatedNibbles : tilescope::Convert)(
+        TILESCOPE_CALL, static_cast<tilescope::Rounding>(mode), tilescope::Repeats(isSetMask, mask, repeatTime, params),
+        dst, src);
 }
 template <typename T, RoundMode mode>
 void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, TILESCOPE_SITE) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "../core/control.h"
 #include "repeats.h"
 
 namespace AscendC {
@@ -22,6 +23,7 @@ struct AscendCUtils {
         }
     }
     static void ResetMask(TILESCOPE_SITE) { AscendC::ResetMask(site); }
+    static void SetOverflow(uint64_t toInfinity) { SetSaturationFlag<SaturationMode::FLOAT>(toInfinity != 1); }
 };
 
 }  // namespace AscendC

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "../../machine/core.h"
 #include "rows.h"
 
 namespace tilescope {
@@ -43,6 +44,23 @@ void ConvertNibbles(const Call& call, Rounding rounding, int64_t count, const Op
     }
     rows.Run(dst, packs ? lanes / 2 : lanes * dst.size, {&src},
              [&] { packs ? PackNibbles(rows, rounding, lanes, dst, src) : UnpackNibbles(rows, lanes, dst, src); });
+}
+
+void ConvertRepeatedNibbles(const Call& call, Rounding rounding, const Lanes& lanes, const Operand& dst,
+                            const Operand& src) {
+    const auto& [to, from, unused] = lanes.strides;
+    if (!lanes.sets_mask || core->counter_mode || lanes.mask.bits != nullptr || to.block.value != 1 ||
+        from.block.value != 1) {
+        Lacks(call, "a Cast of int4b_t by a mask of bits, by SetVectorMask or with gaps between blocks");
+    }
+    const auto moved = [](Operand tensor, int64_t blocks) {
+        tensor.place.at += blocks * kBlock;
+        return tensor;
+    };
+    for (int64_t repeat = 0; repeat < lanes.times.value; ++repeat) {
+        ConvertNibbles(call, rounding, lanes.mask.count, moved(dst, repeat * to.repeat.value),
+                       moved(src, repeat * from.repeat.value));
+    }
 }
 
 }  // namespace tilescope

@@ -21,9 +21,13 @@ void NormaliseRows(const Call& call, Matrix shape, const Operand& dst, const Ope
     if (norm.run_length > 1 && norm.run_length * src.size % kBlock != 0) {
         Lacks(call, "GroupNorm of channels that do not fill whole blocks");
     }
-    rows.Run(dst, SpanOf(shape) * dst.size, {&src, &norm.gamma, &norm.beta}, [&] {
+    rows.Run(dst, SpanOf(shape) * dst.size, {&src, &norm.gamma, &norm.beta, &norm.residual}, [&] {
         for (int64_t row = 0; row < shape.rows && shape.columns > 0; ++row) {
             Reals numbers = rows.Get(src, row * shape.pitch, shape.columns);
+            const Reals added = rows.Get(norm.residual, row * shape.pitch, IsTensor(norm.residual) ? shape.columns : 0);
+            for (size_t column = 0; column < added.size(); ++column) {
+                numbers[column] = (numbers[column] * norm.alpha) + added[column];
+            }
             Real mean = IsTensor(norm.means) ? SumOf(numbers) / static_cast<double>(shape.columns) : 0;
             Real variance = MeanSquare(numbers, mean);
             if (norm.is_given) {
@@ -47,6 +51,52 @@ void NormaliseRows(const Call& call, Matrix shape, const Operand& dst, const Ope
     });
 }
 
+void NormGradient(const Call& call, Matrix shape, const Operand& dst, const Operand& normalised, const Operand& grad,
+                  const Operand& src, const Norm& norm) {
+    RowCall rows(call, dst, src);
+    const auto width = static_cast<double>(shape.columns);
+    rows.Run(dst, SpanOf(shape) * dst.size, {&grad, &src, &norm.gamma, &norm.means, &norm.variances}, [&] {
+        for (int64_t row = 0; row < shape.rows && shape.columns > 0; ++row) {
+            Reals slopes = rows.Get(grad, row * shape.pitch, shape.columns);
+            Reals scores = rows.Get(src, row * shape.pitch, shape.columns);
+            const Reals gamma = rows.Get(norm.gamma, 0, shape.columns);
+            const Real mean = rows.Get(norm.means, row, 1)[0];
+            const Real reciprocal = 1 / (rows.Get(norm.variances, row, 1)[0] + norm.epsilon).Through(std::sqrt);
+            Real along;  // the mean of slope * score
+            for (int64_t column = 0; column < shape.columns; ++column) {
+                slopes[column] = slopes[column] * gamma[column];
+                scores[column] = (scores[column] - mean) * reciprocal;
+                along = along + (slopes[column] * scores[column] / width);
+            }
+            const Real level = (SumOf(slopes) - (along * SumOf(scores))) / width;
+            for (int64_t column = 0; column < shape.columns; ++column) {
+                slopes[column] = (slopes[column] - level - (scores[column] * along)) * reciprocal;
+            }
+            rows.Put(dst, row * shape.pitch, slopes);
+            rows.PutElsewhere(normalised, row * shape.pitch, scores);
+        }
+    });
+}
+
+void NormWeightGradients(const Call& call, Matrix shape, const Operand& of_gamma, const Operand& of_beta,
+                         const Operand& normalised, const Operand& grad) {
+    RowCall rows(call, of_gamma, grad);
+    rows.Run(of_gamma, shape.columns * of_gamma.size, {&normalised, &grad}, [&] {
+        Reals gamma(shape.columns);
+        Reals beta(shape.columns);
+        for (int64_t row = 0; row < shape.rows; ++row) {
+            const Reals slopes = rows.Get(grad, row * shape.pitch, shape.columns);
+            const Reals scores = rows.Get(normalised, row * shape.pitch, shape.columns);
+            for (int64_t column = 0; column < shape.columns; ++column) {
+                gamma[column] = gamma[column] + (slopes[column] * scores[column]);
+                beta[column] = beta[column] + slopes[column];
+            }
+        }
+        rows.Put(of_gamma, 0, gamma);
+        rows.PutElsewhere(of_beta, 0, beta);
+    });
+}
+
 void UpdateMoments(const Call& call, int64_t count, float weight, const Moments& made, const Moments& earlier,
                    const Operand& src) {
     RowCall rows(call, made.means, src);
@@ -55,9 +105,9 @@ void UpdateMoments(const Call& call, int64_t count, float weight, const Moments&
         Reals means = rows.Get(earlier.means, 0, count);
         Reals squares = rows.Get(earlier.squares, 0, count);
         for (int64_t lane = 0; lane < count; ++lane) {
-            const Real step = numbers[lane] - means[lane];
-            means[lane] = means[lane] + (step * weight);
-            squares[lane] = squares[lane] + (step * (numbers[lane] - means[lane]));
+            const Real step = Rounded<float>(numbers[lane] - means[lane]);
+            means[lane] = Rounded<float>(means[lane] + Rounded<float>(step * weight));
+            squares[lane] = squares[lane] + Rounded<float>(step * Rounded<float>(numbers[lane] - means[lane]));
         }
         rows.Put(made.means, 0, means);
         rows.PutElsewhere(made.squares, 0, squares);

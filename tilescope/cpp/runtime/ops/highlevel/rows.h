@@ -24,6 +24,12 @@ inline Real operator-(Real a, Real b) { return {a.value - b.value, a.unset || b.
 inline Real operator*(Real a, Real b) { return {a.value * b.value, a.unset || b.unset}; }
 inline Real operator/(Real a, Real b) { return {a.value / b.value, a.unset || b.unset}; }
 
+// As a step on the device would leave it.
+template <typename Type>
+Real Rounded(Real number) {
+    return {static_cast<Type>(static_cast<float>(number.value)), number.unset};
+}
+
 using Reals = std::vector<Real>;
 
 Real SumOf(const Reals& terms);

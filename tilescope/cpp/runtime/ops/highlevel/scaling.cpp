@@ -1,4 +1,4 @@
-// The high-level calls that scale, drop or pad the elements of rows. Each result is rounded once.
+// The high-level calls that scale, drop or pad the elements of rows.
 #include "rows.h"
 
 namespace tilescope {
@@ -17,23 +17,32 @@ void ScaleRows(const Call& call, Matrix shape, int64_t dst_pitch, const Operand&
                          const Real scale = scales[column / scaling.patch_columns];
                          const Real offset = offsets[column / scaling.patch_columns];
                          Real& number = numbers[column];
-                         number = scaling.adds_first ? (number + offset) * scale : (number * scale) + offset;
+                         if (scaling.in_halves && !Is950()) {
+                             const Real product = Rounded<half>(Rounded<half>(number) * Rounded<half>(scale));
+                             number = Rounded<half>(product + Rounded<half>(offset));
+                         } else {
+                             number = scaling.adds_first ? (number + offset) * scale : (number * scale) + offset;
+                         }
                      }
                      rows.Put(dst, row * dst_pitch, numbers);
                  }
              });
 }
 
-void DropByBytes(const Call& call, Matrix shape, int64_t mask_pitch, float kept, const Operand& dst, const Operand& src,
-                 const Operand& mask) {
+void DropByMask(const Call& call, Matrix shape, bool by_bits, int64_t mask_pitch, float kept, const Operand& dst,
+                const Operand& src, const Operand& mask) {
     RowCall rows(call, dst, src);
     rows.Run(dst, SpanOf(shape) * dst.size, {&src, &mask}, [&] {
         for (int64_t row = 0; row < shape.rows && shape.columns > 0; ++row) {
             Reals numbers = rows.Get(src, row * shape.pitch, shape.columns);
-            const Reals keeps = rows.Get(mask, row * mask_pitch, shape.columns);
+            const int64_t sharing = by_bits ? 8 : 1;
+            const int64_t lead = row * mask_pitch % sharing;
+            const Reals bytes = rows.Get(mask, row * mask_pitch / sharing, CeilDiv(lead + shape.columns, sharing));
             for (int64_t column = 0; column < shape.columns; ++column) {
-                numbers[column] = keeps[column].value == 0 ? 0 : numbers[column] / kept;
-                numbers[column].unset |= keeps[column].unset;
+                const Real byte = bytes[(lead + column) / sharing];
+                const unsigned bits = by_bits ? 1U << ((lead + column) % 8) : 0xFFU;
+                numbers[column] = (static_cast<unsigned>(byte.value) & bits) == 0 ? 0 : numbers[column] / kept;
+                numbers[column].unset |= byte.unset;
             }
             rows.Put(dst, row * shape.pitch, numbers);
         }

@@ -65,6 +65,25 @@ void SoftmaxFrom(const Call& call, Matrix shape, const Operand& dst, const Opera
     });
 }
 
+bool ReplaceRows(const Call& call, Matrix shape, const Operand& dst, const RowFigures& given, uint32_t peak_bits,
+                 const Operand& filler) {
+    if (!WithValues()) {
+        Stop(Ending::kNeedsValues);
+    }
+    RowCall rows(call, dst, given.peaks);
+    bool any = false;
+    rows.Run(dst, shape.rows * shape.pitch * dst.size, {&given.peaks}, [&] {
+        const Real wanted = rows.Get(ScalarOperand(given.peaks.type, given.peaks.size, &peak_bits), 0, 1)[0];
+        for (int64_t row = 0; row < shape.rows; ++row) {
+            if (GetFigure(rows, given.peaks, given.packed, row).value == wanted.value) {
+                rows.Put(dst, row * shape.pitch, rows.Get(filler, 0, shape.pitch));
+                any = true;
+            }
+        }
+    });
+    return any;
+}
+
 void SoftmaxGradient(const Call& call, Matrix shape, bool only_sums, const Operand& dst, const Operand& grad,
                      const Operand& src) {
     RowCall rows(call, dst, src);
