@@ -24,6 +24,14 @@ def normalised(rows):
     return (rows - rows.mean(1, keepdims=True)) / np.sqrt(rows.var(1, keepdims=True) + 0.5)
 
 
+def slopes_of(loss):
+    return np.transpose([(loss(A + step) - loss(A - step)) / 2e-6 for step in np.eye(32) * 1e-6])
+
+
+def quantised(scale, offset):
+    return np.rint(np.float16(A) * np.float16(scale) + np.float16(offset))
+
+
 def in_blocks(figures):
     return np.tile(figures, 8)
 
@@ -50,6 +58,11 @@ CALLS = {  # the statements, and how d, p and q begin
     "SimpleSoftMax": (
         "SoftMax(d, p, q, a, {}, shape); SimpleSoftMax(d, p, q, b, {}, shape);",
         [np.exp(B - PEAKS) / SUMS],
+    ),
+    "AdjustSoftMaxRes": (
+        """SoftMax(d, p, q, a, {}, shape); Duplicate(q[8], 2, 8);
+        p.SetValue(0, AdjustSoftMaxRes(d, q, 0x40000000, 7, shape));""",
+        [np.where([[0], [1], [0], [0]], 7, SHARES), 1],
     ),
     "LogSoftMax": ("LogSoftMax(d, p, q, a, t, LogSoftMaxTiling{}, shape);", [np.log10(SHARES), in_blocks(SUMS)]),
     "SoftmaxFlashV2": (
@@ -87,6 +100,16 @@ CALLS = {  # the statements, and how d, p and q begin
             (A[:, :30].var(1) + 0.5) ** -0.5,
         ],
     ),
+    "DeepNorm": (
+        "DeepNorm(d, p, q, a, b, b[32], b, 2, 0.5f, {1, 4, 32, 32});",
+        [normalised(2 * A + B) * GAMMA + BETA, (2 * A + B).mean(1), (2 * A + B).var(1)],
+    ),
+    "LayerNormGrad": (
+        """auto scores = Ub<float>(128); LayerNorm(d, p, q, a, b, b, 0.5f, LayerNormTiling{1, 4, 32, 32});
+        LayerNormGrad(d, scores, b, a, q, p, b, 0.5f, {1, 4, 32, 32});
+        LayerNormGradBeta(p, q, scores, b, t, {1, 4, 32, 32});""",
+        [slopes_of(lambda rows: (normalised(rows) * GAMMA * B).sum(1)), (normalised(A) * B).sum(0), B.sum(0)],
+    ),
     "Normalize": (
         "Duplicate(q, 3.5f, 4); Normalize(d, p, b, q, a, b, b[32], 0.5f, {4, 32, 32});",
         [(A - B[0, :4, None]) / 2 * GAMMA + BETA, [0.5] * 4],
@@ -108,14 +131,14 @@ CALLS = {  # the statements, and how d, p and q begin
         Copy(d, d[64], 1);""",
         [X[:40].var(), X[:40].mean(), X[:40].var()],
     ),
-    "AscendQuant": (f"AscendQuant(bytes, a, t, 50.0f, 1.0f); {FROM_BYTES}", [np.rint(A * 50 + 1).clip(-128, 127)]),
+    "AscendQuant": (f"AscendQuant(bytes, a, t, 50.0f, 1.0f); {FROM_BYTES}", [quantised(50, 1).clip(-128, 127)]),
     "AscendQuant by channel": (
         f"AscendQuant<int8_t, float>(bytes, a, b, b[32], 32, 32, 128); {FROM_BYTES}",
-        [np.rint(A * GAMMA + BETA)],
+        [quantised(GAMMA, BETA)],
     ),
     "AscendQuant by whole tensors": (
         f"b.SetSize(32); AscendQuant<float, false>(bytes, a, t, b, 2); {FROM_BYTES}",
-        [np.rint(A * GAMMA + 2)],
+        [quantised(GAMMA, 2)],
     ),
     "AscendDequant": ("AscendDequant(d, ints, b, {1, 128, 32});", [WHOLES * GAMMA]),
     "AscendDequant of part of each row": (
@@ -155,6 +178,15 @@ CALLS = {  # the statements, and how d, p and q begin
     "DropOut": (
         "Relu(bytes, bytes, 128); DropOut(d, b, bytes.ReinterpretCast<uint8_t>(), 0.5f, {2, 16, 32});",
         [np.where(WHOLES[:2, :16] > 0, 2 * GAMMA.reshape(2, 16), 0)],
+    ),
+    "DropOut by bits": (
+        "DropOut(d, b, bytes.ReinterpretCast<uint8_t>(), 0.5f, {4, 32, 4});",
+        [np.unpackbits(WHOLES[0, :16].astype(np.int8).view(np.uint8), bitorder="little") * 2 * B.ravel()],
+    ),
+    "DataCopy of slices": (
+        """SliceInfo from[] = {{0, 31, 16, 1, 32}, {1, 3, 1, 1, 4}}, to[] = {{0, 15, 0, 1, 16}, {0, 1, 0, 1, 2}};
+        PipeBarrier<PIPE_ALL>(); DataCopy(d, Gm<float>(x), to, from, 2); PipeBarrier<PIPE_ALL>();""",
+        [A[1::2][:, np.r_[:8, 24:32]]],
     ),
     "Pad": (
         "Pad(d, a, {1, 2, 9}, t, {8, 5, 5}); UnPad(p, b, {0, 3}, {4, 8});",

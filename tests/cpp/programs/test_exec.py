@@ -167,3 +167,48 @@ def test_what_cannot_run_is_named(execute, tmp_path, text, status, said):
     write(tmp_path, {"a.asc": text})
     got, _, err = execute("a.asc")
     assert got == status and said in err
+
+
+GROUPS = """#include "acl/acl.h"
+#include "kernel_operator.h"
+using namespace AscendC;
+__global__ __vector__ void pass_on(GM_ADDR x, GM_ADDR flags, bool waits) {
+    TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 32);
+    auto ub = buffer.Get<float>();
+    GlobalTensor<float> gm; gm.SetGlobalBuffer((__gm__ float*)x);
+    GroupBarrier<PipeMode::MTE3_MODE> barrier(flags, 2, 1);
+    if (GetBlockIdx() == 0) {
+        if (waits) barrier.Wait(0);
+        DataCopy(ub, gm[16], 8);
+    } else {
+        Duplicate(ub, 3.0f, 8);
+    }
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(gm[8 * GetBlockIdx()], ub, 8);
+    if (GetBlockIdx() > 0) barrier.Arrive(GetBlockIdx() - 1);
+}
+int main(int argc, char**) {
+    uint8_t *x, *flags; float first;
+    aclrtMalloc((void**)&x, 96, ACL_MEM_MALLOC_HUGE_FIRST); aclrtMalloc((void**)&flags, 1024, ACL_MEM_MALLOC_HUGE_FIRST);
+    pass_on<<<3, nullptr, nullptr>>>(x, flags, argc == 1);
+    aclrtSynchronizeStream(nullptr); aclrtMemcpy(&first, 4, x, 4, ACL_MEMCPY_DEVICE_TO_HOST);
+    printf("%g\\n", first);
+}
+"""
+
+
+def test_a_group_barrier_orders_cores(execute, tmp_path):
+    write(tmp_path, {"a.asc": GROUPS})
+    assert execute("a.asc")[:2] == (0, "3\n")
+    assert execute("a.asc", "--", "hasty")[0] == 1
+
+
+def test_the_rules_of_device_code_hold_for_kernels_and_not_for_the_host(execute, tmp_path):
+    text = """#include <cmath>
+    #include "kernel_operator.h"
+    float on_the_host(float x) { return std::sqrt(double(x)); }
+    __global__ __aicore__ void k(float x) { AscendC::printf("%f", on_the_host(x)); }
+    int main() { k<<<1, nullptr, nullptr>>>(on_the_host(16)); }"""
+    write(tmp_path, {"a.asc": text})
+    status, _, err = execute("a.asc")
+    assert (status, found(err)) == (1, [(3, "error", "not_device_code")])
