@@ -262,7 +262,7 @@ def test_a_call_takes_its_tiling_from_the_host(tmp_path):
     own.set_total(total); auto raw = context->GetRawTilingData(); own.SaveToBuffer(raw->GetData(), raw->GetCapacity());
     raw->SetDataSize(own.GetDataSize()); context->SetBlockDim(1);"""
     kernel = """GET_TILING_DATA(data, tiling); TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 1024);
-    auto a = buffer.Get<float>(); Duplicate(a, 3, 256); RmsNorm(a, a, a[128], 0, data.norm);
+    auto a = buffer.Get<float>(); Duplicate(a, 3.0f, 256); RmsNorm(a, a, a[128], 0, data.norm);
     for (int i = 0; i < data.total; ++i) ((__gm__ float*)y)[i] = a.GetValue(i);"""
     load_probe(tmp_path, before=before, body=body, kernel=kernel)
     run = tilescope.run({"op": "probe", "inputs": {"x": [16]}})

@@ -86,7 +86,7 @@ template <typename T>
 void Antiquantise(const Call& call, bool transposed, int64_t k, const AscendC::AntiQuantShapeInfo& given,
                   const Operand& dst, const AscendC::LocalTensor<T>& src, const Operand& offset, const Operand& scale,
                   const AscendC::ShapeInfo& own = {}) {
-    Scaling scaling{scale, offset, INT32_MAX, 1, true};
+    Scaling scaling{scale, offset, INT32_MAX, 1, true, dst.type == Type::kHalf};
     if (scale.kind != Operand::Kind::kTensor) {
         ScaleRows(call, {1, src.GetSize(), 0}, 0, dst, src, scaling);
         return;

@@ -6,6 +6,8 @@ namespace tilescope {
 void ScaleRows(const Call& call, Matrix shape, int64_t dst_pitch, const Operand& dst, const Operand& src,
                const Scaling& scaling) {
     RowCall rows(call, dst, src);
+    const bool rounds = scaling.in_halves && !Is950();
+    const auto step = [rounds](Real number) { return rounds ? Rounded<half>(number) : number; };
     rows.Run(dst, SpanOf(shape.rows, shape.columns, dst_pitch) * dst.size, {&src, &scaling.scale, &scaling.offset},
              [&] {
                  const int64_t patches = CeilDiv(shape.columns, scaling.patch_columns);
@@ -14,15 +16,11 @@ void ScaleRows(const Call& call, Matrix shape, int64_t dst_pitch, const Operand&
                      const Reals scales = rows.Get(scaling.scale, row / scaling.patch_rows * patches, patches);
                      const Reals offsets = rows.Get(scaling.offset, row / scaling.patch_rows * patches, patches);
                      for (int64_t column = 0; column < shape.columns; ++column) {
-                         const Real scale = scales[column / scaling.patch_columns];
-                         const Real offset = offsets[column / scaling.patch_columns];
-                         Real& number = numbers[column];
-                         if (scaling.in_halves && !Is950()) {
-                             const Real product = Rounded<half>(Rounded<half>(number) * Rounded<half>(scale));
-                             number = Rounded<half>(product + Rounded<half>(offset));
-                         } else {
-                             number = scaling.adds_first ? (number + offset) * scale : (number * scale) + offset;
-                         }
+                         const Real scale = step(scales[column / scaling.patch_columns]);
+                         const Real offset = step(offsets[column / scaling.patch_columns]);
+                         const Real number = step(numbers[column]);
+                         numbers[column] =
+                             step(scaling.adds_first ? step(number + offset) * scale : step(number * scale) + offset);
                      }
                      rows.Put(dst, row * dst_pitch, numbers);
                  }
