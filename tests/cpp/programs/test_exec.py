@@ -189,7 +189,8 @@ __global__ __vector__ void pass_on(GM_ADDR x, GM_ADDR flags, bool waits) {
 }
 int main(int argc, char**) {
     uint8_t *x, *flags; float first;
-    aclrtMalloc((void**)&x, 96, ACL_MEM_MALLOC_HUGE_FIRST); aclrtMalloc((void**)&flags, 1024, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMalloc((void**)&x, 96, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMalloc((void**)&flags, 1024, ACL_MEM_MALLOC_HUGE_FIRST);
     pass_on<<<3, nullptr, nullptr>>>(x, flags, argc == 1);
     aclrtSynchronizeStream(nullptr); aclrtMemcpy(&first, 4, x, 4, ACL_MEMCPY_DEVICE_TO_HOST);
     printf("%g\\n", first);
