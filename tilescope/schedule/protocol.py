@@ -139,6 +139,10 @@ class Schedule(ABC):
     def graph(self) -> CallGraph | None:
         return None
 
+    def lanes(self, tile: int) -> dict[int, Array]:
+        """The recording.LANE_RUN entries of each vector function or launch of threads, by its place in the tile."""
+        return {}
+
     def reads_field(self, name: str) -> bool:
         """False only if the kernel is known not to depend on this tiling field."""
         return True
@@ -229,10 +233,6 @@ class Kernel(Protocol):
 
     def observe(self, inputs: Tensors, unwritten: Unwritten = POISON) -> Observed:
         """A run, and what it did."""
-
-    def lanes(self, tile: int) -> dict[int, Array]:
-        """The recording.LANE_RUN entries of each vector function or launch of threads, by its place in the tile."""
-        return {}
 
     def accesses(self, inputs: Tensors) -> Array | None:
         """Every read and write of the run on `first_inputs`, as rows of ACCESS, if they can all be told."""
