@@ -25,6 +25,7 @@ context->SetBlockDim(1);"""
 FORMS = {
     "copy": "EACH(data.total) out[i] = in[i];",
     "sum": "float sum = 0; EACH(data.total) sum += in[i]; out[0] = sum;",
+    "sum_of_blocks": "float sum = 0; EACH(data.total / 8 * 8) sum += in[i]; out[0] = sum;",
     "row_sums": "EACH(data.total / data.row) { float sum = 0; for (uint32_t k = 0; k < data.row; ++k)"
     " sum += in[i * data.row + k]; out[i] = sum; }",
     "spread": "EACH(data.other) out[i] = in[i % data.total] + second[i];",
@@ -102,6 +103,10 @@ def test_a_copied_shape_is_doubted_where_the_stores_fit_another(form, x, w, shap
     assert asked(report_of("floats", form, x, w)) == (Subject.OUTPUT_SHAPE, f"--shape y={shape}")
     assert report_of("floats", form, x, w, outputs={"y": shape}).status == 0
     assert report_of("floats", form, x, w, outputs={"y": x}).status == 1
+
+
+def test_what_the_first_case_shows_of_infer_shape_holds_for_an_odd_one():
+    assert asked(report_of("floats", "sum_of_blocks", [13])) == (Subject.OUTPUT_SHAPE, "--shape y=SHAPE")
 
 
 @pytest.mark.parametrize("x", [[1], [9], [15], [2, 7], [1003]])

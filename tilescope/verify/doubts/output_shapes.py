@@ -11,11 +11,12 @@ from tilescope.base import parse, words
 from tilescope.base.arithmetic import BLOCK_BYTES, Shape
 from tilescope.base.errors import Rejected
 from tilescope.host.planning import Plan
-from tilescope.model.case import Case
+from tilescope.host.planning import plan as make_plan
+from tilescope.model.case import Case, examples
 from tilescope.model.premises import Answer, Origin, Premise, Subject
 from tilescope.model.tensors import Output, first_input_shape, is_elementwise
 from tilescope.schedule.intervals import union
-from tilescope.verify.doubts.inquiry import Explained, Inquiry, accesses_to, assumption
+from tilescope.verify.doubts.inquiry import RERUN_ELEMENTS, Explained, Inquiry, accesses_to, assumption
 
 _OF_SIZE = ("unwritten_output", "write_out_of_bounds")
 _GROWN_ELEMENTS = 2**14  # up to this size, a fit may be chance
@@ -40,6 +41,8 @@ def assumed(inquiry: Inquiry) -> Explained:
         elif fit and shape == first_input_shape(case):
             copies = "InferShape only copies the input's shape" if own is not None else "Nothing infers a shape"
             cause, others = f"{copies}, but what the kernel writes fits {words.shape(fit)}", [fit]
+        elif of_size and case.inputs and shape == first_input_shape(case) and _fits_in_first_case(case, name):
+            cause, others = "InferShape only copies the input's shape, which the first case does not bear out", []
         else:
             if own is not None and case.inputs and own == first_input_shape(case) and not is_like:
                 hint = f"InferShape gives {name} the first input's shape: if it has another, add --shape {name}=SHAPE."
@@ -70,6 +73,16 @@ def _lasting_fit(inquiry: Inquiry, name: str) -> Shape | None:
             ):
                 return None
     return fit
+
+
+def _fits_in_first_case(case: Case, name: str) -> bool:
+    """A small or odd case may fit nothing, as other faults of the kernel come on top."""
+    with suppress(Rejected):
+        first = next(iter(examples(case.operator).values())).replace(attrs=case.attrs, outputs=None)
+        is_telling = _GROWN_ELEMENTS <= math.prod(first_input_shape(first)) <= RERUN_ELEMENTS
+        if is_telling and first.output_shapes.get(name) == first_input_shape(first):
+            return _fit(make_plan(first), name) is not None
+    return False
 
 
 def _fit(plan: Plan, name: str) -> Shape | None:
