@@ -37,6 +37,10 @@ def check_faults(plan: Plan, simulate_up_to: int, others: Sequence[Finding] = ()
     if schedule.takes_turns or schedule.source:
         queued = schedule.takes_turns
         findings = [replace(one, takes_turns=queued, source=one.source or schedule.source) for one in findings]
+    if schedule.mix.cube:
+        findings = [
+            one if one.core is None else replace(one, core_name=schedule.core_name(one.core)) for one in findings
+        ]
     unchecked = report.unchecked | left_open | unchecked_addresses(schedule)
     report = silenced(plan.case.operator.folder, Report(findings, unchecked))
     found = {finding.name for finding in report.findings if finding.accuses}

@@ -42,6 +42,7 @@ class Finding:
     source: str | None = None  # "path:line", from the operator's folder
     marked: str | None = field(default=None, repr=False, compare=False)
     takes_turns: bool = field(default=False, repr=False, compare=False)  # the launch has more blocks than cores
+    core_name: str = field(default="", repr=False, compare=False)  # in a launch with Cube cores
     premises: tuple[Premise, ...] = field(default=(), repr=False, compare=False)
     callers: list[str] = field(default_factory=list, hash=False)  # the calls that led to `source`, innermost first
 
@@ -78,12 +79,13 @@ class Finding:
     @property
     def where(self) -> str:
         unit = phrase("block") if self.takes_turns else phrase("core")
-        numbers = {unit: self.core, phrase("tile"): self.tile}
+        numbers = {unit: None if self.core_name else self.core, phrase("tile"): self.tile}
         parts = [
             phrase("{unit} {number:,}", unit=unit, number=number)
             for unit, number in numbers.items()
             if number is not None
         ]
+        parts[:0] = [self.core_name] if self.core_name else []
         if self.start is not None and self.stop is not None:
             parts.append(phrase("{tensor} {span}", tensor=self.tensor, span=words.span(self.start, self.stop)))
         called = [phrase("called from {caller}", caller=caller) for caller in self.callers[:1]]

@@ -93,7 +93,7 @@ def test_a_mistake_under_every_plan_is_an_error_at_its_line(way, shape, name, li
 
 
 def test_both_clients_of_one_cube_core_may_ask_in_either_order():
-    assert "write_overlap" in accusing(case("kSameOffset", ROUND, dim=2))
+    assert accusing(case("kSameOffset", ROUND, dim=2))["write_overlap"].where.startswith("Cube core 0, tile")
 
 
 def test_what_holds_under_only_some_plans_is_a_doubt():

@@ -1,8 +1,9 @@
 """Which cores a kernel runs on: as it declares, or else as the vendor's build infers from what it calls."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from tilescope.base.errors import Lacking
 from tilescope.base.families import CUBE_ONLY, MIXED, VECTOR_ONLY, Family, Mix
 from tilescope.cpp.build import text
 
@@ -17,7 +18,7 @@ _ON_VECTOR = rf"{_IF}(?:ASCEND_IS_(?:AIV|NOT_AIC)\b|g_coreType\s*(?:==\s*[\w:]*A
 _BLOCK = r"\s*\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
 _NOTHING = r"\s*(?:\{\s*(?:return\s*;\s*)?\}|return\s*;)"  # with which kernels send the other kind of core away
 _CUBE_WORK = re.compile(
-    r"\b(?:MatmulImpl|REGIST_(?:MATMUL|CUBE)_OBJ|Mmad|Fixpipe|LoadData\w*|TSCM)\b|Position::(?:[ABC][12]|CO1)\b"
+    r"\b(?:MatmulImpl|REGIST_(?:MATMUL|CUBE)_OBJ|Mmad|TSCM)\b|Position::(?:[ABC][12]|CO1)\b"
     rf"|Hardware::L[01]|{_ON_CUBE}(?!{_NOTHING})|{_ON_VECTOR}(?={_BLOCK}\s*else\b(?!{_NOTHING}))"
 )
 _VECTOR_WORK = re.compile(rf"Position::(?:VEC\w+|LCM)\b|Hardware::UB|\bTBuf<\s*>|{_ON_VECTOR}(?!{_NOTHING})")
@@ -29,6 +30,7 @@ _TESTED_WHILE_COMPILING = re.compile(
     r"\b__DAV_(?:C220_)?(?:CUBE|VEC)__\b|\b(?:constexpr|static_assert|conditional\w*|enable_if\w*)\b[^;{}]*\bg_coreType\b"
     r"|\w\s*<\s*g_coreType\b"
 )
+_BEFORE_BODY = re.compile(r"\s*(?:(?:const|noexcept|override)\s*)*(?:(?::|->)[^;{}]*)?\{")
 _TYPES = {"AIC_ONLY": CUBE_ONLY, "MIX_AIC_1_0": CUBE_ONLY, "MIX_AIC_1_1": Mix(1, 1), "MIX_AIC_1_2": MIXED}
 _IS_CUBE_ONLY = "TilescopeCubeOnly"
 ENDING = f"\n#ifdef ASCENDC_CUBE_ONLY\n{_IS_CUBE_ONLY}\n#endif\n"
@@ -64,12 +66,15 @@ def mix_of(preprocessed: str, entry: str, key: int) -> Mix:
         return Mix(1, int(stated[2])) if int(stated[1]) else VECTOR_ONLY
     if stated := re.search(r"\b__(cube|vector)__\b", head):
         return CUBE_ONLY if stated[1] == "cube" else VECTOR_ONLY
-    # Of a file with several kernels, only what this one leads to counts.
-    code = _reached_from(body, preprocessed) if preprocessed.count("__global__") > 1 else preprocessed
-    declared = [kind for _, (number, kind) in text.calls(code, "KERNEL_TASK_TYPE") if _number(number) == key]
-    declared += [kind for _, (kind,) in text.calls(code, "KERNEL_TASK_TYPE_DEFAULT")]
-    if declared:
-        return _TYPES.get(declared[0].rpartition("KERNEL_TYPE_")[2], VECTOR_ONLY)
+    code = _reached_from(body, preprocessed)
+    by_key = {
+        kind for _, (number, kind) in text.calls(code, "KERNEL_TASK_TYPE") if _number(number, preprocessed) == key
+    }
+    declared = by_key or {kind for _, (kind,) in text.calls(code, "KERNEL_TASK_TYPE_DEFAULT")}
+    if len(mixes := {_mix_named(kind) for kind in declared}) > 1:
+        raise Lacking("a kernel type that is chosen by a condition", detail="KERNEL_TASK_TYPE(key, type) would serve.")
+    if mixes:
+        return mixes.pop()
     if not _CUBE_WORK.search(code):
         return VECTOR_ONLY
     if _IS_CUBE_ONLY in preprocessed:
@@ -77,7 +82,14 @@ def mix_of(preprocessed: str, entry: str, key: int) -> Mix:
     return MIXED if _VECTOR_WORK.search(code) or re.search(r"\bREGIST_\w+_OBJ\b", code) else CUBE_ONLY
 
 
-def _number(written: str) -> int | None:
+def _mix_named(kernel_type: str) -> Mix:
+    return next((mix for name, mix in _TYPES.items() if kernel_type.endswith(name)), VECTOR_ONLY)
+
+
+def _number(written: str, code: str) -> int | None:
+    """Of a literal, or of a constant that is given one."""
+    if written.isidentifier() and (constant := re.search(rf"\b{written}\s*=([^;,}}]*)", code)):
+        written = constant[1].strip()
     found = re.fullmatch(r"\(?\s*(0[xX][0-9a-fA-F]+|\d+)[uUlL]*\s*\)?", written)
     return None if found is None else int(found[1], 16 if "x" in found[1].lower() else 10)
 
@@ -92,16 +104,24 @@ def _definition(code: str, name: str) -> tuple[str, str]:
 
 
 def _reached_from(body: str, code: str) -> str:
-    """A body, with every function, class and alias that it names, and so on."""
+    """A body, with all that it names, and so on. A file may hold other kernels, and a shared header anything."""
     definitions: dict[str, list[str]] = {}
-    opening = r"\b(?:class|struct)\s+(\w+)[^;{}()]*\{|\b(\w+)\s*\([^;{}]*\)\s*(?:const\s*)?\{"
-    for found in re.finditer(opening, code):
-        if found[2] not in ("if", "for", "while", "switch", "constexpr", "__mix__"):
-            definitions.setdefault(found[1] or found[2], []).append(text.enclosed(code, found.end() - 1))
-    for found in re.finditer(r"\busing\s+(\w+)\s*=([^;]*)", code):
-        definitions.setdefault(found[1], []).append(found[2])
+    for name, definition in _definitions(code):
+        definitions.setdefault(name, []).append(definition)
     reached = [body]
     for part in reached:  # which grows as it goes
         for name in set(re.findall(r"(?<![.>\w])\w+", part)):
             reached += definitions.pop(name, [])
     return "\n".join(reached)
+
+
+def _definitions(code: str) -> Iterator[tuple[str, str]]:
+    """Of classes, functions, aliases and constants."""
+    for found in re.finditer(r"\b(?:class|struct)\s+(\w+)[^;{}()]*\{", code):
+        yield found[1], found[0] + text.enclosed(code, found.end() - 1)
+    for found in re.finditer(r"\b(?!(?:if|for|while|switch|constexpr)\b)(\w+)\s*\((?=[^;{}]*\{)", code):
+        parameters = text.enclosed(code, found.end() - 1)
+        if rest := _BEFORE_BODY.match(code, found.end() + len(parameters) + 1):
+            yield found[1], parameters + rest[0] + text.enclosed(code, rest.end() - 1)
+    for found in re.finditer(r"\b(?:using|constexpr\s[\w:\s]*?)\s+(\w+)\s*=[^;]*|\btypedef\b[^;]*?(\w+)\s*;", code):
+        yield found[1] or found[2], found[0]

@@ -87,6 +87,7 @@ class KernelSource:
     libraries: tuple[Path, ...] = ()  # those of the folders that the user has named
     prelude: str = ""  # C++ that comes after the stand-ins and before the file
     rewritten: Mapping[Path, str] = field(default_factory=dict, hash=False)  # texts to compile in the place of files
+    mix: Mix | None = None  # if the host's side states it
     # The rest is for a program, whose one library has all of its kernels and its host code.
     program_header: Path | None = None  # it takes the place of the stand-ins, and defines tilescope_entry
     other_files: tuple[Path, ...] = ()  # each compiled as `file` is
@@ -140,7 +141,7 @@ def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKern
     includes = Includes([source.file, *source.other_files], source.include_folders, _REPLACED, source.libraries)
     source = _with_extensions(source, includes, runtime)
     codes = [source.prelude, *map(text.code_of, includes.reached)]
-    if not core_kinds.names_cube(codes):
+    if not (core_kinds.names_cube(codes) or (source.mix and source.mix.cube)):
         return _build_library(source, includes, runtime)
     linked = (*source.linked, str(runtime), str(build_cube_runtime(runtime)))
 
@@ -150,7 +151,7 @@ def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKern
 
     twice = core_kinds.needs_two_builds(codes)
     built = build_for(core_kinds.side_macros(family, on_cube=False) if twice else "")
-    mix = _mix(source, includes) if family.vector.per_ai_core > 1 else VECTOR_ONLY
+    mix = (source.mix or _mix(source, includes)) if family.vector.per_ai_core > 1 else VECTOR_ONLY
     cube = build_for(core_kinds.side_macros(family, on_cube=True)).library if twice and mix.cube else ""
     return built._replace(mix=mix, cube_library=cube)
 

@@ -45,6 +45,7 @@ class KernelVariants:
             file=entry.file,
             entry=entry.name,
             key=key,
+            mix=build.keys.mix(key),
             family=family,
             template_arguments=tuple(_argument(*pair) for pair in decoded) if entry.is_template else (),
             defines=(*_defines(column), *host.options.defines),

@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tilescope.base import words
+from tilescope.base.families import CUBE_ONLY, MIXED, VECTOR_ONLY, Mix
 from tilescope.cpp.opdef.codes import DTYPE_OF_CODE
 
 NO_KEY = 2**64 - 1  # what packing gives for a value that is not declared
 _OF_A_TENSOR = 1000  # ASCENDC_TPL_INPUT(0): from here up, a listed value means whatever dtype a tensor has
+_MIX_OF_CODE = {1: CUBE_ONLY, 5: CUBE_ONLY, 6: Mix(1, 1), 7: MIXED}  # as in template_constants.h
 
 
 class KeyParameter(NamedTuple):
     name: str
-    kind: str  # type, code or uint
+    kind: str  # type, code, cores or uint
     bits: int
     values: list[int]
 
@@ -51,6 +53,15 @@ class Keys:
             shown = words.listed(item.shown(value) for item, value in decoded)
             raise UndeclaredKey(f"it means {shown}, which no ASCENDC_TPL_ARGS_SEL lists")
         return decoded
+
+    def mix(self, key: int) -> Mix | None:
+        """The cores of a block, if the key or its ASCENDC_TPL_ARGS_SEL names a kernel type."""
+        decoded = self.decode(key)
+        values = {item.name: value for item, value in decoded}
+        choice = next((choice for choice in self._selected if _selects(choice, values)), [])
+        types = [value for item, value in decoded if item.kind == "cores"]
+        types += [value for item in choice if item.kind == "cores" for value in item.values]
+        return _MIX_OF_CODE.get(types[0], VECTOR_ONLY) if types else None
 
     def meaning(self, key: int) -> str:
         try:

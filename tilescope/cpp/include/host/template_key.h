@@ -19,7 +19,7 @@ struct KeyValue {
 // Its lists last only as long as the call that it is passed to.
 struct KeyParameter {
     const char* name;
-    const char* kind;  // "type", "code" or "uint"; "struct" and "none" are no part of the key
+    const char* kind;  // "type", "code", "cores" or "uint"; "struct" and "none" are no part of the key
     uint32_t bits;
     std::initializer_list<KeyValue> values;
 };
@@ -40,7 +40,7 @@ uint64_t EncodeKey(Place place, std::initializer_list<KeyValue> values);
 #define ASCENDC_TPL_BOOL_DECL(name, ...) TILESCOPE_KEY_PARAMETER(#name, "code", 1, __VA_ARGS__)
 #define ASCENDC_TPL_UINT_DECL(name, bits, ...) TILESCOPE_KEY_PARAMETER(#name, "uint", bits, __VA_ARGS__)
 #define ASCENDC_TPL_FORMAT_DECL(name, ...) TILESCOPE_KEY_PARAMETER(#name, "code", 8, __VA_ARGS__)
-#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) TILESCOPE_KEY_PARAMETER(#name, "code", 8, __VA_ARGS__)
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) TILESCOPE_KEY_PARAMETER(#name, "cores", 8, __VA_ARGS__)
 
 #define ASCENDC_TPL_DATATYPE_SEL ASCENDC_TPL_DATATYPE_DECL
 #define ASCENDC_TPL_DTYPE_SEL ASCENDC_TPL_DTYPE_DECL
@@ -48,7 +48,7 @@ uint64_t EncodeKey(Place place, std::initializer_list<KeyValue> values);
 #define ASCENDC_TPL_UINT_SEL(name, ...) TILESCOPE_KEY_PARAMETER(#name, "uint", 0, __VA_ARGS__)
 #define ASCENDC_TPL_FORMAT_SEL ASCENDC_TPL_FORMAT_DECL
 #define ASCENDC_TPL_SHARED_KERNEL_TYPE_SEL ASCENDC_TPL_KERNEL_TYPE_DECL
-#define ASCENDC_TPL_KERNEL_TYPE_SEL(...) TILESCOPE_KEY_PARAMETER("", "none", 0, __VA_ARGS__)
+#define ASCENDC_TPL_KERNEL_TYPE_SEL(...) TILESCOPE_KEY_PARAMETER("", "cores", 0, __VA_ARGS__)
 #define ASCENDC_TPL_DETERMINISTIC_SEL(...) TILESCOPE_KEY_PARAMETER("", "none", 0, __VA_ARGS__)
 #define ASCENDC_TPL_TILING_STRUCT_SEL(...) TILESCOPE_KEY_PARAMETER(#__VA_ARGS__, "struct", 0, )
 
