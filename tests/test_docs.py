@@ -38,7 +38,7 @@ def run_line(line, monkeypatch):
             page,
             id=page.name,
             marks=[pytest.mark.cpp]
-            if page.name in ("cpp-operators.md", "ci.md", "own-tests.md", "programs.md")
+            if page.name in ("cpp-operators.md", "ci.md", "own-tests.md", "programs.md", "cube.md")
             else [],
         )
         for page in PAGES

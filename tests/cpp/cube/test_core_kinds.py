@@ -6,6 +6,7 @@ import tilescope
 from tilescope.base.errors import Lacking
 from tilescope.base.families import CUBE_ONLY, MIXED, VECTOR_ONLY, Mix
 from tilescope.cpp.build.core_kinds import mix_of, names_cube
+from tilescope.cpp.opdef.keys import Keys
 
 BY_KEY = "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY); KERNEL_TASK_TYPE({}, KERNEL_TYPE_MIX_AIC_1_1);"
 OTHER = "struct Product { void Run() { Mmad(c, a, b, p); } }; __global__ void other() { Product().Run(); }"
@@ -34,6 +35,16 @@ OTHER = "struct Product { void Run() { Mmad(c, a, b, p); } }; __global__ void ot
 )
 def test_a_kernels_cores_are_as_it_declares_or_as_its_calls_need(before, body, mix):
     assert mix_of(f"{before} __global__ void kernel(GM_ADDR x) {{ {body} }}", "kernel", 3) == mix
+
+
+def test_a_template_key_may_state_the_cores():
+    def choice(value, code):
+        mode = {"name": "mode", "kind": "code", "bits": 8, "values": [value]}
+        return [mode, {"name": "", "kind": "cores", "bits": 0, "values": [code]}][: 1 + (code is not None)]
+
+    selected = [choice(0, 0), choice(1, 7), choice(2, None)]
+    keys = Keys({"declared": [{"name": "mode", "kind": "code", "bits": 8, "values": [0, 1, 2]}], "selected": selected})
+    assert [keys.mix(key) for key in range(3)] == [VECTOR_ONLY, MIXED, None]
 
 
 def test_a_vector_kernel_needs_nothing_of_cube():

@@ -129,6 +129,10 @@ class MatmulPlanner {
     // The least is best.
     std::tuple<int64_t, double, int64_t, int64_t> Cost(const Shares& shares) const {
         const int64_t beyond = std::max<int64_t>(shares.count - problem_.cores, 0);
+        const bool isNarrow = problem_.n.isContiguous && problem_.n.extent < kUsualN;
+        if (choice_.cuts == MatmulChoice::Cuts::FEWEST_LOADS && isNarrow && !problem_.splitsK) {
+            return {beyond, static_cast<double>(shares.n), shares.m, 0};  // CANN cuts such a B as finely as it can
+        }
         if (choice_.cuts == MatmulChoice::Cuts::FEWEST_LOADS) {
             return {beyond, Loads(shares), -shares.count, shares.m};
         }

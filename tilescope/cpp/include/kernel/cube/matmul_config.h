@@ -235,6 +235,10 @@ template <void (*CopyOut)(const void*, const LocalTensor<int8_t>&, const void*, 
           void (*CopyB)(const LocalTensor<int8_t>&, const void*, int, int, int, int, uint64_t, uint64_t) = nullptr>
 struct MatmulCallBackFunc {};
 
+namespace Impl {
+constexpr int32_t QUEUE_DEPTH = 1;
+}
+
 namespace Impl::Detail {
 #define TILESCOPE_POLICY(Name, triangle)                                                            \
     template <const auto& config, typename Impl, typename A, typename B, typename C, typename Bias> \

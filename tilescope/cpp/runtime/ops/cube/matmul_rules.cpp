@@ -56,11 +56,15 @@ bool CheckTiling(int site, const MatmulState& state) {
     }
     for (const auto& [name, value] :
          std::initializer_list<Named>{{"dbL0A", tiling.dbL0A}, {"dbL0B", tiling.dbL0B}, {"dbL0C", tiling.dbL0C}}) {
-        Require(value == 1 || value == 2, site, name, " is ", value, ", but must be 1 or 2.");
+        Require(value >= 0 && value <= 2, site, name, " is ", value, ", but must be 1 or 2.");  // left at 0, it is 1
     }
     for (const auto& [name, value] :
          std::initializer_list<Named>{{"isBias", tiling.isBias}, {"iterateOrder", tiling.iterateOrder}}) {
         Require(value == 0 || value == 1, site, name, " is ", value, ", but must be 0 or 1.");
+    }
+    if (const int64_t cores = run.request.cores * 2; tiling.usedCoreNum > cores) {
+        Report("matmul_cores", site, "usedCoreNum is ", tiling.usedCoreNum, ", and the chip has ", cores,
+               " vector cores.");
     }
     if (tiling.stepKa > 0 && tiling.stepKb > 0) {
         CheckSteps(site, state, "A", {"stepM", tiling.stepM}, {"stepKa", tiling.stepKa}, tiling.depthA1);
