@@ -88,11 +88,13 @@ void UseLine(int site, Cache& cache, uintptr_t at, Spot spot, AddressRange range
 }  // namespace
 
 void ThroughCache(int site, Spot spot, int64_t bytes, bool writes) {
-    if (!WithValues()) {
+    const Tensor& tensor = *spot.tensor;
+    const bool is_constant = tensor.data != nullptr && tensor.is_output == 0 && !tensor.stored_to;
+    if (!WithValues() || is_constant) {
         return;
     }
     const AddressRange range = InsideOf(spot, bytes);
-    if (!writes && spot.tensor->stored_to) {
+    if (!writes && tensor.stored_to) {
         for (auto& [owner, cache] : caches) {
             if (owner != core->number) {
                 CheckWrittenBack(site, owner, cache, range, false);
