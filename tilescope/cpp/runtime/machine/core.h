@@ -90,6 +90,7 @@ struct Core {
     void* pipe_object = nullptr;
     int live_pipe_site = -1;  // or -1 once it has ended
     int second_pipe_site = -1;
+    const void* pipe_in_use = nullptr;  // the last to hand out a buffer
     std::vector<Slot> slots;
     std::vector<Queue> queues;
     std::vector<int> live_queues;  // those that no Reset has ended

@@ -76,7 +76,7 @@ void Advance(int site, Arena& arena, int64_t bytes) {
 Arena& PipeArena(Memory memory) { return core->arenas[static_cast<int>(memory)]; }
 void* PipeObject() { return core->pipe_object; }
 
-// Shipped operators leave their entry's TPipe unused, and work with one that is a member. The vendor's header shows no
+// Shipped operators have one TPipe in their entry and one as a member, and use only one. The vendor's header shows no
 // harm in that, but where its constructor sets the Cube unit's flags.
 void BeginPipe(const Call& call, void* pipe) {
     const int site = Enter(call);
@@ -91,7 +91,9 @@ void BeginPipe(const Call& call, void* pipe) {
 }
 
 void UsePipe(const void* pipe) {
-    if (core->second_pipe_site >= 0 && core->live_pipe_site >= 0 && core->pipe_object != pipe) {
+    const bool is_another = core->pipe_in_use != pipe && PipeArena(Memory::kUb).buffers > 0;
+    core->pipe_in_use = pipe;
+    if (is_another && core->second_pipe_site >= 0) {
         Report("two_pipes", core->second_pipe_site, "Two TPipes hand out the same bytes of UB.");
     }
 }

@@ -13,8 +13,8 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     (const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gamma),
     (tilescope::Same<T> epsilon, const RmsNormTiling& tiling),
     NormaliseRows(TILESCOPE_CALL_ON("", {}, shared,
-                                    tilescope::scratch::RmsNorm(tiling.bLength* tiling.sLength, tiling.hLength,
-                                                                sizeof(T))),
+                                    tilescope::scratch::RmsNorm(int64_t{tiling.bLength} * tiling.sLength,
+                                                                tiling.hLength, sizeof(T))),
                   {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}, dst, src,
                   {static_cast<float>(epsilon), gamma}))
 
@@ -26,8 +26,8 @@ TILESCOPE_WITH_OR_WITHOUT_BUFFER(
     LayerNorm, (typename T, bool isReuseSource = false), (TILESCOPE_TENSORS(T, T)),
     (tilescope::Same<T> epsilon, const LayerNormTiling& tiling),
     NormaliseRows(TILESCOPE_CALL_ON("", {}, shared,
-                                    tilescope::scratch::LayerNorm(tiling.bLength* tiling.sLength, tiling.hLength,
-                                                                  sizeof(T), isReuseSource)),
+                                    tilescope::scratch::LayerNorm(int64_t{tiling.bLength} * tiling.sLength,
+                                                                  tiling.hLength, sizeof(T), isReuseSource)),
                   {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}, dst, src,
                   {static_cast<float>(epsilon), gamma, beta, means, spreads}))
 
