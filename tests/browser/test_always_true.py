@@ -21,9 +21,10 @@ def test_the_report_holds_the_view_and_a_link_to_it(app, tmp_path):
     view = "view.tensor=x&view.zoom=0,8,0,4000&view.window=0,8,0,2&view.core=3&view.tile=0&view.values=random"
     params = app.open(f"/?op=prelu&x=2,19,20000&{view}").type("Seed", "7").params
     (saved := tmp_path / "report.html").write_bytes(app.download("Report").read_bytes())
-    app.page.goto(saved.as_uri())
+    app.page.goto(saved.as_uri(), wait_until="commit")
     expect(app.page.locator("body")).to_contain_text(re.compile("who reads each part of x.*random, seed 7", re.DOTALL))
-    for plot in app.page.locator(".js-plotly-plot").all()[:2]:
+    expect(plots := app.page.locator(".js-plotly-plot")).to_have_count(6)
+    for plot in plots.all()[:2]:
         assert plot.evaluate("plot => plot.data.some(trace => trace.name === 'selected')")
         assert plot.evaluate("plot => plot.layout.yaxis.range") == [7.5, -0.5]
     assert app.open(app.page.locator("#address").inner_text()).params == params
