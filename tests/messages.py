@@ -67,6 +67,8 @@ def declared() -> Iterator[str]:
         yield from (item.help for item in (*operator.inputs, *operator.results, *operator.attrs))
         for plan in map(tilescope.plan, examples(operator).values()):
             yield from (plan.mode, *(field.help for field in plan.fields))
+            notes = operator.control_notes(plan.case) if operator.control_notes else {}
+            yield from (getattr(note, "message", note) for note in notes.values())
             for decision in plan.decisions:
                 yield from _messages_of(decision.numbers)
     yield from ("With a tail", "as the tiling sets it")  # of the starters

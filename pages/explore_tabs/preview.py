@@ -26,7 +26,7 @@ def _preview(address: Params, name: str, value: str) -> dict[str, Any]:
     form = Form.of(Draft.of(case).with_values({name: value}).params)
     try:
         if form.plan is None:
-            raise form.error or Rejected("There is no plan.")
+            raise form.error or Rejected(tr("There is no plan."))
         drawn = maps.pictures(focus.Focus(form.plan, focus.carried_over(form.plan, texts)))
     except Rejected as refusal:
         return {"figures": {}, "sentence": tr(str(refusal))}

@@ -78,8 +78,8 @@ def read_window(text: str, rows: Line, columns: Line) -> tuple[range, range]:
         raise BadInput(wanted)
     down, across = rows.window[ends[0] : ends[1]], columns.window[ends[2] : ends[3]]
     if not down or not across:
-        has = f"{words.count(len(rows.window), 'row')} and {words.count(len(columns.window), 'column')}"
-        raise BadInput(f"{words.quoted(text)} is outside this map, which has {has}.")
+        has = words.listed([words.count(len(rows.window), "row"), words.count(len(columns.window), "column")])
+        raise BadInput(tr("{window} is outside this map, which has {size}.", window=words.quoted(text), size=has))
     return down, across
 
 
@@ -181,7 +181,7 @@ class Grid:
         for axes in self.choices:
             if self.axes_name(axes) == name:
                 return axes
-        raise BadInput(f"{words.quoted(name)} is no way to show {words.shape(self.shape)}.")
+        raise BadInput(tr("{axes} is no way to show {shape}.", axes=words.quoted(name), shape=words.shape(self.shape)))
 
     def sliced_at(self, text: str) -> View:
         """This view at the typed indices of the sliced axes."""
