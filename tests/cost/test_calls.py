@@ -58,6 +58,12 @@ def test_scalar_accesses_take_their_time():
     assert time.limit == "scalar" and source_of("scalar") in time.reason and time.microseconds > 100 * time.floor
 
 
+def test_each_call_has_its_own_rate_and_a_reduction_pays_for_its_source():
+    plain, exp, total = (estimate(plan_of(4096, style)).busy["vector"][0] for style in ("queues", "exp", "sum"))
+    cycles = 1800 * (np.array([exp, total]) - plain)
+    assert cycles == pytest.approx([22 + 4096 / 32, 22 + 4096 / 64 * 7])
+
+
 def test_a_call_with_no_published_rate_leaves_no_ratio():
     time = estimate(plan_of(style="tanh"))
     assert time.untimed == ("Tanh",) and str(time).startswith("more than")
@@ -85,6 +91,8 @@ def test_l2_serves_what_was_read_lately_and_keeps_stores_that_no_load_displaces(
         for passes, apart in ((1, 0), (2, 0), (2, 2**20))
     )
     assert lately < 1.15 * once and long_ago > 1.2 * lately
+    usual, past = (running(plan_of(48 * 2**16, cores=48, tile=tile, past_l2=flag)) for flag in (0, 1))
+    assert 0.5 < past / usual < 0.75
 
 
 def test_lanes_do_one_thing_at_a_time_and_stalls_fill_their_gaps():

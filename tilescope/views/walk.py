@@ -179,7 +179,7 @@ class Walk:
         last, schedule = filled.row(len(filled.kind) - 1), self.plan.schedule
         start, stop = max(0, last.at), last.at + last.span
         spans = [Stretch("data", start, min(stop, buffer.n_bytes))]
-        if last.pad and last.bursts == 1 and last.kind != Kind.MMAD:
+        if last.pad and last.kind == Kind.LOAD and last.bursts == 1:
             spans.append(Stretch("padding", stop, stop + last.pad))
         if (reach := min(int((filled.at + filled.span).max()), buffer.n_bytes)) > stop:
             spans.insert(0, Stretch("stale", stop, reach))

@@ -34,14 +34,14 @@ ROW = np.dtype(
             "buffer",  # indexes Recording.buffers; -1 for none
             "at",  # bytes from the start of the buffer's half that is in use
             "pitch",  # bytes from one burst's start to the next in UB
-            "pad",  # bytes of padding asked for, on the side that has more
+            "pad",  # bytes of padding asked for, on the side that has more; of vector work, its widest element's
             "flags",  # events.Flag bits
         )
     ]
 )
 
-# What a row does not tell of its call. `work` counts the accesses that a scalar row stands for. A thread keeps
-# its order on each pipe; see Mix.threads.
+# What a row does not tell of its call. `work` counts the accesses that a scalar row stands for, or the bytes that a
+# vector call goes through. A thread keeps its order on each pipe; see Mix.threads.
 OP = np.dtype([("pipe", np.int32), ("clock", np.int32), ("work", np.int64), ("thread", np.int64)])
 # On one core, the row `wait` begins only when the row `signal`, of another pipe, is over. `site` is the wait that says
 # so, or -1 if it is only issued later. Each row has an edge for every pipe of which it is the first to know more.

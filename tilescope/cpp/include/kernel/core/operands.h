@@ -91,6 +91,7 @@ Operand TensorOrScalar(const Given& given) {
 struct Global {
     uint8_t* home = nullptr;  // what SetGlobalBuffer was given, which tells the tensor however far `offset` strays
     uint64_t offset = 0;      // bytes
+    bool reads_past_l2 = false;
 };
 
 // A whole number as it was written, and the type that the device would keep it in.

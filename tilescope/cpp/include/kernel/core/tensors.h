@@ -170,6 +170,7 @@ class GlobalTensor : public tilescope::Global {
     void SetGlobalBuffer(const T* buffer, uint64_t count = 0) {
         home = reinterpret_cast<uint8_t*>(const_cast<std::remove_cv_t<T>*>(buffer));
         offset = 0;
+        reads_past_l2 = false;
         count_ = count;
         address_ = GetPhyAddr();
         tilescope::NoteElement(home, tilescope::kTypeOf<T>);
@@ -198,8 +199,10 @@ class GlobalTensor : public tilescope::Global {
         other.SetGlobalBuffer(reinterpret_cast<U*>(GetPhyAddr()), count_ * sizeof(T) / sizeof(U));
         return other;
     }
-    template <CacheRwMode = CacheRwMode::RW>
-    void SetL2CacheHint(CacheMode /*mode*/) {}
+    template <CacheRwMode way = CacheRwMode::RW>
+    void SetL2CacheHint(CacheMode mode) {
+        reads_past_l2 = way == CacheRwMode::WRITE ? reads_past_l2 : mode == CacheMode::CACHE_MODE_DISABLE;
+    }
     void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
     ShapeInfo GetShapeInfo() const { return shape_; }
 

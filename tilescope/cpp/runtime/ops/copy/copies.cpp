@@ -16,6 +16,8 @@
 namespace tilescope {
 namespace {
 
+constexpr int64_t kPastL2Flag = 128;
+
 // A copy's sizes, in bytes.
 struct Shape {
     int64_t bursts = 0;
@@ -201,7 +203,8 @@ void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& 
     }
     const Spot spot = Locate(site, src, ((shape.bursts - 1) * shape.gm_stride) + shape.length);
     if (moves) {
-        NoteCopy(site, Kind::kLoad, spot, dst, shape);
+        const int64_t row = NoteCopy(site, Kind::kLoad, spot, dst, shape);
+        recorder.rows[row].flags |= src.reads_past_l2 ? kPastL2Flag : 0;
         CheckPadding(site, shape, padding, dst);
     }
     const auto start = reinterpret_cast<uintptr_t>(core->Own(MemoryOf(dst.place)).cells.data) + dst.place.at;

@@ -17,8 +17,9 @@ void ForEachTurn(const CopyLoops& loops, const Operand& local, Global global, Co
         for (uint64_t inner = 0; inner < loops.inner.turns; ++inner) {
             Operand part = local;
             part.place.at += static_cast<uint32_t>((outer * loops.outer.ub_stride) + (inner * loops.inner.ub_stride));
-            copy(part, Global{global.home,
-                              global.offset + (outer * loops.outer.gm_stride) + (inner * loops.inner.gm_stride)});
+            Global place = global;
+            place.offset += (outer * loops.outer.gm_stride) + (inner * loops.inner.gm_stride);
+            copy(part, place);
         }
     }
 }

@@ -38,6 +38,12 @@ void SetCounterMode(const Call& call, bool counts) {
 void SetLaneMask(const Call& call, Mask mask) { LoadMask(Enter(call), mask, 128); }
 
 Sweep::Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, Masking masking) : sizes_(sizes) {
+    Resolve(site, lanes, masking);
+    swept = {recorder.calls, end * *std::max_element(sizes.begin(), sizes.end())};
+}
+
+void Sweep::Resolve(int site, const Lanes& lanes, Masking masking) {
+    const std::array<int64_t, 3>& sizes = sizes_;
     const bool ignores_mask = masking == Masking::kIgnored;
     const int64_t widest = std::clamp<int64_t>(*std::max_element(sizes.begin(), sizes.end()), 1, kBlock);
     per_repeat = kRepeatBytes / widest;

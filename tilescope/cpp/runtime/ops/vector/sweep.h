@@ -14,6 +14,13 @@ namespace tilescope {
 // Compare ignores the mask on some chips. In counter mode, Copy's mask counts the lanes of each repeat, not of all.
 enum class Masking : uint8_t { kUsual, kIgnored, kCountsEachRepeat };
 
+// What the unit went through for the latest sweep, masked lanes included. A call's time follows this, not its result.
+struct Swept {
+    int64_t call = -1;
+    int64_t bytes = 0;
+};
+inline Swept swept;
+
 // Lanes are numbered through all the repeats. Operand 0 is the destination.
 class Sweep {
   public:
@@ -54,6 +61,7 @@ class Sweep {
         int64_t first;
         int64_t count;
     };
+    void Resolve(int site, const Lanes& lanes, Masking masking);
     void FindStretches(int64_t longest, bool takes_all);
 
     std::array<int64_t, 3> sizes_;

@@ -1,5 +1,10 @@
 #include "vector_call.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "sweep.h"
+
 namespace tilescope {
 
 Row RowIn(const Place& place, Kind kind, int site) {
@@ -14,9 +19,10 @@ Row RowIn(const Place& place, Kind kind, int site) {
 void VectorCall::Note(const Operand& dst, int64_t bytes, std::initializer_list<const Operand*> sources) {
     Row row = RowIn(dst.place, Kind::kVector, site);
     row.length = row.pitch = bytes;
-    AddRow(row);
-    Issue(Pipe::kVector);
     const Operand& first = sources.size() == 0 ? dst : **sources.begin();
+    row.pad = std::max(dst.size, first.size);
+    AddRow(row);
+    Issue(Pipe::kVector, std::exchange(swept.call, -1) == recorder.calls ? swept.bytes : bytes);
     use.form = *use.form == 0 && first.kind == Operand::Kind::kScalar ? "scalar first" : use.form;
     use.source = *use.source == 0 ? NameIn(kTypeNames, first.type) : use.source;
     use.target = *use.target == 0 ? NameIn(kTypeNames, dst.type) : use.target;
