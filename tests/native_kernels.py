@@ -95,7 +95,7 @@ extern "C" __global__ __aicore__ void snippets(GM_ADDR x, GM_ADDR y, GM_ADDR wor
         job = Launch(
             self.kernel, block_dim, arguments, **{"cores": 8, "ub_bytes": 196352, "family": self.family} | options
         )
-        outputs, recording, needs_values, _ = run_launch(job)
+        outputs, recording, needs_values, *_ = run_launch(job)
         if recording.limit:
             raise recording.limit
         outputs, recording = deepcopy((outputs, recording))
