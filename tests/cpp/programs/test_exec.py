@@ -213,3 +213,19 @@ def test_the_rules_of_device_code_hold_for_kernels_and_not_for_the_host(execute,
     write(tmp_path, {"a.asc": text})
     status, _, err = execute("a.asc")
     assert (status, found(err)) == (1, [(3, "error", "not_device_code")])
+
+
+def test_a_pool_of_the_kernels_own_places_its_buffers(execute, tmp_path):
+    text = """#include "kernel_operator.h"
+    using namespace AscendC;
+    struct Pool { EXTERN_IMPL_BUFPOOL(Pool, TPosition::VECCALC, 4); };
+    __global__ __aicore__ void k(int count) {
+        TPipe pipe; Pool pool; TBuf<> buffer; pipe.InitBufPool(pool, 256);
+        buffer.InitStartBufHandle(pool.GetBufHandle(0), 1, 64);
+        buffer.InitBufHandle(&pool, 0, pool.GetBufHandle(0), pool.GetCurAddr() + 32, 64);
+        Duplicate(buffer.Get<float>(), 1.0f, count);
+    }
+    int main(int argc, char**) { k<<<1, nullptr, nullptr>>>(16 * argc); }"""
+    write(tmp_path, {"a.asc": text})
+    assert execute("a.asc")[0] == 0
+    assert found(execute("a.asc", "--", "more")[2]) == [(8, "error", "buffer_overrun")]

@@ -39,6 +39,9 @@ constexpr Route RouteOf(TPosition from, TPosition to) {
             to == TPosition::GM || passes_through ? Pipe::kStore : Pipe::kVector};
 }
 
+// Where a pool of the kernel's own puts one buffer: its address and length.
+using Handle = int64_t[2];
+
 }  // namespace tilescope
 
 namespace AscendC {
@@ -117,13 +120,29 @@ class TQueBind {
     bool HasIdleBuffer() const { return tilescope::IdleCount(id_) > 0; }
     void FreeAllEvent(TILESCOPE_SITE) { tilescope::FreeEvents(TILESCOPE_CALL, id_); }
 
-    void Attach(const tilescope::Place& first_half, uint8_t halves) {
+    void InitStartBufHandle(tilescope::Handle* /*first*/, uint8_t num, uint32_t /*len*/) { halves_ = num; }
+    void InitBufHandle(const void* /*pool*/, uint32_t index, tilescope::Handle* first, uint32_t at, uint32_t len,
+                       TILESCOPE_SITE) {
+        first[index][0] = at;
+        first[index][1] = len;
+        if (index + 1 == halves_) {
+            Attach(ReserveAt(TILESCOPE_CALL, kMemory, first, halves_), halves_);
+        }
+    }
+
+    void Attach(const tilescope::Place& first_half, uint8_t halves = 1) {
+        place_ = first_half;
         id_ = tilescope::MakeQueue(first_half, halves, depth, tilescope::RouteOf(from, to));
     }
 
   private:
+    template <TPosition>
+    friend class TBuf;
+
     static constexpr bool kIsInPlace = depth == 0 && from != to;  // a TBuf has depth 0 too
     int id_ = -1;
+    uint8_t halves_ = 0;
+    tilescope::Place place_;
 };
 
 template <TPosition position, int32_t depth, auto mask = 0>
@@ -147,12 +166,9 @@ class TBuf : public TQueBind<position, position, 0> {
         return Part<T>(TILESCOPE_CALL, count, bytes);
     }
 
-    void Attach(const tilescope::Place& place, uint8_t halves = 1) {
-        place_ = place;
-        TQueBind<position, position, 0>::Attach(place, halves);
-    }
-
   private:
+    using TQueBind<position, position, 0>::place_;
+
     template <typename T>
     LocalTensor<T> Part(const tilescope::Call& call, uint32_t count, uint32_t offset) const {
         const uint32_t bytes = count * sizeof(T) / tilescope::kSharing<T>;
@@ -161,8 +177,6 @@ class TBuf : public TQueBind<position, position, 0> {
         }
         return LocalTensor<T>({place_.at + offset, place_.slot, bytes});
     }
-
-    tilescope::Place place_;
 };
 
 }  // namespace AscendC
@@ -276,6 +290,23 @@ class TBufPool : public tilescope::Allocator<TBufPool<position, buffers>> {
   private:
     tilescope::Arena space_{INT64_MAX, buffers};
 };
+
+// Makes a class of the kernel's own a pool, which then places its buffers itself.
+#define EXTERN_IMPL_BUFPOOL(Name, position, most)                               \
+  private:                                                                      \
+    AscendC::TBufPool<position, most> pool_;                                    \
+    tilescope::Handle handles_[most];                                           \
+                                                                                \
+  public:                                                                       \
+    static constexpr tilescope::Memory kMemory = tilescope::MemoryAt(position); \
+    tilescope::Arena& Space() { return pool_.Space(); }                         \
+    void Init() {}                                                              \
+    void Reset() { pool_.Reset(); }                                             \
+    tilescope::Handle* GetBufHandle(uint8_t index) { return handles_ + index; } \
+    uint32_t GetCurAddr() { return Space().next; }                              \
+    void SetCurAddr(uint32_t at) { Space().next = at; }                         \
+    uint8_t GetCurBufSize() { return Space().buffers; }                         \
+    void SetCurBufSize(uint8_t count) { Space().buffers = count; }
 
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF };
 
