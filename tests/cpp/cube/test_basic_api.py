@@ -46,7 +46,55 @@ def on_cube(dtype, *parts):
     return f"using T = {dtype};\n{ON_CUBE}{''.join(parts)}"
 
 
+def by_object(left, right, result, *steps):
+    """MatmulImpl on the Cube core, with a tiling filled by hand. Each type is a position, a format and so on."""
+    types = ", ".join(
+        "MatmulType<TPosition::{}, CubeFormat::{}>".format(*one.split(" ", 1)) for one in (left, right, result)
+    )
+    return f"""if ASCEND_IS_AIV {{ return; }}
+    TCubeTiling t; t.M = t.singleCoreM = 32; t.N = t.singleCoreN = 64; t.Ka = t.Kb = t.singleCoreK = 128;
+    t.baseM = 16; t.baseN = t.baseK = 64; t.depthA1 = t.depthB1 = t.stepM = t.stepN = t.stepKa = t.stepKb = 1;
+    MatmulImpl<{types}> mm; mm.Init(&t, GetTPipePtr()); {" ".join(steps)}"""
+
+
+def inputs_of(dtype, transposed="false"):
+    return f"mm.SetTensorA(Gm<{dtype}>(x), {transposed}); mm.SetTensorB(Gm<{dtype}>(x)[32 * 128], {transposed});"
+
+
 BODIES = {
+    "transposed": by_object(
+        "GM ND, float, true",
+        "GM ND, float, true",
+        "GM ND, float",
+        inputs_of("float", "true"),
+        "mm.IterateAll(Gm<float>(y));",
+    ),
+    "all nz": by_object(
+        "GM NZ, half", "GM NZ, half", "GM NZ, float", inputs_of("half"), "mm.IterateAll(Gm<float>(y));"
+    ),
+    "nibbles": by_object(
+        "GM ND, int4b_t",
+        "GM ND, int4b_t",
+        "GM ND, half",
+        inputs_of("int4b_t"),
+        "mm.SetQuantScalar(0x3F000000); mm.IterateAll(Gm<half>(y));",
+    ),
+    "split k": by_object(
+        "GM ND, half",
+        "GM ND, half",
+        "GM ND, float",
+        "for (int k = 0; k < 128; k += 64) { mm.SetTail(-1, -1, 64); mm.SetTensorA(Gm<half>(x)[k]);",
+        "mm.SetTensorB(Gm<half>(x)[32 * 128 + 64 * k]); while (mm.Iterate()) mm.GetTensorC(Gm<float>(y), k > 0); }",
+    ),
+    "held in l1": by_object(
+        "TSCM NZ, half",
+        "GM ND, half",
+        "GM ND, float",
+        "TSCM<TPosition::GM> queue; GetTPipePtr()->InitBuffer(queue, 1, 8192); auto a = queue.AllocTensor<half>();",
+        "DataCopy(a, Gm<half>(x), Nd2NzParams(1, 32, 128, 0, 128, 32, 1, 0)); queue.EnQue(a); queue.DeQue<half>();",
+        inputs_of("half"),
+        "mm.SetTensorA(a); mm.IterateAll(Gm<float>(y));",
+    ),
     "type": "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);",
     **{dtype: on_cube(dtype, LOADS, MMAD, OUT) for dtype in ("half", "float", "int8_t")},
     **{f"windows of {dtype}": on_cube(dtype, PLAIN_B, WINDOWS, MMAD, OUT) for dtype in ("half", "float")},
@@ -137,6 +185,28 @@ def test_a_product_with_tails_on_all_three_axes(snippets, name, dtype, right):
     result = snippets.run(name, operands(dtype, right), M * N, np.int32 if dtype == np.int8 else np.float32)
     assert not result.recording.faults
     assert (result.y.reshape(M, N) == A @ B).all()
+
+
+def test_the_object_takes_each_layout(snippets):
+    a, b = (RANDOM.integers(-4, 5, shape) for shape in ((32, 128), (128, 64)))
+
+    def nz(matrix):
+        return np.array(np.hsplit(matrix, matrix.shape[1] // 16))
+
+    def flat(left, right, dtype=np.float16):
+        return np.r_[left.ravel(), right.ravel()].astype(dtype)
+
+    nibbles = flat(a, b, np.int8).view(np.uint8) & 15
+    for name, x, expected in (
+        ("transposed", flat(a.T, b.T, np.float32), a @ b),
+        ("all nz", flat(nz(a), nz(b)), nz(a @ b)),
+        ("nibbles", nibbles[::2] | nibbles[1::2] << 4, a @ b / 2),
+        ("split k", flat(a, b), a @ b),
+        ("held in l1", flat(a, b), a @ b),
+    ):
+        result = snippets.run(name, x, 32 * 64, np.float16 if name == "nibbles" else np.float32)
+        assert not result.recording.faults, name
+        assert (result.y == expected.ravel()).all(), name
 
 
 def test_the_rows_tell_each_memory_and_pipe(snippets):

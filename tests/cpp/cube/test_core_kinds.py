@@ -57,7 +57,7 @@ def test_a_kernel_that_tests_its_side_while_compiling_is_built_twice(tmp_path):
     ((__gm__ float*)y)[0] = 7;
 #endif
     if constexpr (g_coreType == AIV) { ((__gm__ float*)y)[16 + 16 * GetSubBlockIdx()] = 8 + GetBlockIdx(); }"""
-    load_probe(tmp_path, kernel=kernel)
+    load_probe(tmp_path, head="enum class CubeFormat { ND };", kernel=kernel)
     run = tilescope.run(case([33]))
     assert list(errors(run)) == ["unwritten_output", "wrong_output"]
     assert np.array_equal(run.output[::16], [7, 8, 9])

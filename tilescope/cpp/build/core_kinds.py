@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from tilescope.base.errors import Lacking
 from tilescope.base.families import CUBE_ONLY, MIXED, VECTOR_ONLY, Family, Mix
 from tilescope.cpp.build import text
+from tilescope.cpp.build.toolchain import INCLUDE
 
 # These stay as they are written when the kernel is preprocessed for `mix_of`.
 _MARKERS = (
@@ -26,6 +27,7 @@ _CUBE_NAME = re.compile(
     r"\b(?:Matmul(?:Type|Config)|TCubeTiling|Nd2NzParams|__cube__|__DAV_\w*CUBE__|KERNEL_TYPE_(?:MIX_)?AIC\w+)\b"
     rf"|namespace\s+matmul\s*;|\b__mix__\s*\(\s*1|{_CUBE_WORK.pattern}"
 )
+_MATMUL_NAME = re.compile(r"\bMatmul(?:Type|Config|Impl)\b|\bREGIST_\w+_OBJ\b|namespace\s+matmul\s*;|/matmul\w*\.h")
 _TESTED_WHILE_COMPILING = re.compile(
     r"\b__DAV_(?:C220_)?(?:CUBE|VEC)__\b|\b(?:constexpr|static_assert|conditional\w*|enable_if\w*)\b[^;{}]*\bg_coreType\b"
     r"|\w\s*<\s*g_coreType\b"
@@ -39,6 +41,12 @@ ENDING = f"\n#ifdef ASCENDC_CUBE_ONLY\n{_IS_CUBE_ONLY}\n#endif\n"
 def names_cube(codes: Iterable[str]) -> bool:
     """If not, the kernel is for vector cores, and needs nothing of Cube's."""
     return any(map(_CUBE_NAME.search, codes))
+
+
+def headers(codes: Iterable[str]) -> str:
+    """A kernel that does without the Matmul object may have a CubeFormat of its own."""
+    names = ["cube.h", *(["matmul.h"] if any(map(_MATMUL_NAME.search, codes)) else [])]
+    return "".join(f'#include "{INCLUDE / "kernel" / "cube" / name}"\n' for name in names)
 
 
 def needs_two_builds(codes: Iterable[str]) -> bool:

@@ -146,7 +146,7 @@ def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKern
     linked = (*source.linked, str(runtime), str(build_cube_runtime(runtime)))
 
     def build_for(side: str) -> BuiltKernel:
-        prelude = f'{side}#include "{INCLUDE / "kernel" / "cube" / "cube.h"}"\n{source.prelude}'
+        prelude = side + core_kinds.headers(codes) + source.prelude
         return _build_library(replace(source, prelude=prelude, linked=linked), includes, runtime)
 
     twice = core_kinds.needs_two_builds(codes)

@@ -5,7 +5,6 @@
 #include "../core/language.h"
 #include "../core/scalars.h"
 #include "loads.h"
-#include "matmul.h"
 #include "mmad.h"
 
 // One build serves both kinds of core, unless the kernel needs a constant here: see build/core_kinds.py.
@@ -26,10 +25,5 @@
 #define g_coreType (TILESCOPE_ON_CUBE ? ::AscendC::AIC : ::AscendC::AIV)
 
 using AscendC::GetSysWorkSpacePtr;  // NOLINT(misc-unused-using-decls)
-
-namespace AscendC {
-using ::CFG_MDL, ::CFG_NORM, ::CubeFormat, ::GetMDLConfig, ::GetMMConfig, ::GetNormalConfig,
-    ::MatmulConfig;  // NOLINT(misc-unused-using-decls)
-}
 
 #endif

@@ -204,6 +204,11 @@ using Matmul = MatmulImpl<A, B, C, Bias, config, Callbacks, Policy>;
 
 }  // namespace AscendC
 
+namespace AscendC {
+using ::CFG_MDL, ::CFG_NORM, ::CubeFormat, ::GetMDLConfig, ::GetMMConfig, ::GetNormalConfig,
+    ::MatmulConfig;  // NOLINT(misc-unused-using-decls)
+}
+
 namespace matmul {
 using namespace AscendC;
 }

@@ -14,6 +14,7 @@ void LoadOnce(const Call& call, const Operand& dst, Global src, const Transfer& 
 void StoreOnce(const Call& call, Global dst, const Operand& src, const Transfer& transfer);
 
 // A copy on the chip with an end outside UB. ops/cube/ puts its own here as it is loaded.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization,cert-err58-cpp): it is a constant expression
 inline void (*move_on_cube)(const Call& call, const Operand& dst, const Operand& src, const Transfer& transfer) =
     [](const Call& call, const Operand&, const Operand&, const Transfer&) { Lacks(call, CubeGap()); };
 

@@ -480,7 +480,7 @@ Global TakeBlockInWorkspace(const Call& call, MatmulState& state) {
 
 void IterateToEnd(const Call& call, MatmulState& state, const MatmulOutput& output) {
     const int site = Enter(call);
-    if (!state.is_served || !(state.has_two_masters || (state.is_shared && !core->is_cube))) {
+    if (!state.is_served || (!state.has_two_masters && (!state.is_shared || core->is_cube))) {
         MultiplyAll(site, state, output);
     } else if (!state.has_two_masters) {  // both vector cores ask for one product, and the first one's request counts
         Meet(call, 1, Pipe::kStore, kPairFlag, kPairFlag);
