@@ -102,6 +102,7 @@ def test_what_holds_under_only_some_plans_is_a_doubt():
     assert "not under plan 2" in doubt.message
     assert accusing(case("kAssumesOrder", (256, 64, 256), matmul_plan=2))["wrong_output"].severity == "error"
     assert not accusing(case("kNoTail", ROUND))
+    assert list(accusing(case("kNoTail", ROUND, dim=3))) == ["depends_on_matmul_plan"]  # two cores would leave no tail
     assert list(accusing(case("kNoTail", (384, 64, 128), dim=6))) == ["depends_on_matmul_plan"]
 
 

@@ -33,17 +33,16 @@ struct MatmulProblem {
 
 // How the plans differ where the setters leave a choice.
 struct MatmulChoice {
-    enum class Cuts : uint8_t { FEWEST_LOADS, MOSTLY_M, MOSTLY_N };
+    enum class Cuts : uint8_t { FEWEST_LOADS, MOSTLY_M, MOSTLY_N, WITHOUT_TAILS };
     Cuts cuts;
     int order;
     bool halvesBase;
     bool takesBands;  // of several base blocks, which changes the order in which Iterate gives them
 };
 inline constexpr MatmulChoice kMatmulChoices[] = {
-    {MatmulChoice::Cuts::FEWEST_LOADS, 0, false, false},
-    {MatmulChoice::Cuts::MOSTLY_M, 1, false, false},
-    {MatmulChoice::Cuts::MOSTLY_N, 0, true, false},
-    {MatmulChoice::Cuts::FEWEST_LOADS, 0, false, true},
+    {MatmulChoice::Cuts::FEWEST_LOADS, 0, false, false}, {MatmulChoice::Cuts::MOSTLY_M, 1, false, false},
+    {MatmulChoice::Cuts::MOSTLY_N, 0, true, false},      {MatmulChoice::Cuts::FEWEST_LOADS, 0, false, true},
+    {MatmulChoice::Cuts::WITHOUT_TAILS, 0, true, false},
 };
 
 // A device's log leaves some fields out, and those come as -1.
@@ -126,6 +125,15 @@ class MatmulPlanner {
         return (static_cast<double>(lines) * static_cast<double>(shares.k)) + static_cast<double>(addedToC);
     }
 
+    // CANN may leave cores idle for the sake of round shares.
+    bool Suits(const Shares& shares) const {
+        const auto isRound = [](const MatmulAxis& axis, int64_t share) {
+            return share % kFractal == 0 && axis.extent % share == 0;
+        };
+        return choice_.cuts != MatmulChoice::Cuts::WITHOUT_TAILS ||
+               (shares.count > 1 && isRound(problem_.m, shares.m) && isRound(problem_.n, shares.n));
+    }
+
     // The least is best.
     std::tuple<int64_t, double, int64_t, int64_t> Cost(const Shares& shares) const {
         const int64_t beyond = std::max<int64_t>(shares.count - problem_.cores, 0);
@@ -159,7 +167,7 @@ class MatmulPlanner {
                     const Shares shares{
                         rows, columns, k.share > 0 ? depth : std::min(depth, k.extent),
                         CeilDiv(m.extent, rows) * CeilDiv(n.extent, columns) * CeilDiv(k.extent, depth)};
-                    best = !best || Cost(shares) < Cost(*best) ? shares : best;
+                    best = Suits(shares) && (!best || Cost(shares) < Cost(*best)) ? shares : best;
                 }
             }
         }

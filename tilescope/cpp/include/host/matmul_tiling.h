@@ -130,6 +130,9 @@ class MatmulApiTilingBase {
         if (params.traverse != MatrixTraverse::NOSET) {
             SetTraverse(params.traverse);
         }
+        if (params.scheduleType == ScheduleType::N_BUFFER_33) {  // whose shares are whole base blocks
+            SetAxes(&Axis::shareUnit, 16, 16, 16);
+        }
     }
     template <typename... Parts>
     void SetMatmulConfigParams(int32_t type = 1, Parts... parts) {
