@@ -21,7 +21,7 @@ def test_the_report_holds_the_view_and_a_link_to_it(app, tmp_path):
     view = "view.tensor=x&view.zoom=0,8,0,4000&view.window=0,8,0,2&view.core=3&view.tile=0&view.values=random"
     params = app.open(f"/?op=prelu&x=2,19,20000&{view}").type("Seed", "7").params
     (saved := tmp_path / "report.html").write_bytes(app.download("Report").read_bytes())
-    app.page.goto(saved.as_uri(), wait_until="commit")
+    app.page.goto(saved.as_uri(), timeout=90_000)
     expect(app.page.locator("body")).to_contain_text(re.compile("who reads each part of x.*random, seed 7", re.DOTALL))
     expect(plots := app.page.locator(".js-plotly-plot")).to_have_count(6)
     for plot in plots.all()[:2]:

@@ -114,6 +114,6 @@ def test_the_report_shows_what_the_screen_does(app, tmp_path):
             app.upload(weight, nth=1)
         verdict = app.main.get_by_text("from the definition.").inner_text()
         (saved := tmp_path / "report.html").write_bytes(app.download("Report").read_bytes())
-        app.page.goto(saved.as_uri(), wait_until="commit")
+        app.page.goto(saved.as_uri(), timeout=90_000)
         expect(app.page.locator("body")).to_contain_text(verdict)
         expect(app.page.locator(".js-plotly-plot:has(.heatmaplayer image)")).to_have_count(6)
