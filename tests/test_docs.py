@@ -45,21 +45,28 @@ def run_line(line, monkeypatch):
         if page.name not in RUN_ELSEWHERE
     ],
 )
-def test_blocks_run(page, tmp_path, monkeypatch):
+def test_blocks_run(page, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(registry, "_own", {})
     names = {}
-    for language, title, text in BLOCK.findall(page.read_text()):
+    command_end = 0
+    for block in BLOCK.finditer(page.read_text()):
+        language, title, text = block.groups()
         if title:
             Path(title).parent.mkdir(exist_ok=True)
             Path(title).write_text(text)
         elif language == "python":
             exec(compile(text, page.name, "exec"), names)
         elif language == "sh":
+            capfd.readouterr()
+            command_end = block.end()
             for line in (line for line in text.splitlines() if not line.startswith(SET_UP)):
                 assert run_line(line, monkeypatch) == int(line.partition("# exits ")[2] or 0), line
         else:
             assert language == "text"
+            if block.start() == command_end + len("\n\n"):  # it shows some of what those commands print
+                printed = " ".join(capfd.readouterr().out.split())
+                assert [line for line in text.splitlines() if " ".join(line.split()) not in printed] == []
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():

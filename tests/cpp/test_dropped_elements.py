@@ -10,6 +10,8 @@ from tests.cpp_operators import errors, probe
 pytestmark = pytest.mark.cpp
 SIZE = 3 * 4001
 FORMS = ["maximum", "squares", "exp", "masked", "scalar loop", "scalar copy", "overwritten", "one tile's result"]
+FORMS += ["padded on the left"]
+TRANSPOSED = len(FORMS)
 PROTOTYPE = """
 Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT16}).Format({ge::FORMAT_ND});
 Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT16}).Format({ge::FORMAT_ND});
@@ -36,8 +38,10 @@ auto wait = [] { PipeBarrier<PIPE_ALL>(); };
 Duplicate(total, none, 64); wait();
 for (int64_t start = 0; start < data.total; start += n) {
     const int64_t k = data.dropped >= start && data.dropped < start + n ? data.dropped - start : -1;
-    DataCopyPad(narrow, in[start], DataCopyExtParams(1, n * 2, 0, 0, 0), {}); wait();
-    Cast(wide, narrow, RoundMode::CAST_NONE, n); wait();
+    const uint8_t left = form == 8 ? 16 : 0;
+    DataCopyPad(narrow, in[start], DataCopyExtParams(1, n * 2, 0, 0, 0), {left > 0, left, 0, 0}); wait();
+    if (form == 9) { Transpose(narrow, narrow); wait(); }
+    Cast(wide, narrow[left], RoundMode::CAST_NONE, n); wait();
     if (form == 1) { Mul(wide, wide, wide, n); wait(); }
     if (form == 2) { Mins(wide, wide, 10.0F, n); wait(); Exp(wide, wide, n); wait(); }
     if (form == 4) {
@@ -92,3 +96,9 @@ def test_a_drop_at_a_random_place(folder, form):
     dropped = draw.randrange(3) * 4001 + draw.randrange(62) * 64 + draw.randrange(1, 64)
     assert list(errors(run(dropped))) == ["wrong_output"]
     assert run(-1).report.verdict == "no faults"
+
+
+def test_a_drop_that_cannot_be_placed_is_no_pass(folder):
+    tilescope.load_operators(folder)
+    case = {"op": "probe", "inputs": {"x": [SIZE]}, "outputs": {"y": [1]}}
+    assert tilescope.run(case | {"attrs": {"form": TRANSPOSED, "dropped": 4001 + 5}}).report.verdict != "no faults"

@@ -19,7 +19,7 @@ from tilescope.verify.coincidence import Coincidence
 from tilescope.verify.definition import expected_outputs, results_of
 from tilescope.verify.domain import inside_domain
 from tilescope.verify.tolerance import differences, tolerance_of
-from tilescope.verify.use_counts import use_counts
+from tilescope.verify.use_counts import reorders, use_counts
 
 _ARITHMETIC_ELEMENTS = 32  # a case smaller than this is probed in several rounds
 _AIMED_CHANCE, _TOLERATED_CHANCE = 2**-16, 2**-10  # that one misplaced element gives the right value in every round
@@ -78,8 +78,11 @@ class Prober:
         for name in (mixed := spikes.mixed_inputs(self._case, first)):
             yield from spikes.at_ends(self._case, first, name)
         if mixed and (accesses := self._plan.kernel.accesses(first)) is not None:
-            yield from spikes.aimed(self._case, first, use_counts(accesses, [*self._plan.schedule.tensors.values()]))
-        elif mixed:
+            counts = use_counts(accesses, [*self._plan.schedule.tensors.values()])
+            yield from spikes.aimed(self._case, first, counts)
+            if not (reorders(self._plan.schedule.sites) and any(np.ptp(counts[name]) for name in mixed)):
+                return
+        if mixed:
             self._unchecked["wrong_output"] = Reason(Cause.SAMPLED, _NOT_FOLLOWED)
 
     def _doubtful(self, chance: float) -> Coincidence | None:

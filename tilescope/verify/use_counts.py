@@ -4,7 +4,7 @@ A call is taken to map each source onto its result in proportion, which is exact
 and reductions of rows. The counts only aim probes, so no finding rests on them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
@@ -13,9 +13,16 @@ import numpy as np
 from tilescope.base.arithmetic import Array, ceil_div, expand_counts
 from tilescope.model.tensors import Tensor
 from tilescope.schedule.accesses import GM, ends
+from tilescope.schedule.events import Site
 
 _DEAD = np.float32(2**-10)  # a read whose result seems unused still counts a little, in case that use went unseen
 _SCALAR_BYTES, _WIDEST_CAST, _FARTHEST = 8, 4, 2**30
+_REORDERING = ("Transpose", "TransDataTo5HD", "Sort", "Sort32", "MrgSort", "TopK", "Interleave", "DeInterleave")
+
+
+def reorders(sites: Iterable[Site]) -> bool:
+    """Past such a call the counts still show that some element is used less, but not which."""
+    return any(site.operation in _REORDERING for site in sites)
 
 
 def use_counts(accesses: Array, tensors: Sequence[Tensor]) -> dict[str, Array]:

@@ -31,11 +31,12 @@ def wrapped_sizes(host: Host, job: Job) -> Iterator[HostLine]:
             continue
         for name, size in large.items():
             if value != size and (value - size) % 2**_BITS == 0 and _holds_size(host, job.case, item.name, name):
-                if not any(f" {item.name.rpartition('.')[2]}," in fault.text for fault in reply.faults):
+                file, line = _assignment(host, job.case, item.name)
+                if not any(fault.kind == "integer_overflow" and fault.line == line for fault in reply.faults):
                     is_narrow = size > np.iinfo(item.dtype).max
                     cause = f"does not fit {item.dtype.name}" if is_narrow else "passes through 32 bits on its way"
                     message = f"{name} has {size:,} elements, which {cause}, so {item.name} is {value:,}."
-                    yield HostLine("integer_overflow", *_assignment(host, job.case, item.name), message)
+                    yield HostLine("integer_overflow", file, line, message)
                 break
 
 

@@ -15,7 +15,7 @@ def accesses_of(rows: Array, graph: Graph, tensors: Array, cores: int) -> Array 
     """`tensors` has each row's place in the schedule's. None if the graph has left its accesses out."""
     if not len(graph.accesses) and (rows["kind"] <= Kind.STORE).any():
         return None
-    table = np.concatenate([_in_gm(rows, tensors), _on_chip(rows, graph.accesses, cores)])
+    table = np.concatenate([_in_gm(rows, tensors), _on_chip(rows, graph, cores)])
     table["op"] = _joined(rows, graph, table)[table["op"]]
     return table[np.argsort(table["op"], kind="stable")]
 
@@ -32,7 +32,8 @@ def _in_gm(rows: Array, tensors: Array) -> Array:
     return table
 
 
-def _on_chip(rows: Array, accesses: Array, cores: int) -> Array:
+def _on_chip(rows: Array, graph: Graph, cores: int) -> Array:
+    accesses = graph.accesses
     table, own = np.zeros(len(accesses), ACCESS), rows[accesses["op"]]
     for name in ("op", "operand", "writes", *_EXTENT):
         table[name] = accesses[name]
@@ -41,6 +42,7 @@ def _on_chip(rows: Array, accesses: Array, cores: int) -> Array:
     loads = (own["kind"] == Kind.LOAD) & (own["flags"] & Flag.MULTI_DIM == 0)
     for name, column in (("bursts", "bursts"), ("length", "length"), ("stride", "pitch")):
         table[name][loads] = own[column][loads]
+    table["offset"][loads] += graph.ops["work"][accesses["op"][loads]]
     return np.asarray(table[~loads | (np.diff(table["op"], prepend=-1) > 0)])
 
 

@@ -40,8 +40,8 @@ ROW = np.dtype(
     ]
 )
 
-# What a row does not tell of its call. `work` counts the accesses that a scalar row stands for, or the bytes that a
-# vector call goes through. A thread keeps its order on each pipe; see Mix.threads.
+# What a row does not tell of its call. `work` counts the accesses that a scalar row stands for, the bytes that a
+# vector call goes through, or those that a load pads on the left. A thread keeps its order on each pipe (Mix.threads).
 OP = np.dtype([("pipe", np.int32), ("clock", np.int32), ("work", np.int64), ("thread", np.int64)])
 # On one core, the row `wait` begins only when the row `signal`, of another pipe, is over. `site` is the wait that says
 # so, or -1 if it is only issued later. Each row has an edge for every pipe of which it is the first to know more.

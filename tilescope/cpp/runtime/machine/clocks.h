@@ -30,7 +30,7 @@ struct PipeState {
 };
 
 // Puts the row that was just added on a pipe, after all that the pipe has waited for.
-void Issue(Pipe pipe, int64_t work = 1);
+void Issue(Pipe pipe, int64_t work = 0);
 // What a signal from this pipe tells. A pipe that joins it has waited, at the call in progress.
 Clock Snapshot(Pipe pipe);
 void Join(Pipe pipe, const Clock& clock);

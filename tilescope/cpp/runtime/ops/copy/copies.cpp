@@ -80,7 +80,7 @@ int64_t NoteCopy(int site, Kind kind, Spot spot, const Operand& local, const Sha
     row.flags =
         (shape.whole_blocks ? kWholeBlocksFlag : 0) | (!loads && core->atomic != Atomic::kNone ? kAtomicFlag : 0);
     const int64_t index = AddRow(row);
-    Issue(loads ? Pipe::kLoad : Pipe::kStore);
+    Issue(loads ? Pipe::kLoad : Pipe::kStore, shape.left);
     NoteUse(site, local.type);
     ++run.progress;
     if (row.buffer < 0) {
