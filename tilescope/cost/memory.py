@@ -3,7 +3,7 @@
 import numpy as np
 
 from tilescope.base.arithmetic import Array, ceil_div
-from tilescope.cost.rates import L2_BYTES_PER_NS, rates_of
+from tilescope.cost.rates import rates_of
 from tilescope.host.planning import Plan
 from tilescope.schedule.events import Events, Flag, Kind
 from tilescope.schedule.protocol import Schedule
@@ -48,8 +48,8 @@ def misalignment(schedule: Schedule, events: Events) -> Array:
 def pressure(plan: Plan, like: Array, n_bytes: Array, missed_again: Array | None = None) -> Array:
     """The bytes of each row of the summary, less what L2 spares the memory.
 
-    A tensor's first reading misses. `missed_again` is, for each tensor, the share of its further readings that miss
-    too; by default, the share of all tensors that L2 cannot hold.
+    A tensor's first reading misses. `missed_again` is, for each tensor, how many further readings miss too; by
+    default, that share of them which L2 cannot hold of all tensors.
     """
     schedule, events = plan.schedule, plan.schedule.summary
     own, is_load = rates_of(schedule.case.chip), events.of(Kind.LOAD)
@@ -61,17 +61,15 @@ def pressure(plan: Plan, like: Array, n_bytes: Array, missed_again: Array | None
     )
     first = np.minimum(loaded, sizes)
     if missed_again is None:
-        missed_again = np.maximum(0, 1 - own.l2_bytes / np.maximum(first.sum(), 1))
-    missed = np.r_[(first + (loaded - first) * missed_again) / np.maximum(loaded, 1), 1]
+        missed_again = (loaded / np.maximum(first, 1) - 1) * max(0, 1 - own.l2_bytes / max(first.sum(), 1))
+    missed = np.r_[np.minimum(1, first * (1 + missed_again) / np.maximum(loaded, 1)), 1]
     # L2 keeps what is stored until loads push it out.
     is_kept = is_load.any() and events.flagged(Flag.PAST_L2)[is_load].all() and stored.sum() <= own.l2_bytes
-    through_memory = n_bytes * np.where(is_load, missed[events.tensor], not is_kept)
-    through_l2 = n_bytes * min(1, own.memory_bytes_per_ns / L2_BYTES_PER_NS)
-    return np.asarray(max(through_memory, through_l2, key=lambda each: float((each * weight).sum())))
+    return np.asarray(n_bytes * np.where(is_load, missed[events.tensor], not is_kept))
 
 
 def missed_again(plan: Plan) -> Array:
-    """For each tensor, the share of a core's repeated loads between which more has passed through L2 than it holds."""
+    """How often a core reads its part of each tensor again after more has passed through L2 than that holds."""
     schedule = plan.schedule
     loads = schedule.summary.take(np.flatnonzero(schedule.summary.of(Kind.LOAD)))
     sizes, n_bytes = np.array([tensor.n_bytes for tensor in schedule.tensors.values()], float), loads.call_bytes
@@ -84,5 +82,7 @@ def missed_again(plan: Plan) -> Array:
     # While one core goes through a share of what it reads, all of them go through that share of everything.
     own = np.bincount(loads.core, n_bytes) - np.bincount(loads.core[again], n_bytes[again], loads.core.max() + 1)
     is_far = between / own[loads.core[again]] * everything > room
-    far, repeated = (np.bincount(loads.tensor[rows], n_bytes[rows], len(sizes)) for rows in (again[is_far], again))
-    return np.asarray(far / np.maximum(repeated, 1))
+    far, repeated, whole = (
+        np.bincount(loads.tensor[rows], n_bytes[rows], len(sizes)) for rows in (again[is_far], again, order)
+    )
+    return np.asarray(far / np.maximum(whole - repeated, 1))

@@ -14,6 +14,7 @@ LAUNCH_NS_PER_CORE = 80
 START_CYCLES = 22  # of each call on the vector unit, on Cube, or between Cube's memories
 SCALAR_ACCESS_NS = 6.1
 L2_BYTES_PER_NS = 5200  # shared by all cores
+LEAST_CUBE_BURST_BYTES = 256  # a Cube core takes no less time for a shorter row
 FRACTAL = 16  # Cube pads m and n to this
 MULTIPLY_ADDS = {"float16": 4096, "bfloat16": 4096, "float32": 1024, "int8": 8192, "int4": 16384}  # in a cycle
 FRACTAL_DEPTH = {"float16": 16, "bfloat16": 16, "float32": 8, "int8": 32, "int4": 64}  # and k to this
@@ -55,7 +56,7 @@ class Rates:
     memory_bytes_per_ns: float  # shared by all cores
     line_bytes: int  # of L2
     l2_bytes: int
-    cube_load_bytes_per_ns: float = 200
+    cube_load_bytes_per_ns: float = 175
     borrowed: str | None = None  # says so where no timing of the chip is published
 
 

@@ -49,8 +49,11 @@ def costs_of(schedule: Schedule, events: Events, stretch: Array | float = 1) -> 
     chip, is_load, is_copy = schedule.case.chip, events.of(Kind.LOAD), events.is_copy
     own, pipe, cycle = rates_of(chip), _PIPE_OF_KIND[events.kind], 1000 / chip.mhz
     moved = np.ceil(events.burst_bytes / BLOCK_BYTES) * BLOCK_BYTES * events.bursts * events.calls * is_copy * stretch
-    load_rate = np.where(schedule.mix.is_cube(events.core), own.cube_load_bytes_per_ns, own.load.bytes_per_ns)
-    moving = moved / np.where(is_load, load_rate, own.store.bytes_per_ns)
+    moving = moved / np.where(is_load, own.load.bytes_per_ns, own.store.bytes_per_ns)
+    if schedule.mix.cube:
+        least = events.bursts * events.calls * float(rates.LEAST_CUBE_BURST_BYTES)
+        to_l1 = np.maximum(moved, least) / own.cube_load_bytes_per_ns
+        moving = np.where(is_load & schedule.mix.is_cube(events.core), to_l1, moving)
     latency = np.where(is_load, own.load.latency_ns, own.store.latency_ns)
     copying = latency + np.maximum(moving, (events.calls - 1.0) * own.interval_ns)
     computing = np.ceil(events.burst_bytes / rates.VECTOR_BYTES) * (own.vector_cycles * cycle)

@@ -26,14 +26,14 @@ const Tensor* TensorOf(const Row& row) {
 
 int64_t StalledSince() {
     const auto count = static_cast<int64_t>(recorder.rows.size());
-    std::set<std::array<int64_t, 3>> seen;
+    std::set<std::array<int64_t, 4>> seen;
     int64_t since = 0;
     for (int64_t index = 0; index < count; ++index) {
         const Row& row = recorder.rows[index];
         const Tensor* tensor = TensorOf(row);
         const bool is_inside = tensor != nullptr && row.offset >= 0 && row.offset < tensor->bytes;
         const bool is_earlier = index < core->first_row;
-        if (is_earlier || (is_inside && seen.insert({row.core, row.site, row.offset}).second)) {
+        if (is_earlier || (is_inside && seen.insert({row.core, row.site, row.tensor, row.offset}).second)) {
             since = index + 1;
         }
         if (since > count / 2) {

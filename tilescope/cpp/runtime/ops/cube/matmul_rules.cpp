@@ -101,8 +101,11 @@ bool CheckInputs(int site, const MatmulState& state) {
 
 void NoteTransposition(const Call& call, const MatmulInput& input) {
     if (input.is_transposed && !input.may_transpose) {
+        // The vendor's own examples do so with 16-bit types, whose blocks in L1 are the same size either way.
+        const bool is_16_bit = input.factor == Factor::kHalf || input.factor == Factor::kBFloat16;
         Report("device_rule", Enter(call), call.operation,
-               " asks for a transpose, but the matrix's MatmulType does not allow one: its ISTRANS is false.");
+               " asks for a transpose, but the matrix's MatmulType does not allow one: its ISTRANS is false.")
+            .severity = is_16_bit ? "warning" : "error";
     }
 }
 
