@@ -76,6 +76,11 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
 
 
+def test_no_page_passes_1500_words():
+    lengths = {page.name: len(page.read_text("utf-8").split()) for page in [*PAGES, ROOT / "CHANGELOG.md"]}
+    assert {name: words for name, words in lengths.items() if words > 1500} == {}
+
+
 def test_every_operator_is_listed_under_the_chips_that_ship_it(monkeypatch):
     monkeypatch.setattr(registry, "_own", {})
     lines = (ROOT / "docs/operators.md").read_text().splitlines()
