@@ -156,6 +156,7 @@ BODIES = {
         SyncAll<false>();
         auto ub = Ub<int32_t>(8); Duplicate(ub, (int32_t)(100 * GetBlockNum() + 10 * GetTaskRatio() + GetSubBlockIdx()), 8);
         Out(y, ub, 1, GetBlockIdx());""",  # noqa: E501
+    "fill": "if ASCEND_IS_AIC { InitGlobalMemory(Gm<float>(y), 8, 0.0F); }",
     "pairs": """if ASCEND_IS_AIC { CrossCoreSetFlag<2, PIPE_FIX>(0); CrossCoreWaitFlag(1); }
         if ASCEND_IS_AIV { CrossCoreWaitFlag(0); CrossCoreSetFlag<2, PIPE_MTE3>(1); }""",
 }
@@ -295,6 +296,10 @@ def test_a_block_is_three_cores(snippets):
 
 def test_blocks_that_wait_only_within_themselves_take_turns(snippets):
     assert snippets.run("pairs", [0], 0, block_dim=30).recording.finished
+
+
+def test_a_cube_core_cannot_fill_gm(snippets):
+    assert np.isnan(snippets.run("fill", [0], 8).y).all()
 
 
 def test_convolution_is_refused_by_name(snippets):

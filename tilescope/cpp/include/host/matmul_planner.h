@@ -131,7 +131,8 @@ class MatmulPlanner {
             return share % kFractal == 0 && axis.extent % share == 0;
         };
         return choice_.cuts != MatmulChoice::Cuts::WITHOUT_TAILS ||
-               (shares.count > 1 && isRound(problem_.m, shares.m) && isRound(problem_.n, shares.n));
+               (shares.count > 1 && isRound(problem_.m, shares.m) && isRound(problem_.n, shares.n) &&
+                problem_.k.extent % shares.k == 0);
     }
 
     // The least is best.

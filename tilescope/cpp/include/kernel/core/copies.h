@@ -159,17 +159,18 @@ void SetPadValue(T value, TILESCOPE_SITE) {
     tilescope::SetFiller(TILESCOPE_CALL, tilescope::Scalar(value));
 }
 
+// These three go through UB, so on a Cube core they do nothing.
 template <typename T>
 void InitGlobalMemory(const GlobalTensor<T>& dst, int64_t count, tilescope::Same<T> value, TILESCOPE_SITE) {
-    tilescope::FillGlobal(TILESCOPE_CALL, dst, tilescope::Scalar(value), count);
+    tilescope::FillGlobal(TILESCOPE_CALL, dst, tilescope::Scalar(value), tilescope::OnCube() ? 0 : count);
 }
 template <typename T>
 void Fill(const GlobalTensor<T>& dst, int64_t count, tilescope::Same<T> value, TILESCOPE_SITE) {
-    tilescope::FillGlobal(TILESCOPE_CALL, dst, tilescope::Scalar(value), count);
+    tilescope::FillGlobal(TILESCOPE_CALL, dst, tilescope::Scalar(value), tilescope::OnCube() ? 0 : count);
 }
 template <typename T>
 void InitOutput(const GlobalTensor<T>& dst, int64_t count, tilescope::Same<T> value = 0, TILESCOPE_SITE) {
-    tilescope::FillGlobal(TILESCOPE_CALL, dst, tilescope::Scalar(value), count);
+    tilescope::FillGlobal(TILESCOPE_CALL, dst, tilescope::Scalar(value), tilescope::OnCube() ? 0 : count);
 }
 
 template <typename T>
