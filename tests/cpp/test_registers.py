@@ -6,6 +6,7 @@ import pytest
 from tests.native_kernels import Snippets
 from tilescope.base.errors import Lacking
 from tilescope.base.families import Pipe
+from tilescope.lessons import course
 from tilescope.schedule.events import Kind
 
 _HEAD = """using namespace AscendC::Reg;
@@ -234,6 +235,9 @@ FAULTS = {
     "philox": "PhiloxRandom<10>(output.ReinterpretCast<uint32_t>(), {0, 0}, {0, 0, 0, 0}, n);",
     "float8": _SCOPE.format("RegTensor<fp8_e5m2_t> narrow; Cast<fp8_e5m2_t, float, kEven>(narrow, a, all);"),
 }  # fmt: skip
+LESSON = course().lessons["masked-tail"]
+TAUGHT = LESSON.facts({"length": "735", "dtype": "float32"})
+FAULTS["lesson"] = _SCOPE.format("float *x = in, *y = out; RegTensor<float> value;\n" + LESSON.code_for(TAUGHT))
 
 
 @pytest.fixture(scope="module")
@@ -301,6 +305,12 @@ def test_a_store_that_starts_in_the_next_buffer_is_an_overrun(snippets):
 
 def test_stores_are_checked_without_values(snippets):
     assert snippets.run("no mask", 20, 20, n=20, values=False).faults == ["buffer_overrun"]
+
+
+def test_the_lessons_code_has_the_mask_that_it_tells_of(snippets):
+    result = _run(snippets, "lesson", TAUGHT["last_core_last_tile"])
+    assert not result.faults
+    assert result.recording.graph.lanes[["step", "lanes"]][-1].tolist() == (TAUGHT["repeats"] - 1, TAUGHT["last_lanes"])
 
 
 def test_philox_gives_its_published_values(snippets):

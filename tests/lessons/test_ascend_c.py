@@ -62,6 +62,7 @@ def on_x(lines, facts):
 WHOLE_KERNELS = {"memory": memory, "cores": cores, "tiles": buffers, "tails": tails, "double-buffering": buffers}
 FRAMES = WHOLE_KERNELS | {"alignment": alignment, "sum": on_x, "two-dimensions": on_x}
 ON_THE_HOST = "more-cores"
+IN_REGISTERS = "masked-tail"  # tests/cpp/test_registers.py runs its code
 
 
 def settings_with_code(name):
@@ -116,7 +117,9 @@ def in_bytes(plan, core):
 
 def test_every_basic_lesson_has_code_and_all_code_is_tested():
     with_code = {name for name in LESSONS if settings_with_code(name)}
-    assert {lesson.name for lesson in course().parts()["The basics"]} <= with_code == {*FRAMES, ON_THE_HOST}
+    assert (
+        {lesson.name for lesson in course().parts()["The basics"]} <= with_code == {*FRAMES, ON_THE_HOST, IN_REGISTERS}
+    )
 
 
 @pytest.mark.parametrize("name", WHOLE_KERNELS)
