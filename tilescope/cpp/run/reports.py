@@ -111,7 +111,7 @@ class RuntimeReport:
     def _fault(self, other_site: int, name: str, message: str, *rest: Any) -> list[LiveFault]:
         if other_site >= 0:
             message = message.replace("{other}", self._sites[other_site].told)
-        fault = LiveFault(name, message[0].upper() + message[1:], *rest)
+        fault = LiveFault(name, message if message.startswith("asc_") else message[0].upper() + message[1:], *rest)
         if fault.site >= 0 and (within := self._sites[fault.site].within):
             fault = fault._replace(message=f"{fault.message} The call is the library's, at {within}.")
         if name not in RULES:
