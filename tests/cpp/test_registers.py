@@ -9,6 +9,8 @@ from tilescope.base.families import Pipe
 from tilescope.lessons import course
 from tilescope.schedule.events import Kind
 
+pytestmark = pytest.mark.cpp
+
 _HEAD = """using namespace AscendC::Reg;
 using L = LoadDist; using S = StoreDist; using P = MaskPattern;
 constexpr auto kUpdate = PostLiteral::POST_MODE_UPDATE;
@@ -18,6 +20,7 @@ constexpr CastTrait kEven{RegLayout::ZERO, SatMode::NO_SAT, kZero, RoundMode::CA
 constexpr CastTrait kOdd{RegLayout::ONE, SatMode::SAT, kZero, RoundMode::CAST_FLOOR};
 constexpr CastTrait kLast{RegLayout::THREE, SatMode::UNKNOWN, kZero, RoundMode::UNKNOWN};
 constexpr DivSpecificMode kKeeping{MaskMergeMode::MERGING, true};
+constexpr DivSpecificMode kFlushing{kZero, false, DivAlgo::PRECISION_1ULP_FTZ_TRUE};
 template <typename T> __simd_vf__ void Doubled(T* to, T* from, uint32_t count) {
     RegTensor<T> value;
     for (uint16_t i = 0, repeats = CeilDivision(count, 64); i < repeats; ++i) {
@@ -82,6 +85,7 @@ CASES = {
     "Add(c, a, b, first5);": ("f4", "f4", lambda a, b, x: _first5(a + b)),
     "Move(c, b); Sub<T, MaskMergeMode::MERGING>(c, a, b, first5);": ("f4", "f4", lambda a, b, x: _first5(a - b, b)),
     "Copy(c, b); Div<T, &kKeeping>(c, a, b, first5);": ("f4", "f4", lambda a, b, x: _first5(a / b, b)),
+    "Duplicate(b, 1e-39f); Duplicate(a, 1e-30f); Div<T, &kFlushing>(c, b, a, all);": ("f4", "f4", lambda a, b, x: [0]),
     "Move(c, b); Move(c, a, first5);": ("i2", "i2", lambda a, b, x: _first5(a, b)),
     "Mul(c, a, b, all);": ("i4", "i4", lambda a, b, x: a * b),
     "Max(c, a, b, all); Mins(c, c, 3, all);": ("f2", "f2", lambda a, b, x: np.minimum(np.maximum(a, b), 3)),

@@ -8,7 +8,10 @@ import pytest
 from tests.native_kernels import Snippets
 from tilescope.base.errors import Lacking
 from tilescope.base.families import Pipe
+from tilescope.cli import main
 from tilescope.schedule.events import Flag, Kind
+
+pytestmark = pytest.mark.cpp
 
 T = np.arange(64)
 X = (T * 37 % 64 - 20).astype(np.int32)
@@ -56,6 +59,8 @@ BODIES = {
     "strided": "for (int i = blockIdx.x * blockDim.x + t; i < n; i += gridDim.x * blockDim.x) { y[i] = x[i] + 1; }",
     "gather": "for (int i = t; i < n; i += 64) { y[i] = x[x[i]]; }",
     "reversed": _SHARED + "asc_syncthreads(); y[t] = shared[63 - t];",
+    "one variable": "__ubuf__ int32_t last; if (t == 63) { last = v; } asc_syncthreads(); y[t] = last;",
+    "by pointer": "float cosine; sincosf(0, (float*)y + t, &cosine);",
     "no barrier": _SHARED + "y[t] = shared[t / 2];",
     "overwritten": "y[t] = v; asc_syncthreads();\ny[t] = y[t < 63 ? t + 1 : t] + 1;",
     "one place": "y[0] = v;",
@@ -122,7 +127,7 @@ def test_atomics_do_not_race(snippets, text):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [("reversed", X[::-1]), ("axes", T // 4 % 2), ("mutex", X), ("same value", [7]), ("handed on", [0, 64]),
-     ("bytes", T.astype(np.int8).view(np.int32))],
+     ("one variable", [X[63]] * 64), ("by pointer", [0] * 64), ("bytes", T.astype(np.int8).view(np.int32))],
 )  # fmt: skip
 def test_sound_kernels(snippets, name, expected):
     result = snippets.run(name, X, len(expected), np.int32)
@@ -180,6 +185,31 @@ def test_a_gather_is_kept_as_its_extent_unless_it_strays(snippets):
     indices[77] = 5003
     rows = snippets.run("gather", indices, 5000, np.int32, n=5000).recording.rows
     assert (rows["offset"] + (rows["bursts"] - 1) * rows["stride"] + rows["length"]).max() == 4 * 5004
+
+
+_PROGRAM = """#include "acl/acl.h"
+__global__ void mirror(int32_t* y, uint64_t offset) {
+    extern __ubuf__ int32_t shared[];
+    shared[threadIdx.x] = threadIdx.x + offset;
+    asc_syncthreads();
+    y[(blockIdx.y * gridDim.x + blockIdx.x) * 32 + threadIdx.x] = shared[31 - threadIdx.x] + 100 * blockIdx.y;
+}
+int main() {
+    int32_t *device, host[128];
+    aclInit(nullptr);
+    aclrtSetDevice(0);
+    aclrtMalloc((void**)&device, 512, ACL_MEM_MALLOC_HUGE_FIRST);
+    mirror<<<dim3(2, 2), 32, 128, nullptr>>>(device, 1000);
+    aclrtSynchronizeDevice();
+    aclrtMemcpy(host, 512, device, 512, ACL_MEMCPY_DEVICE_TO_HOST);
+    return host[97] != 1130;
+}
+"""
+
+
+def test_a_program_launches_a_whole_kernel_of_threads(tmp_path):
+    (tmp_path / "mirror.asc").write_text(_PROGRAM)
+    assert main(["exec", str(tmp_path / "mirror.asc"), "--soc", "950PR_9589"]) == 0
 
 
 def test_polling_for_another_core_is_a_gap_and_no_fault(snippets):

@@ -14,7 +14,8 @@ from tilescope.cpp.build.toolchain import INCLUDE, CompileError
 _UNSUPPORTED = {
     "a launch from within a kernel's file": r"<<<",
     "cooperative groups": r"\b(?:cooperative_groups|this_thread_block|tiled_partition|coalesced_threads)\b",
-    "the C API": r"\basc_(?:init|copy_\w+|loadalign\w*|storealign\w*|sync_\w+|update_mask\w*)\b",
+    "the C API": r"\basc_(?:init|copy_\w+|loadalign\w*|storealign\w*|sync_\w+|update_mask\w*)\b"
+    r"|\bvector_(?:float|half|bool|u?int\d+_t)\b",
     "Matmul's batch layouts": r"\b(?:BatchMatmulTiling|Set[ABC]Layout|SetBatch\w+|GetBatch\w*C)\b",
     "sparse matmuls": r"\b(?:SparseMatmulType|SetSparse\w*|\w+WithSparse)\b",
     "convolution": r"\b(?:Conv[23][dD]\w*|LoadData3DParamsV1|LoadImageToLocal|SetAippFunctions)\b",

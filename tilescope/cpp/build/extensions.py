@@ -18,7 +18,7 @@ _HEAD = re.compile(r"(?m)^(?![ \t]*#)[^;{}\n]*\b(?:__simt_vf__|__launch_bounds__
 _USUAL_BOUND = "1024"
 _UB_ARRAY = re.compile(
     r"(?<=[;{}])\s*(?P<whole>(?:(?:extern|static)\s+)?__ubuf__\s+"
-    r"(?P<type>[\w:<> ]+?)\s+(?P<name>\w+)(?P<sizes>(?:\[[^\];]*\])+))\s*;"
+    r"(?P<type>[\w:<> ]+?)\s+(?P<name>\w+)(?P<sizes>(?:\[[^\];]*\])*))\s*;"
 )
 
 

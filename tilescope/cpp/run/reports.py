@@ -26,7 +26,7 @@ Ending = IntEnum(
 )
 
 _BUFFER_NAME = re.compile(
-    r"__ubuf__[^;=(\[]*?(\w+)\s*\[|InitBuffer\s*\(\s*(?:this->)?([^,]+?)\s*,|(\w+)\s*(?:=.*\bAlloc\b|[({]\s*[\w:]*Position::)"
+    r"__ubuf__[^;=(\[]*?(\w+)\s*[\[;]|InitBuffer\s*\(\s*(?:this->)?([^,]+?)\s*,|(\w+)\s*(?:=.*\bAlloc\b|[({]\s*[\w:]*Position::)"
 )
 _SKIPPED_WORK = Reason(Cause.STOPPED, "An access lay too far outside UB to be made.")
 _NO_VALUES = Reason(Cause.HUGE, "It takes a run with values.")

@@ -132,8 +132,8 @@ struct Kernel {
     }
     // A SIMT kernel's form, which kernel/simt/launching.h serves.
     template <typename Grid, typename Threads>
-    auto operator()(Grid grid, Threads threads, uint64_t /*dynamic_ub*/, const void* stream) const {
-        return LauncherOfThreads(*this, grid, threads, stream);
+    auto operator()(Grid grid, Threads threads, int64_t dynamic_ub, const void* stream) const {
+        return LauncherOfThreads(*this, grid, threads, dynamic_ub, stream);
     }
 };
 

@@ -57,6 +57,7 @@ Vector Spread(const LaneScalar& scalar, const Vector& like);
 struct LaneMask {
     const Register* bits = nullptr;  // null for all lanes
     bool merges = false;             // whether the other lanes keep their values, or become 0
+    bool flushes = false;            // whether subnormal floats count as 0, going in and coming out
 };
 
 void BeginVectorFunction(const Call& call);

@@ -122,10 +122,20 @@ inline constexpr bool kMerges = [] {
     }
 }();
 
+template <auto mode>
+inline constexpr bool kFlushes = [] {
+    if constexpr (std::is_pointer_v<decltype(mode)>) {
+        using Algorithm = decltype(mode->algo);
+        return mode->algo == Algorithm::PRECISION_0ULP_FTZ_TRUE || mode->algo == Algorithm::PRECISION_1ULP_FTZ_TRUE;
+    } else {
+        return false;
+    }
+}();
+
 }  // namespace tilescope
 
 #define TILESCOPE_TYPE(T) typename T = DefaultType
 #define TILESCOPE_MODE auto mode = MaskMergeMode::ZEROING
-#define TILESCOPE_MASKED (::tilescope::LaneMask{mask.reg, ::tilescope::kMerges<mode>})
+#define TILESCOPE_MASKED (::tilescope::LaneMask{mask.reg, ::tilescope::kMerges<mode>, ::tilescope::kFlushes<mode>})
 
 #endif

@@ -13,12 +13,14 @@ namespace tilescope::program {
 struct Extents {
     dim3 grid;
     dim3 threads;
+    int64_t dynamic_ub;
 };
 
 template <typename Invoke, typename... Parameters>
 struct InThreads {
     void operator()(Parameters... values, Extents extents) const {
         const char nothing = 0;  // as in LaunchSite
+        SetDynamicUb(extents.dynamic_ub);
         LaunchThreads(extents.grid, extents.threads, [&] { (*reinterpret_cast<const Invoke*>(&nothing))(values...); });
     }
 
@@ -29,18 +31,19 @@ struct InThreads {
 };
 
 template <typename Invoke, typename Function>
-auto LauncherOfThreads(Kernel<Invoke, Function> kernel, dim3 grid, dim3 threads, const void* stream) {
+auto LauncherOfThreads(Kernel<Invoke, Function> kernel, dim3 grid, dim3 threads, int64_t ub, const void* stream) {
     const Configuration configuration{kernel.name, int64_t{grid.x} * grid.y * grid.z, Number(stream)};
     return [=](auto... values) {
-        InThreads<Invoke, decltype(values)...>::Send(configuration, {grid, threads}, values...);
+        InThreads<Invoke, decltype(values)...>::Send(configuration, {grid, threads, ub}, values...);
     };
 }
 
 template <typename Invoke, typename... Parameters>
-auto LauncherOfThreads(Kernel<Invoke, void (*)(Parameters...)> kernel, dim3 grid, dim3 threads, const void* stream) {
+auto LauncherOfThreads(Kernel<Invoke, void (*)(Parameters...)> kernel, dim3 grid, dim3 threads, int64_t ub,
+                       const void* stream) {
     const Configuration configuration{kernel.name, int64_t{grid.x} * grid.y * grid.z, Number(stream)};
     return [=](std::decay_t<Parameters>... values) {
-        InThreads<Invoke, std::decay_t<Parameters>...>::Send(configuration, {grid, threads}, values...);
+        InThreads<Invoke, std::decay_t<Parameters>...>::Send(configuration, {grid, threads, ub}, values...);
     };
 }
 

@@ -88,6 +88,20 @@ TILESCOPE_FUNCTION(int64_t, __mul64hi, tilescope::HighProduct(x, y), int64_t x, 
 TILESCOPE_FUNCTION(uint64_t, __umul64hi, tilescope::HighProduct(x, y), uint64_t x, uint64_t y)
 #undef TILESCOPE_FUNCTION
 
+// The C library's own would write through their pointers unseen.
+inline void TilescopeSincos(float x, float* sine, float* cosine) { *sine = sinf(x), *cosine = cosf(x); }
+template <auto function, typename Part, typename... Numbers>
+float TilescopeWithPart(Part* part, Numbers... numbers) {
+    Part own{};
+    const float result = function(numbers..., &own);
+    *part = own;
+    return result;
+}
+#define sincosf TilescopeSincos
+#define modff(x, whole) TilescopeWithPart<modff>(whole, x)
+#define frexpf(x, exponent) TilescopeWithPart<frexpf>(exponent, x)
+#define remquof(x, y, quotient) TilescopeWithPart<remquof>(quotient, x, y)
+
 template <typename T>
 auto __mul_i32toi64(T x, tilescope::Same<T> y) {
     return static_cast<std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>(x) * y;

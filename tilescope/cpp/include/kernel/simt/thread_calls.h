@@ -30,6 +30,8 @@ void CheckLaunchBound(const Call& call, int64_t most_threads);
 // An array that is declared to lie in UB. All threads of a block share it.
 void* StaticUb(const Call& call, const void* declaration, int64_t bytes);
 
+void SetDynamicUb(int64_t bytes);  // for the next launch
+
 void AwaitThreads(const Call& call);
 void FenceThread();
 

@@ -21,11 +21,11 @@ void LaunchThreads(dim3 grid, dim3 threads, const Body& body) {
         [](const void* context) { (*static_cast<const Body*>(context))(); }, &body);
 }
 
-// An array without a size has all the UB that is left.
+// An array without a size has the launch's dynamic UB, or else all that is left.
 template <typename Array, typename Declaration>
 Array& StaticArray(Declaration /*of a type of its own*/, TILESCOPE_SITE) {
     static const char declaration = 0;
-    constexpr int64_t bytes = sizeof(std::remove_extent_t<Array>) * std::extent_v<Array>;
+    constexpr int64_t bytes = sizeof(std::remove_extent_t<Array>) * (std::is_array_v<Array> ? std::extent_v<Array> : 1);
     return *static_cast<Array*>(StaticUb({site, "an array in UB"}, &declaration, bytes));
 }
 

@@ -60,6 +60,14 @@ class MaskResult {
     int step_;
 };
 
+void FlushSubnormals(Elements& numbers) {
+    for (int lane = 0; numbers.type == Type::kFloat && lane < numbers.lanes; ++lane) {
+        if ((numbers.Bits(lane) & 0x7F800000U) == 0) {
+            numbers.Set(lane, numbers.Bits(lane) & 0x80000000U, numbers.UnsetBits(lane) != 0);
+        }
+    }
+}
+
 void Unknown(Register& mask) { std::memset(mask.shadow, kUnset, kRegisterBytes); }
 
 // Each bit of `bits` becomes `step` of the mask's.
@@ -117,6 +125,9 @@ void ComputeRegister(const Call& call, Op op, LaneMask mask, const Vector& dst, 
         return;
     }
     Elements result = Elements::Zeros(on_bits ? AsUnsigned(dst) : dst);
+    if (mask.flushes) {
+        std::for_each(sources.begin(), sources.end(), FlushSubnormals);
+    }
     Inputs inputs{sources[0].AsInput(), sources[1].AsInput(), sources[2].AsInput()};
     if (first.parts == second.parts) {  // which tells that a difference is 0, whatever they hold
         inputs[1].values.data = inputs[0].values.data;
@@ -131,6 +142,9 @@ void ComputeRegister(const Call& call, Op op, LaneMask mask, const Vector& dst, 
     Apply(op, lanes, {result.type, result.At(0).data}, {inputs[0].values, inputs[1].values, inputs[2].values});
     if (dst.type == Type::kHalf && !on_bits && ControlBit(kGlobalSaturationBit) && !ControlBit(kFloatOverflowBit)) {
         SaturateFloats(dst.type, result.At(0).data, lanes);
+    }
+    if (mask.flushes) {
+        FlushSubnormals(result);
     }
     for (const Elements& source : sources) {
         result.Inherit(source.source);

@@ -53,6 +53,7 @@ struct Scheduler {
     std::vector<Coroutine*> idle;
     size_t taken = 0;  // of the coroutines, in this launch
     WarpValues exchanged{};
+    int64_t dynamic_ub = 0;
 } scheduler;
 
 Thread& Running() { return scheduler.threads[thread_launch.running]; }
@@ -290,6 +291,7 @@ void RunThreads(const Call& call, dim3 grid, dim3 threads, void (*body)(const vo
     RunToTheEnd();
     core->ub_watcher = core->gm_watcher = nullptr;
     core->stack = stack;
+    scheduler.dynamic_ub = 0;
     RecordThreadAccesses();
     CheckRoomForCache(site);  // by now the threads have declared their arrays
 }
@@ -306,11 +308,14 @@ void* StaticUb(const Call& call, const void* declaration, int64_t bytes) {
     if (is_new) {
         Arena& arena = PipeArena(Memory::kUb);
         entry->second = arena.next = std::max(arena.next, std::min(core->reserved_bytes, UbBytes()));
+        bytes = bytes == 0 ? scheduler.dynamic_ub : bytes;
         bytes = bytes == 0 ? std::max<int64_t>(UbBytes() - kLeastCacheBytes - arena.next, 0) : bytes;
         Reserve(call, Memory::kUb, arena, {1}, {bytes});
     }
     return core->Ub().cells.data + entry->second;
 }
+
+void SetDynamicUb(int64_t bytes) { scheduler.dynamic_ub = bytes; }
 
 void AwaitThreads(const Call& call) {
     NeedThread(call);
