@@ -97,6 +97,8 @@ CASES = {
         ("f4", "f4", lambda a, b, x: np.log2(abs(a)) - np.log10(abs(a))),
     "Relu(c, a, all); LeakyRelu(d, b, 0.5, all); Add(c, c, d, all);":
         ("f4", "f4", lambda a, b, x: np.maximum(a, 0) + np.where(b > 0, b, b / 2)),
+    "Duplicate(a, -0.0f); Duplicate(b, 0); Min((RegTensor<float>&)c, a, b, first5);":
+        ("f4", "u4", lambda a, b, x: [2**31] * 5),
     "Prelu(c, a, b, all);": ("f4", "f4", lambda a, b, x: np.where(a > 0, a, a * b)),
     "AbsSub(c, a, b, all); Axpy(c, a, 2, all);": ("f4", "f4", lambda a, b, x: abs(a - b) + 2 * a),
     "Move(c, a); MulDstAdd(c, b, a, all);": ("f4", "f4", lambda a, b, x: a * b + a),

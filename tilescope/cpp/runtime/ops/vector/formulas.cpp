@@ -24,13 +24,14 @@ struct Chunk {
     }
 };
 
+// NaN wins, and -0 is less than +0.
 template <typename W>
 W Larger(W a, W b) {
-    return a > b || a != a ? a : b;  // NaN wins
+    return a > b || a != a || (a == b && std::signbit(b)) ? a : b;
 }
 template <typename W>
 W Smaller(W a, W b) {
-    return a < b || a != a ? a : b;
+    return a < b || a != a || (a == b && std::signbit(a)) ? a : b;
 }
 template <typename W>
 W Logistic(W x) {
