@@ -67,6 +67,11 @@ def _maximum(x1: Array, x2: Array) -> Array:
     return y
 
 
+def _tanh(x: Array) -> Array:
+    """The kernel's polynomial gives +0 for -0."""
+    return np.asarray(np.tanh(x) + 0)
+
+
 def _gelu(x: Array) -> Array:
     return np.asarray(x / (1 + np.exp(-1.595769121 * (x + 0.044715 * x * x * x))))
 
@@ -106,7 +111,7 @@ FAMILY = [
     unary("Rsqrt", "1 / sqrt(x).", lambda x: 1 / np.sqrt(x), _widened_halves(103, (101, 102)), **APPROXIMATE),
     unary("Reciprocal", "1 / x.", lambda x: 1 / x, _CURVES, compact=False, workspace_bytes=32, **APPROXIMATE),
     unary("Ceil", "The least whole number not below x.", np.ceil, on("f32 f16 bf16", 4, (7, 3, 5))),
-    unary("Tanh", "The hyperbolic tangent of x.", np.tanh, _CURVES, compact=False, **APPROXIMATE),
+    unary("Tanh", "The hyperbolic tangent of x.", _tanh, _CURVES, compact=False, **APPROXIMATE),
     unary("Gelu", "GELU in its tanh form.", _gelu, _CURVES, **APPROXIMATE),
     unary("Relu", "max(x, 0); NaN stays.", lambda x: np.where(x <= 0, x.dtype.type(0), x), _RELU),
     unary("LogicalNot", "not x.", np.logical_not, on("bool", 6, 101, via="f16")),
