@@ -88,7 +88,7 @@ class Walk:
     def _of_threads(self, event: Events) -> str:
         if event.tensor < 0:
             return tr("launches threads")
-        where = f"{self.plan.schedule.names[event.tensor]} {tr(words.span(event.start, event.stop))}"
+        where = f"{self.plan.schedule.names[event.tensor]} {tr(words.span(int(event.start), int(event.stop)))}"
         if event.flags & Flag.ATOMIC:
             return tr("has its threads update {where} atomically", where=where)
         if event.is_write:

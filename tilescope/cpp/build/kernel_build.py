@@ -66,7 +66,7 @@ _HOOKED = (
 )
 # Headers that the operator repositories share. The stand-ins hold what they do, so a repository's own is not read.
 _REPLACED = re.compile(r"(\w+/)*(kernel_operator\w*|kernel_tiling|template_argument)\.h|op_kernel/platform_util\.h")
-_LAUNCH = re.compile(r"\b[\w:]+(<[^;<>]*>)?\s*<<<[^;]*")
+_LAUNCH = re.compile(r"\b[\w:]+(<[^;<>]*>)?\s*<<\s*<[^;]*")
 _ABOUT_SHORT_FLOATS = re.compile(r"error: .*ShortFloat")
 # The vendor's compiler is a clang.
 _ONLY_GCC_MINDS = re.compile("explicit specialization in non-namespace|designator order|sorry, unimplemented")

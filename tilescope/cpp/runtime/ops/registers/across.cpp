@@ -152,7 +152,7 @@ void SqueezeRegister(const Call& call, bool counts_bytes, const Register& mask, 
         kept += IsOn(mask, lane * MaskStep(src)) ? 1 : 0;
     }
     if (counts_bytes) {
-        Registers().last_squeezed = int64_t{kept} * src.size;
+        VectorUnit().last_squeezed = int64_t{kept} * src.size;
     }
     result.WriteTo(dst);
 }

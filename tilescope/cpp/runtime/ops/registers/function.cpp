@@ -49,7 +49,7 @@ void WatchScalars(void* address, int64_t bytes, bool writes) {
 }
 
 Stream& StreamAt(int site, int64_t at) {
-    RegisterState& state = Registers();
+    RegisterState& state = VectorUnit();
     Stream& stream = state.streams[site];
     state.calls_seen = recorder.calls;
     const Slot* home = SlotOf(stream.place);
@@ -84,15 +84,15 @@ Register::Register() : RegisterCells{} {
 Register::Register(const Register& other) : RegisterCells(other) { ++live_registers; }
 
 Register::~Register() {
-    if (--live_registers == 0 && Registers().depth == 0) {
-        ForgetStores(Registers());
-        for (auto& [site, stream] : Registers().streams) {
+    if (--live_registers == 0 && VectorUnit().depth == 0) {
+        ForgetStores(VectorUnit());
+        for (auto& [site, stream] : VectorUnit().streams) {
             stream.place = {};
         }
     }
 }
 
-RegisterState& Registers() {
+RegisterState& VectorUnit() {
     if (core->registers == nullptr) {
         core->registers = std::make_shared<RegisterState>();
         if (next_store > UINT32_MAX / 2) {
@@ -106,7 +106,7 @@ RegisterState& Registers() {
 }
 
 void BeginVectorFunction(const Call& call) {
-    if (RegisterState& state = Registers(); state.depth++ == 0) {
+    if (RegisterState& state = VectorUnit(); state.depth++ == 0) {
         state.site = Enter(call);
         OpenRow(state);
         ForgetStores(state);
@@ -115,7 +115,7 @@ void BeginVectorFunction(const Call& call) {
 }
 
 void EndVectorFunction() {
-    if (RegisterState& state = Registers(); --state.depth == 0) {
+    if (RegisterState& state = VectorUnit(); --state.depth == 0) {
         state.row = -1;
         ForgetStores(state);
         core->ub_watcher = nullptr;
@@ -123,7 +123,7 @@ void EndVectorFunction() {
 }
 
 bool Instruction(const Call& call) {
-    RegisterState& state = Registers();
+    RegisterState& state = VectorUnit();
     // A function that was called directly is taken to last until the core's next other call.
     const bool is_open = state.row >= 0 && state.row + 1 == static_cast<int64_t>(recorder.rows.size());
     if (state.depth == 0 && (!is_open || state.calls_seen != recorder.calls)) {
@@ -139,12 +139,12 @@ bool Instruction(const Call& call) {
 
 void AwaitStores(const Call& call, bool before_loads, bool before_stores) {
     Instruction(call);
-    RegisterState& state = Registers();
+    RegisterState& state = VectorUnit();
     state.over_for_loads = before_loads ? next_store - 1 : state.over_for_loads;
     state.over_for_stores = before_stores ? next_store - 1 : state.over_for_stores;
 }
 
-int64_t& SqueezedBytes(const Call& /*call*/) { return Registers().squeezed_bytes; }
+int64_t& SqueezedBytes(const Call& /*call*/) { return VectorUnit().squeezed_bytes; }
 
 int64_t UbOffsetOf(const Call& call, Address address) {
     const void* plain = const_cast<const void*>(address);
@@ -169,7 +169,7 @@ UbAccess::UbAccess(const Call& call, Address address, int64_t alignment, const R
 
 // Accesses that use one register keep their order by themselves.
 void UbAccess::CheckStoresAreOver(int64_t start, int64_t bytes, bool writes) const {
-    const RegisterState& state = Registers();
+    const RegisterState& state = VectorUnit();
     const uint32_t latest = *std::max_element(&store_numbers[start], &store_numbers[start] + bytes);
     if (register_ == nullptr || latest <= (writes ? state.over_for_stores : state.over_for_loads)) {
         return;
@@ -230,7 +230,7 @@ void UbAccess::Write(int64_t offset, int64_t bytes, Cells from, int unset_source
     stream_.reach = std::max(stream_.reach, first + bytes);
     if (slot != nullptr) {
         CheckInsideBuffer(site, stream_.place, into_place, bytes, "writes");
-        WidenRow(recorder.rows[Registers().row], stream_.place, into_place, bytes);
+        WidenRow(recorder.rows[VectorUnit().row], stream_.place, into_place, bytes);
     } else if (core->reserved_bytes > 0 || first < 0 || first + bytes > UbBytes()) {
         Report("buffer_overrun", site, OperationAt(site), " writes byte ", first, " of UB, which is in no buffer.");
     }
@@ -239,7 +239,7 @@ void UbAccess::Write(int64_t offset, int64_t bytes, Cells from, int unset_source
         return;
     }
     CheckStoresAreOver(first, bytes, true);
-    Registers().stores.push_back({site, register_});
+    VectorUnit().stores.push_back({site, register_});
     std::fill_n(&store_numbers[first], bytes, next_store++);
     std::memmove(cells.data, from.data, bytes);
     std::memcpy(cells.shadow, from.shadow, bytes);
@@ -251,7 +251,7 @@ void UbAccess::Write(int64_t offset, int64_t bytes, Cells from, int unset_source
 
 void UbAccess::NoteLanes(int first, int count, int width, int size, int64_t offset) {
     const Slot* slot = SlotOf(stream_.place);
-    stream_.notes.Add({static_cast<int32_t>(Registers().row), site, 0, 1, -1, slot == nullptr ? -1 : slot->buffer,
+    stream_.notes.Add({static_cast<int32_t>(VectorUnit().row), site, 0, 1, -1, slot == nullptr ? -1 : slot->buffer,
                        stream_.repeats - 1, 1, first, count, width, size,
                        at + offset - (slot == nullptr ? 0 : slot->at), size, 0});
 }

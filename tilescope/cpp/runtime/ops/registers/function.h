@@ -42,7 +42,7 @@ struct RegisterState {
     int64_t last_squeezed = 0;
 };
 
-RegisterState& Registers();
+RegisterState& VectorUnit();
 
 // Counts an instruction. False in a run without values, which leaves arithmetic out.
 bool Instruction(const Call& call);

@@ -304,7 +304,7 @@ void StoreUnaligned(const Call& call, PartBlock& part, Address dst, int64_t byte
 }
 
 void StoreSqueezed(const Call& call, PartBlock& part, Address base, bool advances, const Vector& src) {
-    RegisterState& state = Registers();
+    RegisterState& state = VectorUnit();
     StoreUnaligned(call, part, static_cast<const volatile uint8_t*>(base) + state.squeezed_bytes, state.last_squeezed,
                    src);
     state.squeezed_bytes += advances ? state.last_squeezed : 0;

@@ -174,7 +174,7 @@ bool Note(const Call& call, uint8_t* address, int64_t bytes, Touching how, bool 
     progress_seen = changes_made + run.progress;
     if (reads && times > kReadsOfAPoll) {
         times = 0;
-        LetOthersRun(site);
+        LetOtherThreadsRun(site);
     }
     return (InGm(address) ? NoteInGm : NoteInUb)(site, address, bytes, how, reads);
 }

@@ -101,7 +101,7 @@ Touched Now(int site, bool is_atomic = false, bool is_silent = false) {
             is_atomic, is_silent};
 }
 
-void ReportRace(int site, const char* mine, const Touched& earlier, const char* theirs, bool is_mild) {
+void ReportThreadRace(int site, const char* mine, const Touched& earlier, const char* theirs, bool is_mild) {
     Fault& fault = Report("thread_race", site, "Thread ", thread_launch.running, " ", mine, " an element that thread ",
                           earlier.thread, " ", theirs, " at {other}, with no barrier between them.");
     if (fault.other_site < 0 || !is_mild) {
@@ -124,9 +124,11 @@ void SettleLastWrite() {
     ForEachCell(write.address, std::exchange(write.bytes, 0), [&](Cell& cell) {
         const bool commutes = write.is_atomic ? cell.write.is_atomic : is_silent && !cell.write.is_atomic;
         if (!commutes && !(is_silent && cell.write.is_silent) && MayOverlap(cell.write)) {
-            ReportRace(write.site, verb, cell.write, cell.write.is_atomic ? "atomically updates" : "writes", false);
+            ReportThreadRace(write.site, verb, cell.write, cell.write.is_atomic ? "atomically updates" : "writes",
+                             false);
         } else if (!is_silent && MayOverlap(cell.read)) {
-            ReportRace(write.site, verb, cell.read, "reads", write.is_atomic);  // a look before an atomic may be meant
+            ReportThreadRace(write.site, verb, cell.read, "reads",
+                             write.is_atomic);  // a look before an atomic may be meant
         }
         const bool was_changed = cell.write.time >= races.barrier && !cell.write.is_silent;
         cell.write = Now(write.site, write.is_atomic, is_silent && !was_changed);
@@ -146,8 +148,8 @@ void NoteForRaces(int site, const uint8_t* address, int64_t bytes, Touching how)
     }
     ForEachCell(address, bytes, [&](Cell& cell) {
         if (!cell.write.is_silent && MayOverlap(cell.write)) {
-            ReportRace(site, "reads", cell.write, cell.write.is_atomic ? "atomically updates" : "writes",
-                       cell.write.is_atomic);
+            ReportThreadRace(site, "reads", cell.write, cell.write.is_atomic ? "atomically updates" : "writes",
+                             cell.write.is_atomic);
         }
         if (!MayOverlap(cell.read)) {
             cell.read = Now(site);

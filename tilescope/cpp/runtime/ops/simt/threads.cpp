@@ -29,7 +29,7 @@ constexpr int64_t kLeastCacheBytes = 32 << 10;
 constexpr int kMostIdleRounds = 64;
 
 // swapcontext makes a system call at each switch, so it only starts a coroutine, and jumps do the rest.
-struct Coroutine {
+struct ThreadStack {
     uint8_t* stack;
     jmp_buf start;
     jmp_buf resume;
@@ -39,7 +39,7 @@ enum class State : uint8_t { kReady, kAtWarpCall, kAtBarrier, kPolling, kEnded }
 
 struct Thread {
     State state = State::kReady;
-    Coroutine* coroutine = nullptr;
+    ThreadStack* own = nullptr;
     int site = -1;  // of its wait
     uint64_t brought = 0;
 };
@@ -49,9 +49,9 @@ struct Scheduler {
     const void* context = nullptr;
     jmp_buf back{};
     std::vector<Thread> threads;
-    std::deque<Coroutine> coroutines;  // kept from launch to launch
-    std::vector<Coroutine*> idle;
-    size_t taken = 0;  // of the coroutines, in this launch
+    std::deque<ThreadStack> stacks;  // kept from launch to launch
+    std::vector<ThreadStack*> idle;
+    size_t taken = 0;  // of the stacks, in this launch
     WarpValues exchanged{};
     int64_t dynamic_ub = 0;
 } scheduler;
@@ -60,7 +60,7 @@ Thread& Running() { return scheduler.threads[thread_launch.running]; }
 
 // NOLINTBEGIN(cert-err52-cpp): no destructor lies between these jumps
 void RunThreadAfterThread() {
-    if (_setjmp(scheduler.coroutines.back().start) != 0) {
+    if (_setjmp(scheduler.stacks.back().start) != 0) {
         try {
             scheduler.body(scheduler.context);
         } catch (const std::bad_alloc&) {
@@ -77,10 +77,10 @@ void RunThreadAfterThread() {
     if (memory == MAP_FAILED || mprotect(memory, kThreadGuardBytes, PROT_NONE) != 0) {
         Stop(Ending::kNoMemory);
     }
-    scheduler.coroutines.push_back({static_cast<uint8_t*>(memory) + kThreadGuardBytes, {}, {}});
+    scheduler.stacks.push_back({static_cast<uint8_t*>(memory) + kThreadGuardBytes, {}, {}});
     ucontext_t context{};
     getcontext(&context);
-    context.uc_stack = {scheduler.coroutines.back().stack, 0, kThreadStackBytes};
+    context.uc_stack = {scheduler.stacks.back().stack, 0, kThreadStackBytes};
     makecontext(&context, RunThreadAfterThread, 0);
     if (_setjmp(scheduler.back) == 0) {
         setcontext(&context);
@@ -96,22 +96,22 @@ void RunThreadAfterThread() {
 [[gnu::noinline]] void Wait(State state, int site) {
     Running().state = state;
     Running().site = site;
-    if (_setjmp(Running().coroutine->resume) == 0) {
+    if (_setjmp(Running().own->resume) == 0) {
         _longjmp(scheduler.back, 1);
     }
 }
 // NOLINTEND(cert-err52-cpp)
 
-Coroutine* IdleCoroutine() {
+ThreadStack* IdleCoroutine() {
     if (!scheduler.idle.empty()) {
-        Coroutine* coroutine = scheduler.idle.back();
+        ThreadStack* coroutine = scheduler.idle.back();
         scheduler.idle.pop_back();
         return coroutine;
     }
-    if (scheduler.taken == scheduler.coroutines.size()) {
+    if (scheduler.taken == scheduler.stacks.size()) {
         AddCoroutine();
     }
-    return &scheduler.coroutines[scheduler.taken++];
+    return &scheduler.stacks[scheduler.taken++];
 }
 
 dim3 Coordinates(uint32_t number, dim3 sizes) {
@@ -120,22 +120,22 @@ dim3 Coordinates(uint32_t number, dim3 sizes) {
 
 void GiveTurn(int number) {
     Thread& thread = scheduler.threads[thread_launch.running = number];
-    const bool is_new = thread.coroutine == nullptr;
+    const bool is_new = thread.own == nullptr;
     if (is_new) {
-        thread.coroutine = IdleCoroutine();
+        thread.own = IdleCoroutine();
         ++run.progress;
     }
     threadIdx = Coordinates(number, blockDim);
     scheduler.exchanged.own_lane = number % warpSize;
-    const auto stack = reinterpret_cast<uintptr_t>(thread.coroutine->stack);
+    const auto stack = reinterpret_cast<uintptr_t>(thread.own->stack);
     core->stack = {stack, stack + kThreadStackBytes - (2 * sizeof(void*))};
-    SwitchTo(is_new ? thread.coroutine->start : thread.coroutine->resume);
+    SwitchTo(is_new ? thread.own->start : thread.own->resume);
     SettleLastWrite();
     if (run.ending == Ending::kNoMemory) {
         Stop(Ending::kNoMemory);
     }
     if (thread.state == State::kEnded) {
-        scheduler.idle.push_back(thread.coroutine);
+        scheduler.idle.push_back(thread.own);
     }
 }
 
@@ -322,7 +322,7 @@ void AwaitThreads(const Call& call) {
     Wait(State::kAtBarrier, EnterInThread(call));
 }
 
-void LetOthersRun(int site) { Wait(State::kPolling, site); }
+void LetOtherThreadsRun(int site) { Wait(State::kPolling, site); }
 
 const WarpValues& Exchange(const Call& call, uint64_t bits) {
     NeedThread(call);

@@ -21,7 +21,7 @@ inline ThreadLaunch thread_launch;
 // A thread's stack begins at the launch, so the launch's callers are added to its sites.
 int EnterInThread(const Call& call);
 // For a thread that reads one place over and over: it may be waiting for another.
-void LetOthersRun(int site);
+void LetOtherThreadsRun(int site);
 
 // accesses.cpp
 void BeginThreadAccesses();
