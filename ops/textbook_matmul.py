@@ -23,7 +23,8 @@ from tilescope.authoring import (
 
 FRACTAL = 16  # Cube works on squares of this side
 USUAL_M, USUAL_N = 128, 256  # the sums of such a block fill A2's L0C
-LEAST_SIDE = 64  # a smaller block would cost more in loads than another core saves
+LEAST_SIDE = 64  # a smaller share would cost more in loads than another core saves
+LOAD_COST = 64  # multiply-adds take about as long as loading one element
 MOST_SIDE = 4080  # Mmad takes 4,095; this is the most in whole fractals
 
 
@@ -37,45 +38,45 @@ def sizes(case: Case) -> tuple[int, int, int]:
     return m, n, k
 
 
-def base_block(case: Case, why: Why) -> tuple[int, int, int]:
-    (m, n, k), asked, room = sizes(case), case.attrs, case.cube_bytes
-    for name, value in asked.items():
-        if value % FRACTAL or not 0 <= value <= MOST_SIDE:
-            raise Rejected(
-                f"{name} is a multiple of {FRACTAL} up to {MOST_SIDE:,}, or 0 to let the tiling choose.", name
-            )
+def core_share(case: Case, why: Why) -> tuple[int, int]:
+    """The rows and columns of C for each core. They are whole blocks if a block's size is asked for."""
+    (m, n, _), cores = sizes(case), case.cube_cores
+
+    def side(whole: int, parts: int, asked: int) -> int:
+        return min(whole, max(round_up(ceil_div(whole, parts), asked or FRACTAL), asked or LEAST_SIDE))
+
+    grids = ((down, cores // down) for down in range(cores, 0, -1))  # among equals, the wider share
+    shares = [(side(m, down, case.attrs["base_m"]), side(n, across, case.attrs["base_n"])) for down, across in grids]
+    rows, columns = min(shares, key=lambda share: share[0] * share[1] + LOAD_COST * sum(share))
+    why.note(
+        "How large is a core's share of C?",
+        f"{rows:,} × {columns:,}",
+        "the smallest and squarest that {cores:,} Cube cores allow",
+        cores=cores,
+    )
+    return rows, columns
+
+
+def base_block(case: Case, why: Why, rows: int, columns: int) -> tuple[int, int, int]:
+    asked, room = case.attrs, case.cube_bytes
     sums = room["L0C"] // 4
     in_l0 = min(room["L0A"], room["L0B"]) // (2 * case.itemsize)  # elements in one of two halves
-    longest = min(MOST_SIDE, in_l0 // (asked["base_k"] or FRACTAL))
+    longest = in_l0 // (asked["base_k"] or FRACTAL)
 
-    def side(wanted: int, usual: int, whole: int, most: int) -> int:
-        return min(wanted or max(FRACTAL, round_down(min(usual, most), FRACTAL)), round_up(whole, FRACTAL))
+    def side(wanted: int, whole: int, most: int) -> int:
+        """Unless one is wanted, the shortest that needs no more pieces than the longest would."""
+        pieces = ceil_div(whole, max(FRACTAL, round_down(most, FRACTAL)))
+        return min(wanted or round_up(ceil_div(whole, pieces), FRACTAL), round_up(whole, FRACTAL))
 
-    base_m = side(asked["base_m"], USUAL_M, m, min(longest, sums // (asked["base_n"] or FRACTAL)))
-    base_n = side(asked["base_n"], USUAL_N, n, min(longest, sums // base_m))
-    blocks, cores = ceil_div(m, base_m) * ceil_div(n, base_n), case.cube_cores
-    if why.ask(
-        "Do large blocks leave Cube cores idle?",
-        blocks < cores,
-        "{blocks:,} blocks for {cores:,} cores",
-        blocks=blocks,
-        cores=cores,
-    ):
-        while ceil_div(m, base_m) * ceil_div(n, base_n) < cores:
-            free_m, free_n = base_m * (not asked["base_m"]), base_n * (not asked["base_n"])
-            if max(free_m, free_n) < 2 * LEAST_SIDE:
-                break
-            if free_m > free_n:
-                base_m = round_up(base_m // 2, FRACTAL)
-            else:
-                base_n = round_up(base_n // 2, FRACTAL)
+    base_m = side(asked["base_m"], rows, min(USUAL_M, longest, sums // (asked["base_n"] or FRACTAL)))
+    base_n = side(asked["base_n"], columns, min(USUAL_N, longest, sums // base_m))
     why.note(
         "How large is a base block of C?",
         f"{base_m:,} × {base_n:,}",
-        "as asked, or else as large as C, L0C and the cores allow; L0C holds {sums:,} sums",
+        "as asked, or else as large as the share and L0C allow; L0C holds {sums:,} sums",
         sums=sums,
     )
-    base_k = side(asked["base_k"], MOST_SIDE, k, in_l0 // max(base_m, base_n))
+    base_k = side(asked["base_k"], sizes(case)[2], in_l0 // max(base_m, base_n))
     why.note(
         "How deep is a step along K?",
         base_k,
@@ -85,31 +86,32 @@ def base_block(case: Case, why: Why) -> tuple[int, int, int]:
     return base_m, base_n, base_k
 
 
-def core_grid(down: int, across: int, cores: int) -> tuple[int, int]:
-    """A share's blocks down and across: as few as may be, and then the squarest."""
-    shares = [(ceil_div(down, rows), ceil_div(across, cores // rows)) for rows in range(1, min(cores, down) + 1)]
-    return min(shares, key=lambda share: (share[0] * share[1], sum(share)))
+def cut(whole: int, piece: int) -> tuple[int, int]:
+    """How many pieces there are, and how long the last is."""
+    return ceil_div(whole, piece), (whole - 1) % piece + 1
 
 
 def tiling(case: Case, why: Why) -> Tiling:
-    (m, n, k), (base_m, base_n, base_k) = sizes(case), base_block(case, why)
-    down, across = ceil_div(m, base_m), ceil_div(n, base_n)
+    m, n, k = sizes(case)
+    for name, value in case.attrs.items():
+        if value % FRACTAL or not 0 <= value <= MOST_SIDE:
+            raise Rejected(
+                f"{name} is a multiple of {FRACTAL} up to {MOST_SIDE:,}, or 0 to let the tiling choose.", name
+            )
+    share_m, share_n = core_share(case, why)
+    (cores_m, tail_m), (cores_n, tail_n) = cut(m, share_m), cut(n, share_n)
     why.note(
-        "How many base blocks has C?", down * across, "{rows:,} down, {columns:,} across", rows=down, columns=across
+        "How many Cube cores work?",
+        cores_m * cores_n,
+        "{rows:,} down, {columns:,} across",
+        rows=cores_m,
+        columns=cores_n,
     )
-    blocks_m, blocks_n = core_grid(down, across, case.cube_cores)
-    share_m, share_n = min(m, blocks_m * base_m), min(n, blocks_n * base_n)
-    cores_m, cores_n, steps = ceil_div(m, share_m), ceil_div(n, share_n), ceil_div(k, base_k)
-    why.note(
-        "How do the Cube cores share C?",
-        f"{cores_m:,} × {cores_n:,}",
-        "each takes up to {rows:,} × {columns:,} blocks, the fewest that {cores:,} cores allow",
-        rows=blocks_m,
-        columns=blocks_n,
-        cores=case.cube_cores,
-    )
-    tail_m, tail_n, tail_k = m - (cores_m - 1) * share_m, n - (cores_n - 1) * share_n, k - (steps - 1) * base_k
+    base_m, base_n, base_k = base_block(case, why, share_m, share_n)
+    steps, tail_k = cut(k, base_k)
     why.note("How many steps does a block take along K?", steps, "the last is {depth:,} deep", depth=tail_k)
+    down = (cores_m - 1) * ceil_div(share_m, base_m) + ceil_div(tail_m, base_m)
+    across = (cores_n - 1) * ceil_div(share_n, base_n) + ceil_div(tail_n, base_n)
     why.note("How often is each element of a read?", across, "once for each column of blocks")
     why.note("How often is each element of b read?", down, "once for each row of blocks")
     fields = {"N": n, "K": k, "coresM": cores_m, "coresN": cores_n, "singleCoreM": share_m, "singleCoreN": share_n}

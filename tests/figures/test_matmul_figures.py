@@ -61,7 +61,7 @@ def test_a_blocks_strips_are_its_rows_of_a_and_its_columns_of_b():
     assert block.strip(b).pieces.tolist() == [[0, 32, 96, 120], [32, 64, 96, 120], [64, 77, 96, 120]]
     told = notes(figures.strips(plan, selected=(0, 11)))
     assert "4 × 24 sums, in 3 steps of up to 32 along K. a is loaded 3 times. b is loaded 4 times." in told
-    assert picked(plan, 2.12, 2.12) == (0, 11) and picked(plan, 0.5, 2) is None
+    assert picked(plan, 2.19, 2.19) == (0, 11) and picked(plan, 0.5, 2) is None
 
 
 def test_each_memory_has_a_bar_and_an_overflow_shows():
@@ -98,7 +98,7 @@ def test_a_cpp_matmul_has_the_same_pictures_and_no_false_waste(way):
     schedule = plan.schedule
     assert [one.name for one in factors(schedule)] == ["a", "b"] and "of 24 Cube cores" in describe.summary(plan)
     c = as_matrix(schedule, schedule.lead.tensor)
-    for element in (0, c.size // 2, c.size - 1):
+    for element in range(0, c.size, 9973):
         block = Block(schedule, int(schedule.owners(c.name, np.array([element])).last[0]))
         row, column = divmod(element, 520)
         a, b = (block.strip(one).pieces for one in factors(schedule))

@@ -30,8 +30,8 @@ WORKED_ON_PAPER = {
     "cliffs": "12400",
     "sum": "9",
     "long-rows": "16",
-    "masked-tail": "31",  # 735 = 2 * 256 + 223, and 223 = 3 * 64 + 31
     "two-dimensions": "792",
+    "masked-tail": "31",  # 735 = 2 * 256 + 223, and 223 = 3 * 64 + 31
     "finding-a-bug": "32",
     "remainder": "48",
     "padded-length": "12",

@@ -111,7 +111,7 @@ def test_counting_tells_what_a_recording_does(tmp_path, edit, faults):
     for name in ("core", "tile", "kind", "tensor", "start", "bursts", "burst_bytes", "stride", "pad"):
         assert np.array_equal(getattr(listed, name), getattr(theirs.summary, name)), name
     assert np.array_equal(listed.stop[listed.is_copy], theirs.summary.stop[listed.is_copy])
-    for name, tensor in () if edit else ours.tensors.items():
+    for name, tensor in ours.tensors.items():
         elements = np.arange(tensor.size)
         assert np.array_equal(ours.times_loaded(name, elements), theirs.times_loaded(name, elements))
         assert np.array_equal(ours.owners(name, elements).last, theirs.owners(name, elements).last)
@@ -149,9 +149,9 @@ def test_8192_cubed_is_counted_in_a_few_rows():
     plan = tilescope.plan(case(8192, 8192, 8192))
     schedule, report = plan.schedule, tilescope.check(plan)
     assert [plan.tiling[name] for name in ("baseM", "baseN", "baseK")] == [128, 256, 64]
-    assert len(schedule.summary.kind) < 300 and plan.stats.transfers == 2048 * (2 * 128 + 1)
+    assert len(schedule.summary.kind) < 600 and plan.stats.transfers == 66 * 32 * (2 * 128 + 1)
     assert schedule.bytes_used(Memory.L0C) == 128 * 1024 and report.findings == []
-    assert [schedule.times_loaded(name, np.array([0, 2**26 - 1])).tolist() for name in "ab"] == [[32, 32], [64, 64]]
+    assert [schedule.times_loaded(name, np.array([0, 2**26 - 1])).tolist() for name in "ab"] == [[32, 32], [66, 66]]
     assert "too large to run on values" in report.unchecked["wrong_output"]
 
 
@@ -182,7 +182,10 @@ def test_nonsense_is_refused_by_its_cause(given, edit, words):
 @pytest.mark.parametrize(
     ("given", "edit", "expected"),
     [
-        *((case(*shape), None, set()) for shape in ((1, 1, 1), (16, 4096, 4096), (1024, 512, 2048), (500, 300, 1000))),
+        *(
+            (case(*shape), None, set())
+            for shape in ((1, 1, 1), (700, 900, 700), (16, 4096, 4096), (1024, 512, 2048), (500, 300, 1000))
+        ),
         (case(2048, 2048, 2048, (32, 32, 0)), None, {"refetched_data"}),
         (
             case(2048, 2048, 2048),
@@ -199,6 +202,14 @@ def test_nonsense_is_refused_by_its_cause(given, edit, words):
 def test_waste_is_told_only_where_there_is_some(given, edit, expected):
     found = tilescope.check(tilescope.plan(given, edit), simulate_up_to=0).findings
     assert {(one.name, one.severity) for one in found} == {(name, "warning") for name in expected}
+
+
+def test_it_is_swept_compared_hunted_and_advised_on():
+    small = case(256, 128, 256, (16, 16, 16), cores=8)
+    assert not any(point.rejected for point in tilescope.sweep(small, points=4).points)
+    assert tilescope.compare(small, case(256, 128, 256, cores=8)).rows()
+    assert tilescope.hunt("textbook_matmul", tries=12).status == 0
+    assert any("base_" in one.change for one in tilescope.suggest(tilescope.plan(small)))
 
 
 def test_the_manuals_cube_kernel_is_right(tmp_path):

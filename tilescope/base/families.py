@@ -85,6 +85,11 @@ class Family(NamedTuple):
     held_back: int = 0  # bytes of UB and of L1 that the chip has and the platform does not report
     runs_cube: bool = False  # Tilescope has its Cube calls
 
+    @property
+    def whole_cube_memories(self) -> dict[Memory, int]:
+        """What a kernel may use, which of L1 is more than the platform reports."""
+        return {memory: size + self.held_back * (memory == Memory.L1) for memory, size in self.cube.memories.items()}
+
 
 def _vector(per_ai_core: int, ub_bytes: int, macro: str) -> CoreKind:
     return CoreKind("vector", per_ai_core, {Memory.UB: ub_bytes}, (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3), macro)

@@ -44,9 +44,8 @@ def _overflow(schedule: Schedule) -> Iterator[Finding]:
 
 def _cube_overflows(schedule: Schedule) -> Iterator[Finding]:
     family = FAMILIES[schedule.case.chip.family]
-    for memory, reported in family.cube.memories.items() if schedule.cube_slots else ():
-        used, size = schedule.bytes_used(memory), reported + family.held_back * (memory == Memory.L1)
-        if used > size:
+    for memory, size in family.whole_cube_memories.items() if schedule.cube_slots else ():
+        if (used := schedule.bytes_used(memory)) > size:
             slot = next(slot for slot in schedule.slots_in(memory) if slot.address + slot.buffer.n_bytes > size)
             message = (
                 f"The buffers take {used:,} B, which is {used - size:,} B more than the {size:,} B of {memory.label}. "

@@ -43,7 +43,7 @@ def idle_cube_cores(schedule: Schedule, stats: Stats) -> Iterator[Finding]:
             f"{idle} of the {offered} Cube cores have no work, while the busiest computes {tiles} of C.",
             idle,
             "cores",
-            advice="Cut C into a share for every Cube core. If C is too small for that, split K and add atomically.",
+            advice="Launch a block for every Cube core, each with a share of C. If C is too small for that, split K.",
             **_at_product(schedule, int(busy.argmax())),
         )
 

@@ -24,7 +24,7 @@ from tilescope.views.matmul import Block, Strip, as_matrix, factors
 from tilescope.views.stepping import tile_name
 
 _CELLS = (64, 64)
-_APART = 1.0 + 1 / 8  # from one panel's corner to the next one's; each is a unit square, whatever its shape
+_APART = 1.2  # from one panel's corner to the next one's; each is a unit square, whatever its shape
 _MOST_PIECES = 32  # of a strip, that are outlined one by one
 _LOADS_SCALE = ((0, "#e4d9f2"), (1, "#7f5ab8"))  # unlike any core's colour
 _GREY = "#888"
@@ -52,7 +52,7 @@ class _Panel:
 
     def label(self, more: str = "") -> dict[str, Any]:
         text = f"<b>{escape(self.matrix.name)}</b> {words.brief_shape(self.matrix.shape)}{more}"
-        place = {"x": self.x, "y": self.y, "xanchor": "left", "yanchor": "bottom", "borderpad": 0}
+        place = {"x": self.x, "y": self.y, "xanchor": "left", "yanchor": "bottom", "borderpad": 0, "yshift": 2}
         return {"text": text, "showarrow": False, "font": {"size": 11}, **place}
 
     def outlines(self, strip: Strip) -> list[Trace]:
@@ -138,7 +138,13 @@ def _blocks(plan: Plan, panel: _Panel) -> list[Trace]:
 def _loads(panel: _Panel, counts: Array, most: int) -> Trace:
     z = np.where(counts > 0, counts, np.nan).reshape(panel.grid.elements.shape).astype(np.float32)
     hover = tr("Loads of this part of {tensor}: {number}", tensor=escape(panel.matrix.name), number="%{z:,d}")
-    scale = {"colorscale": _LOADS_SCALE, "zmin": 0, "zmax": max(most, 4), "showscale": False, "hoverongaps": False}
+    scale = {
+        "colorscale": _LOADS_SCALE,
+        "zmin": 0,
+        "zmax": max(1.25 * most, 4),
+        "showscale": False,
+        "hoverongaps": False,
+    }
     return (
         {"type": "heatmap", "name": "loads", "z": z, "hovertemplate": f"{hover}<extra></extra>"} | scale | panel.placed
     )
@@ -190,14 +196,17 @@ def roofline(plan: Plan, *, height: int = 340) -> go.Figure:
     ]
     share = words.percent(roof.speed / roof.peak)
     note = tr(
-        "about {share} of the {peak:,.0f} TFLOPS of {cores}",
+        "estimated at {share} of the {peak:,.0f} TFLOPS of {cores}",
         share=share,
         peak=roof.peak,
         cores=words.count(plan.case.cube_cores, "Cube core"),
     )
 
     def logarithmic(title: str, least: float, most: float) -> dict[str, Any]:
-        ends, ticks = [math.log10(least), math.log10(most)], {"dtick": 1, "tickformat": ",~g"}
+        ends, ticks = (
+            [math.log10(least), math.log10(most)],
+            {"dtick": 1 if most > 300 * least else "D2", "tickformat": ",~g"},
+        )
         return axis(title, type="log", range=ends, showgrid=True, gridcolor=NEUTRAL, fixedrange=True, **ticks)
 
     return make_figure(

@@ -103,9 +103,11 @@ def _bars(window: Window, pipes: list[Pipe], origin: float) -> Iterator[dict[str
         yield placed("stalls", stalls, 0.22) | {"marker": {"color": NEUTRAL, "line": {"width": 0}}}
     work = [span for span in window.spans if span.awaits is None]
     seam = {"width": 0.5 * (len(work) <= _MOST_OUTLINED), "color": paper()}
+    # A Cube core's steps are too narrow for a number, so only the end of each block has one.
+    labelled = ({Pipe.FIX} if Pipe.M in pipes else pipes) if len(window.tiles) <= _MOST_LABELLED else ()
     yield placed("work", work, 0.85) | {
         "marker": {"color": [CATEGORIES[span.tile % 4] for span in work], "line": seam},
-        "text": [f"{span.tile:,}" if len(window.tiles) <= _MOST_LABELLED else "" for span in work],
+        "text": [f"{span.tile:,}" if span.pipe in labelled else "" for span in work],
         "textposition": "inside",
         "insidetextanchor": "middle",
         "textangle": 0,

@@ -71,8 +71,7 @@ def _buffers(schedule: Schedule, memory: Memory, used: int, budget: int, row: in
 def _memory_bars(plan: Plan, height: int | None) -> go.Figure:
     """Each memory has its own scale, since L1 is 500 times the bias table."""
     schedule = plan.schedule
-    sizes = {Memory[name]: size for name, size in plan.case.cube_bytes.items()}
-    sizes[Memory.L1] += FAMILIES[plan.case.chip.family].held_back
+    sizes = FAMILIES[plan.case.chip.family].whole_cube_memories
     sizes = {memory: size for memory, size in sizes.items() if memory <= Memory.L0C or schedule.slots_in(memory)}
     sizes[Memory.UB] = plan.case.ub_bytes
     used = {memory: schedule.bytes_used(memory) for memory in sizes}

@@ -6,7 +6,7 @@ import numpy as np
 
 from tilescope.base import parse, words
 from tilescope.base.errors import Rejected
-from tilescope.base.families import Memory
+from tilescope.base.families import FAMILIES, Memory
 from tilescope.base.translation import phrase, tr
 from tilescope.checks import Finding, Report
 from tilescope.cost.work import depth_in
@@ -35,7 +35,7 @@ def summary(plan: Plan) -> str:
     if stats.blocks_used > stats.cores_used:
         work = tr("{blocks:,} blocks in turn, with {tiles}", blocks=stats.blocks_used, tiles=work)
     if plan.schedule.mix.cube:
-        return tr("{plan}: {work} on {cores}", plan=opening, work=work, cores=words.listed(_kinds_used(plan)))
+        return tr("{plan}: on {cores}, {work}", plan=opening, work=work, cores=words.listed(_kinds_used(plan)))
     parts = {"plan": opening, "cores": words.count(plan.case.cores, "core"), "work": work}
     if stats.cores_used == 1:
         return tr("{plan}: 1 of {cores} runs {work}", **parts)
@@ -53,10 +53,10 @@ def _kinds_used(plan: Plan) -> list[str]:
 
 def cube_cores(plan: Plan) -> str:
     """The Cube cores and their memories, if the kernel runs on them."""
-    case = plan.case
+    case, family = plan.case, FAMILIES[plan.case.chip.family]
     if not plan.schedule.mix.cube:
         return ""
-    sizes = [f"{name} {words.size(case.cube_bytes[name])}" for name in ("L1", "L0A", "L0B", "L0C")]
+    sizes = [f"{one.name} {words.size(size)}" for one, size in family.whole_cube_memories.items() if one <= Memory.L0C]
     return tr(
         "With {vector_cores} come {cube_cores}, each with {memories}.",
         vector_cores=words.count(case.cores, "vector core"),

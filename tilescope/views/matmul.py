@@ -1,10 +1,12 @@
 """A matmul as its schedule shows it: which tensors are multiplied, and what one block of C takes of them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tilescope.base.arithmetic import Array
+from tilescope.base.families import Pipe
 from tilescope.model.tensors import Tensor
 from tilescope.schedule.events import Events, Flag, Kind
 from tilescope.schedule.protocol import Schedule
@@ -83,13 +85,20 @@ class Block:
         return Strip(rectangles(events.take(self._schedule.leads(events)), matrix))
 
     def strip(self, matrix: Tensor) -> Strip:
-        schedule, number = self._schedule, self._schedule.core_and_number(self.tile)[1]
-        for back in dict.fromkeys([*range(min(number, _TILES_BACK) + 1), number]):
-            events = self._events(self.tile - back)
+        schedule, tiles = self._schedule, self._so_far()
+        for tile in dict.fromkeys([*tiles[::-1][:_TILES_BACK], tiles[0]]):
+            events = self._events(tile)
             loads = events.take(events.of(Kind.LOAD) & (events.tensor == schedule.names.index(matrix.name)))
             if len(loads.kind):
                 break
-        return Strip(rectangles(loads, matrix), back > 0 and len(loads.kind) > 0)
+        return Strip(rectangles(loads, matrix), tile != self.tile and len(loads.kind) > 0)
+
+    def _so_far(self) -> Sequence[int]:
+        """Its core's tiles up to this one. Work for the block's other vector core has its own part of L1."""
+        schedule, graph = self._schedule, self._schedule.graph
+        if graph and schedule.mix.vector and len(own := graph.lane[(graph.tile == self.tile) & (graph.pipe == Pipe.M)]):
+            return list(np.unique(graph.tile[(graph.lane == own[0]) & (graph.tile <= self.tile)]).tolist())
+        return range(self.tile - schedule.core_and_number(self.tile)[1], self.tile + 1)
 
 
 def _handed_over(schedule: Schedule) -> tuple[Array, Array]:

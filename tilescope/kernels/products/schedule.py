@@ -25,6 +25,7 @@ from tilescope.schedule.strided import Blocks, last_and_first
 _OPERATIONS = ("DataCopy", "DataCopy", "LoadData", "LoadData", "Mmad", "Fixpipe")
 _MEMORIES = (Memory.L1, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
 _LISTED_STEPS = 2**12  # of all the tiles that are asked about together
+_MOST_WRAPS = 64
 _MOST_BYTES = 2**60
 
 
@@ -42,6 +43,15 @@ class _Boxes(NamedTuple):
 
     def take(self, which: Array) -> "_Boxes":
         return _Boxes(*(column[which] for column in self))
+
+
+def _places(rectangles: Blocks, elements: Array, stride: int) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """Elements, each with a core, a row and a column. A row that is too long runs on into the next ones."""
+    for asked, block, (down, across) in rectangles.holding(elements):
+        for back in range(_MOST_WRAPS):
+            if not (held := (down >= back) & (across + back * stride < rectangles.extent[1, block])).any():
+                break
+            yield asked[held], rectangles.core[block[held]], down[held] - back, across[held] + back * stride
 
 
 class ProductSchedule(Schedule):
@@ -260,8 +270,7 @@ class ProductSchedule(Schedule):
         """Elements, each with a core's first and last tile that move it, and how many do."""
         product = self.product
         for stage, blocks in self._footprints(tensor):
-            for asked, block, (down, across) in blocks.holding(elements):
-                core = blocks.core[block]
+            for asked, core, down, across in _places(blocks, elements, stage.stride):
                 first, width = self.core_first[core], self._across[core]
                 i, j = down // product.base_m * width, across // product.base_n
                 if stage is product.load_a:
