@@ -42,6 +42,7 @@ def draw_everything(plan):
         assert figures.strips(plan, selected=(core, number)).data
     assert any("matrix product" in told for line in Source(plan).most_telling.lines.values() for told in line.told)
     assert "Roofline" in figures.report_html(plan) and "Cube (M)" in trace(plan, count=2)
+    assert 0 < plan.stats.balance <= 1
     roof = roofline_of(plan)
     assert 0 < roof.speed < min(roof.peak, roof.intensity * roof.l2) and roof.intensity <= roof.most_intensity
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tilescope.base import words
-from tilescope.base.families import FAMILIES, Memory
+from tilescope.base.families import FAMILIES
 from tilescope.model.diagnostics import Finding
 from tilescope.model.registry import ships
 from tilescope.schedule.events import Events, Flag

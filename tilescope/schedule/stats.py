@@ -61,14 +61,14 @@ def measure(schedule: Schedule) -> Stats:
     moved = groups.elements * groups.tiles
     shares = totals(groups.core % n_cores, moved, n_cores) * schedule.tensors[schedule.lead.tensor].itemsize
     is_cube = schedule.mix.is_cube(used)
-    sharing = int(np.count_nonzero(is_cube == schedule.mix.is_cube(int(shares.argmax()))))
+    alike = shares[used[is_cube == schedule.mix.is_cube(int(shares.argmax()))]]
     largest, room = int(groups.elements.max(initial=0)), schedule.n_tiles * schedule.tile_capacity
     tile_fill = min(1.0, int(moved.sum()) / room) if room else 0.0  # what overruns a buffer does not fill it
     return Stats(
         cores_used=len(used),
         cube_cores_used=int(np.count_nonzero(is_cube)),
         blocks_used=len(busy_blocks),
-        balance=int(shares.sum()) / (sharing * int(shares.max())) if largest else 1.0,
+        balance=int(alike.sum()) / (len(alike) * int(shares.max())) if largest else 1.0,
         tiles=schedule.n_tiles,
         largest_tile=largest,
         tails=int(groups.tiles[(groups.elements > 0) & (groups.elements < largest)].sum()),

@@ -24,7 +24,7 @@ _MOST_BUILDS = 128
 _CHECKED = {
     "modes": phrase("Faults were not looked for, and cliffs are changes of mode alone."),
     "figures": phrase("Faults were not looked for."),
-    "faults": phrase("Addresses are checked at each point, and values in only a few of its tiles."),
+    "faults": phrase("Addresses are checked at each point, and values in at most a few of its tiles."),
 }
 
 
