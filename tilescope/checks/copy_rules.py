@@ -33,7 +33,10 @@ class _Rule(NamedTuple):
 def copy_rule_findings(schedule: Schedule) -> Iterator[Finding]:
     events = schedule.evidence
     transfers = events.transfers * ~events.flagged(Flag.FRACTAL)
-    for name, amounts, limit, message, advice in (*_common_rules(events), *_chip_rules(schedule.case, events)):
+    for name, amounts, limit, message, advice in (
+        *_common_rules(schedule.case, events),
+        *_chip_rules(schedule.case, events),
+    ):
         if (broken := (amounts > limit) & (transfers > 0)).any():
             total, worst = int(transfers[broken].sum()), int(amounts[broken].max())
             copies = words.count(total, "transfer") + ("" if events is schedule.summary else " of a sample")
@@ -42,7 +45,7 @@ def copy_rule_findings(schedule: Schedule) -> Iterator[Finding]:
             yield Finding.of(name, text, total, "transfers", advice=advice or KINDS[name].advice, **place)
 
 
-def _common_rules(events: Events) -> Iterator[_Rule]:
+def _common_rules(case: Case, events: Events) -> Iterator[_Rule]:
     yield _Rule(
         "oversized_padding",
         events.pad,
@@ -56,6 +59,8 @@ def _common_rules(events: Events) -> Iterator[_Rule]:
         "There are up to {worst} bursts in {copies}, and a copy takes {limit}.",
     )
     has_rows = (events.calls * events.bursts > 1) & ~events.flagged(Flag.MULTI_DIM)
+    if case.chip.family == "950":  # whose DataCopyPad can lay its rows end to end
+        has_rows &= ~(events.flagged(Flag.PAD_CALL) & (events.bursts > 1) & (events.pitch == events.burst_bytes))
     yield _Rule(
         "misaligned_ub",
         np.maximum(events.address % BLOCK_BYTES, has_rows * (events.pitch % BLOCK_BYTES)),

@@ -11,6 +11,8 @@
 #define __launch_bounds__(...)
 #define __maxnreg__(...)
 #define LAUNCH_BOUND(...)
+#define ASC_IS_AIV ASCEND_IS_AIV
+#define ASC_IS_AIC ASCEND_IS_AIC
 
 namespace tilescope {
 
