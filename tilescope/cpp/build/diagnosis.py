@@ -112,9 +112,9 @@ def explain(error: CompileError, folder: Path, side: str = "kernel") -> Operator
     for what, pattern in _UNSUPPORTED.items():
         if found := re.search(pattern, written):
             return Lacking(what, place, found[0])
-    name = unknown_name(output)
+    name, is_at_hand = unknown_name(output), re.search("/kernel/(?:registers|simt)/", next(errors_in(output)))
     for what, pattern in _NOT_AT_HAND.items():
-        if (found := re.search(pattern, written)) and (name in found[0] if name else str(INCLUDE) not in output):
+        if (found := re.search(pattern, written)) and (name in found[0] if name else not is_at_hand):
             return Lacking(what, place, found[0], detail="Name its folder with --include." * ("atvoss" in what))
     if asserted := _ASSERTED_GAP.search(first[0]):
         return Lacking(asserted[1], place)
