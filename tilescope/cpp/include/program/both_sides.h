@@ -31,13 +31,13 @@ int TilescopePrintf(const char* format, Values... values) {
 }
 #define printf TilescopePrintf
 
-namespace std {  // NOLINT(cert-dcl58-cpp): for std::printf
-using ::TilescopePrintf;
+namespace std {
+using ::TilescopePrintf;  // NOLINT(bugprone-std-namespace-modification,cert-dcl58-cpp): for std::printf
 }
 
 namespace AscendC {
 
-using ::TilescopePrintf;
+using ::TilescopePrintf;  // NOLINT(bugprone-std-namespace-modification,cert-dcl58-cpp): for std::printf
 
 // No framework has moved a program's workspace argument past the system's part.
 template <size_t kSystemBytes>

@@ -66,7 +66,7 @@ class LaunchSite {
         Request("launch", {kNumber, Number(name), Number(std::strlen(name)), blocks, stream, Number(&values)...});
     }
 
-    static int64_t Registered() {
+    static int64_t Registered() noexcept {
         static const int64_t number = Register();
         return number;
     }

@@ -68,7 +68,7 @@ class Slices {
 template <typename Target, typename Source>
 void CopySlices(const Call& call, const Target& dst, const Source& src, const AscendC::SliceInfo* to,
                 const AscendC::SliceInfo* from, uint32_t rank) {
-    const int64_t burst = from[0].burstLen * 32 / sizeof(typename Source::PrimType);
+    const int64_t burst = uint64_t{from[0].burstLen} * 32 / sizeof(typename Source::PrimType);
     if (burst == 0 || rank == 0 || rank > AscendC::K_MAX_DIM) {
         return;
     }

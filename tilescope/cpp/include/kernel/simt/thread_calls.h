@@ -11,7 +11,7 @@ struct dim3 {
     uint32_t y;
     uint32_t z;
 
-    constexpr dim3(uint32_t along_x = 1, uint32_t along_y = 1, uint32_t along_z = 1)
+    constexpr dim3(uint32_t along_x = 1, uint32_t along_y = 1, uint32_t along_z = 1) noexcept
         : x(along_x), y(along_y), z(along_z) {}
 };
 

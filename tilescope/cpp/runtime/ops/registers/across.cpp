@@ -212,7 +212,7 @@ void ReduceRegister(const Call& call, Fold fold, Group group, const Register& ma
     for (int first = 0; first < source.lanes; first += count) {
         const bool is_unset = AnyUnset(source.At(first).shadow, int64_t{count} * src.size);
         if (fold == Fold::kSum) {
-            std::array<uint64_t, 2 * kRegisterBytes / sizeof(uint64_t)> sums;
+            std::array<uint64_t, size_t{2} * kRegisterBytes / sizeof(uint64_t)> sums;
             CastArray(Rounding::kNone, count, {dst.type, sums.data()}, {src.type, source.At(first).data});
             AddUp(dst.type, dst.size, reinterpret_cast<uint8_t*>(sums.data()), count);
             result.Set(first / count, sums[0], is_unset);

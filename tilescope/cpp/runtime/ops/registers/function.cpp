@@ -11,7 +11,7 @@
 namespace tilescope {
 namespace {
 
-constexpr int64_t kLongestStep = 4 * kRegisterBytes;  // from one access of a loop to its next
+constexpr int64_t kLongestStep = int64_t{4} * kRegisterBytes;  // from one access of a loop to its next
 
 int live_registers = 0;
 std::vector<uint32_t> store_numbers;  // of the last store to each byte of UB

@@ -14,8 +14,8 @@ using Form = Distribution::Form;
 constexpr int kBlocksOfARegister = kRegisterBytes / kBlock;
 
 struct Bytes {
-    std::array<uint8_t, 2 * kRegisterBytes> data;
-    std::array<uint8_t, 2 * kRegisterBytes> shadow;
+    std::array<uint8_t, size_t{2} * kRegisterBytes> data;
+    std::array<uint8_t, size_t{2} * kRegisterBytes> shadow;
 
     Cells At(int64_t offset) { return Cells{data.data(), shadow.data()} + offset; }
 };

@@ -5,7 +5,7 @@ namespace tilescope {
 
 // By bisection, since erfc only falls.
 float InverseErfc(double value) {
-    if (!(value > 0 && value < 2)) {
+    if (std::isnan(value) || value <= 0 || value >= 2) {
         return value == 0 ? INFINITY : (value == 2 ? -INFINITY : NAN);
     }
     double low = -11;
