@@ -8,6 +8,7 @@ from tilescope.base.errors import Lacking
 from tilescope.base.families import MIXED, Memory, Pipe
 from tilescope.schedule.events import Flag, Kind
 
+pytestmark = pytest.mark.cpp
 M, K, N = 24, 40, 48
 RANDOM = np.random.default_rng(0)
 A, B, BIAS = (RANDOM.integers(-4, 5, shape) for shape in ((M, K), (K, N), N))

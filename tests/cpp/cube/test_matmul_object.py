@@ -13,6 +13,7 @@ from tilescope.cli import main
 from tilescope.formats.links import from_link
 from tilescope.schedule.events import Kind
 
+pytestmark = pytest.mark.cpp
 FOLDER = Path(__file__).with_name("fused")
 WAYS = re.findall(r"\bk[A-Z]\w+", (FOLDER / "op_kernel/data.h").read_text())
 ROUND, ODD = (128, 64, 128), (100, 77, 120)
@@ -81,7 +82,6 @@ def test_the_cube_core_does_the_work_of_both_its_vector_cores():
         ("kDoubledIndex", ROUND, "unwritten_output", "IterateAll"),
         ("kDroppedKTail", (40, 4001, 48), "wrong_output", "IterateAll"),
         ("kSameOffset", ROUND, "write_overlap", "IterateAll"),
-        ("kUndeclaredTranspose", ROUND, "device_rule", "SetTensorA"),
         ("kNotAwaited", ROUND, "missing_sync", "DataCopy"),
         ("kSwapsBlocks", (256, 64, 256), "wrong_output", "DataCopyPad"),
     ],
@@ -90,6 +90,11 @@ def test_a_mistake_under_every_plan_is_an_error_at_its_line(way, shape, name, li
     found = accusing(case(way, shape))[name]
     assert found.severity == "error"
     assert line in line_of(found)
+
+
+def test_an_undeclared_transpose_of_halves_is_a_warning_as_the_vendors_examples_have_one():
+    found = {one.name: one for one in tilescope.check(tilescope.plan(case("kUndeclaredTranspose", ROUND))).findings}
+    assert found["device_rule"].severity == "warning" and "SetTensorA" in line_of(found["device_rule"])
 
 
 def test_both_clients_of_one_cube_core_may_ask_in_either_order():

@@ -12,6 +12,7 @@ from tilescope.cpp.build import toolchain
 from tilescope.cpp.build.cache import folder_of
 from tilescope.model.matmul_plans import FIELDS
 
+pytestmark = pytest.mark.cpp
 with gzip.open(Path(__file__).parents[2] / "reference" / "matmul-tilings.jsonl.gz") as lines:
     RECORDED = [json.loads(line) for line in lines]
 HEAD = """#include <cstdio>

@@ -90,7 +90,7 @@ struct Trails {
     std::vector<size_t> of_site;  // its latest
     size_t first_lanes = 0;
     std::vector<std::pair<const void*, int>> polls;  // of each site: its last address, and how often in a row
-} trails;
+} trails;  // NOLINT(bugprone-throwing-static-initialization,cert-err58-cpp): an empty deque needs only a few bytes
 
 template <typename Fits>
 Trail* TrailThat(int site, Touching how, int64_t size, Fits fits) {

@@ -54,7 +54,7 @@ struct Scheduler {
     size_t taken = 0;  // of the stacks, in this launch
     WarpValues exchanged{};
     int64_t dynamic_ub = 0;
-} scheduler;
+} scheduler;  // NOLINT(bugprone-throwing-static-initialization,cert-err58-cpp): an empty deque needs only a few bytes
 
 Thread& Running() { return scheduler.threads[thread_launch.running]; }
 
