@@ -14,7 +14,7 @@ import tilescope
 from tilescope.base.errors import TooLarge
 from tilescope.base.families import Pipe
 from tilescope.cli import main
-from tilescope.cpp.opdef import recorder
+from tilescope.cpp.run import jobs
 from tilescope.schedule.events import Kind
 
 pytestmark = pytest.mark.cpp
@@ -77,8 +77,8 @@ def test_a_run_that_a_limit_stops_keeps_the_faults_that_it_has_met(tmp_path, mon
     in.SetGlobalBuffer((__gm__ float*)x); LocalTensor<float> a(TPosition::VECCALC, 0, 8);
     for (int i = 0; i < data.total - 8; ++i) { DataCopy(a, in[i - data.total % 2], 8); PipeBarrier<PIPE_ALL>(); }"""
     load_probe(tmp_path, kernel=kernel)
-    launch = recorder.Launch
-    monkeypatch.setattr(recorder, "Launch", lambda *parts: launch(*parts, max_events=1000))
+    launch = jobs.Launch
+    monkeypatch.setattr(jobs, "Launch", lambda *parts: launch(*parts, max_events=1000))
     report = tilescope.run(case([5001])).report
     assert report.faults == ["read_out_of_bounds"] and "1,000 events" in report.unchecked["unwritten_output"]
     with pytest.raises(TooLarge, match="1,000 events"):

@@ -52,7 +52,8 @@ def test_a_worker_that_is_killed_midway(tmp_path):
     waits = f"""{COPY}
     if (data.total == 9) {{ FILE* f = fopen("{note}", "w"); fprintf(f, "%d\\n", getpid()); fclose(f); sleep(60); }}"""
     load_probe(tmp_path / "op", head="#include <unistd.h>\n#include <cstdio>\n", kernel=waits)
-    assert not errors(tilescope.run(case([8])))
+    usual = errors(tilescope.run(case([8]))).keys()
+    assert usual == {"not_device_code"}  # it calls the C library
 
     def kill():
         deadline = time.monotonic() + 60
@@ -65,6 +66,6 @@ def test_a_worker_that_is_killed_midway(tmp_path):
     killer = threading.Thread(target=kill)
     killer.start()
     killed = tilescope.run(case([9]))
-    assert list(errors(killed)) == ["crash"] and "wrong_output" in killed.unchecked
+    assert errors(killed).keys() - usual == {"crash"} and "wrong_output" in killed.unchecked
     killer.join()
-    assert not errors(tilescope.run(case([10])))
+    assert errors(tilescope.run(case([10]))).keys() == usual
