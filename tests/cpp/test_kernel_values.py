@@ -106,6 +106,11 @@ EXACT_CALLS = {  # the element type, the statements, and what they make of a and
     "Clamp": ("float", "Clamp(d, a, -1, 2, 128);", lambda a, b: a.clip(-1, 2)),
     "operators": ("float", "d = a + b; d = d * a;", lambda a, b: (a + b) * a),
     "half rounds after each call": ("half", "Mul(d, a, b, 128); Add(d, d, a, 128);", lambda a, b: a * b + a),
+    "a sigmoid rounds each step": (
+        "half",
+        "Sigmoid(d, a, t, 128);",
+        lambda a, b: 1 / (1 + np.exp(-a.astype(np.float32)).astype(np.float16)),
+    ),
     "bfloat16": ("bfloat16_t", "Mul(d, a, b, 128);", np.multiply),
     "integers wrap": ("int16_t", "Mul(d, a, b, 128);", np.multiply),
     "int64": ("int64_t", "Muls(d, a, 1LL << 50, 128); Adds(d, d, 1, 128);", lambda a, b: (a << 50) + 1),

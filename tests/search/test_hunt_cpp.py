@@ -149,8 +149,8 @@ def test_finds_a_32_bit_offset_in_the_kernel_though_few_blocks_are_run(tmp_path)
     tilescope.load_operators(folder)
     found = tilescope.hunt("add_custom", start=[{"inputs": {"x": [4096]}}], dtype="float16", tries=25, seconds=3600)
     (fault,) = found.faults
-    assert fault.name == "write_overlap" and "32 bits" in fault.message
-    assert "only some of the blocks were run" in found.summary
+    assert fault.name == "integer_overflow" and fault.finding.source.startswith("op_kernel/add_custom.cpp:")
+    assert fault.case.sizes["x"] > 2**32 and "only some of the blocks were run" in found.summary
 
 
 CALL = """std::vector<int64_t> xShape = {4, 2}; std::vector<int64_t> wShape = {1}; std::vector<int64_t> yShape = {4, 2};

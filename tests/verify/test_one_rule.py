@@ -8,7 +8,7 @@ from plain_kernels import kernel
 import tilescope
 from tilescope.model.premises import Cause
 from tilescope.search.advice.sameness import _alike
-from tilescope.verify.tiling_dependence import _beyond_rounding
+from tilescope.verify.tiling_dependence import beyond_rounding
 from tilescope.verify.tolerance import Tolerance, differences
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -45,7 +45,7 @@ def test_all_comparisons_agree(declared, dtype, error, is_wrong):
     adding(error, declared)
     run = tilescope.run(case, data, expect={"y": data["x"]})
     verdicts["expected"] = run.faults
-    verdicts["tiling"] = _beyond_rounding(run.plan, run.plan, "y", data["x"], run.output).any()
+    verdicts["tiling"] = beyond_rounding(run.plan, run.plan, "y", data["x"], run.output).any()
     verdicts["suggestion"] = not _alike(run.plan.case, "y", data["x"], run.output)
     assert {name: bool(wrong) for name, wrong in verdicts.items()} == dict.fromkeys(verdicts, is_wrong)
 

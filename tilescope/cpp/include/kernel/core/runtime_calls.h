@@ -165,7 +165,7 @@ enum class Op : uint8_t {
     kLogicalAnd, kLogicalOr, kLogicalXor, kLogicalNot,  // on any number
     kExp, kLn, kLog2, kLog10, kSqrt, kRsqrt, kReciprocal, kSin, kCos, kTan, kAsin, kAcos, kAtan, kSinh, kCosh, kTanh,
     kAsinh, kAcosh, kAtanh, kErf, kErfc, kLgamma, kDigamma, kFloor, kCeil, kRint, kTrunc, kFrac, kHypot, kExpSub,
-    kIsNan, kIsInf, kIsFinite, kSigmoid, kSilu, kSwish, kGelu, kFasterGelu, kFasterGeluV2,
+    kIsNan, kIsInf, kIsFinite, kSigmoid, kSigmoidInHalves, kSilu, kSwish, kGelu, kFasterGelu, kFasterGeluV2,
     kSwiGlu, kGeGlu, kReGlu  // on floats
 };
 // clang-format on

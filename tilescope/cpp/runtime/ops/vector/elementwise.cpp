@@ -78,6 +78,8 @@ void Compute(const Call& call, Op op, const Lanes& lanes, const Operand& target,
     VectorCall vector(op == Op::kPower ? With(call, of_power) : call);
     vector.use.by_count = lanes.by_count;
     vector.use.target = NameIn(kTypeNames, target.type);
+    // Before the 950 each step of a sigmoid is rounded, and tests that were written for the device expect that.
+    op = op == Op::kSigmoid && target.type == Type::kHalf && !Is950() ? Op::kSigmoidInHalves : op;
     const Operand dst = AsComputed(op, target, has_tensors);
     const std::array<Operand, 3> sources{AsComputed(op, source0, has_tensors), AsComputed(op, source1, has_tensors),
                                          source2};

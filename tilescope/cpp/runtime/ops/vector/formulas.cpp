@@ -38,6 +38,10 @@ W Logistic(W x) {
     return 1 / (1 + std::exp(-x));
 }
 template <typename W>
+W AsHalf(W x) {
+    return static_cast<float>(static_cast<half>(static_cast<float>(x)));
+}
+template <typename W>
 W Gelu(W x) {
     return x * Logistic(W(1.5957691216057308) * (x + (W(0.044715) * x * x * x)));
 }
@@ -150,6 +154,7 @@ void ApplyToFloats(Op op, Chunk<W>& chunk) {
         TILESCOPE_FORMULA(kHypot, std::hypot(a, b));
         TILESCOPE_FORMULA(kExpSub, std::exp(a - b));
         TILESCOPE_FORMULA(kSigmoid, Logistic(a));
+        TILESCOPE_FORMULA(kSigmoidInHalves, 1 / AsHalf(1 + AsHalf(std::exp(-a))));
         TILESCOPE_FORMULA(kSilu, (a * Logistic(a)));
         TILESCOPE_FORMULA(kSwish, (a * Logistic(a * b)));
         TILESCOPE_FORMULA(kGelu, Gelu(a));
