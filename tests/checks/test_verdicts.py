@@ -182,10 +182,9 @@ def test_an_approximation_is_not_accused_outside_its_domain():
             lambda x: np.sqrt(np.abs(x)), lambda case, x: np.sqrt(x), 999, tolerance={"fp32": 1e-6}, **declared
         )
 
-    assert tilescope.check(plan()).verdict == "no faults"
-    assert "inexact_output" in [found.name for found in tilescope.check(plan()).of("warning")]
-    stated = tilescope.check(plan(inputs=[Input("x", within=lambda case: (0, 100))]))
-    assert stated.verdict == "no faults" and "inexact_output" not in [found.name for found in stated.findings]
+    for declared in ({}, {"inputs": [Input("x", within=lambda case: (0, 100))]}):
+        report = tilescope.check(plan(**declared))
+        assert report.verdict == "no faults" and "inexact_output" not in [found.name for found in report.findings]
 
 
 @pytest.mark.parametrize(

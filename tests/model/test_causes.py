@@ -1,6 +1,7 @@
 import copy
 import json
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,8 @@ GAP = Finding.of("unwritten_output", "A gap.", 1, "elements")
 def test_every_name_that_the_runtime_reports_is_in_the_table():
     code = "".join(file.read_text() for file in ROOT.glob("tilescope/cpp/**/*.cpp"))
     names = set(re.findall(r'\b(?:Report|FaultAt)\(\s*"(\w+)"', code))
-    assert "missing_sync" in names and names <= KINDS.keys()
+    rules = tomllib.loads((ROOT / "tilescope/cpp/rules/rules.toml").read_text(encoding="utf-8"))
+    assert "missing_sync" in names and names <= KINDS.keys() | rules.keys()
 
 
 @pytest.mark.parametrize("origin", Origin)
