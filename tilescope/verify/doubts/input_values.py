@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -36,7 +37,10 @@ def made_up(inquiry: Inquiry) -> Explained:
     declared = [item.name for item in case.operator.inputs if item.within and not item.guessed_within]
     unbounded = [name for name in integers if name not in declared]
     suspects = [one for one in inquiry.errors if one.name in (_FROM_INDICES if unbounded else _FROM_REPEATS)]
-    if gone := inquiry.gone_in(with_plain_integers(plan, integers), suspects):
+    # Without shadows junk shows only in results, where a zero hides it from a minimum or a test. Ones do not.
+    hidden = [one for one in suspects if one.name == "uninitialised_read" and not plan.kernel.has_shadows]
+    gone = inquiry.gone_in(with_plain_integers(plan, integers), [one for one in suspects if one not in hidden])
+    if gone := gone + inquiry.gone_in(islice(with_plain_integers(plan, integers), 2, None), hidden):
         likeliest = [item.name for item in case.operator.inputs if item.within and item.name in unbounded]
         yield _premise(case, likeliest or unbounded or integers), gone + _consequences(inquiry, gone)
     suspects = [one for one in inquiry.errors if one.name in _FROM_COORDINATES and one.tensor and one not in gone]
