@@ -1,5 +1,7 @@
 """A user's Python that does not end is stopped with its line, on any thread."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -38,3 +40,16 @@ def test_it_is_stopped_and_mending_brings_it_back(old, new, monkeypatch):
         monkeypatch.delenv("TILESCOPE_PYTHON_SECONDS")
         Path("mine.py").write_text(STARTER)
         assert thread.submit(verdict).result() == "no faults"
+
+
+def test_code_can_be_traced_after_a_loop_was_stopped():
+    """As a hunt traces a plain kernel's lines."""
+    program = """import sys
+from tilescope.base.stalls import Deadline, Stalled
+try:
+    with Deadline(0.01):
+        while True: pass
+except Stalled:
+    sys.settrace(lambda *_: None)
+    print((lambda: "traced")())"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60).stdout == b"traced\n"

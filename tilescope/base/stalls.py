@@ -4,6 +4,7 @@ import ctypes
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 TICK_SECONDS = 0.1
@@ -63,8 +64,13 @@ class Deadline:
     def __exit__(self, *_: object) -> None:
         with _lock:
             _running.discard(self)
-            if self.is_past:  # withdraws one that has not arrived yet
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), None)
+        if self.is_past:
+            # One that has not arrived yet is replaced and caught here. To withdraw it would leave Python 3.11
+            # looking for it for ever, which hangs the next function that is traced.
+            with suppress(Stalled):
+                interrupt(self._thread)
+                while True:
+                    time.sleep(0)
 
     def check(self) -> None:
         if self._clock is None:
