@@ -14,7 +14,7 @@ from tilescope.formats.tables import to_jsonl
 from tilescope.lessons.glossary import term
 from tilescope.model.case import examples
 from tilescope.model.registry import python_operators
-from tilescope.search.survey.fitting import Fit
+from tilescope.search.survey.fitting import ChipFit
 from tilescope.search.survey.result import Survey
 from tilescope.search.survey.rows import Row, case_record
 from tilescope.search.survey.surveying import OTHER_CODE, survey
@@ -70,7 +70,7 @@ def show() -> None:
         downloads.table(tr("Skipped rows as CSV"), "skipped", lambda: lines)
 
 
-def _offer_chips(fit: Fit, settings: binder.Section) -> None:
+def _offer_chips(fit: ChipFit, settings: binder.Section) -> None:
     names = {chip.name: chip.name for chip in fit.chips}
     chosen = settings["soc"] if settings["soc"] in names else None
     label = tr(

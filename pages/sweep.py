@@ -18,8 +18,8 @@ from tilescope.cost import CAVEAT
 from tilescope.figures.sweeps import curves, point_under, sweep_map
 from tilescope.search.comparing import compare_link
 from tilescope.search.measures import MEASURES
-from tilescope.search.sweep.spans import Span, usual_range
-from tilescope.search.sweep.sweeping import CURVE_POINTS, MAP_POINTS, MOST_POINTS, Sweep, telling_variables
+from tilescope.search.sweep.spans import ValueRange, usual_range
+from tilescope.search.sweep.sweeping import CURVE_POINTS, MAP_POINTS, MOST_POINTS, Sweep, influential_variables
 from tilescope.search.variables import Variable, find_variable
 
 _NAMES = ("x", "x_values", "y", "y_values", "points", "colour", "check", "x_at", "y_at")
@@ -67,7 +67,7 @@ def show() -> None:
 
 def _controls(case: Case) -> tuple[dict[str, Any], str]:
     """The arguments for the sweep, and the figure that colours a map."""
-    known = {v.name: v for v in remembered("variables", repr(case), lambda: telling_variables(case))}
+    known = {v.name: v for v in remembered("variables", repr(case), lambda: influential_variables(case))}
     _follow(case, known)
     labels = {name: tr(variable.label) for name, variable in known.items()}
     colour = check = ""
@@ -128,7 +128,7 @@ def _cliffs(swept: Sweep) -> None:
             st.link_button(tr("Compare"), compare_link(cliff.before.case, cliff.after.case), key=f"sides-{number}")
 
 
-def _place(span: Span, name: str) -> int:
+def _place(span: ValueRange, name: str) -> int:
     """Which of its values is chosen: the first, where the link's is not one of this sweep's."""
     shown = [*map(span.show, span.values)]
     chosen = _settings[name] if _settings[name] in shown else shown[0]

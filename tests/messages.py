@@ -15,7 +15,7 @@ from tilescope.lessons import course
 from tilescope.model.case import examples
 from tilescope.model.declaration import Operator
 from tilescope.model.finding_kinds import KINDS
-from tilescope.model.registry import python_operators, ships
+from tilescope.model.registry import is_built_in, python_operators
 from tilescope.values import inputs
 
 ROOT = Path(__file__).parents[1]
@@ -62,7 +62,7 @@ def declared() -> Iterator[str]:
     """What tables hold: of findings, of the built-in operators and of the course."""
     for kind in KINDS.values():
         yield from (words.spoken(kind.name), kind.title, kind.advice)
-    for operator in filter(ships, python_operators()):
+    for operator in filter(is_built_in, python_operators()):
         yield from (operator.summary, operator.group, *operator.examples)
         yield from (item.help for item in (*operator.inputs, *operator.results, *operator.attrs))
         for plan in map(tilescope.plan, examples(operator).values()):

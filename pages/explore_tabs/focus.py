@@ -10,10 +10,10 @@ from tilescope import Finding, Plan, Rejected
 from tilescope.base import parse, words
 from tilescope.base.errors import BadInput
 from tilescope.base.translation import tr
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.model.tensors import Tensor
 from tilescope.views import describe
-from tilescope.views.grid import Grid, Line, View, read_window
+from tilescope.views.grid import Grid, GridAxis, View, read_window
 from tilescope.views.lines import SourceLine
 from tilescope.views.maps import Extents, TileMap, unit_of
 from tilescope.views.matmul import pictured
@@ -44,7 +44,7 @@ class Focus:
     def has_own_source(self) -> bool:
         """Whether the kernel is a user's own text, which then stands beside the maps."""
         schedule = self.plan.schedule
-        return not (ships(self.plan.case.operator) or schedule.model_sites) and any(
+        return not (is_built_in(self.plan.case.operator) or schedule.model_sites) and any(
             site.file for site in schedule.sites
         )
 
@@ -62,7 +62,7 @@ class Focus:
             self.problems.append(f"{name.title()}: {tr(str(error))}")
             return default
 
-    def _window(self, name: str, rows: Line, columns: Line) -> Window:
+    def _window(self, name: str, rows: GridAxis, columns: GridAxis) -> Window:
         return self._read(name, lambda given: read_window(given, rows, columns), _WHOLE)
 
     def grid_of(self, tensor: str) -> Grid:

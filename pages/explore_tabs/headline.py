@@ -7,7 +7,7 @@ from pages.explore_tabs import values
 from pages.explore_tabs.focus import Focus, view
 from pages.parts import frame
 from pages.parts.frame import plain
-from tilescope.base import turns
+from tilescope.base import memory_gate
 from tilescope.base.errors import OperatorError, Rejected
 from tilescope.base.translation import language, phrase, speaking, tr
 from tilescope.checks import Report
@@ -109,7 +109,7 @@ class Headline:
         inputs = values.current(seen.plan.case)
 
         def html() -> str:
-            with speaking(spoken), turns.turn(seen.plan.elements_made()):
+            with speaking(spoken), memory_gate.admitted(seen.plan.elements_made()):
                 return report_html(seen.plan, inputs=inputs, grid=seen.grid, finding=seen.finding, shown=shown)
 
         about = tr("What is on the screen, as one HTML file that opens offline.")

@@ -7,7 +7,7 @@ import streamlit as st
 
 import tilescope
 from tilescope import Plan, Run
-from tilescope.base import limits, turns
+from tilescope.base import limits, memory_gate
 from tilescope.checks import Report
 from tilescope.values.inputs import Inputs
 
@@ -36,13 +36,13 @@ def running(plan: Plan, inputs: Inputs) -> Iterator[Run]:
     """
     link = tilescope.link(plan.case, plan.edit)
     subject = None if inputs.given else (plan.case.operator, link, inputs.kind, inputs.seed)
-    with turns.turn(plan.elements_made(), subject) as shelf:
+    with memory_gate.admitted(plan.elements_made(), subject) as cache:
         if inputs.given:
             yield Run(plan, inputs)
         elif plan.elements_made() <= limits.UNQUEUED_ELEMENTS:
             yield _small_run(id(plan.case.operator), link, inputs.kind, inputs.seed, plan)
         else:
-            yield shelf.setdefault("run", Run(plan, inputs))
+            yield cache.setdefault("run", Run(plan, inputs))
 
 
 @st.cache_resource(max_entries=8, ttl=300, show_spinner=False)

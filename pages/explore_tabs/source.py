@@ -34,7 +34,7 @@ def show(seen: Focus, report: Report) -> None:
 def show_listing(seen: Focus, findings: Sequence[Finding], height: int | None = None) -> None:
     plan, tile = seen.plan, seen.selected if seen.has_own_source else seen.tile
     source = Source(plan, findings, plan.schedule.tile_at(*tile) if tile else None)
-    if (file := source.most_telling) is None:
+    if (file := source.main_file) is None:
         st.info(tr("No line of this kernel ran."))
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):

@@ -11,7 +11,7 @@ from tilescope import Case, Rejected
 from tilescope.base import limits, parse, words
 from tilescope.base.translation import phrase, tr
 from tilescope.model.tensors import Golden
-from tilescope.values.inputs import OWN, Inputs, default_kind, telling_kind
+from tilescope.values.inputs import OWN, Inputs, default_kind, illustrative_kind
 from tilescope.values.uploads import Upload
 
 _UPLOAD, _SCRIPT = "upload", "script"
@@ -90,7 +90,7 @@ def _kinds(case: Case) -> list[str]:
 
 
 def _default(case: Case) -> str:
-    return default_kind(case) if view["seed"] else _SCRIPT if _golden(case) else telling_kind(case)
+    return default_kind(case) if view["seed"] else _SCRIPT if _golden(case) else illustrative_kind(case)
 
 
 def _slot(case: Case, name: str) -> _Slot:

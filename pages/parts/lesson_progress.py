@@ -11,7 +11,7 @@ from pages.parts import frame, scripts
 
 
 @dataclass
-class Entry:
+class LessonState:
     done: bool = False
     controls: dict[str, str] = field(default_factory=dict)
     guess: str | None = None
@@ -19,15 +19,15 @@ class Entry:
 
 @dataclass
 class Progress:
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, LessonState] = field(default_factory=dict)
     waiting: int = 1  # counts the runs until the browser has sent what it kept, so that each asks again
     resets: int = 0
     checks: int = 0  # of predictions
     overtaken: bool = False  # this run only shows what another tab has changed
     last_lesson: str | None = None
 
-    def of(self, lesson: str) -> Entry:
-        return self.entries.setdefault(lesson, Entry())
+    def of(self, lesson: str) -> LessonState:
+        return self.entries.setdefault(lesson, LessonState())
 
     def reset(self) -> None:
         self.entries.clear()
@@ -43,7 +43,9 @@ class Progress:
             match kept:
                 case {"done": bool(done), "controls": dict(controls), "guess": str() | None as guess}:
                     texts, since = {name: str(value) for name, value in controls.items()}, self.of(lesson)
-                    self.entries[lesson] = Entry(done or since.done, since.controls or texts, since.guess or guess)
+                    self.entries[lesson] = LessonState(
+                        done or since.done, since.controls or texts, since.guess or guess
+                    )
 
     def keep(self, lesson: str) -> None:
         entry = self.entries.get(lesson)

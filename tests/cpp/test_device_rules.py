@@ -169,5 +169,5 @@ def test_a_rule_that_cannot_be_checked_is_said_to_be_so(snippets):
 
 
 def test_a_refusal_lists_what_the_chip_does_take():
-    breach = calls.breach_of(calls.Use("Add", "", "bfloat16", "bfloat16", "", True), "A3")
+    breach = calls.breach_of(calls.CallUse("Add", "", "bfloat16", "bfloat16", "", True), "A3")
     assert breach.seen == "On the A3, Add does not take bfloat16, only int16, float16, int32 and float32."

@@ -1,4 +1,4 @@
-"""Ordinary mishaps around a C++ operator: a missing header, a slip, a signal, another Python."""
+"""Ordinary mishaps around a C++ operator: a missing header, a typo, a signal, another Python."""
 
 import os
 import signal
@@ -136,8 +136,8 @@ def test_a_worker_starts_without_memfd_create(in_the_c_library, monkeypatch):
         monkeypatch.setattr(process.ctypes, "CDLL", lambda name: None)
     worker = process.Worker(["sh", "-c", 'read number; cat "/proc/self/fd/$number"'])
     with worker.exchange("", 60) as channel:
-        os.write(channel.tray, b"shared\n")
-        channel.send(b"%d\n" % channel.tray)
+        os.write(channel.shared_memory_fd, b"shared\n")
+        channel.send(b"%d\n" % channel.shared_memory_fd)
         assert channel.line() == b"shared"
     worker.stop()
 

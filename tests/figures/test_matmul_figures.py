@@ -40,7 +40,7 @@ def draw_everything(plan):
         assert all(Walk(plan, core, number, at).sentence for at in (0, walk.length - 1)) and walk.rows and walk.contents
         assert stepping.selection_text(plan, core, number) and figures.lanes(plan, core, number).data
         assert figures.strips(plan, selected=(core, number)).data
-    assert any("matrix product" in told for line in Source(plan).most_telling.lines.values() for told in line.told)
+    assert any("matrix product" in told for line in Source(plan).main_file.lines.values() for told in line.told)
     assert "Roofline" in figures.report_html(plan) and "Cube (M)" in trace(plan, count=2)
     assert 0 < plan.stats.balance <= 1
     roof = roofline_of(plan)

@@ -38,7 +38,7 @@ def test_a_line_has_its_calls_bytes_and_findings(text, load):
     Path("mine/__init__.py").write_text("from .parts import OPERATOR\n")
     tilescope.load_operators("mine")
     plan = tilescope.plan(CASE, {"tail": 2000})
-    file = Source(plan, tilescope.check(plan).findings, 0).most_telling
+    file = Source(plan, tilescope.check(plan).findings, 0).main_file
     remarks = file.lines[line_of(load, text)]
     assert (file.name, remarks.told, remarks.in_tile) == ("parts.py", ["3 loads, 39.8 KiB"], True)
     assert [finding.name for finding in remarks.findings] == ["read_out_of_bounds"]
@@ -63,7 +63,7 @@ def test_a_call_lights_what_its_function_moves_and_shows_the_errors_there():
     call = line_of("CopyOut(done", text)
     line = SourceLine(plan, f"op_kernel/my_op.cpp:{call}")
     assert line.tensors == ["z"] and line.cells_in(CoreMap(plan.schedule, Grid(plan.case))).mean() == 0.5
-    file = Source(plan, tilescope.check(plan).findings, 0).most_telling
+    file = Source(plan, tilescope.check(plan).findings, 0).main_file
     assert file.lines[call].in_tile and "unwritten_output" in [one.name for one in file.lines[call].leads_to]
     assert f"Called from op_kernel/my_op.cpp:{call} ←" in listing(file)
 
@@ -82,14 +82,14 @@ def test_a_doubt_is_neither_red_nor_green():
 def test_only_the_selected_tiles_lines_are_marked():
     mine = planted("textbook_sum")
     plan, line = mine.run((5000,)).plan, line_of('core.store("y", 0, y)', mine.source)
-    assert [Source(plan, tile=tile).most_telling.lines[line].in_tile for tile in (0, 1)] == [True, False]
+    assert [Source(plan, tile=tile).main_file.lines[line].in_tile for tile in (0, 1)] == [True, False]
 
 
 def test_every_built_in_operator_has_source_that_accounts_for_its_transfers():
     for operator in tilescope.operators().values():
         plan = tilescope.plan(next(iter(examples(operator).values())))
         source = Source(plan)
-        assert copies(source) == plan.stats.transfers and "store" in listing(source.most_telling), operator.name
+        assert copies(source) == plan.stats.transfers and "store" in listing(source.main_file), operator.name
 
 
 @pytest.mark.cpp
@@ -97,8 +97,8 @@ def test_a_cpp_operator_has_source_and_steps(tmp_path):
     tilescope.load_operators(starter(tmp_path))
     plan = tilescope.plan({"op": "add_custom", "inputs": {"x": [5000], "y": [5000]}})
     source = Source(plan, tile=0)
-    assert source.most_telling.name == "op_kernel/add_custom.cpp" and copies(source) == plan.stats.transfers
-    assert "DataCopyPad" in listing(source.most_telling) and "op_kernel/add_custom.cpp:" in Walk(plan, 0, 0).sentence
+    assert source.main_file.name == "op_kernel/add_custom.cpp" and copies(source) == plan.stats.transfers
+    assert "DataCopyPad" in listing(source.main_file) and "op_kernel/add_custom.cpp:" in Walk(plan, 0, 0).sentence
 
 
 def test_a_walk_goes_through_every_event_of_a_core_and_back():

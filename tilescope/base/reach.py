@@ -17,7 +17,7 @@ class Lines(NamedTuple):
     blocks: Sequence[set[Line]] = ()  # of its text. One that no build compiles is a template's, or is never called
 
 
-class Span(NamedTuple):
+class LineRange(NamedTuple):
     file: str
     first: int
     last: int
@@ -34,7 +34,7 @@ class Reach:
         """Where a build's runs note what they reach, as numbers that `lines_of` makes lines of."""
         return self._builds.setdefault(build, (set(), lines_of))[0]
 
-    def unreached(self) -> list[Span] | None:
+    def unreached(self) -> list[LineRange] | None:
         """None if the lines could not be followed."""
         found = [lines_of(marks) for marks, lines_of in self._builds.values()]
         if not (builds := [lines for lines in found if lines]) or len(builds) < len(found):
@@ -44,7 +44,7 @@ class Reach:
         unbuilt = {line for lines in builds for block in lines.blocks if not block & compiled for line in block}
         runs = groupby(sorted(compiled | unbuilt), lambda line: (line[0], line in reached))
         missed = ([*run] for (_, is_reached), run in runs if not is_reached)
-        return [Span(*run[0], run[-1][1]) for run in missed]
+        return [LineRange(*run[0], run[-1][1]) for run in missed]
 
 
 _current: ContextVar[Reach | None] = ContextVar("reach", default=None)

@@ -10,7 +10,7 @@ from tilescope.base.arithmetic import BLOCK_BYTES, Array
 from tilescope.model.case import Case
 from tilescope.model.diagnostics import Finding
 from tilescope.model.finding_kinds import KINDS
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.schedule.events import Events, Flag, Kind
 from tilescope.schedule.places import at_first
 from tilescope.schedule.protocol import Schedule
@@ -72,7 +72,7 @@ def _common_rules(case: Case, events: Events) -> Iterator[_Rule]:
 
 def _chip_rules(case: Case, events: Events) -> Iterator[_Rule]:
     family = case.chip.family
-    if ships(case.operator) and family not in case.operator.families:
+    if is_built_in(case.operator) and family not in case.operator.families:
         return  # it is labelled a what-if already
     gap = (events.stride - events.burst_bytes) * (events.bursts > 1)
     whole_blocks = events.flagged(Flag.WHOLE_BLOCKS)

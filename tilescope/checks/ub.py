@@ -7,7 +7,7 @@ import numpy as np
 from tilescope.base import words
 from tilescope.base.families import FAMILIES
 from tilescope.model.diagnostics import Finding
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.schedule.events import Events, Flag
 from tilescope.schedule.places import Place, at_first, at_tile
 from tilescope.schedule.protocol import Schedule
@@ -37,7 +37,8 @@ def _overflow(schedule: Schedule) -> Iterator[Finding]:
     held_back = FAMILIES[schedule.case.chip.family].held_back
     if budget == schedule.case.chip.ub_bytes and used <= budget + held_back:
         message += f" The chip has {budget + held_back:,} B, but CANN holds back the last {held_back}."
-        if not (touched or ships(schedule.case.operator)):  # InitBuffer checks against the whole, so it runs as it is
+        # InitBuffer checks against the whole, so it runs as it is.
+        if not (touched or is_built_in(schedule.case.operator)):
             place |= {"severity": "warning"}
     yield Finding.of("ub_overflow", message, used - budget, "bytes", **place)
 

@@ -8,7 +8,7 @@ from tilescope.base.arithmetic import Array, ceil_div
 from tilescope.base.families import Pipe
 from tilescope.cost import rates
 from tilescope.cost.longest_path import Played, play
-from tilescope.cost.memory import delivery_ns, misalignment, missed_again, pressure, slowdown_of, stand_ins
+from tilescope.cost.memory import delivery_ns, misalignment, missed_again, pressure, representative_cores, slowdown_of
 from tilescope.cost.tiles import Timing
 from tilescope.cost.work import costs_of
 from tilescope.host.planning import Plan
@@ -24,7 +24,7 @@ class TimedCalls(NamedTuple):
 
 
 def time_calls(plan: Plan, graph: CallGraph) -> TimedCalls:
-    schedule, like = plan.schedule, stand_ins(plan)
+    schedule, like = plan.schedule, representative_cores(plan)
     events, cores = schedule.summary, schedule.launched_cores
     costs = costs_of(schedule, events, misalignment(schedule, events))
     lengths, fixed = np.r_[costs.busy, 0][graph.event], np.r_[costs.fixed, 0][graph.event]

@@ -17,7 +17,7 @@ _READER = dict(pairwise(_WAY))
 _SOURCE = {reader: writer for writer, reader in _READER.items()}
 
 
-class Step(NamedTuple):
+class CubeStep(NamedTuple):
     """Times are microseconds from the launch."""
 
     pipe: Pipe
@@ -27,7 +27,7 @@ class Step(NamedTuple):
     site: int
 
 
-def play_steps(schedule: Schedule, whole: Estimate, core: int, tiles: range) -> Iterator[Step | None]:
+def play_steps(schedule: Schedule, whole: Estimate, core: int, tiles: range) -> Iterator[CubeStep | None]:
     """A call waits for its pipe, for the pipe that feeds it, and for a half of its buffer that has been read.
 
     Ends with None at a run of steps that the schedule does not list one by one.
@@ -56,7 +56,7 @@ def play_steps(schedule: Schedule, whole: Estimate, core: int, tiles: range) -> 
             if pipe == Pipe.M:  # later steps add to the same half
                 summing.add(buffer)
             ends[pipe] = start + length
-            yield Step(pipe, start, ends[pipe], tile, site)
+            yield CubeStep(pipe, start, ends[pipe], tile, site)
 
 
 def _depth(memory: Memory, own: int, double_buffered: bool) -> int:

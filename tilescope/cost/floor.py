@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tilescope.base.arithmetic import Array
-from tilescope.cost.memory import stand_ins
+from tilescope.cost.memory import representative_cores
 from tilescope.cost.rates import launch_ns, rates_of
 from tilescope.cost.work import least_multiplying_ns
 from tilescope.host.planning import Plan
@@ -46,7 +46,7 @@ def ideal_for(plan: Plan) -> Ideal:
 
 def cores_behind_rows(plan: Plan) -> Array:
     """The cores for which each row of the summary stands."""
-    cores = np.bincount(stand_ins(plan), minlength=plan.schedule.launched_cores).astype(float)
+    cores = np.bincount(representative_cores(plan), minlength=plan.schedule.launched_cores).astype(float)
     return np.asarray(cores[plan.schedule.summary.core])
 
 

@@ -9,7 +9,7 @@ from tilescope.schedule.events import Events, Flag, Kind
 from tilescope.schedule.protocol import Schedule
 
 
-def stand_ins(plan: Plan) -> Array:
+def representative_cores(plan: Plan) -> Array:
     """For each core, the one whose work it is taken to have: itself, unless a recording ran only a few blocks."""
     schedule, cores = plan.schedule, np.arange(plan.schedule.launched_cores)
     if not (plan.is_recorded and schedule.estimated and schedule.n_tiles):

@@ -14,7 +14,7 @@ from tilescope.cost.calls import TimedCalls, time_calls
 from tilescope.cost.critical import CriticalPath, critical_path
 from tilescope.cost.floor import Ideal, ideal_for
 from tilescope.cost.longest_path import Played
-from tilescope.cost.memory import stand_ins, waves_of
+from tilescope.cost.memory import representative_cores, waves_of
 from tilescope.cost.rates import launch_ns
 from tilescope.cost.tiles import Timing, time_tiles
 from tilescope.cost.work import LANES, is_double_buffered
@@ -68,7 +68,7 @@ class Estimate:
 
     @lazy
     def path(self) -> CriticalPath | None:
-        graph, last = self._plan.schedule.graph, int(stand_ins(self._plan)[self.finishes.argmax()])
+        graph, last = self._plan.schedule.graph, int(representative_cores(self._plan)[self.finishes.argmax()])
         return critical_path(graph, self.played, last) if graph and self.played else None
 
     @lazy

@@ -6,7 +6,7 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.families import Memory, Pipe
-from tilescope.cost.memory import delivery_ns, pressure, slowdown_of, stand_ins
+from tilescope.cost.memory import delivery_ns, pressure, representative_cores, slowdown_of
 from tilescope.cost.work import Costs, costs_of, depth_in
 from tilescope.host.planning import Plan
 from tilescope.schedule.events import Events, Kind
@@ -44,7 +44,7 @@ def stages(schedule: Schedule, busy: Array) -> tuple[Array, Array, Array]:
 
 
 def time_tiles(plan: Plan, double: bool) -> Timing:
-    schedule, like = plan.schedule, stand_ins(plan)
+    schedule, like = plan.schedule, representative_cores(plan)
     groups, events, cores = schedule.groups, schedule.summary, schedule.launched_cores
     costs = costs_of(schedule, events)
     busy, n_bytes, steps = busy_by_pipe(events, costs, len(groups.core)), costs.n_bytes * events.times, groups.tiles

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from tilescope.base import limits, turns
+from tilescope.base import limits, memory_gate
 from tilescope.checks import event_findings
 from tilescope.checks.addresses import unchecked_addresses
 from tilescope.checks.copy_rules import copy_rule_findings
@@ -50,7 +50,7 @@ def check_faults(plan: Plan, simulate_up_to: int, others: Sequence[Finding] = ()
 def _as_stated(plan: Plan, most: int) -> Report:
     """As if every premise held."""
     known = [*field_findings(plan), *event_findings(plan.schedule)]
-    with turns.turn(plan.elements_made(limits.SIMULATED_ELEMENTS if plan.golden else most)):
+    with memory_gate.admitted(plan.elements_made(limits.SIMULATED_ELEMENTS if plan.golden else most)):
         report = with_values(plan, most, known)
         report = held_against(report, plan, plan.golden) if plan.golden else report
     return Report([*report.findings, *copy_rule_findings(plan.schedule)], report.unchecked)

@@ -13,8 +13,8 @@ from tilescope.cpp.programs.process import Surroundings
 from tilescope.cpp.programs.replanning import under_plan
 from tilescope.cpp.programs.replaying import Replayed, operator_name, operator_of
 from tilescope.cpp.programs.roles import Roles
-from tilescope.cpp.programs.running import Assumed, Losing, Planned, run_program
-from tilescope.cpp.programs.sources import PathLike, Program
+from tilescope.cpp.programs.running import Assumed, Planned, UnwrittenCopy, run_program
+from tilescope.cpp.programs.sources import PathLike, ProgramSource
 from tilescope.cpp.run.jobs import HostFault
 from tilescope.engine.checking import check_faults
 from tilescope.host.planning import Plan, plan
@@ -50,7 +50,7 @@ class Execution:
         include_folders: Sequence[PathLike] = (),
         constants: Mapping[str, object] | None = None,
     ) -> None:
-        self.program = program = Program.of(paths, soc, defines, include_folders).with_constants(constants or {})
+        self.program = program = ProgramSource.of(paths, soc, defines, include_folders).with_constants(constants or {})
         if not program.has_main:
             kernels = f", or launch {words.listed(program.kernels, 'or')} from Python with tilescope.kernel(...)"
             files = words.listed(file.name for file in program.files)
@@ -73,7 +73,7 @@ class Execution:
                     show(event.ran.printed)
                     found = [] if _repeats(event, checked.get(event.call.site)) else self._checked(event)
                     checked[event.call.site] = event
-                case Losing(launched):
+                case UnwrittenCopy(launched):
                     found = [_at_copy(one, launched) for one in self._checked(launched) if one.name in _OF_LOSSES]
                 case HostFault(name, message, site, severity):
                     found = [Finding.of(name, message, 1, "calls", severity=severity, **site.place)]

@@ -29,10 +29,10 @@ class Kernel:
         if sys.platform != "linux":
             raise OperatorError("C++ kernels need Linux. Use WSL on Windows, and a Linux container on macOS.")
         from tilescope.cpp.programs.binding import OfferedKernel  # which most programs never need
-        from tilescope.cpp.programs.sources import Program
+        from tilescope.cpp.programs.sources import ProgramSource
 
         macros = [f"{name}={value}" for name, value in defines.items()] if isinstance(defines, Mapping) else defines
-        program = Program.of(_listed(source), soc, _listed(macros), _listed(include_folders))
+        program = ProgramSource.of(_listed(source), soc, _listed(macros), _listed(include_folders))
         self._offered = OfferedKernel(program.with_constants(constants or {}), entry)
 
     def __repr__(self) -> str:

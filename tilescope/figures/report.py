@@ -18,7 +18,7 @@ from tilescope.figures.ub import ub_bar
 from tilescope.figures.wire import to_json
 from tilescope.formats import links
 from tilescope.host.planning import Plan
-from tilescope.values.inputs import Inputs, telling_kind
+from tilescope.values.inputs import Inputs, illustrative_kind
 from tilescope.views import describe
 from tilescope.views.grid import Grid
 from tilescope.views.lines import SourceLine
@@ -47,7 +47,7 @@ def report_html(
 ) -> str:
     """The plan's pictures, findings, decisions and tiling data. The app passes the values and view on its screen."""
     case, schedule, shown = plan.case, plan.schedule, shown or Shown()
-    inputs = inputs or Inputs(case, telling_kind(case))
+    inputs = inputs or Inputs(case, illustrative_kind(case))
     grid = grid or Grid(case, tensor=pictured(schedule, schedule.lead.tensor))
     run = Run(plan, inputs)
     report = run.report

@@ -18,7 +18,7 @@ from tilescope.figures.modes import mode_colour
 from tilescope.figures.style import ACCENT, FAULT, FILL_SCALE, axis, make_figure, stepped
 from tilescope.search.measures import MEASURES, TIME
 from tilescope.search.sweep.points import Point
-from tilescope.search.sweep.spans import Span
+from tilescope.search.sweep.spans import ValueRange
 from tilescope.search.sweep.sweeping import Sweep
 
 _NO_PLAN = "#a0a0a0"
@@ -142,7 +142,7 @@ def point_under(sweep: Sweep, x: float, y: float) -> Point:
     return sweep.at(min(round(x), width - 1), min(round(y), height - 1))
 
 
-def _positions(span: Span, points: Sequence[Point]) -> Array:
+def _positions(span: ValueRange, points: Sequence[Point]) -> Array:
     values = [point.values[span.variable.name] for point in points]
     return np.array([*map(span.values.index, values)] if span.variable.kind == "choice" else values, np.float64)
 
@@ -227,7 +227,7 @@ def _scale(name: str, y: Array) -> dict[str, Any]:
     return scale | {"rangemode": "tozero"}
 
 
-def _note(span: Span, x: float, y: float, text: str) -> Trace:
+def _note(span: ValueRange, x: float, y: float, text: str) -> Trace:
     at = math.log10(x) if span.log else x
     return {
         "name": "optional",
@@ -241,7 +241,9 @@ def _note(span: Span, x: float, y: float, text: str) -> Trace:
     }
 
 
-def _bands(span: Span, points: Sequence[Point], x: Array, colours: dict[str, str]) -> tuple[list[Trace], list[Trace]]:
+def _bands(
+    span: ValueRange, points: Sequence[Point], x: Array, colours: dict[str, str]
+) -> tuple[list[Trace], list[Trace]]:
     """Each run of one mode, tinted behind the curves and named in the strip if there is room."""
     scaled = np.log10(x) if span.log else x
     margin = 0.5 * (span.variable.kind == "choice" or len(x) == 1)

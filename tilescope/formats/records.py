@@ -34,7 +34,7 @@ class Entry:
     measured_blocks: int | None = None  # by a profiler
     measured_us: float | None = None
     other_code: str | None = None  # why the launch that was measured may not have run our tiling
-    meant: str | None = None  # the operator for which a skipped row's may be a slip
+    meant: str | None = None  # the operator for which a skipped row's may be a typo
     repeats: int = 1  # launches that the row stands for
     rows: int = 1  # of another file, which a survey folded into this one
     ids: tuple[Any, ...] = ()  # of those rows

@@ -16,13 +16,13 @@ from tilescope.base.errors import BadInput, Rejected, TooLarge
 from tilescope.base.lazy import lazy
 from tilescope.host import edits
 from tilescope.host.widths import Overflow, narrowed
-from tilescope.kernels.binding import bind, is_recorded
+from tilescope.kernels.binding import bind
 from tilescope.model.case import Case
 from tilescope.model.declaration import Decision, Field, Tiling, Why
 from tilescope.model.first_case import case_or_first
 from tilescope.model.job import Job
 from tilescope.model.matmul_plans import AssumedPlan
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.model.tensors import Golden
 from tilescope.schedule.protocol import Kernel, Schedule
 from tilescope.schedule.stats import Stats, measure
@@ -76,7 +76,7 @@ class Plan:
 
     @property
     def is_recorded(self) -> bool:
-        return is_recorded(self.case.operator)
+        return self.case.operator.is_recorded
 
     @lazy
     def stats(self) -> Stats:
@@ -99,7 +99,7 @@ def plan(case: Case | Mapping[str, Any] | str, edit: Mapping[str, Any] | None = 
     why = Why()
     overflows: list[Overflow] = []
     try:
-        if ships(case.operator):  # the recorded cases vouch for those, and checking takes a quarter of the time
+        if is_built_in(case.operator):  # the recorded cases vouch for those, and checking takes a quarter of the time
             tiling = case.operator.tiling(case, why)
         else:
             with ending(case.operator.tiling):

@@ -8,14 +8,8 @@ from tilescope.kernels.nests.kernel import NestKernel
 from tilescope.kernels.products.kernel import ProductKernel
 from tilescope.kernels.products.program import CountedMatmul
 from tilescope.kernels.recorded.kernel import RecordedKernel, Unlaunched
-from tilescope.model.declaration import Operator
 from tilescope.model.job import Job
 from tilescope.schedule.protocol import Kernel
-
-
-def is_recorded(operator: Operator) -> bool:
-    """Such a kernel must run before anything is known of it, and what it does may depend on its data."""
-    return hasattr(operator.kernel, "record")
 
 
 def bind(job: Job) -> Kernel:
@@ -26,4 +20,4 @@ def bind(job: Job) -> Kernel:
     operator = job.case.operator
     if isinstance(operator.kernel, CountedMatmul):
         return ProductKernel(job)
-    return RecordedKernel(job, operator.kernel) if is_recorded(operator) else NestKernel(job)
+    return RecordedKernel(job, operator.kernel) if operator.is_recorded else NestKernel(job)

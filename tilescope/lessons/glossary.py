@@ -13,7 +13,7 @@ from tilescope.lessons.languages import in_language
 
 
 @dataclass(frozen=True)
-class Entry:
+class Term:
     name: str
     chinese: str
     meaning: str
@@ -21,12 +21,12 @@ class Entry:
 
 
 @cache
-def entries(language: str = "en") -> list[Entry]:
+def entries(language: str = "en") -> list[Term]:
     table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return [Entry(name, **values) for name, values in in_language(table, language).items()]
+    return [Term(name, **values) for name, values in in_language(table, language).items()]
 
 
-def find_entry(name: str, language: str = "en") -> Entry:
+def find_entry(name: str, language: str = "en") -> Term:
     for entry in entries(language):
         if name.strip().lower() in map(str.lower, (entry.name, entry.chinese, *entry.also)):
             return entry

@@ -40,7 +40,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Variant:
+class Override:
     """What holds only at some settings: a note to add, or another case, readout or code than the lesson's."""
 
     when: Condition
@@ -90,7 +90,7 @@ class Lesson:
     case: Mapping[str, str]
     edit: Mapping[str, str]
     controls: Sequence[Control]
-    variants: Sequence[Variant]
+    variants: Sequence[Override]
     question: Question
     show: Sequence[str]
     chart: Across

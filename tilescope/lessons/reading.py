@@ -9,7 +9,7 @@ from tilescope.base.errors import BadInput
 from tilescope.lessons.facts import FACTS, Setting
 from tilescope.lessons.glossary import find_entry
 from tilescope.lessons.languages import in_language
-from tilescope.lessons.lesson import VIEWS, Across, Condition, Control, Goal, Lesson, Question, Variant
+from tilescope.lessons.lesson import VIEWS, Across, Condition, Control, Goal, Lesson, Override, Question
 from tilescope.lessons.texts import PLACEHOLDER
 
 Table = dict[str, Any]
@@ -94,14 +94,14 @@ def _question(table: Table, controls: list[Control]) -> Question:
     return Question(given["ask"], at, given["answer"], given["explain"])
 
 
-def _variant(table: object) -> Variant:
+def _variant(table: object) -> Override:
     if not isinstance(table, dict):
         raise BadInput("Write each variant as a [[variants]] table.")
     defaults = {"when": {}, "unless": {}, "note": "", "readout": "", "code": "", "case": {}}
     given = _checked(table, "A variant", {}, defaults)
     read: Table = {key: _condition(given[key]) for key in ("when", "unless")}
     read["case"] = _as_texts(given["case"])
-    return Variant(**given | read)
+    return Override(**given | read)
 
 
 def _condition(table: Table) -> Condition:

@@ -245,6 +245,11 @@ class Operator:
         return self.title or self.name
 
     @property
+    def is_recorded(self) -> bool:
+        """Its kernel must run before anything is known of it, and what it does may depend on its data."""
+        return hasattr(self.kernel, "record")
+
+    @property
     def is_program(self) -> bool:
         """Whether it is a launch that was seen, so that its tensors' sizes and contents are facts."""
         return self.own_inputs is not None

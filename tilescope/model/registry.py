@@ -139,7 +139,7 @@ def is_current(operator: Operator) -> bool:
     return _own.get(name_key(operator.name)) is operator
 
 
-def ships(operator: Operator) -> bool:
+def is_built_in(operator: Operator) -> bool:
     """Whether this is a built-in operator, which the recorded cases vouch for, and not a user's in its place."""
     return _built_ins().get(name_key(operator.name)) is operator
 

@@ -30,7 +30,7 @@ _SHOWN = {name: (measure.label, measure.show) for name, measure in MEASURES.item
 _ABSENT = phrase("none")
 
 
-class Change(NamedTuple):
+class Difference(NamedTuple):
     """None stands for a value that one side does not have."""
 
     name: str
@@ -70,10 +70,10 @@ class Comparison:
 
     a: Plan
     b: Plan
-    given: list[Change]  # in the cases and their edits
-    fields: list[Change]
-    figures: list[Change]
-    findings: list[Change]  # as severities
+    given: list[Difference]  # in the cases and their edits
+    fields: list[Difference]
+    figures: list[Difference]
+    findings: list[Difference]  # as severities
     parting: Parting | None
     verdicts: tuple[str, str]
     status: ExitStatus  # of the worse plan
@@ -155,7 +155,7 @@ def first_parting(a: Plan, b: Plan) -> Parting | None:
     return None
 
 
-def changed_fields(a: Plan, b: Plan) -> list[Change]:
+def changed_fields(a: Plan, b: Plan) -> list[Difference]:
     one, other = ({name: value for name, value in side.to_dict().items() if name != "tiling"} for side in (a, b))
     return _changes(one, other) + _changes(a.to_dict()["tiling"], b.to_dict()["tiling"])
 
@@ -197,8 +197,8 @@ def _given(side: Plan) -> dict[str, Any]:
     return dict(to_params(side.case)) | {"soc": side.case.chip.name} | edits
 
 
-def _changes(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Change]:
-    changes = (Change(name, a.get(name), b.get(name)) for name in {**a, **b})
+def _changes(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Difference]:
+    changes = (Difference(name, a.get(name), b.get(name)) for name in {**a, **b})
     return [change for change in changes if _text(change.a) != _text(change.b)]
 
 

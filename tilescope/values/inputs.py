@@ -143,7 +143,7 @@ def default_kind(case: Case) -> str:
     return OWN if case.operator.is_program else "pattern" if case.operator.picture_axes else "random"
 
 
-def telling_kind(case: Case) -> str:
+def illustrative_kind(case: Case) -> str:
     """The values on which a picture best shows what the operator does."""
     return OWN if case.operator.is_program else "pattern" if case.operator.picture_axes else "waves"
 

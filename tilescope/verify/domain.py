@@ -8,7 +8,7 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.dtypes import is_float, numpy_dtype
 from tilescope.base.errors import Rejected
 from tilescope.model.case import Case
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.values.inputs import Inputs, Tensors, free_inputs
 from tilescope.values.probes import FIRST_PROBE
 from tilescope.verify.definition import results_of
@@ -20,7 +20,7 @@ _SCALES_AND_SHIFTS = ((1, 0), (1, 0), (0.25, 0), (1, 1))
 def inside_domain(case: Case, inputs: Tensors, kept: Collection[str] = ()) -> Tensors:
     """With plain values in place of those on which the definition has no result, if that gives it one."""
     free = [name for name in free_inputs(case) if name not in kept]
-    if not free or ships(case.operator) or not case.operator.definition:
+    if not free or is_built_in(case.operator) or not case.operator.definition:
         return inputs
     if (undefined := _undefined(case, inputs)) is None:
         return inputs

@@ -10,7 +10,7 @@ from tilescope.base.arithmetic import Array, ceil_div
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.premises import Cause, Reason
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.schedule.places import at_flags
 from tilescope.values.inputs import Inputs, Tensors, free_inputs
 from tilescope.values.probes import FIRST_PROBE, PROBES
@@ -53,7 +53,7 @@ class Prober:
         if self._plan.data:
             yield partial(self._on, self._plan.data, "the given data")
             return
-        if self._traced and ships(case.operator):  # the recorded cases vouch for its arithmetic too
+        if self._traced and is_built_in(case.operator):  # the recorded cases vouch for its arithmetic too
             for seed in range(min(16, ceil_div(_ARITHMETIC_ELEMENTS, size)) if case.inputs else 1):
                 yield partial(self._on, Inputs(case, "wide", seed).whole(repeating=True), PROBES["wide"])
             return

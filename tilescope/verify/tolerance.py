@@ -15,7 +15,7 @@ import numpy as np
 from tilescope.base.arithmetic import Array, Shape
 from tilescope.base.dtypes import float_edges, is_float
 from tilescope.model.case import Case
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.values.inputs import Inputs, Tensors
 from tilescope.values.probes import FIRST_PROBE
 from tilescope.verify.definition import expected_outputs
@@ -56,7 +56,7 @@ def _by_dtype(case: Case, output: str, unstated: Mapping[str, float] | None) -> 
     )
     if relative is not None or absolute is not None:
         return Tolerance((relative or 0) if dtype in ROUNDING else 0, absolute or 0, stated=True)
-    rounding = {} if ships(operator) else ROUNDING
+    rounding = {} if is_built_in(operator) else ROUNDING
     if dtype in ROUNDING:
         return Tolerance((unstated or rounding).get(dtype, 0))
     return Tolerance(max((rounding.get(case.dtype_of(name), 0) for name in case.inputs), default=0))

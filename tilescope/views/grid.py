@@ -36,7 +36,7 @@ class View:
     columns: range | None = None
 
 
-class Line:
+class GridAxis:
     """One direction of a grid: a window of positions, cut into cells."""
 
     def __init__(self, size: int, window: range | None, most_cells: int) -> None:
@@ -71,7 +71,7 @@ def read_indices(text: object, wanted: str) -> Shape:
         raise BadInput(tr("{text} cannot be read. {wanted}", text=words.quoted(text), wanted=wanted)) from None
 
 
-def read_window(text: str, rows: Line, columns: Line) -> tuple[range, range]:
+def read_window(text: str, rows: GridAxis, columns: GridAxis) -> tuple[range, range]:
     """The part of a whole map's rows and columns that a link zooms to."""
     wanted = tr("Give the first row, the row after the last, and the same for columns.")
     if len(ends := read_indices(text, wanted)) != 4 or not (0 <= ends[0] < ends[1] and 0 <= ends[2] < ends[3]):
@@ -140,8 +140,8 @@ class Grid:
             width = self.size if self.size <= _ONE_ROW else 2 ** math.ceil(math.log2(self.size) / 2 + 0.5)
             self._sizes, self._strides = [ceil_div(self.size, max(1, width)) or 1, max(1, width)], [max(1, width), 1]
         self._origin = sum(position * stride for position, stride in zip(index, strides, strict=True))
-        self.rows = Line(self._sizes[0], view.rows, cells[0])
-        self.columns = Line(self._sizes[1], view.columns, cells[1])
+        self.rows = GridAxis(self._sizes[0], view.rows, cells[0])
+        self.columns = GridAxis(self._sizes[1], view.columns, cells[1])
         self.elements = self.at(self.rows.starts[:, None], self.columns.starts)
 
     def like(self, case: Case, tensor: Tensor) -> Grid:

@@ -8,7 +8,7 @@ from tilescope.base.arithmetic import Array, expand_counts, unravel
 from tilescope.base.translation import tr
 from tilescope.schedule.events import totals
 from tilescope.schedule.protocol import Schedule
-from tilescope.views.grid import Grid, Line
+from tilescope.views.grid import Grid, GridAxis
 
 _MOST_TAILS = 256
 _MOST_TILE_CELLS = 8192
@@ -140,11 +140,11 @@ class TileMap:
         self.extents = Extents(schedule, self.tile[self.exists])
 
     @staticmethod
-    def lines(schedule: Schedule, cores: range | None, tiles: range | None) -> tuple[Line, Line]:
+    def lines(schedule: Schedule, cores: range | None, tiles: range | None) -> tuple[GridAxis, GridAxis]:
         """A window may reach past the plan's own cores and tiles, so that two plans can share their scales."""
-        rows = Line(max(schedule.cores_at_once, schedule.launched_cores, cores.stop if cores else 0), cores, 128)
+        rows = GridAxis(max(schedule.cores_at_once, schedule.launched_cores, cores.stop if cores else 0), cores, 128)
         longest = max(1, int(schedule.tiles_per_core.max()), tiles.stop if tiles else 0)
-        return rows, Line(longest, tiles, min(128, _MOST_TILE_CELLS // len(rows)))
+        return rows, GridAxis(longest, tiles, min(128, _MOST_TILE_CELLS // len(rows)))
 
     @property
     def is_exact(self) -> bool:

@@ -144,7 +144,7 @@ class Source:
             )
 
     @property
-    def most_telling(self) -> SourceFile | None:
+    def main_file(self) -> SourceFile | None:
         """The file with an error, or else with the most work."""
 
         def weight(file: SourceFile) -> tuple[bool, int]:

@@ -110,7 +110,7 @@ def ub_at(plan: Plan, core: int, tile: int, phase: Phase) -> list[Contents]:
 
 
 @dataclass(frozen=True)
-class Origin:
+class ElementOrigin:
     """Who writes an output element, and from what. `core` and `tile` are None if nobody does."""
 
     element: int
@@ -120,7 +120,7 @@ class Origin:
     sentence: str
 
 
-def origin(plan: Plan, index: object) -> Origin:
+def origin(plan: Plan, index: object) -> ElementOrigin:
     """`index` is of the first output, unless it begins with another's name."""
     schedule, shapes = plan.schedule, plan.case.output_shapes
     tensor = plan.case.output_name
@@ -135,7 +135,7 @@ def origin(plan: Plan, index: object) -> Origin:
         nobody = tr("No core writes {element}.", element=name)
         if owners.sampled:
             nobody = tr("No core that was checked writes {element}.", element=name)
-        return Origin(element, None, None, [], nobody)
+        return ElementOrigin(element, None, None, [], nobody)
     core, tile = schedule.core_and_number(last)
     sources = _sources(step(plan, core, tile), tensor, element)
     who = {"tile": tile_name(schedule, core, tile), "element": name}
@@ -148,7 +148,7 @@ def origin(plan: Plan, index: object) -> Origin:
         sentence = tr("{tile} writes {element}, at {line}.", **who, line=line)
     if first != last:
         sentence += " " + tr("{tile} writes it too.", tile=tile_name(schedule, *schedule.core_and_number(first)))
-    return Origin(element, core, tile, sources, sentence)
+    return ElementOrigin(element, core, tile, sources, sentence)
 
 
 def _flat_index(tensor: str, shape: tuple[int, ...], index: object) -> int:

@@ -148,8 +148,8 @@ def test_a_sheet_of_ones_own():
     by_id = {row.ids[0]: row for row in found.rows}
     assert by_id["stem"].ids == ["stem", "stem2"] and by_id["stem"].notes == ["Ignored: 'score' and 'expect'."]
     assert "'65,537' was read as 2 axes" in by_id["logits"].notes[0]
-    assert "'prleu' may be a slip for prelu" in found.summary
-    assert "slip" not in tilescope.survey(b"op,x\nconv2d,8\nmatmul,8\n").summary
+    assert "'prleu' may be a typo for prelu" in found.summary
+    assert "typo" not in tilescope.survey(b"op,x\nconv2d,8\nmatmul,8\n").summary
 
 
 def test_a_shape_that_may_lack_its_quotes_shows_its_cores(capsys):

@@ -14,7 +14,7 @@ from tilescope.base.families import FAMILIES, VECTOR_ONLY, Mix
 from tilescope.cpp.build import core_kinds, extensions, rewriting, text, toolchain
 from tilescope.cpp.build.cache import content_of, folder_of
 from tilescope.cpp.build.includes import Includes
-from tilescope.cpp.build.own_names import making_way
+from tilescope.cpp.build.name_clashes import rename_clashing_symbols
 from tilescope.cpp.build.pruning import pruned
 from tilescope.cpp.build.toolchain import INCLUDE, Built, CompileError
 from tilescope.cpp.rules import device_code
@@ -217,7 +217,7 @@ def _compile_somehow(source: KernelSource, includes: Includes) -> _Compiled:
         if clashes:
             renamed = replace(source, defines=(*source.defines, f"{source.entry}={source.entry}_kernel"))
             return _compile(renamed, includes)
-        if lines := making_way(str(error), includes.reached):
+        if lines := rename_clashing_symbols(str(error), includes.reached):
             with suppress(CompileError):
                 return _compile(replace(source, prelude=f"{source.prelude}\n{lines}"), includes)
         if _ABOUT_SHORT_FLOATS.search(str(error)):

@@ -9,10 +9,10 @@ from typing import Any
 
 from tilescope.base.errors import HostDied, OperatorError, Rejected
 from tilescope.base.lazy import lazy
+from tilescope.cpp.cases.argument_matching import Example, matched_examples
 from tilescope.cpp.cases.broadcasts import broadcast_inputs
 from tilescope.cpp.cases.guesses import guesses
 from tilescope.cpp.cases.own_tests import samples
-from tilescope.cpp.cases.readings import Example, readings
 from tilescope.cpp.opdef.host import Host, ValuesNeeded, broadcast_or_first
 from tilescope.model.case import Case
 from tilescope.model.declaration import Why
@@ -66,7 +66,7 @@ class FirstCases(Mapping[str, Example]):
         for sample in islice(samples(self._host.folder.path), _MOST_SAMPLES):
             if sample.outputs is None and has_test:
                 continue
-            example = next(filter(None, map(self._accepted, readings(self._host, sample))), None)
+            example = next(filter(None, map(self._accepted, matched_examples(self._host, sample))), None)
             if example and sample.outputs is None:
                 example = self._as_launched(example)
             elif example:  # a tiling test never runs the kernel, so nothing holds it to the outputs that it states

@@ -20,7 +20,7 @@ _REGISTERED = re.compile(r"\b(?:OP_ADD|IMPL_OP\w*)\s*\(\s*(\w+)")
 _ENTRY = re.compile(r"(?P<head>template\s*<[^;{}]*>[^;{}]*?)?\b__global__\b[^;{}]*?\bvoid\s+(?P<name>\w+)\s*\(")
 
 
-class Entry(NamedTuple):
+class EntryPoint(NamedTuple):
     """A kernel's __global__ function."""
 
     file: Path
@@ -76,7 +76,7 @@ class Folder:
         registered = _REGISTERED.findall(text.code_of(file))
         return not registered or self.op_type in registered
 
-    def entry(self, family: str) -> Entry:
+    def entry(self, family: str) -> EntryPoint:
         entries = [entry for file in _files(self.path / "op_kernel", text.SOURCE_SUFFIXES) for entry in _entries(file)]
         named = [entry for entry in entries if _letters(entry.name) == _letters(self.op_type)] or entries
         if not named:
@@ -144,10 +144,10 @@ def _files(top: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return sorted(found)
 
 
-def _entries(file: Path) -> Iterator[Entry]:
+def _entries(file: Path) -> Iterator[EntryPoint]:
     code = text.code_of(file)
     for found in _ENTRY.finditer(code):
-        yield Entry(file, text.line_at(code, found.end()), found["name"], bool(found["head"]))
+        yield EntryPoint(file, text.line_at(code, found.end()), found["name"], bool(found["head"]))
 
 
 def _letters(name: str) -> str:

@@ -22,7 +22,7 @@ from tilescope.cpp.opdef.host_program import HostProgram, Reply
 from tilescope.cpp.opdef.keys import Keys
 from tilescope.cpp.opdef.prototype import Column, Parameter, Prototype
 from tilescope.cpp.opdef.requests import request
-from tilescope.cpp.opdef.tiling_struct import Described, FieldsByKey, Layout
+from tilescope.cpp.opdef.tiling_struct import Described, FieldsByKey, StructLayout
 from tilescope.model import matmul_plans
 from tilescope.model.case import Case
 from tilescope.model.constants import Constants
@@ -39,7 +39,7 @@ class ValuesNeeded(BadInput):
 class Tiled(NamedTuple):
     reply: Reply
     data: bytes
-    layout: Layout
+    layout: StructLayout
 
 
 class Build:
@@ -254,8 +254,8 @@ class Host:
         )
 
 
-def _layout(stored: str, n_bytes: int) -> Layout:
-    return Layout([(item["offset"], item["struct"]) for item in json.loads(stored)], n_bytes)
+def _layout(stored: str, n_bytes: int) -> StructLayout:
+    return StructLayout([(item["offset"], item["struct"]) for item in json.loads(stored)], n_bytes)
 
 
 def _reason(reply: Reply) -> str:

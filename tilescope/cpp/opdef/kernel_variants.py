@@ -10,7 +10,7 @@ from tilescope.cpp.build.kernel_build import CPP_TYPES, BuiltKernel, KernelSourc
 from tilescope.cpp.build.line_counting import noting_blocks
 from tilescope.cpp.build.toolchain import INCLUDE
 from tilescope.cpp.opdef.codes import DTYPE_CODES, DTYPE_OF_CODE, FORMAT_CODES
-from tilescope.cpp.opdef.folders import Entry
+from tilescope.cpp.opdef.folders import EntryPoint
 from tilescope.cpp.opdef.host import Build, Host
 from tilescope.cpp.opdef.keys import KeyParameter
 from tilescope.cpp.opdef.prototype import Column
@@ -55,7 +55,7 @@ class KernelVariants:
             rewritten=host.options.rewritten,
         )
 
-    def _check(self, host: Host, entry: Entry, build: Build) -> None:
+    def _check(self, host: Host, entry: EntryPoint, build: Build) -> None:
         place = text.place_in(host.folder.path, entry.file, entry.line)
         if entry.is_template and not build.keys.declared:
             raise OperatorError(f"{place}: {entry.name} is a template, but no ASCENDC_TPL_ARGS_DECL declares its key.")

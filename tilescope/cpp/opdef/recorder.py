@@ -9,8 +9,8 @@ from tilescope.cpp.opdef.host import Host
 from tilescope.cpp.opdef.host_program import HostLine
 from tilescope.cpp.opdef.kernel_variants import KernelVariants
 from tilescope.cpp.opdef.keys import NO_KEY, UndeclaredKey
+from tilescope.cpp.opdef.narrow_fields import wrapped_sizes
 from tilescope.cpp.opdef.prototype import COMPUTED_SHAPES, Prototype
-from tilescope.cpp.opdef.wrapping import wrapped_sizes
 from tilescope.cpp.run.jobs import HostFault, contents_at_launch, declared_tensors, not_run, record_launch, with_faults
 from tilescope.cpp.run.launch import Argument, BytesArgument, TensorArgument
 from tilescope.cpp.run.worker import worker_for

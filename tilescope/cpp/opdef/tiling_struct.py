@@ -28,7 +28,7 @@ class Placed(NamedTuple):
         return np.ndarray(self.shape, self.dtype, data, self.offset)
 
 
-class Layout:
+class StructLayout:
     def __init__(self, structs: Sequence[tuple[int, Described]], n_bytes: int) -> None:
         """`structs` are those that the tiling stored, each with its offset."""
         self.n_bytes = n_bytes
@@ -64,7 +64,9 @@ class FieldsByKey(Mapping[int, Sequence[Field]]):
     """Which struct a key has shows only when the tiling sets that key. Until then a struct stands under -1, -2..."""
 
     def __init__(self, structs: Sequence[Described]) -> None:
-        self._known = {-1 - n: Layout([(0, struct)], struct["n_bytes"]).fields for n, struct in enumerate(structs)}
+        self._known = {
+            -1 - n: StructLayout([(0, struct)], struct["n_bytes"]).fields for n, struct in enumerate(structs)
+        }
         self._only = self._known[-1] if len(structs) == 1 else None
 
     def learn(self, key: int, fields: list[Field]) -> None:

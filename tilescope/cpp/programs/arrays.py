@@ -11,7 +11,7 @@ from tilescope.base.dtypes import dtype_name, numpy_dtype
 from tilescope.base.errors import BadInput
 from tilescope.cpp.programs.allocations import span
 from tilescope.cpp.programs.binding import OfferedKernel, require_dtype
-from tilescope.cpp.programs.calls import Buffer, KernelCall, Launched, Parameter
+from tilescope.cpp.programs.calls import DeviceBuffer, KernelCall, KernelParameter, Launched
 from tilescope.cpp.run.launch import JUNK_BYTES, BytesArgument
 from tilescope.model.tensors import Out
 from tilescope.schedule.intervals import no_ranges
@@ -27,7 +27,7 @@ def launch_on_arrays(kernel: OfferedKernel, arguments: Sequence[Any]) -> Launche
     """The arrays are updated in place."""
     tensors: list[_Given] = []
 
-    def tensor(parameter: Parameter, value: Any) -> BytesArgument:
+    def tensor(parameter: KernelParameter, value: Any) -> BytesArgument:
         given = _read(parameter, value)
         same = [at for at, one in enumerate(tensors) if np.shares_memory(one.array, given.array)]
         if not same:
@@ -51,14 +51,14 @@ def launch_on_arrays(kernel: OfferedKernel, arguments: Sequence[Any]) -> Launche
     return Launched(call, ran, wanted, ran_as_wanted=True)
 
 
-def _buffer(given: _Given) -> Buffer:
+def _buffer(given: _Given) -> DeviceBuffer:
     array = given.array
     data = None if given.is_out else array.reshape(-1).view(np.uint8).copy()
     unset = span(0, array.nbytes) if given.is_out else no_ranges()
-    return Buffer(given.name, array.nbytes, data, unset, dtype=dtype_name(array.dtype), shape=array.shape)
+    return DeviceBuffer(given.name, array.nbytes, data, unset, dtype=dtype_name(array.dtype), shape=array.shape)
 
 
-def _read(parameter: Parameter, value: Any) -> _Given:
+def _read(parameter: KernelParameter, value: Any) -> _Given:
     name, is_out = parameter.name, isinstance(value, Out)
     array = value.array if is_out else value
     if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):

@@ -14,10 +14,10 @@ from tilescope.base.errors import BadInput
 from tilescope.cpp.build import text
 from tilescope.cpp.opdef.tiling_struct import Described
 from tilescope.cpp.programs.building import BuiltProgram, name_of
-from tilescope.cpp.programs.calls import Parameter, dtype_of, parameters_of
+from tilescope.cpp.programs.calls import KernelParameter, dtype_of, parameters_of
 from tilescope.cpp.programs.process import Surroundings
 from tilescope.cpp.programs.running import layouts_of
-from tilescope.cpp.programs.sources import Program
+from tilescope.cpp.programs.sources import ProgramSource
 from tilescope.cpp.run.launch import BytesArgument
 
 _T = TypeVar("_T")
@@ -25,12 +25,12 @@ _T = TypeVar("_T")
 
 class Bound(NamedTuple, Generic[_T]):
     blocks: int
-    parameters: list[Parameter]  # a pointer that is given a struct stands as that struct
+    parameters: list[KernelParameter]  # a pointer that is given a struct stands as that struct
     values: list[BytesArgument | _T]
 
 
 class OfferedKernel:
-    def __init__(self, program: Program, entry: str | None) -> None:
+    def __init__(self, program: ProgramSource, entry: str | None) -> None:
         self.program, entry = program, _checked_entry(program, entry)
         self.name, built = name_of(entry), BuiltProgram(program, entry)
         with tempfile.TemporaryDirectory(prefix="tilescope-") as scratch, tempfile.TemporaryFile() as output:
@@ -43,7 +43,7 @@ class OfferedKernel:
         written = signature.parameters if signature else [f"{one.ctype} {one.name}" for one in self.parameters]
         self.signature = f"{entry}({', '.join(written)})"
 
-    def bind(self, given: Sequence[Any], tensor: Callable[[Parameter, Any], _T]) -> Bound[_T]:
+    def bind(self, given: Sequence[Any], tensor: Callable[[KernelParameter, Any], _T]) -> Bound[_T]:
         """`given` begins with the block count. `tensor` reads what a pointer is given, if that is no struct."""
         try:
             blocks, *arguments = given or [None]
@@ -62,8 +62,8 @@ class OfferedKernel:
         return Bound(int(blocks), [parameter for parameter, _ in pairs], [value for _, value in pairs])
 
     def _bound(
-        self, parameter: Parameter, value: Any, tensor: Callable[[Parameter, Any], _T]
-    ) -> tuple[Parameter, BytesArgument | _T]:
+        self, parameter: KernelParameter, value: Any, tensor: Callable[[KernelParameter, Any], _T]
+    ) -> tuple[KernelParameter, BytesArgument | _T]:
         if not parameter.is_pointer:
             return parameter, BytesArgument(_packed(parameter.member, value, parameter.name))
         if value is None:
@@ -73,7 +73,7 @@ class OfferedKernel:
         struct = parameter.member["inner"] or self._struct_with(parameter.name, list(value))
         member = {"kind": "V", "item_bytes": struct["n_bytes"], "shape": [], "inner": struct}
         content = _packed(member, value, parameter.name)
-        return Parameter(parameter.name, False, member), BytesArgument(content, in_gm=True)
+        return KernelParameter(parameter.name, False, member), BytesArgument(content, in_gm=True)
 
     def _struct_with(self, name: str, keys: Sequence[str]) -> Described:
         """A byte pointer does not say which struct it leads to, so that is the one which has these fields."""
@@ -90,13 +90,13 @@ class OfferedKernel:
         )
 
 
-def require_dtype(parameter: Parameter, dtype: str) -> None:
+def require_dtype(parameter: KernelParameter, dtype: str) -> None:
     """A pointer to bytes takes any."""
     if parameter.dtype not in ("", "uint8", dtype):
         raise BadInput(f"{parameter.name} points to {parameter.dtype}, but is given {dtype}.")
 
 
-def _checked_entry(program: Program, entry: str | None) -> str:
+def _checked_entry(program: ProgramSource, entry: str | None) -> str:
     """Where macros paste names together, only the compiler can tell."""
     file = program.files[0].name
     if entry is None and len(program.kernels) != 1:
@@ -110,7 +110,7 @@ def _checked_entry(program: Program, entry: str | None) -> str:
     return entry
 
 
-def _kernels_of(program: Program) -> str:
+def _kernels_of(program: ProgramSource) -> str:
     return f"It has {words.listed(program.kernels)}." if program.kernels else "No function there is __global__."
 
 

@@ -15,7 +15,7 @@ from tilescope.cpp.build.kernel_build import BuiltKernel, KernelSource, build_ke
 from tilescope.cpp.build.toolchain import INCLUDE, CompileError
 from tilescope.cpp.opdef import host_prelude
 from tilescope.cpp.programs import generated
-from tilescope.cpp.programs.sources import Program, has_main
+from tilescope.cpp.programs.sources import ProgramSource, has_main
 
 _HOST = Path(__file__).resolve().parent / "host"
 _DRIVER = _HOST.parents[1] / "opdef" / "driver"
@@ -32,7 +32,7 @@ _LEFT_OUT = {
 class BuiltProgram:
     """With `offered`, that kernel is built for Python to launch, and whatever it does not need is dropped."""
 
-    def __init__(self, program: Program, offered: str = "") -> None:
+    def __init__(self, program: ProgramSource, offered: str = "") -> None:
         self.program = program
         if not offered:
             _refuse_what_is_left_out(program)
@@ -92,7 +92,7 @@ def name_of(callee: str) -> str:
     return callee.partition("<")[0].rpartition("::")[2].strip()
 
 
-def _refuse_what_is_left_out(program: Program) -> None:
+def _refuse_what_is_left_out(program: ProgramSource) -> None:
     for file in program.includes.reached:
         for pattern, instead in _LEFT_OUT.items():
             if found := re.search(pattern, code := text.unconditional(text.code_of(file))):
@@ -100,7 +100,7 @@ def _refuse_what_is_left_out(program: Program) -> None:
                 raise Lacking("this kind of program", place, found[0], instead)
 
 
-def _rewritten(program: Program, reached: dict[Path, list[Path]], first: Path, offered: str) -> dict[Path, str]:
+def _rewritten(program: ProgramSource, reached: dict[Path, list[Path]], first: Path, offered: str) -> dict[Path, str]:
     """The text of each file that changes. What is generated follows the source whose names it needs."""
     texts = with_values(program.constants, program.values, program.folder) if program.values else {}
 

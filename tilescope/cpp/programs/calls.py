@@ -37,7 +37,7 @@ from tilescope.schedule.intervals import complement, no_ranges
 _READS, _WRITES = (Kind.LOAD, Kind.SCALAR_LOAD), (Kind.STORE, Kind.SCALAR_STORE)
 
 
-class Parameter(NamedTuple):
+class KernelParameter(NamedTuple):
     """As the compiler describes it. For a pointer, `member` is what it points to."""
 
     name: str
@@ -63,18 +63,18 @@ def dtype_of(member: Described) -> str:
     return "bfloat16" if kind == "E" else np.dtype(f"{kind}{size}").name if kind in "biuf" and size <= 8 else ""
 
 
-def parameters_of(site: Described, signature: Signature | None) -> list[Parameter]:
+def parameters_of(site: Described, signature: Signature | None) -> list[KernelParameter]:
     """Names come from the text, and where that fails, from positions."""
     written = signature.names if signature else []
     parameters = []
     for position, member in enumerate(site["members"]):
         name = written[position] if position < len(written) else ""
         is_pointer = bool(re.search(r"\*\s*(?:__restrict\w*\s*)?\]$", member["name"]))
-        parameters.append(Parameter(name or f"argument{position + 1}", is_pointer, member))
+        parameters.append(KernelParameter(name or f"argument{position + 1}", is_pointer, member))
     return parameters
 
 
-class Buffer(NamedTuple):
+class DeviceBuffer(NamedTuple):
     """A piece of device memory, as a launch finds it."""
 
     name: str
@@ -118,9 +118,9 @@ class KernelCall:
     kernel: BuiltKernel
     site: int  # its number in the library
     blocks: int
-    parameters: Sequence[Parameter]
+    parameters: Sequence[KernelParameter]
     values: Sequence[BytesArgument]  # one for each parameter
-    buffers: Sequence[Buffer]
+    buffers: Sequence[DeviceBuffer]
     chip: Chip
     structs: Sequence[Described] = ()  # any of which a buffer may hold
     fill: Junk = "poison"

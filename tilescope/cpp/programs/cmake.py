@@ -19,18 +19,18 @@ _SCOPES = ("PRIVATE", "PUBLIC", "INTERFACE")
 _CHIP_OF_ARCH = {str(one.npu_arch): chip for one in reversed(FAMILIES.values()) for chip in one.socs.values()}
 
 
-class Settings(NamedTuple):
+class BuildSettings(NamedTuple):
     chip: Chip | None = None
     defines: tuple[str, ...] = ()
     include_folders: tuple[Path, ...] = ()
     unset: tuple[str, ...] = ()  # macros whose values it leaves to whoever runs it
 
 
-def settings_in(folder: Path) -> Settings:
+def settings_in(folder: Path) -> BuildSettings:
     try:
         script = (folder / FILE_NAME).read_text(errors="replace")
     except OSError:
-        return Settings()
+        return BuildSettings()
     commands = list(_unconditional(re.sub(r'("[^"\n]*")|#.*', r"\1", script)))
     values: defaultdict[str, list[str]] = defaultdict(list)
     for command, words in commands:
@@ -47,7 +47,7 @@ def settings_in(folder: Path) -> Settings:
         ]
 
     defines = arguments("definitions")
-    return Settings(
+    return BuildSettings(
         _chip(arguments("compile_options"), known),
         tuple(found[1] for found in map(_DEFINE.fullmatch, defines) if found),
         tuple(path.resolve() for word in arguments("include_directories") if (path := folder / word).is_dir()),

@@ -17,10 +17,10 @@ from tilescope.base.errors import BadInput, OperatorError
 from tilescope.cpp.declaring import GROUP, RANK
 from tilescope.cpp.programs.binding import OfferedKernel, require_dtype
 from tilescope.cpp.programs.building import name_of
-from tilescope.cpp.programs.calls import KernelCall, Parameter
+from tilescope.cpp.programs.calls import KernelCall, KernelParameter
 from tilescope.cpp.programs.companion import ProgramCompanion
-from tilescope.cpp.programs.roles import TilingData
-from tilescope.cpp.programs.sources import Program
+from tilescope.cpp.programs.roles import PackedArguments
+from tilescope.cpp.programs.sources import ProgramSource
 from tilescope.cpp.run.jobs import contents_at_launch, declared_tensors, record_launch
 from tilescope.cpp.run.launch import Argument, BytesArgument, TensorArgument
 from tilescope.kernels.recorded.kernel import Recorded
@@ -30,7 +30,7 @@ from tilescope.model.job import Job
 from tilescope.model.tensors import WORKSPACE, Input, Output, Workspace, first_input_shape
 
 
-def declare_kernel(program: Program, companion: ProgramCompanion, path: Path) -> Operator:
+def declare_kernel(program: ProgramSource, companion: ProgramCompanion, path: Path) -> Operator:
     """`path` is the companion's."""
     inputs, outputs = _dtypes(companion.inputs), _dtypes(companion.outputs)
     if not outputs or not companion.examples:
@@ -93,7 +93,7 @@ def _as_the_first(shapes: Mapping[str, Shape]) -> Shape:
 class _Launcher:
     """Each dtype's kernel has a tiling key of its own, since their parameters may differ."""
 
-    def __init__(self, program: Program, companion: ProgramCompanion, entries: Mapping[str, str]) -> None:
+    def __init__(self, program: ProgramSource, companion: ProgramCompanion, entries: Mapping[str, str]) -> None:
         self._program, self._companion, self._entries = program, companion, entries
         self._built: dict[object, OfferedKernel | OperatorError] = {}
         self.fields: dict[int, Sequence[Field]] = {}
@@ -115,7 +115,7 @@ class _Launcher:
         kernel, launch = self.kernel(case.chip, case.dtype, tuple(case.constants.items())), self._companion.launch
         names = [*case.tensors, *([WORKSPACE] if self._companion.workspace_bytes else [])]
 
-        def tensor(parameter: Parameter, name: object) -> str:
+        def tensor(parameter: KernelParameter, name: object) -> str:
             if not isinstance(name, str) or name not in names:
                 raise BadInput(f"{parameter.name} is a pointer, so give {words.listed(map(repr, names), 'or')}.")
             if name != WORKSPACE:
@@ -136,7 +136,7 @@ class _Launcher:
     def tiling(self, case: Case, why: Why) -> Tiling:
         call, _ = self._call(case)
         data, key, workspace = (
-            TilingData(call, {}),
+            PackedArguments(call, {}),
             list(self._entries).index(case.dtype),
             self._companion.workspace_bytes,
         )
@@ -150,7 +150,7 @@ class _Launcher:
         contents, declared = contents_at_launch(job.case, inputs), declared_tensors(job)
         arguments: list[Argument] = [BytesArgument(np.int64(call.site).tobytes())]
         placed: dict[str, int] = {}
-        for at, value in enumerate(TilingData(call, {}).call_with(job.tiling).values):
+        for at, value in enumerate(PackedArguments(call, {}).call_with(job.tiling).values):
             if (name := tensors.get(at)) is None:
                 arguments.append(value)
             elif name in placed:

@@ -13,15 +13,15 @@ from tilescope.cpp.opdef.tiling_struct import Described
 from tilescope.cpp.programs.allocations import Allocation, Allocations, joined, span
 from tilescope.cpp.programs.building import BuiltProgram, name_of
 from tilescope.cpp.programs.calls import (
-    Buffer,
+    DeviceBuffer,
     KernelCall,
+    KernelParameter,
     Launched,
-    Parameter,
     is_only_padding,
     parameters_of,
 )
 from tilescope.cpp.programs.process import HostProcess
-from tilescope.cpp.programs.streams import Streams, Use
+from tilescope.cpp.programs.streams import PendingUse, Streams
 from tilescope.cpp.run.jobs import HostFault
 from tilescope.cpp.run.launch import JUNK_BYTES, BytesArgument, Pointer
 from tilescope.model.finding_kinds import Severity
@@ -57,7 +57,7 @@ class Device:
         self.allocations, self._streams = Allocations(), Streams()
         self.layouts = Layouts((), ())
         self.events: list[Launched | HostFault] = []
-        self.losing: dict[Launched, None] = {}  # launches of which the host has copied back bytes that hold nothing
+        self.with_unwritten_copies: dict[Launched, None] = {}  # the host has copied back bytes that hold nothing
         self._captured: list[Callable[[int], object]] | None = None
         self._graphs: dict[int, list[Callable[[int], object]]] = {}
 
@@ -182,7 +182,7 @@ class Device:
         not_since_filled = joined(complement(launched.ran.unset(index), allocation.n_bytes), allocation.unset)
         launched.wanted[index] = joined(launched.wanted.get(index, no_ranges()), intersection(copied, not_since_filled))
         if len(lost) and index not in launched.copied_at:
-            launched.copied_at[index], self.losing[launched] = place(), None
+            launched.copied_at[index], self.with_unwritten_copies[launched] = place(), None
 
     # Streams
 
@@ -225,7 +225,13 @@ class Device:
                 work(stream)
 
     def _run(
-        self, name: str, site: int, blocks: int, parameters: Sequence[Parameter], contents: list[Array], stream: int
+        self,
+        name: str,
+        site: int,
+        blocks: int,
+        parameters: Sequence[KernelParameter],
+        contents: list[Array],
+        stream: int,
     ) -> None:
         given = _Given(self.allocations, self._host)
         values = [given.value(parameter, content) for parameter, content in zip(parameters, contents, strict=True)]
@@ -245,7 +251,7 @@ class Device:
             if data is not None or (allocation.writer is None and len(allocation.unset)):
                 allocation.writer = launched, index
             for writes in (False, True):
-                self._streams.add(stream, Use(name, allocation, ran.extent(index, writes), writes))
+                self._streams.add(stream, PendingUse(name, allocation, ran.extent(index, writes), writes))
         self.events.append(launched)
 
 
@@ -254,15 +260,15 @@ class _Given:
 
     def __init__(self, allocations: Allocations, host: HostProcess) -> None:
         self._allocations, self._host = allocations, host
-        self.buffers: list[Buffer] = []
+        self.buffers: list[DeviceBuffer] = []
         self.indices: dict[Allocation, int] = {}
 
-    def value(self, parameter: Parameter, content: Array) -> BytesArgument:
+    def value(self, parameter: KernelParameter, content: Array) -> BytesArgument:
         dtype = parameter.dtype if parameter.is_pointer and parameter.dtype != "uint8" else ""
         pointers = self._pointers(content, parameter.name, dtype)
         if parameter.is_pointer and not pointers and content.any():
             instead = "not device memory: allocate it with aclrtMalloc, and copy to it"
-            self.buffers.append(Buffer(parameter.name, 0, None, no_ranges(), instead=instead))
+            self.buffers.append(DeviceBuffer(parameter.name, 0, None, no_ranges(), instead=instead))
             pointers = [(0, len(self.buffers) - 1, 0)]
         return BytesArgument(content.tobytes(), pointers=pointers)
 
@@ -277,14 +283,14 @@ class _Given:
         if allocation not in self.indices:
             self.indices[allocation], allocation.name, allocation.is_shared = len(self.buffers), name, True
             if allocation.is_freed:
-                self.buffers.append(Buffer(name, 0, None, no_ranges(), instead="freed"))
+                self.buffers.append(DeviceBuffer(name, 0, None, no_ranges(), instead="freed"))
                 return self.indices[allocation]
             data = (
                 self._host.read(allocation.address, allocation.n_bytes)
                 if allocation.side == "both"
                 else allocation.data
             )
-            self.buffers.append(buffer := Buffer(name, allocation.n_bytes, data, allocation.unset, dtype=dtype))
+            self.buffers.append(buffer := DeviceBuffer(name, allocation.n_bytes, data, allocation.unset, dtype=dtype))
             if data is not None and len(data) <= _LARGEST_TABLE_BYTES:
                 self.buffers[self.indices[allocation]] = buffer._replace(pointers=self._pointers(data, f"{name}_item"))
         return self.indices[allocation]

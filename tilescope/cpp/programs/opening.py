@@ -14,10 +14,10 @@ from tilescope.cpp.programs import cmake
 from tilescope.cpp.programs.companion import ProgramCompanion
 from tilescope.cpp.programs.declaring import declare_kernel
 from tilescope.cpp.programs.showing import ShownProgram
-from tilescope.cpp.programs.sources import SUFFIXES, Program, Signature, has_main, kernels_in, sources_in
+from tilescope.cpp.programs.sources import SUFFIXES, ProgramSource, Signature, has_main, kernels_in, sources_in
 from tilescope.model import user_files
 from tilescope.model.declaration import Operator
-from tilescope.model.operator_files import Entry, OperatorFiles
+from tilescope.model.operator_files import FileOperator, OperatorFiles
 
 _MOST_NAMED, _MOST_SEARCHED = 3, 5000
 
@@ -42,7 +42,7 @@ class _ProgramFiles(OperatorFiles):
         finally:
             self._watch(user_files.imported_by(beside))
         try:
-            program = Program.of(
+            program = ProgramSource.of(
                 [*self._files, *(folder / name for name in companion.sources)],
                 defines=(*self._options.defines, *companion.defines),
                 include_folders=(
@@ -55,7 +55,7 @@ class _ProgramFiles(OperatorFiles):
         self._watch(program.includes.watched)
         return self._registered(self._operators(program, companion, beside))
 
-    def _operators(self, program: Program, companion: ProgramCompanion, beside: Path) -> list[Operator]:
+    def _operators(self, program: ProgramSource, companion: ProgramCompanion, beside: Path) -> list[Operator]:
         if companion.launch:
             try:
                 return [self._tests.applied(declare_kernel(program, companion, beside), self._watch)]
@@ -68,7 +68,7 @@ class _ProgramFiles(OperatorFiles):
         return ShownProgram(program, companion, self._tests, self._watch).operators()
 
 
-def program_entries(path: Path, options: Options, tests: Tests) -> list[Entry]:
+def program_entries(path: Path, options: Options, tests: Tests) -> list[FileOperator]:
     """A folder is one program, or else holds kernels with companions. None, if there is no kernel right there."""
     files = sources_in(path) if path.is_dir() else [path]
     if path.is_dir() and not any(
@@ -96,7 +96,7 @@ def _companion_of(file: Path) -> Path:
     return file.with_suffix(".tilescope.py")
 
 
-def _nothing_launches(program: Program) -> OperatorError:
+def _nothing_launches(program: ProgramSource) -> OperatorError:
     file = program.files[0]
     if file.parent.name in ("op_kernel", "op_host") and (file.parents[1] / "op_host").is_dir():
         return OperatorError(f"{file} is part of an operator. Give --ops its folder, {file.parents[1]}.")

@@ -25,7 +25,7 @@ _POLL_SECONDS = 0.1
 _T = TypeVar("_T")
 
 
-class Request(NamedTuple):
+class AclRequest(NamedTuple):
     verb: str
     values: Sequence[Any]
     stack: Sequence[int]  # return addresses, innermost first
@@ -76,14 +76,14 @@ class HostProcess:
         self._socket.close()
         self._child.end()
 
-    def next_request(self) -> Request | None:
+    def next_request(self) -> AclRequest | None:
         """None once the program has ended. Nothing follows a request until it is answered."""
         line = b""
         while not line.endswith(b"\n"):
             if not (more := self._patiently(lambda: self._socket.recv(2**16))):
                 return None
             line += more
-        return Request(*json.loads(line.decode(errors="replace")))
+        return AclRequest(*json.loads(line.decode(errors="replace")))
 
     def answer(self, number: int) -> None:
         with suppress(BadAddress):

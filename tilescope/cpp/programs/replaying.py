@@ -119,7 +119,7 @@ class _Replayer:
         loses = any(len(intersection(launched.ran.unset(at), wanted)) for at, wanted in launched.wanted.items())
         is_as_run = call is launched.call and (launched.ran_as_wanted or not loses)
         ran = launched.ran if is_as_run else call.run(launched.wanted)
-        recording = _renumbered(_with_losses(roles, ran), roles, job)
+        recording = _renumbered(_with_unwritten_copies(roles, ran), roles, job)
         outputs = {
             name: np.empty(shape, np.uint8) for name, shape in job.case.output_shapes.items() if inputs is not None
         }
@@ -147,7 +147,7 @@ def _changed(roles: Roles, job: Job, inputs: Mapping[str, Array]) -> KernelCall:
     return replace(call, blocks=job.block_dim, buffers=buffers, chip=chip, fill=fill)
 
 
-def _with_losses(roles: Roles, ran: Ran) -> Recording:
+def _with_unwritten_copies(roles: Roles, ran: Ran) -> Recording:
     """With the gaps in what is copied back, where the usual check of a whole output would not find them."""
     launched, recording = roles.launched, ran.recording
     sites, faults = list(recording.sites), list(recording.faults)

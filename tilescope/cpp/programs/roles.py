@@ -10,7 +10,7 @@ import numpy as np
 from tilescope.base.arithmetic import Array, round_up
 from tilescope.base.dtypes import ITEMSIZE, numpy_dtype
 from tilescope.base.lazy import lazy
-from tilescope.cpp.opdef.tiling_struct import Described, Layout
+from tilescope.cpp.opdef.tiling_struct import Described, StructLayout
 from tilescope.cpp.programs.calls import KernelCall, Launched, is_only_padding
 from tilescope.model.tensors import WORKSPACE
 from tilescope.schedule.intervals import intersection
@@ -72,11 +72,11 @@ class Roles:
         return fitting[0] if len(fitting) == 1 else None
 
     @lazy
-    def tiling(self) -> "TilingData":
-        return TilingData(self.launched.call, self.structs)
+    def tiling(self) -> "PackedArguments":
+        return PackedArguments(self.launched.call, self.structs)
 
 
-class TilingData:
+class PackedArguments:
     """A call's scalars and structs, one after the other, as if they were one struct."""
 
     def __init__(self, call: KernelCall, structs: Mapping[int, Described]) -> None:
@@ -95,7 +95,7 @@ class TilingData:
         self._data = b"".join(padded)
         self._slices = [slice(start, start + len(one)) for start, one in zip(starts, contents, strict=False)]
         placed = [member | {"offset": start} for member, start in zip(members, starts, strict=False)]
-        self.layout = Layout([(0, {"members": _hoisted(placed)})], len(self._data))
+        self.layout = StructLayout([(0, {"members": _hoisted(placed)})], len(self._data))
         self.values = self.layout.read(self._data)
 
     def call_with(self, values: Mapping[str, Any]) -> KernelCall:

@@ -9,7 +9,7 @@ from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.programs.building import BuiltProgram
 from tilescope.cpp.programs.calls import Launched
 from tilescope.cpp.programs.device import Device, Layouts
-from tilescope.cpp.programs.process import BadAddress, HostProcess, Request, Surroundings
+from tilescope.cpp.programs.process import AclRequest, BadAddress, HostProcess, Surroundings
 from tilescope.cpp.run.jobs import HostFault
 from tilescope.cpp.run.process import cause_of_exit
 from tilescope.cpp.run.source_lines import lines_of
@@ -22,7 +22,7 @@ _REQUESTS = ("allocate", "note_host", "free", "free_host", "copy", "fill", "laun
 _ON_STREAMS = ("wait", "follow", "begin_graph", "end_graph", "run_graph")
 
 
-class Losing(NamedTuple):
+class UnwrittenCopy(NamedTuple):
     """An earlier launch, of whose results the host has copied back bytes that hold nothing."""
 
     launched: Launched
@@ -39,7 +39,7 @@ class Planned(NamedTuple):
     plans: Sequence[Sequence[int]]
 
 
-Event = Launched | Losing | HostFault | Assumed | Planned
+Event = Launched | UnwrittenCopy | HostFault | Assumed | Planned
 
 
 def run_program(built: BuiltProgram, surroundings: Surroundings, fill: Junk = "poison") -> Iterator[Event]:
@@ -68,7 +68,7 @@ class _Session:
         device = self._device
         while request := self._host.next_request():
             if request.verb in ("launch", "death"):
-                yield from self._losses()
+                yield from self._unwritten_copies()
             try:
                 answer = yield from self._answer(request)
             except BadAddress:
@@ -79,16 +79,16 @@ class _Session:
             if answer is None or any(isinstance(one, Launched) and not one.ran.recording.finished for one in events):
                 return
             self._host.answer(answer)
-        yield from self._losses()
+        yield from self._unwritten_copies()
         if status := self._host.status:
             cause = f"ends with status {status}" if status > 0 else cause_of_exit(status)
             yield HostFault("program_fails", f"The program {cause}.", self._main)
 
-    def _losses(self) -> Iterator[Losing]:
-        losing, self._device.losing = self._device.losing, {}
-        return map(Losing, losing)
+    def _unwritten_copies(self) -> Iterator[UnwrittenCopy]:
+        launches, self._device.with_unwritten_copies = self._device.with_unwritten_copies, {}
+        return map(UnwrittenCopy, launches)
 
-    def _answer(self, request: Request) -> Generator[Event, None, int | None]:
+    def _answer(self, request: AclRequest) -> Generator[Event, None, int | None]:
         """None if the program has died."""
         place = partial(self._place, request.stack)
         match request.verb, request.values:

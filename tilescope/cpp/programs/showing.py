@@ -23,7 +23,7 @@ from tilescope.cpp.programs.replaying import Replayed, operator_name, operator_o
 from tilescope.cpp.programs.roles import Roles
 from tilescope.cpp.programs.running import Assumed, run_program
 from tilescope.cpp.programs.scratch import scratch_copy
-from tilescope.cpp.programs.sources import Program
+from tilescope.cpp.programs.sources import ProgramSource
 from tilescope.cpp.run.jobs import HostFault
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
@@ -36,7 +36,7 @@ _PRINTED_LINES, _PRINTED_BYTES = 12, 2**13
 
 
 class ShownProgram:
-    def __init__(self, program: Program, companion: ProgramCompanion, tests: Tests, watch: Watch) -> None:
+    def __init__(self, program: ProgramSource, companion: ProgramCompanion, tests: Tests, watch: Watch) -> None:
         self._program, self._companion, self._tests, self._watch = program, companion, tests, watch
         self._asks = any(_ASKS_THE_PLATFORM.search(text.code_of(file)) for file in program.includes.reached)
         self._launches = lru_cache(maxsize=6)(self._launches_or_refusal)
@@ -93,7 +93,7 @@ class ShownProgram:
         except (OperatorError, TooLarge) as refusal:
             return refusal.copied()
 
-    def _run(self, program: Program) -> dict[str, Replayed]:
+    def _run(self, program: ProgramSource) -> dict[str, Replayed]:
         built, seen = BuiltProgram(program), _Seen()
         with scratch_copy(program.folder) as folder, tempfile.TemporaryFile() as output:
             self._tests.write_files(folder)
@@ -145,7 +145,7 @@ class _Seen:
                 self.assumed[what] = None
 
 
-def _notes(program: Program, seen: _Seen, printed: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _notes(program: ProgramSource, seen: _Seen, printed: Sequence[str]) -> Iterator[tuple[str, str]]:
     yield from ((phrase("What was taken from the build?"), note) for note in program.notes)
     yield from ((phrase("What did Tilescope assume?"), what) for what in seen.assumed)
     if seen.count > 1:

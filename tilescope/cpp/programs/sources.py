@@ -44,7 +44,7 @@ class Signature(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Program:
+class ProgramSource:
     files: tuple[Path, ...]
     chip: Chip  # with the cores and UB that it is to have
     defines: tuple[str, ...] = ()
@@ -60,7 +60,7 @@ class Program:
         soc: str | None = None,
         defines: Sequence[str] = (),
         include_folders: Sequence[PathLike] = (),
-    ) -> "Program":
+    ) -> "ProgramSource":
         """A folder stands for the sources in it. A CMakeLists.txt beside the first fills in what is not given."""
         files = tuple(dict.fromkeys(file for path in paths for file in _sources_at(Path(path))))
         folders = tuple(Path(folder).expanduser().resolve() for folder in include_folders)
@@ -79,7 +79,7 @@ class Program:
             undefined=tuple(name for name in stated.unset if name not in given),
         )
 
-    def with_constants(self, given: Mapping[str, object]) -> "Program":
+    def with_constants(self, given: Mapping[str, object]) -> "ProgramSource":
         return replace(self, values=self.constants.read(given, self.files[0].name)) if given else self
 
     @property

@@ -8,7 +8,7 @@ from tilescope.cpp.programs.allocations import Allocation
 _EVERY_STREAM = -1
 
 
-class Use(NamedTuple):
+class PendingUse(NamedTuple):
     kernel: str
     allocation: Allocation
     extent: range
@@ -19,9 +19,9 @@ class Streams:
     """A handle is a stream's or an event's."""
 
     def __init__(self) -> None:
-        self._before: defaultdict[int, set[Use]] = defaultdict(set)
+        self._before: defaultdict[int, set[PendingUse]] = defaultdict(set)
 
-    def add(self, stream: int, use: Use) -> None:
+    def add(self, stream: int, use: PendingUse) -> None:
         self._before[stream].add(use)
 
     def follow(self, handle: int, earlier: int) -> None:
@@ -34,7 +34,7 @@ class Streams:
         for uses in self._before.values():
             uses -= done
 
-    def in_the_way(self, allocation: Allocation, extent: range, writes: bool) -> Use | None:
+    def in_the_way(self, allocation: Allocation, extent: range, writes: bool) -> PendingUse | None:
         """One with which the host's own access would race."""
         for use in set().union(*self._before.values()):
             meets = max(use.extent.start, extent.start) < min(use.extent.stop, extent.stop)

@@ -27,7 +27,7 @@ _FORMS = {
 }
 
 
-class Use(NamedTuple):
+class CallUse(NamedTuple):
     """How a kernel made a call. A dtype that Tilescope can only move is empty."""
 
     call: str
@@ -64,7 +64,7 @@ def page_of(call: str, form: str = "") -> str:
 
 
 @lru_cache(maxsize=4096)
-def breach_of(use: Use, family: str) -> Breach | None:
+def breach_of(use: CallUse, family: str) -> Breach | None:
     if family == "310P" and "bfloat16" in (use.source, use.target):
         return Breach("chip_dtype", f"{use.call} is given bfloat16, which the {family} lacks.")
     everywhere = _table().get((use.call, use.form))
@@ -77,7 +77,7 @@ def breach_of(use: Use, family: str) -> Breach | None:
     return Breach(*found, everywhere[0].page) if found else None
 
 
-def _judged(use: Use, chip: str, rows: list[_Row]) -> tuple[str, str] | None:
+def _judged(use: CallUse, chip: str, rows: list[_Row]) -> tuple[str, str] | None:
     call = _FORMS.get(use.form, "{}").format(use.call)
     if not rows:
         return "call_missing", f"On {chip} there is no {call.removeprefix('the ')}."

@@ -17,7 +17,7 @@ from tilescope.base.errors import Lacking, OperatorError, Rejected, TooLarge
 from tilescope.base.families import Mix
 from tilescope.cpp.build.kernel_build import BuiltKernel
 from tilescope.cpp.run.launch import NO_MEMORY, BytesArgument, Lasting, Launch, Outcome, TensorArgument, TensorState
-from tilescope.kernels.recorded.recording import TABLES, Graph, LiveFault, RecordedBuffer, Recording
+from tilescope.kernels.recorded.recording import TABLES, LiveFault, RecordedBuffer, RecordedGraph, Recording
 from tilescope.model.premises import Cause, Reason
 from tilescope.schedule.events import Site
 
@@ -31,7 +31,7 @@ _VALUES = (
     TensorState,
     Outcome,
     Recording,
-    Graph,
+    RecordedGraph,
     Site,
     RecordedBuffer,
     LiveFault,

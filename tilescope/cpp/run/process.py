@@ -17,7 +17,7 @@ from tilescope.base.stalls import Stopwatch
 from tilescope.cpp.children import Child
 
 _POLL_SECONDS = 0.1
-_KEPT_TRAY_BYTES = 2**26  # between exchanges, as fresh pages cost more than the copy
+_KEPT_SHARED_BYTES = 2**26  # between exchanges, as fresh pages cost more than the copy
 _alive: dict["Worker", None] = {}  # the one used longest ago comes first
 _alive_lock = threading.Lock()
 
@@ -46,12 +46,12 @@ def cause_of_exit(status: int) -> str:
 class Channel:
     """One exchange with a process, which must be over by a deadline.
 
-    `tray` is a file in memory for bulk data, which a pipe is too slow for. The process has it under the same number.
+    `shared_memory_fd` is for bulk data, which a pipe is too slow for. The process has it under the same number.
     """
 
-    def __init__(self, process: Child, tray: int, task: str, seconds: float) -> None:
+    def __init__(self, process: Child, shared_memory_fd: int, task: str, seconds: float) -> None:
         assert process.stdin and process.stdout
-        self._process, self.tray, self._task, self._seconds = process, tray, task, seconds
+        self._process, self.shared_memory_fd, self._task, self._seconds = process, shared_memory_fd, task, seconds
         self._to, self._from = process.stdin.fileno(), process.stdout.fileno()
         self._elapsed, self._checked = Stopwatch(), 0.0
         self._unread = bytearray()
@@ -112,7 +112,7 @@ class Worker:
     def __init__(self, command: Sequence[str | Path]) -> None:
         self._command = command
         self._process: Child | None = None
-        self._tray = -1
+        self._shared_memory_fd = -1
         self._lock = threading.Lock()
 
     @contextmanager
@@ -121,9 +121,9 @@ class Worker:
         while not self._lock.acquire(timeout=_POLL_SECONDS):
             progress.report(task, 0)
         try:
-            yield Channel(self._running(), self._tray, task, seconds)
-            if os.fstat(self._tray).st_size > _KEPT_TRAY_BYTES:
-                os.ftruncate(self._tray, _KEPT_TRAY_BYTES)
+            yield Channel(self._running(), self._shared_memory_fd, task, seconds)
+            if os.fstat(self._shared_memory_fd).st_size > _KEPT_SHARED_BYTES:
+                os.ftruncate(self._shared_memory_fd, _KEPT_SHARED_BYTES)
         except BaseException:
             self._end()
             raise
@@ -144,8 +144,8 @@ class Worker:
     def _running(self) -> Child:
         if self._process is None or self._process.poll() is not None:
             self._end()
-            self._tray = _file_in_memory()
-            self._process = _start(self._command, self._tray)
+            self._shared_memory_fd = _file_in_memory()
+            self._process = _start(self._command, self._shared_memory_fd)
         with _alive_lock:
             _alive.pop(self, None)
             _alive[self] = None
@@ -160,9 +160,9 @@ class Worker:
         process, self._process = self._process, None
         if process is not None:
             process.end()
-        tray, self._tray = self._tray, -1
-        if tray >= 0:
-            os.close(tray)
+        shared_memory_fd, self._shared_memory_fd = self._shared_memory_fd, -1
+        if shared_memory_fd >= 0:
+            os.close(shared_memory_fd)
 
 
 def _file_in_memory() -> int:
@@ -174,9 +174,9 @@ def _file_in_memory() -> int:
         return os.dup(file.fileno())
 
 
-def _start(command: Sequence[str | Path], tray: int) -> Child:
+def _start(command: Sequence[str | Path], shared_memory_fd: int) -> Child:
     pipe = subprocess.PIPE
-    process = Child(command, [tray], bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT)
+    process = Child(command, [shared_memory_fd], bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT)
     assert process.stdin and process.stdout
     os.set_blocking(process.stdin.fileno(), False)
     return process

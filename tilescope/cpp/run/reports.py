@@ -16,7 +16,7 @@ from tilescope.cpp.rules import calls
 from tilescope.cpp.rules.table import RULES, Breach
 from tilescope.cpp.run.launch import NO_MEMORY, Launch
 from tilescope.cpp.run.source_lines import lines_of
-from tilescope.kernels.recorded.recording import Graph, LiveFault, RecordedBuffer, Recording
+from tilescope.kernels.recorded.recording import LiveFault, RecordedBuffer, RecordedGraph, Recording
 from tilescope.model.finding_kinds import NEED_VALUES
 from tilescope.model.premises import Cause, Reason
 from tilescope.schedule.events import Site
@@ -67,7 +67,7 @@ class RuntimeReport:
             | ({"uninitialised_read": _SKIPPED_WORK} if self._skipped_work else {}),
             sampled=launch.blocks is not None and len(set(launch.blocks)) < launch.block_dim,
             entry=len(self._sites),
-            graph=Graph(
+            graph=RecordedGraph(
                 ops, edges, clocks.reshape(-1, launch.block_dim * launch.mix.threads * len(Pipe)), accesses, lanes
             ),
             limit=self._limit(),
@@ -125,7 +125,7 @@ class RuntimeReport:
         for site, uses in enumerate(self._uses):
             place = self._sites[site]
             for core, row, count, *use in uses:
-                breach = calls.breach_of(calls.Use(place.operation, *use), self._launch.family)
+                breach = calls.breach_of(calls.CallUse(place.operation, *use), self._launch.family)
                 if breach and (key := (breach.rule, place.file, place.line)) not in told:
                     told.add(key)
                     yield from self._judged(breach, LiveFault("", "", core, row, site, count))

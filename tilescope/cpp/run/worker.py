@@ -26,7 +26,7 @@ def worker_for(folder: Path) -> Worker:
 def launch_in_worker(worker: Worker, launch: Launch) -> Outcome:
     """Raises Died if the worker does, and whatever `run_launch` would."""
     with worker.exchange("Running the kernel", _LEAST_SECONDS + 20 * launch.cpu_seconds) as channel:
-        channel.send(messages.written(launch, channel.tray))
+        channel.send(messages.written(launch, channel.shared_memory_fd))
         while not (line := channel.line()).startswith(messages.MARK):
             pass  # a warning of Python's, as it starts
         reply: Outcome | Rejected = messages.read(line, messages.copied)[1]

@@ -10,7 +10,7 @@ from tilescope.base.errors import BadInput, Rejected
 from tilescope.formats import links
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 
 
 def layout_in(heading: str) -> str:
@@ -22,11 +22,11 @@ def layout_in(heading: str) -> str:
 def parameters(operator: Operator, given: Mapping[str, str], layout: str, output: str) -> dict[str, str]:
     """Those that follow from the layout and the output's shape, and that the row does not give itself."""
     implied = {attr.name.lower(): layout for attr in operator.attrs if layout and layout in (attr.choices or ())}
-    if ships(operator) and operator.name == "upsample_nearest":
+    if is_built_in(operator) and operator.name == "upsample_nearest":
         return _of_an_image(given, layout, output)
     stated = [links.parameter_of(item.name).lower() for item in operator.results[:1] if item.shape is None]
     if output:
-        implied |= dict.fromkeys(["dims"] if ships(operator) and operator.name == "fill" else stated, output)
+        implied |= dict.fromkeys(["dims"] if is_built_in(operator) and operator.name == "fill" else stated, output)
     return {name: value for name, value in implied.items() if name not in given}
 
 
@@ -44,9 +44,9 @@ def _of_an_image(given: Mapping[str, str], layout: str, output: str) -> dict[str
 def notes(case: Case, given: Mapping[str, str], layout: str, output: str) -> list[str]:
     """Where the case may not be what the sheet meant."""
     said, label = [], case.operator.label
-    if ships(case.operator) and case.attrs.get("format") == "NHWC" and "format" not in given:
+    if is_built_in(case.operator) and case.attrs.get("format") == "NHWC" and "format" not in given:
         said.append("x was taken to be NHWC; a column format, or a heading such as shape (NCHW), says otherwise.")
-    if ships(case.operator) and case.op == "prelu" and layout.endswith("C"):
+    if is_built_in(case.operator) and case.op == "prelu" and layout.endswith("C"):
         said.append(f"The heading says {layout}, but {label} takes axis 1 for the channels.")
     with suppress(Rejected):  # planning will say why
         own = case.output_shape

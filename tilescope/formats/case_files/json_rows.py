@@ -151,7 +151,7 @@ def _asides(case: Mapping[str, Any]) -> list[str]:
     if not (others := [key for key in case if key not in (*names.CASE_KEYS, *_RECORD_KEYS)]):
         return []
     known = {*_parameters(case), "operator", "chip", "ub"}
-    return [key for key in others if key not in known and not names.slip_for(key, (*names.SHARED, "edit"))]
+    return [key for key in others if key not in known and not names.misspelling_of(key, (*names.SHARED, "edit"))]
 
 
 def _misplaced(record: Mapping[str, Any], case: Mapping[str, Any]) -> str | None:
@@ -162,7 +162,7 @@ def _misplaced(record: Mapping[str, Any], case: Mapping[str, Any]) -> str | None
     if stray := [key for key in others if links.usual_name(key) in known and record[key] != case.get(key)]:
         notes.append(f"Ignored: {words.listed(map(words.quoted, stray))}, which must be inside 'case' to count.")
     for key in others:
-        if key not in known and (meant := names.slip_for(key, (*names.SHARED, "edit", "data"))):
+        if key not in known and (meant := names.misspelling_of(key, (*names.SHARED, "edit", "data"))):
             notes.append(f"Ignored: {words.quoted(key)}. Did you mean {meant!r}?")
     return " ".join(notes) or None
 

@@ -13,7 +13,7 @@ from tilescope.formats.case_files.rows import NotOurs
 from tilescope.model.case import Case
 from tilescope.model.case_parts import LEFT_OUT
 from tilescope.model.declaration import Operator
-from tilescope.model.registry import find_operator, ships
+from tilescope.model.registry import find_operator, is_built_in
 
 _ATTR_SPELLINGS = {"scales_h": "scale_h", "scales_w": "scale_w", "exact_mode": "exact"}
 
@@ -30,7 +30,7 @@ class Described(NamedTuple):
 
 
 def launched_operator(name: str) -> Operator:
-    """In these files a name that we lack is another operator, never a slip, so no other is suggested."""
+    """In these files a name that we lack is another operator, never a typo, so no other is suggested."""
     if not name.strip():
         raise BadInput("The row names no operator.")
     try:
@@ -58,8 +58,8 @@ def launch_case(
     paired = zip(operator.inputs, inputs, strict=False)
     tensors = {item.name: tensor for item, tensor in paired if not (item.optional and tensor.is_absent)}
     shapes = {name: tensor.shape for name, tensor in tensors.items()}
-    given = {_ATTR_SPELLINGS.get(name, name) if ships(operator) else name: value for name, value in attrs.items()}
-    built_in, output = operator.name if ships(operator) else None, next(iter(outputs), None)
+    given = {_ATTR_SPELLINGS.get(name, name) if is_built_in(operator) else name: value for name, value in attrs.items()}
+    built_in, output = operator.name if is_built_in(operator) else None, next(iter(outputs), None)
     if built_in == "fill" and output:
         given = {"dims": output.shape or (1,)} | given
     elif built_in == "prelu" and sum(size != 1 for size in shapes["weight"]) <= 1:

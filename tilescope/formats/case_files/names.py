@@ -1,4 +1,4 @@
-"""What a column or key that is no parameter may be: another name for one, a slip for one, or an aside."""
+"""What a column or key that is no parameter may be: another name for one, a typo for one, or an aside."""
 
 import difflib
 import re
@@ -8,7 +8,7 @@ from functools import cache
 from tilescope.base import words
 from tilescope.formats import links
 from tilescope.model.declaration import Operator
-from tilescope.model.registry import python_operators, ships
+from tilescope.model.registry import is_built_in, python_operators
 
 SHARED = ("op", "dtype", "inputs", "attrs", "cores", "ub_bytes", "soc")
 CASE_KEYS = (*SHARED, "dtypes", "outputs", "values")
@@ -100,7 +100,7 @@ def own_parameters(operator: Operator) -> dict[str, str]:
 @cache
 def usual_parameters() -> frozenset[str]:
     """Those of every case and of the built-in operators. A row that fills one in vain has made a mistake."""
-    built_in = filter(ships, python_operators())
+    built_in = filter(is_built_in, python_operators())
     return frozenset({*SHARED, "edit"}.union(*map(own_parameters, built_in)))
 
 
@@ -108,16 +108,16 @@ def column_name(cell: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", cell.lower()))
 
 
-def slip_for(name: str, wanted: Iterable[str]) -> str | None:
-    """`dtpye` is a slip for `dtype`. `score` is none for `cores`: people seldom miss the first letter."""
+def misspelling_of(name: str, wanted: Iterable[str]) -> str | None:
+    """`dtpye` is a typo for `dtype`. `score` is none for `cores`: people seldom miss the first letter."""
     alike = [one for one in wanted if one[0] == name[:1]]
     return next(iter(difflib.get_close_matches(name[:60], alike, n=1, cutoff=0.79)), None)
 
 
 def of_a_plain_sheet(header: Sequence[str], own: Collection[str]) -> dict[str, str]:
     """The columns beside a tool's `own` that would shape a case or count it in a plain sheet, with their meanings."""
-    telling = {*usual_parameters(), "shape_1", "shape_2", "repeats"} - {"op", "attrs", "format"}
-    return {name: meant for name, meant in meanings(header).items() if meant in telling and name not in own}
+    distinctive = {*usual_parameters(), "shape_1", "shape_2", "repeats"} - {"op", "attrs", "format"}
+    return {name: meant for name, meant in meanings(header).items() if meant in distinctive and name not in own}
 
 
 def ignoring(names: Sequence[str]) -> str | None:

@@ -14,7 +14,7 @@ from tilescope.formats.case_files.sheet import Sheet, SheetRow
 from tilescope.formats.records import Entry
 from tilescope.model.case import Case
 from tilescope.model.declaration import Operator
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 
 _BETWEEN_EDITS = re.compile(r"(?<![;,&\s])[;,&\s]+(?=[A-Za-z_]\w*\s*[:=])")
 _BETWEEN_DTYPES = re.compile(r"\s*[;,；，]\s*")
@@ -85,7 +85,7 @@ def _roles(header: Sequence[str], operator: Operator) -> list[str]:
         if (meant := by_place.get(meant, meant)) in parameters:
             is_loose = links.usual_name(column) not in parameters  # so it gives way to the parameter's own column
             return _ASIDE if is_loose and meant in map(links.usual_name, header) else meant
-        return column if column in parameters or names.slip_for(column, lacking) else _ASIDE
+        return column if column in parameters or names.misspelling_of(column, lacking) else _ASIDE
 
     return [*map(role, header)]
 
@@ -106,7 +106,12 @@ def _read(
     params += [(name, value) for name, value in on_platform(own, platform).items() if name not in own]
     ignored = tuple(name for name, role in zip(header, roles, strict=True) if role == _ASIDE)
     notes = [names.ignoring(ignored)]
-    if ships(operator) and "x1" in filled and "x2" in _shape_parameters(operator) and "x2" not in (*roles, *filled):
+    if (
+        is_built_in(operator)
+        and "x1" in filled
+        and "x2" in _shape_parameters(operator)
+        and "x2" not in (*roles, *filled)
+    ):
         params.append(("x2", filled["x1"]))
         notes.append("x2 was taken to have the shape of x1; a column shape2 gives it another.")
     try:

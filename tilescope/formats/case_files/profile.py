@@ -15,7 +15,7 @@ from tilescope.formats.case_files.rows import NotOurs, duration_in, entry_of, la
 from tilescope.formats.case_files.sheet import Sheet, SheetRow
 from tilescope.formats.records import Entry
 from tilescope.model.declaration import Operator
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 
 _TYPE, _NAME = ("type", "op_type"), ("name", "op_name")
 _BLOCKS, _DURATION = ("block_dim", "block_num"), ("duration_us", "task_duration_us")
@@ -72,7 +72,7 @@ def _other_unit(row: SheetRow) -> str | None:
 
 def _other_code(kind: str, operator: Operator) -> str | None:
     """Why the launch may not have run the tiling that Tilescope has. A user's own operator is taken to be the one."""
-    if not ships(operator):
+    if not is_built_in(operator):
         return None
     if kind == "PRelu":
         return "CANN's built-in PRelu is other code than the experimental Prelu that Tilescope has."

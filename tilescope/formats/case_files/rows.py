@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tilescope.base import limits, parse, progress, words
 from tilescope.base.errors import BadInput, Rejected
-from tilescope.formats.case_files.names import slip_for
+from tilescope.formats.case_files.names import misspelling_of
 from tilescope.formats.records import Entry
 from tilescope.model.declaration import Operator
 from tilescope.model.registry import find_operator, operators
@@ -18,7 +18,7 @@ _T = TypeVar("_T", int, float)
 
 
 class NotOurs(Exception):
-    """A sound row that is no case of Tilescope's. The message says why, and `meant` what it may be a slip for."""
+    """A sound row that is no case of Tilescope's. The message says why, and `meant` what it may be a typo for."""
 
     def __init__(self, message: str, meant: str | None = None) -> None:
         super().__init__(message)
@@ -41,9 +41,9 @@ def own_operator(name: str) -> Operator:
     try:
         return find_operator(name)
     except BadInput as error:
-        if not re.fullmatch(r"[\w -]+", name.strip(), re.ASCII):  # no operator is called that, so it is a slip
+        if not re.fullmatch(r"[\w -]+", name.strip(), re.ASCII):  # no operator is called that, so it is a typo
             raise
-        raise NotOurs(str(error), slip_for(name.strip().lower(), operators())) from None
+        raise NotOurs(str(error), misspelling_of(name.strip().lower(), operators())) from None
 
 
 def check_row_count(rows: int) -> None:

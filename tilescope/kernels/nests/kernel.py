@@ -18,7 +18,7 @@ from tilescope.kernels.nests.simulator.trace import Traced, trace
 from tilescope.kernels.nests.traced_faults import sources_cover, traced_faults
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.job import Job
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.model.unwritten import POISON, Unwritten
 from tilescope.schedule.protocol import Observed
 from tilescope.schedule.steps import Contents, Ingredient, Phase, Stored
@@ -66,7 +66,7 @@ class NestTracer:
     def only_copies(self) -> bool:
         """A user's sources may disagree with their definition, which only a probe would show."""
         schedule = self._schedule
-        return ships(schedule.case.operator) and not any(access.compute for access in schedule.census.accesses)
+        return is_built_in(schedule.case.operator) and not any(access.compute for access in schedule.census.accesses)
 
     def faults(self, elements: int, known: Sequence[Finding]) -> Report:
         return traced_faults(self._schedule, elements, known)

@@ -26,7 +26,7 @@ from tilescope.model.diagnostics import Finding
 from tilescope.model.finding_kinds import ADDRESS_FAULTS
 from tilescope.model.job import Job
 from tilescope.model.premises import Cause, Reason
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.schedule.coverage import Accessor, Coverage, coverage_of
 from tilescope.schedule.events import Events, Groups, Kind, Site, Transfer
 from tilescope.schedule.protocol import Lead, Owners, Schedule, Slot, UbBuffer
@@ -40,7 +40,7 @@ class NestSchedule(Schedule):
         operator = job.case.operator
         self.sizes = {name: tensor.size for name, tensor in self.tensors.items()}
         self.dtypes = {name: numpy_dtype(tensor.dtype) for name, tensor in self.tensors.items()}
-        self._launch, self._built_in = Launch.of(job), ships(operator)
+        self._launch, self._built_in = Launch.of(job), is_built_in(operator)
         with blaming(operator.kernel):
             self.program: Program = operator.kernel(self._launch)
             self.declared = _reserved(self.program)

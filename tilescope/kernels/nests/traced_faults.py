@@ -19,7 +19,7 @@ from tilescope.kernels.nests.simulator.trace import Traced, trace
 from tilescope.model.diagnostics import MOST_MARKS, Finding, Report
 from tilescope.model.finding_kinds import KINDS, VALUE_FAULTS
 from tilescope.model.premises import Cause, Reason
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.schedule.places import at_ranges
 from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, UNFILLED
 
@@ -77,7 +77,7 @@ def sources_cover(schedule: NestSchedule) -> bool:
     case, accesses = schedule.case, schedule.census.accesses
     if not case.operator.sources or len(case.output_shapes) > 1:
         return False
-    if ships(case.operator) or not math.prod(case.output_shape):
+    if is_built_in(case.operator) or not math.prod(case.output_shape):
         return True
     with blaming(case.operator.sources):
         declared = dict(case.operator.sources(case, np.zeros((1, 1), np.int64)))
@@ -86,7 +86,7 @@ def sources_cover(schedule: NestSchedule) -> bool:
 
 
 def _traced_faults(schedule: NestSchedule, whole: bool, known: Sequence[Finding]) -> Iterator[Finding]:
-    """With `whole` false only a few telling tiles are traced, and no tensor is made."""
+    """With `whole` false only a few representative tiles are traced, and no tensor is made."""
     unfilled, outside, wrong = _Tally(), _Tally(), _Tally()
     for traced in trace(all_groups(schedule) if whole else _sampled_groups(schedule)):
         _inspect(schedule, traced, unfilled, outside, wrong)

@@ -89,7 +89,7 @@ class Core(AnyCore):
         count = padded if whole_blocks else count
         shown = count if pad is None else padded
         if isinstance(into, LocalBuffer):
-            into.turn()
+            into.next_half()
         if not rows or not count:
             return np.empty(shown if bursts is None else (rows, shown), source.dtype).view(self._ub.array_type)
         steps = _steps(rows, count if stride is None else stride, padded if pitch is None else pitch)

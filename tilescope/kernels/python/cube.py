@@ -102,7 +102,7 @@ class CubeCore(AnyCore):
 
     def _matrix_in(self, buffer: LocalBuffer, rows: int, columns: int, operation: str, turn: bool = True) -> Array:
         if turn:
-            buffer.turn()
+            buffer.next_half()
         height, width = padded(buffer.memory, rows, columns, buffer.dtype.itemsize)
         if height * width > len(buffer):
             message = (

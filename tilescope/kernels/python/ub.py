@@ -184,28 +184,28 @@ class LocalBuffer(NDArrayOperatorsMixin):
     def __init__(self, ub: Ub, name: str, length: int, dtype: np.dtype[Any], depth: int, memory: Memory) -> None:
         self._ub, self._length, self._depth = ub, length, depth
         self._halves: dict[int, Array] = {}
-        self._turn = -1
+        self._half = -1
         self.name, self.dtype, self.memory = name, dtype, memory
         self.number = ub.reserve(name, length * dtype.itemsize, depth, memory)
         self.junk = junk_value(ub.unwritten.junk_in(Region("buffer", name)), dtype)
 
     def alloc(self, length: int | None = None) -> Array:
         """Move on to the next half, as AllocTensor does, and give a view of its first `length` elements."""
-        self.turn()
+        self.next_half()
         view: Array = self[:length]
         return view
 
-    def turn(self) -> None:
-        self._turn = (self._turn + 1) % self._depth
+    def next_half(self) -> None:
+        self._half = (self._half + 1) % self._depth
 
     def reaching(self, length: int = 0) -> Array:
         """The memory of the half in use, in whole blocks and at least this long."""
-        self._turn = max(self._turn, 0)
-        known = self._halves.get(self._turn)
+        self._half = max(self._half, 0)
+        known = self._halves.get(self._half)
         if known is not None and length <= len(known):
             return known
         length = round_up(max(length, self._length, 1), BLOCK_BYTES // self.dtype.itemsize)
-        values = self._halves[self._turn] = self._ub.make_half(self, length)
+        values = self._halves[self._half] = self._ub.make_half(self, length)
         if known is not None:
             values[: len(known)] = known
         return values

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tilescope.base.arithmetic import Array
-from tilescope.kernels.recorded.recording import Graph
+from tilescope.kernels.recorded.recording import RecordedGraph
 from tilescope.schedule.accesses import ACCESS, GM
 from tilescope.schedule.events import Flag, Kind
 
@@ -11,7 +11,7 @@ _EXTENT = ("offset", "bursts", "length", "stride")
 _SCALAR = (Kind.SCALAR_LOAD, Kind.SCALAR_STORE, Kind.SCALAR_WORK)
 
 
-def accesses_of(rows: Array, graph: Graph, tensors: Array, cores: int) -> Array | None:
+def accesses_of(rows: Array, graph: RecordedGraph, tensors: Array, cores: int) -> Array | None:
     """`tensors` has each row's place in the schedule's. None if the graph has left its accesses out."""
     if not len(graph.accesses) and (rows["kind"] <= Kind.STORE).any():
         return None
@@ -32,7 +32,7 @@ def _in_gm(rows: Array, tensors: Array) -> Array:
     return table
 
 
-def _on_chip(rows: Array, graph: Graph, cores: int) -> Array:
+def _on_chip(rows: Array, graph: RecordedGraph, cores: int) -> Array:
     accesses = graph.accesses
     table, own = np.zeros(len(accesses), ACCESS), rows[accesses["op"]]
     for name in ("op", "operand", "writes", *_EXTENT):
@@ -46,7 +46,7 @@ def _on_chip(rows: Array, graph: Graph, cores: int) -> Array:
     return np.asarray(table[~loads | (np.diff(table["op"], prepend=-1) > 0)])
 
 
-def _joined(rows: Array, graph: Graph, table: Array) -> Array:
+def _joined(rows: Array, graph: RecordedGraph, table: Array) -> Array:
     """For each row, the last of those that make one op with it.
 
     A load of several axes has many rows in GM, and then one access on the chip. A scalar loop that writes as many

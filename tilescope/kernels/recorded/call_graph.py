@@ -4,12 +4,12 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.families import Pipe
-from tilescope.kernels.recorded.recording import Graph
+from tilescope.kernels.recorded.recording import RecordedGraph
 from tilescope.schedule.events import Kind
 from tilescope.schedule.graph import CallGraph
 
 
-def call_graph(rows: Array, graph: Graph, origins: Array, tiles: Array) -> CallGraph:
+def call_graph(rows: Array, graph: RecordedGraph, origins: Array, tiles: Array) -> CallGraph:
     """`origins` gives the row of each event, and `tiles` its tile."""
     ops, count = graph.ops, len(rows)
     lane = ops["thread"] * len(Pipe) + ops["pipe"]

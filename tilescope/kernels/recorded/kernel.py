@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from tilescope.base import limits, turns
+from tilescope.base import limits, memory_gate
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Rejected
 from tilescope.base.lazy import lazy
@@ -63,7 +63,7 @@ class RecordedKernel:
             raise self._refusal
         if self.past_limit(limits.SIMULATED_ELEMENTS):
             return self._first_run(None)
-        with turns.turn(sum(self._job.case.sizes.values())):
+        with memory_gate.admitted(sum(self._job.case.sizes.values())):
             return self._first_run(self.first_inputs())
 
     def _first_run(self, inputs: Tensors | None) -> RecordedSchedule:

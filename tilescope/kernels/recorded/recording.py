@@ -78,7 +78,7 @@ LANE_RUN = np.dtype(
 TABLES = (ROW, OP, EDGE, np.dtype(np.int32), ON_CHIP_ACCESS, LANE_RUN)  # the rows, and then those of a graph
 
 
-class Graph(NamedTuple):
+class RecordedGraph(NamedTuple):
     """What ran, on which pipe, and after what."""
 
     ops: Array  # of OP, one for each row
@@ -128,7 +128,7 @@ class Recording:
     unchecked: Mapping[str, Reason] = field(default_factory=dict)  # faults that this run could not see, and why
     sampled: bool = False  # only some of the blocks were run
     entry: int = -1  # the site at which the kernel begins
-    graph: Graph | None = None  # without one, each core keeps its order and only barriers order the cores
+    graph: RecordedGraph | None = None  # without one, each core keeps its order and only barriers order the cores
     limit: TooLarge | None = None  # that stopped the run
     mix: Mix = VECTOR_ONLY
 

@@ -11,7 +11,7 @@ from tilescope.base.arithmetic import BLOCK_BYTES, round_down, round_up
 from tilescope.base.translation import phrase
 from tilescope.model.case import Case, examples
 from tilescope.model.declaration import Attr
-from tilescope.search.advice.reshaping import Layout, LayoutStyle, Padding, PaddingStyle, main_shape, reshaped
+from tilescope.search.advice.reshaping import AxisOrder, LayoutStyle, Padding, PaddingStyle, main_shape, reshaped
 
 ChangeKind = Literal["edits", "cores", "ub", "attribute", "layout", "padding"]
 _CORE_COUNTS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 28, 32, 40, 48, 56, 64, 96, 128, 256, 512, 1024, 2048)
@@ -27,7 +27,7 @@ class Change:
     words: str
     asks: str  # of the user
     apply: Callable[[Case], Case]  # also to a miniature of the case
-    reshaping: Layout | Padding | None = None
+    reshaping: AxisOrder | Padding | None = None
     attribute: str | None = None
 
     @property
@@ -119,7 +119,7 @@ def _layouts(case: Case, axis: int) -> Iterator[Change]:
     letters = "".join(_axis_name(case, place) for place in order)
     named = f" ({letters})" if len(letters) == len(order) else ""
     for style in get_args(LayoutStyle):
-        layout = Layout(order, style)
+        layout = AxisOrder(order, style)
         told = phrase(
             "Put {axis} last{named}, as {shape}",
             axis=_axis_name(case, axis),

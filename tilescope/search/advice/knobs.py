@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from tilescope.model.constants import Constant, Role
 from tilescope.schedule.events import Kind
 
 Setting = dict[str, int]
+Knob = list[Setting]  # alternatives, the likeliest first. The first that stands up is kept
 _MOST_VALUES = 3  # of one constant
 _NAMES = {
     Role.BLOCKS: "core|block_?(dim|num|c)|num_?blocks|blocks$",
@@ -22,10 +22,6 @@ _NAMES = {
 }
 _TILE_NAMES, _BASE_NAMES = "tile|loop|chunk|len|size|row", "base|tile|block"
 _GOOD_BASE_BLOCK = (128, 256, 64)  # m, n and k: it fills A2's L0C and, double buffered, its L0B
-
-
-class Knob(NamedTuple):
-    settings: Sequence[Setting]  # the likeliest first. The first that stands up is kept
 
 
 def best_blocks(plan: Plan) -> int:
@@ -60,7 +56,7 @@ def _is(constant: Constant, role: Role) -> bool:
 
 
 def _knob(name: str, values: Iterator[int]) -> Knob:
-    return Knob([{name: value} for value in islice(values, _MOST_VALUES)])
+    return [{name: value} for value in islice(values, _MOST_VALUES)]
 
 
 def _cores(plan: Plan) -> Iterator[Knob]:
@@ -76,7 +72,7 @@ def _cores(plan: Plan) -> Iterator[Knob]:
 def _buffers(plan: Plan) -> Iterator[Knob]:
     if plan.schedule.tiles_per_core.max() > 1 and any(buffer.depth == 1 for buffer in plan.schedule.buffers):
         for constant in _with_role(plan, Role.BUFFERS, 1):
-            yield Knob([{constant.name: 2}])
+            yield [{constant.name: 2}]
 
 
 def _barriers(plan: Plan) -> Iterator[Knob]:
@@ -91,8 +87,8 @@ def _barriers(plan: Plan) -> Iterator[Knob]:
     sources = (sites[site].source for site in np.argsort(-idle).tolist() if idle[site])
     names = [*dict.fromkeys(barriers[source] for source in sources if source in barriers)]
     if len(names) > 1:
-        yield Knob([dict.fromkeys(names, 0)])
-    yield from (Knob([{name: 0}]) for name in names)
+        yield [dict.fromkeys(names, 0)]
+    yield from ([{name: 0}] for name in names)
 
 
 def _tiles(plan: Plan) -> Iterator[Knob]:

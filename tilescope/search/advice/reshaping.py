@@ -33,7 +33,7 @@ def _with_rank(shape: Shape, rank: int) -> Shape:
     return (1,) * (rank - len(shape)) + shape
 
 
-class Layout(NamedTuple):
+class AxisOrder(NamedTuple):
     """The axes in another order. "folded" also joins all but the last into one."""
 
     order: tuple[int, ...]
@@ -89,7 +89,7 @@ class Padding(NamedTuple):
         return before, after[tuple(map(slice, before.shape))] if after.ndim == before.ndim else after
 
 
-def reshaped(reshaping: Layout | Padding, attrs: dict[str, Any], case: Case) -> Case:
+def reshaped(reshaping: AxisOrder | Padding, attrs: dict[str, Any], case: Case) -> Case:
     main = main_shape(case)
     shapes, outputs = (
         {name: reshaping.shape(shape, main) for name, shape in some.items()} for some in (shapes_of(case), case.outputs)

@@ -36,7 +36,7 @@ class Tuner:
         best, steps = Tuned(self._start, own.microseconds, ""), []
         for done, stage in enumerate(STAGES):
             for knob in stage(best.plan) if best.microseconds > _NEAR_THE_FLOOR * own.floor else ():
-                tried = ((setting, self._try(best, setting, done / len(STAGES))) for setting in knob.settings)
+                tried = ((setting, self._try(best, setting, done / len(STAGES))) for setting in knob)
                 if kept := next(((setting, tuned) for setting, tuned in tried if tuned), None):
                     steps.append(kept)
                     best = kept[1]

@@ -11,10 +11,9 @@ from tilescope.base.dtypes import ITEMSIZE
 from tilescope.base.errors import HostDied, OperatorError, Rejected
 from tilescope.host.planning import plan
 from tilescope.model.case import Case
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.search.hunt import choices
 from tilescope.search.hunt.bounds import Bounds, elements_of, grown, length_past
-from tilescope.search.hunt.examining import is_run
 from tilescope.search.hunt.starts import Start
 from tilescope.search.variables import Variable, assign
 
@@ -32,13 +31,14 @@ class Candidates:
     def __init__(self, starts: Sequence[Start], bounds: Bounds, seed: int) -> None:
         self.starts, self._bounds, self._random = starts, bounds, random.Random(seed)
         operator = starts[0].case.operator
-        self._is_run = is_run(operator)
-        self._invents = self._is_run or not ships(operator)  # recorded cases have covered the others' attributes
+        self._is_recorded = operator.is_recorded
+        # Recorded cases have covered the built-in operators' attributes.
+        self._invents = self._is_recorded or not is_built_in(operator)
         self._attrs = {start: choices.free_attrs(start) for start in starts}
         self._by_branch: dict[object, Draw] = {}
         self._seen: set[str] = set()
         self._taken: set[str] = set()  # dtypes
-        self._affordable = self._most = min(bounds.usual_elements, _RUN_ELEMENTS[-1] if self._is_run else 2**62)
+        self._affordable = self._most = min(bounds.usual_elements, _RUN_ELEMENTS[-1] if self._is_recorded else 2**62)
         self.refusal: Rejected | None = None  # the latest, to explain a hunt that could try nothing
         self.refused: dict[str, Rejected] = {}  # and the latest in each dtype
 
@@ -68,18 +68,18 @@ class Candidates:
             # Each way through the tiling gets an equal share of the tries, however rarely chance takes it.
             reached = list(self._by_branch.values())
             case, start = self._random.choice(reached if reached and self._random.random() < 0.6 else starts)
-            if self._is_run:
+            if self._is_recorded:
                 self._most = min(self._affordable, self._random.choice(_RUN_ELEMENTS[: 4 + number // 2]))
             case = self._fitted(self._mutated(case, start), start.free, self._most)
             yield case, start
             if start.free and self._random.random() < 0.5:
                 sides = self._across_threshold(case, self._random.choice(start.free))
-                yield from ((side, start) for side in sides if not self._is_run or elements_of(side) <= self._most)
+                yield from ((side, start) for side in sides if not self._is_recorded or elements_of(side) <= self._most)
             if not self._invents:
                 continue
             if number == _FIRST_HUGE:
                 yield from self._huge(self._narrowest(self.starts[0]), self.starts[0])
-            elif number > _FIRST_HUGE and number % (_HUGE_RUN_EVERY if self._is_run else _HUGE_EVERY) == 0:
+            elif number > _FIRST_HUGE and number % (_HUGE_RUN_EVERY if self._is_recorded else _HUGE_EVERY) == 0:
                 yield from self._huge(case, start)
 
     def _first_draws(self) -> Iterator[Draw]:
@@ -88,7 +88,7 @@ class Candidates:
         given = [(case, start) for case, start in starts if start.given and self._bounds.hold(case)]
         yield from given
         small, most = min(self._most, _SMALL_ELEMENTS), self._most
-        fitted = [(self._fitted(case, start.free, small), start) for case, start in starts] if self._is_run else []
+        fitted = [(self._fitted(case, start.free, small), start) for case, start in starts] if self._is_recorded else []
         odd = [(_with_odd_sizes(case, start.free), start) for case, start in fitted[:1]]
         for dtype in sorted(self._bounds.dtypes, key=lambda one: one != starts[0][0].dtype) if self._invents else ():
             yield from self._in_dtype(dtype, [*odd, *fitted, *starts])
@@ -181,7 +181,7 @@ class Candidates:
     def _across_threshold(self, case: Case, size: Variable) -> list[Case]:
         """Two neighbours along one axis between which the tiling changes its mind, if there are any."""
         low, high = sorted((size.value_in(case), self._size(case, size)))
-        if self._is_run:
+        if self._is_recorded:
             high = max(low, min(high, length_past(case, size, self._most) - 1))
         branch = self._branch(assign(case, {size: low}))
         if branch == self._branch(assign(case, {size: high})):

@@ -1,4 +1,4 @@
-"""A hunt through the values of constants. Each value costs a build, so it tries a few telling ones."""
+"""A hunt through the values of constants. Each value costs a build, so it tries a few representative ones."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence

@@ -10,7 +10,6 @@ from tilescope.engine.evaluation import Evaluation, evaluate_quietly
 from tilescope.engine.fields import field_findings
 from tilescope.engine.silencing import silenced
 from tilescope.model.case import Case
-from tilescope.model.declaration import Operator
 from tilescope.model.registry import is_compiled
 from tilescope.search.hunt.bounds import elements_of, is_huge
 
@@ -24,11 +23,6 @@ class Examined(NamedTuple):
     not_run: Rejected | None = None  # a limit or a gap of Tilescope's, which says nothing about the operator
     events: int = 0
     key: int | None = None
-
-
-def is_run(operator: Operator) -> bool:
-    """Whether its kernel is recorded, so that a case costs what it moves."""
-    return hasattr(operator.kernel, "record")
 
 
 def examine(case: Case, budget: int) -> Examined:

@@ -20,7 +20,7 @@ from tilescope.model.registry import is_compiled
 from tilescope.search.hunt import forms
 from tilescope.search.hunt.bounds import elements_of, is_huge
 from tilescope.search.hunt.candidates import WIDTHS, Candidates
-from tilescope.search.hunt.examining import examine, is_run
+from tilescope.search.hunt.examining import examine
 from tilescope.search.hunt.finds import Find, Hunt
 from tilescope.search.hunt.shrinking import shrink
 from tilescope.search.hunt.starts import Start
@@ -44,7 +44,7 @@ class _OutOfTime(Exception):
 class Hunter:
     def __init__(self, candidates: Candidates, tries: int, seconds: int, tell: Callable[[Hunt], object] | None) -> None:
         self._candidates, self._tries, self._seconds, self._so_far = candidates, tries, seconds, tell
-        self._is_run = is_run(candidates.starts[0].case.operator)
+        self._is_recorded = candidates.starts[0].case.operator.is_recorded
         self._started, self._timed_out = time.monotonic(), False
         self._finds: dict[FindKey, Find] = {}
         self._origins: dict[FindKey, Start] = {}
@@ -136,7 +136,7 @@ class Hunter:
     def _try(self, case: Case, start: Start) -> None:
         elements = elements_of(case)
         deep = not case.operator.sources and elements > SIMULATED_ELEMENTS and next(self._large) % _DEEP_EVERY == 0
-        began = time.monotonic() if self._is_run else 0
+        began = time.monotonic() if self._is_recorded else 0
         try:
             examined = self._examine(case, _DEEP_ELEMENTS if deep else SIMULATED_ELEMENTS)
         except Rejected:
@@ -145,7 +145,7 @@ class Hunter:
         if is_compiled(case.op) and (build := (case.dtype, repr(case.dtypes), examined.key)) not in self._built:
             self._excuse_build(build, time.monotonic() - began)
         many = _MANY_EVENTS if is_compiled(case.op) else _MANY_IN_PYTHON
-        if self._is_run and (examined.events > many or isinstance(examined.not_run, TooLarge)):
+        if self._is_recorded and (examined.events > many or isinstance(examined.not_run, TooLarge)):
             self._candidates.stay_under(elements)
         budget = phrase(
             "On {chip}, with {cores} and {size:,} B of UB.",
@@ -166,9 +166,9 @@ class Hunter:
         """A C++ operator has a mode for each dtype, and its lines tell its faults apart better."""
         if not finding.accuses:
             return finding.name, ""
-        if self._is_run and finding.name in _OF_THE_WHOLE_LAUNCH:
+        if self._is_recorded and finding.name in _OF_THE_WHOLE_LAUNCH:
             return finding.name, "any line"
-        return finding.name, (finding.source if self._is_run and finding.source else mode or "no plan")
+        return finding.name, (finding.source if self._is_recorded and finding.source else mode or "no plan")
 
     def _excuse_build(self, build: object, seconds: float) -> None:
         """Compiling does not count against the hunt's time: the first build at all, and others for as long again."""
@@ -180,7 +180,7 @@ class Hunter:
     def _note(self, kind: FindKey, new: Find, start: Start) -> None:
         """Loop nests are cheap to shrink at once. A kernel that is run waits for the smallest case that comes."""
         old = self._finds.get(kind)
-        is_shrunk_at_once = new.is_fault and not self._is_run
+        is_shrunk_at_once = new.is_fault and not self._is_recorded
         is_better = old is None or new.is_assumed < old.is_assumed
         if old and not is_shrunk_at_once and new.is_assumed == old.is_assumed:
             is_better = elements_of(new.case) < elements_of(old.case)
@@ -220,7 +220,7 @@ class Hunter:
         self._tell()
 
     def _findings(self, case: Case, errors: bool, budget: int) -> tuple[str, list[Finding]]:
-        if errors or self._is_run:
+        if errors or self._is_recorded:
             examined = self._examine(case, budget)
             return examined.mode, [
                 one for one in examined.report.findings if (one.accuses if errors else one.severity == "warning")

@@ -10,7 +10,7 @@ from tilescope.base.errors import BadInput, NoCase
 from tilescope.base.limits import SCHEDULED_ELEMENTS
 from tilescope.model.case import Case, examples
 from tilescope.model.declaration import Operator
-from tilescope.model.registry import find_operator, ships
+from tilescope.model.registry import find_operator, is_built_in
 from tilescope.search.hunt.bounds import Bounds, elements_of
 from tilescope.search.hunt.candidates import Candidates
 from tilescope.search.hunt.constants import ConstantHunter
@@ -53,7 +53,7 @@ def hunt(
     given = _given(operator, start)
     if max_elements is None:
         usual = MAX_ELEMENTS
-        most = max([usual if ships(operator) else _HUGE_ELEMENTS, *map(elements_of, given)])
+        most = max([usual if is_built_in(operator) else _HUGE_ELEMENTS, *map(elements_of, given)])
     else:
         usual = most = whole_number("max_elements", max_elements, 1, SCHEDULED_ELEMENTS)
     longest = most if max_axis is None else whole_number("max_axis", max_axis, 1, SCHEDULED_ELEMENTS)

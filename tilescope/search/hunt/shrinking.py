@@ -9,7 +9,6 @@ from tilescope.base.errors import Rejected
 from tilescope.model.case import Case, default_dtype
 from tilescope.search.hunt import choices
 from tilescope.search.hunt.bounds import elements_of, length_past
-from tilescope.search.hunt.examining import is_run
 from tilescope.search.hunt.starts import Start
 from tilescope.search.variables import Variable, assign, is_accepted, shapes_of, with_shapes
 
@@ -33,7 +32,7 @@ def shrink(case: Case, holds: Callable[[Case], bool], start: Start) -> Case:
         before = case
         while elements_of(case) > _LARGE and (better := next(filter(is_better, _landmarks(case, start)), None)):
             case = better
-        is_costly = is_run(case.operator) and elements_of(case) > _LARGE
+        is_costly = case.operator.is_recorded and elements_of(case) > _LARGE
         for size in [] if is_costly else sorted(start.free_in(case), key=lambda size: size.value_in(case)):
             while better := next(filter(is_better, _shorter(case, size)), None):
                 case = better

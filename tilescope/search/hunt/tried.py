@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tilescope.base import words
-from tilescope.base.reach import Span
+from tilescope.base.reach import LineRange
 from tilescope.base.translation import phrase
 from tilescope.model.case import Case
 from tilescope.search.hunt import forms
@@ -26,7 +26,7 @@ class Tried:
     smallest: int = 0  # elements in a case's largest tensor
     largest: int = 0
     has_operands: bool = False  # several, of which one could be broadcast
-    unreached: Sequence[Span] | None = None  # the kernel's lines; None if they were not followed
+    unreached: Sequence[LineRange] | None = None  # the kernel's lines; None if they were not followed
 
     def add(self, case: Case, start: Case, key: int | None) -> None:
         """`start` tells a broadcast from axes that are 1, or equal, by chance."""
@@ -69,7 +69,7 @@ def _counted(counts: Mapping[Any, int]) -> str:
     return words.joined([*items[:_MOST_SHOWN], *more]) or phrase("none")
 
 
-def _lines(spans: Sequence[Span]) -> str:
+def _lines(spans: Sequence[LineRange]) -> str:
     by_file: dict[str, list[str]] = {}
     for span in spans:
         by_file.setdefault(span.file, []).append(str(span).rpartition(":")[2])

@@ -15,7 +15,7 @@ _FAR_MORE = 10
 _NAMED = 13
 
 
-class Fit(NamedTuple):
+class ChipFit(NamedTuple):
     blocks: int  # of the widest launch that has a core for each block
     chips: list[Chip]  # the smallest that have so many cores
 
@@ -30,7 +30,7 @@ class Fit(NamedTuple):
         return f"The profile's launches use up to {self.blocks} blocks, which fits {words.listed(shown)}{smallest}."
 
 
-def fit_of(entries: Iterable[Entry]) -> Fit | None:
+def fit_of(entries: Iterable[Entry]) -> ChipFit | None:
     launches = Counter(entry.measured_blocks for entry in entries if entry.measured_blocks)
     full = {cores: launches[cores] for cores in _CORE_COUNTS if cores >= _LARGE_CHIP and launches[cores]}
     # Blocks may take turns on the cores, so a stray launch of 64 among many of 48 does not make a chip of 64.
@@ -39,4 +39,4 @@ def fit_of(entries: Iterable[Entry]) -> Fit | None:
     if blocks < _TELLING_BLOCKS:
         return None
     cores = min(count for count in _CORE_COUNTS if count >= blocks)
-    return Fit(blocks, [chip for chip in CHIPS.values() if chip.cores == cores])
+    return ChipFit(blocks, [chip for chip in CHIPS.values() if chip.cores == cores])

@@ -11,10 +11,10 @@ from tilescope.base.translation import phrase
 from tilescope.cost import duration
 from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.status import exit_status
-from tilescope.search.survey.fitting import Fit
+from tilescope.search.survey.fitting import ChipFit
 from tilescope.search.survey.rows import Row, Skipped, Status, Unreached
 
-_SLIPS_NAMED, _COLUMNS_NAMED = 3, 8
+_TYPOS_NAMED, _COLUMNS_NAMED = 3, 8
 _COUNTED = (
     phrase("{number:,} with errors"),
     phrase("{number:,} rejected"),
@@ -29,8 +29,8 @@ class Survey:
     rows: list[Row]  # the worst first
     skipped: list[Skipped]
     unreached: list[Unreached]  # of the operators that the file has
-    slips: dict[str, str] = field(default_factory=dict)  # skipped rows' operators, and what each may have meant
-    fit: Fit | None = None  # for a profile
+    typos: dict[str, str] = field(default_factory=dict)  # skipped rows' operators, and what each may have meant
+    fit: ChipFit | None = None  # for a profile
     hidden: Sequence[str] = ()  # worksheets, which were left out
 
     @property
@@ -54,14 +54,14 @@ class Survey:
         cases = words.count(len(self.rows), "distinct case")
         if detail := words.joined([phrase(what, number=count) for count, what in counts if count]):
             cases = phrase("{cases} ({detail})", cases=cases, detail=detail)
-        slips = [
-            phrase("{name} may be a slip for {meant}.", name=words.quoted(name), meant=meant)
-            for name, meant in self.slips.items()
+        typos = [
+            phrase("{name} may be a typo for {meant}.", name=words.quoted(name), meant=meant)
+            for name, meant in self.typos.items()
         ]
         head = phrase(
             "{rows}: {cases}, and {skipped:,} skipped.", rows=words.count(total, "row"), cases=cases, skipped=skipped
         )
-        return words.sentences(head, *slips[:_SLIPS_NAMED], *self._reading_notes())
+        return words.sentences(head, *typos[:_TYPOS_NAMED], *self._reading_notes())
 
     def _reading_notes(self) -> Iterator[str]:
         """What the file says that was not used, and what it does not say that was assumed."""

@@ -16,10 +16,10 @@ from tilescope.formats.text import content_of
 from tilescope.host.planning import plan
 from tilescope.model.case import Case, examples
 from tilescope.model.diagnostics import ExitStatus
-from tilescope.model.registry import is_compiled, ships
+from tilescope.model.registry import is_built_in, is_compiled
 from tilescope.model.status import row_status
 from tilescope.search.advice.suggesting import advise, timer
-from tilescope.search.survey.fitting import Fit, fit_of
+from tilescope.search.survey.fitting import ChipFit, fit_of
 from tilescope.search.survey.result import Survey
 from tilescope.search.survey.rows import Row, Skipped, Unreached
 
@@ -53,8 +53,8 @@ def survey(
         rows.append(_unranked(examined) if row.entries[0].other_cores else examined)
     rows = sorted(_advised(rows, simulate_up_to), key=_rank)
     by_count = sorted(map(Skipped._make, skipped.items()), key=lambda group: -len(group.ids))
-    slips = {str(entry.case["op"]): entry.meant for entry in named if entry.meant and isinstance(entry.case, Mapping)}
-    return Survey(rows, by_count, _unreached(rows), slips, fit, [entry.id for entry in named if entry.is_hidden])
+    typos = {str(entry.case["op"]): entry.meant for entry in named if entry.meant and isinstance(entry.case, Mapping)}
+    return Survey(rows, by_count, _unreached(rows), typos, fit, [entry.id for entry in named if entry.is_hidden])
 
 
 def _rank(row: Row) -> tuple[bool, bool, bool, float, float]:
@@ -85,7 +85,7 @@ def _budget(case: Case, edit: object, simulate_up_to: int | None) -> int:
     """Recorded cases vouch for the values of a built-in operator's own plans, and nothing does for the rest."""
     if simulate_up_to is not None:
         return simulate_up_to
-    return limits.SURVEYED_ELEMENTS if ships(case.operator) and not edit else limits.SURVEYED_OWN_ELEMENTS
+    return limits.SURVEYED_ELEMENTS if is_built_in(case.operator) and not edit else limits.SURVEYED_OWN_ELEMENTS
 
 
 def _examined(row: Row, simulate_up_to: int | None) -> Row:
@@ -107,7 +107,7 @@ def _examined(row: Row, simulate_up_to: int | None) -> Row:
     return replace(row, stats=made.stats, report=result.report, estimated_us=cost.microseconds, floor_us=cost.floor)
 
 
-def _with_cores_judged(row: Row, fit: Fit | None, has_platform: bool) -> Row:
+def _with_cores_judged(row: Row, fit: ChipFit | None, has_platform: bool) -> Row:
     """The entries keep the answer, since a download lacks the launches of other operators that showed the chip."""
     is_measured = fit or any(entry.measured_blocks for entry in row.entries)
     if not is_measured or row.entries[0].other_cores is not None:

@@ -7,10 +7,10 @@ from typing import Any
 from tilescope.base import words
 from tilescope.base.translation import phrase
 from tilescope.host.planning import plan
-from tilescope.search.comparing import Change, changed_fields, first_parting
+from tilescope.search.comparing import Difference, changed_fields, first_parting
 from tilescope.search.measures import MEASURES, TIME
 from tilescope.search.sweep.points import Point
-from tilescope.search.sweep.spans import Span
+from tilescope.search.sweep.spans import ValueRange
 
 A_FIFTH = 0.2 - 1e-9
 _FIELDS_NAMED = 3
@@ -34,7 +34,7 @@ def worsening(name: str, before: Point, after: Point) -> float:
 
 @dataclass(frozen=True)
 class Cliff:
-    span: Span
+    span: ValueRange
     before: Point
     after: Point  # the next value up
 
@@ -157,7 +157,7 @@ class Cliff:
         return {"cliff": told | {"before": self.before.to_dict(), "after": self.after.to_dict()}} | self.worse.to_dict()
 
 
-def _jump(change: Change) -> float:
+def _jump(change: Difference) -> float:
     """Lengths creep up with the shape. The field that explains a cliff is one that leaps."""
     if not all(isinstance(value, int | float) for value in (change.a, change.b)):
         return 0

@@ -12,7 +12,7 @@ from tilescope.model.case import Case
 from tilescope.search.measures import MEASURES
 from tilescope.search.sweep.cliffs import A_FIFTH, Cliff, worsening
 from tilescope.search.sweep.points import DETAILS, Detail, Point, measure
-from tilescope.search.sweep.spans import Span
+from tilescope.search.sweep.spans import ValueRange
 from tilescope.search.variables import assign
 
 # A figure that drops and then recovers leaves no trace at points that are far apart. So points are added until they
@@ -48,7 +48,7 @@ class _Stretch(NamedTuple):
 
 
 class Narrower:
-    def __init__(self, case: Case, spans: Sequence[Span], detail: Detail, points: Sequence[Point]) -> None:
+    def __init__(self, case: Case, spans: Sequence[ValueRange], detail: Detail, points: Sequence[Point]) -> None:
         self._case, self._spans, self._detail = case, spans, detail
         self._points = {tuple(point.values.values()): (DETAILS.index(detail), point) for point in points}
         self._watched = ["modes", *MEASURES, "faults"][: {"modes": 1, "figures": -1, "faults": None}[detail]]
@@ -146,6 +146,6 @@ class Narrower:
         return Cliff(span, self._point(line, stretch.low, detail), self._point(line, stretch.high, detail))
 
 
-def point_at(case: Case, spans: Sequence[Span], values: Sequence[Any], detail: Detail) -> Point:
+def point_at(case: Case, spans: Sequence[ValueRange], values: Sequence[Any], detail: Detail) -> Point:
     given = {span.variable: value for span, value in zip(spans, values, strict=True)}
     return measure(assign(case, given), {variable.name: value for variable, value in given.items()}, detail)

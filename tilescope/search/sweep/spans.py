@@ -26,7 +26,7 @@ _RANGE = re.compile(
 
 
 @dataclass(frozen=True)
-class Span:
+class ValueRange:
     variable: Variable
     values: tuple[Any, ...]  # ascending, unless they are choices
     log: bool = False
@@ -68,7 +68,7 @@ def usual_range(case: Case, variable: Variable) -> str:
     return f"{value - 16}..{value + 16}" if abs(value) <= 16 else f"0..{max(-(2**62), min(2**62, 2 * value))}"
 
 
-def read_span(case: Case, variable: Variable, given: object, points: int) -> Span:
+def read_span(case: Case, variable: Variable, given: object, points: int) -> ValueRange:
     try:
         points = min(points, _USUAL_BUILDS) if variable.is_constant else points
         span = _read(variable, usual_range(case, variable) if given is None or given == "" else given, points)
@@ -79,7 +79,7 @@ def read_span(case: Case, variable: Variable, given: object, points: int) -> Spa
     return span
 
 
-def _read(variable: Variable, given: object, points: int) -> Span:
+def _read(variable: Variable, given: object, points: int) -> ValueRange:
     if isinstance(given, str):
         if len(given) > limits.TEXT_CHARACTERS:
             raise BadInput(f"The values are longer than the limit of {limits.TEXT_CHARACTERS:,} characters.")
@@ -92,11 +92,11 @@ def _read(variable: Variable, given: object, points: int) -> Span:
     _check_count(len(given[: MOST_VALUES + 1] if isinstance(given, range) else given))
     values = list(dict.fromkeys(_value(variable, item) for item in given))
     if variable.kind == "choice":
-        return Span(variable, tuple(values))
-    return Span(variable, tuple(sorted(values)), max(values) > _WIDE * min(values) > 0)
+        return ValueRange(variable, tuple(values))
+    return ValueRange(variable, tuple(sorted(values)), max(values) > _WIDE * min(values) > 0)
 
 
-def _listed(variable: Variable, text: str, points: int) -> Span:
+def _listed(variable: Variable, text: str, points: int) -> ValueRange:
     """Commas separate values, unless something else does, as in `65,536; 65,537`. A doubtful reading is told."""
     items = re.split(r"\s*;\s*|,?\s+", text)
     grouped = [item for item in items if _IN_THOUSANDS.fullmatch(item) and variable.kind in ("size", "int")]
@@ -112,7 +112,7 @@ def _listed(variable: Variable, text: str, points: int) -> Span:
     return replace(span, ambiguity=words.sentences(told, how))
 
 
-def _range(variable: Variable, parts: re.Match[str], points: int) -> Span:
+def _range(variable: Variable, parts: re.Match[str], points: int) -> ValueRange:
     low, high = sorted(_value(variable, parts[end]) for end in ("low", "high"))
     is_float = variable.kind == "float"
     if parts["step"]:
@@ -120,18 +120,18 @@ def _range(variable: Variable, parts: re.Match[str], points: int) -> Span:
             raise BadInput("The step must be above 0.")
         _check_count((high - low) / step + 1)
         count = math.floor((high - low) / step + 1e-9) + 1 if is_float else (high - low) // step + 1
-        return Span(variable, _distinct((low + index * step for index in range(count)), is_float))
+        return ValueRange(variable, _distinct((low + index * step for index in range(count)), is_float))
     log = parts["spacing"] == "log" or (not parts["spacing"] and high > _WIDE * low > 0)
     if log and low <= 0:
         raise BadInput("A log range must start above 0.")
     if not is_float and high - low < points:
-        return Span(variable, tuple(range(low, high + 1)), log)
+        return ValueRange(variable, tuple(range(low, high + 1)), log)
     values = [low]
     for left in range(points - 1, 1, -1):  # each step shares out what is left, as whole numbers crowd the start
         last = values[-1]
         value = last * (high / last) ** (1 / left) if log else last + (high - last) / left
         values.append(value if is_float else min(high - left + 1, max(last + 1, round(value))))
-    return Span(variable, _distinct([*values, high], is_float), log)
+    return ValueRange(variable, _distinct([*values, high], is_float), log)
 
 
 def _value(variable: Variable, given: object) -> Any:

@@ -16,7 +16,7 @@ from tilescope.search.options import whole_number
 from tilescope.search.sweep.cliffs import Cliff
 from tilescope.search.sweep.narrowing import MOST_OF_A_KIND, Cliffs, Narrower, point_at
 from tilescope.search.sweep.points import DETAILS, Detail, Point, measure
-from tilescope.search.sweep.spans import MOST_VALUES, Span, read_span
+from tilescope.search.sweep.spans import MOST_VALUES, ValueRange, read_span
 from tilescope.search.variables import Variable, find_variable, variables
 
 CURVE_POINTS, MAP_POINTS, MOST_POINTS = 128, 64, 8192
@@ -31,7 +31,7 @@ _CHECKED = {
 @dataclass(frozen=True)
 class Sweep:
     case: Case
-    spans: list[Span]  # one for curves, two for a map
+    spans: list[ValueRange]  # one for curves, two for a map
     detail: Detail
     points: list[Point]  # the first variable moves fastest
 
@@ -126,7 +126,7 @@ def sweep(
     """`vary` maps one or two names to a range like "1..2^20", a list of values, or None for the usual range."""
     case = Case.from_dict(case)
     if vary is None or isinstance(vary, str):
-        vary = {vary or telling_variables(case)[0].name: None}
+        vary = {vary or influential_variables(case)[0].name: None}
     if not isinstance(vary, Mapping) or len(vary) not in (1, 2):
         raise BadInput("Vary one or two things, such as {'x[0]': '1..4096'}.", "vary")
     if detail not in (None, *DETAILS):
@@ -152,7 +152,7 @@ def sweep(
     return Sweep(case, spans, detail, measured)
 
 
-def telling_variables(case: Case) -> list[Variable]:
+def influential_variables(case: Case) -> list[Variable]:
     """The case's variables. First come the sizes that reach the most modes, and then the longest."""
 
     def interest(variable: Variable) -> tuple[bool, int, int]:
@@ -169,7 +169,7 @@ def telling_variables(case: Case) -> list[Variable]:
 
 def counterpart(case: Case) -> Case:
     """A case worth comparing with this one: the nearest in another mode, or else the same on half the cores."""
-    variable = telling_variables(case)[0]
+    variable = influential_variables(case)[0]
     if variable.kind == "size":
         own, value = measure(case, {}, "modes").state, variable.value_in(case)
         cliffs = sweep(case, variable.name, points=24, detail="modes").cliffs

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding, Report
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.verify.doubts import case, input_values, output_contents, output_shapes
 from tilescope.verify.doubts.inquiry import Inquiry
 
@@ -18,7 +18,7 @@ _PREMISES = (case.guessed, output_shapes.assumed, case.broadcast, output_content
 
 def doubted(plan: Plan, findings: list[Finding], judge: Callable[[Plan], Report]) -> list[Finding]:
     """`judge` checks another plan, and doubts nothing."""
-    for assumptions_of in () if ships(plan.case.operator) else _PREMISES:
+    for assumptions_of in () if is_built_in(plan.case.operator) else _PREMISES:
         if not (inquiry := Inquiry(plan, findings, judge)).errors:
             break
         for premise, explained in assumptions_of(inquiry):

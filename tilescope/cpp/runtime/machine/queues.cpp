@@ -123,10 +123,10 @@ void EmptyPipe() {
     core->event_ids = {};
 }
 
-Place Reserve(const Call& call, Memory memory, Arena& arena, Asked halves, Asked bytes) {
+Place Reserve(const Call& call, Memory memory, Arena& arena, UncheckedInt halves, UncheckedInt bytes) {
     const int site = Enter(call);
-    const int64_t count = Fit(site, "number of buffers", halves);
-    const int64_t each = RoundUp(Fit(site, "length", bytes), kBlock);
+    const int64_t count = NarrowOrReport(site, "number of buffers", halves);
+    const int64_t each = RoundUp(NarrowOrReport(site, "length", bytes), kBlock);
     const Place first = AddSlots(site, memory, arena.next, count, each);
     Advance(site, arena, count * each);
     if (arena.buffers <= arena.most_buffers && arena.buffers + count > arena.most_buffers) {

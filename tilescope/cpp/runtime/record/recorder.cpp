@@ -62,7 +62,7 @@ Fault& FaultAt(const char* name, int site) {
     return *fault;
 }
 
-int64_t Fit(int site, const char* what, Asked asked) {
+int64_t NarrowOrReport(int site, const char* what, UncheckedInt asked) {
     if (asked.type >= Type::kU64) {
         return asked.value;
     }

@@ -161,7 +161,7 @@ Fault& Report(const char* name, int site, const Parts&... parts) {
 inline const char* OperationAt(int64_t site) { return recorder.sites[site].call.operation; }
 
 // The value that the device would see. One that does not fit is an integer_overflow.
-int64_t Fit(int site, const char* what, Asked asked);
+int64_t NarrowOrReport(int site, const char* what, UncheckedInt asked);
 
 std::string ReportAsJson(const uint8_t* code_start);
 

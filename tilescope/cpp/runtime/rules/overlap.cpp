@@ -37,14 +37,15 @@ using Piece = std::pair<int64_t, int64_t>;  // its first lane, and how many
 
 // Calls `visit` with the pieces of each repeat.
 template <typename Visit>
-void ForEachRepeat(const Sweep& sweep, Visit visit) {
+void ForEachRepeat(const LaneIterator& iterator, Visit visit) {
     std::vector<Piece> pieces;
-    sweep.ForEach([&](int64_t first, int64_t count) {
+    iterator.ForEach([&](int64_t first, int64_t count) {
         for (int64_t lane = first; lane < first + count; lane += pieces.back().second) {
-            if (!pieces.empty() && pieces.back().first / sweep.per_repeat != lane / sweep.per_repeat) {
+            if (!pieces.empty() && pieces.back().first / iterator.per_repeat != lane / iterator.per_repeat) {
                 visit(std::exchange(pieces, {}));
             }
-            pieces.emplace_back(lane, std::min(first + count - lane, sweep.per_repeat - (lane % sweep.per_repeat)));
+            pieces.emplace_back(lane,
+                                std::min(first + count - lane, iterator.per_repeat - (lane % iterator.per_repeat)));
         }
     });
     visit(pieces);
@@ -52,13 +53,13 @@ void ForEachRepeat(const Sweep& sweep, Visit visit) {
 
 }  // namespace
 
-void CheckOverlap(int site, const Sweep& sweep, const Operand& dst, int operand, const Operand& source) {
+void CheckOverlap(int site, const LaneIterator& iterator, const Operand& dst, int operand, const Operand& source) {
     const int64_t shift = source.place.at - dst.place.at;
-    if (source.kind != Operand::Kind::kTensor || (shift == 0 && sweep.KeepsStep(operand))) {
+    if (source.kind != Operand::Kind::kTensor || (shift == 0 && iterator.KeepsStep(operand))) {
         return;
     }
-    const int64_t extent = sweep.Extent(0);
-    const int64_t source_extent = sweep.Extent(operand);
+    const int64_t extent = iterator.Extent(0);
+    const int64_t source_extent = iterator.Extent(operand);
     if (shift >= extent || -shift >= source_extent || !InsideBuffer(dst.place, 0, extent) ||
         !InsideBuffer(source.place, 0, source_extent)) {
         return;
@@ -66,13 +67,13 @@ void CheckOverlap(int site, const Sweep& sweep, const Operand& dst, int operand,
     Written written(extent);
     bool reads_earlier = false;
     bool reads_own = false;
-    ForEachRepeat(sweep, [&](const std::vector<Piece>& pieces) {
+    ForEachRepeat(iterator, [&](const std::vector<Piece>& pieces) {
         const auto is_written = [&](const Piece& piece) {
-            return written.HasAny(shift + sweep.Offset(operand, piece.first), piece.second * source.size);
+            return written.HasAny(shift + iterator.Offset(operand, piece.first), piece.second * source.size);
         };
         reads_earlier |= std::any_of(pieces.begin(), pieces.end(), is_written);
         for (const auto& [lane, count] : pieces) {
-            written.Add(sweep.Offset(0, lane), count * dst.size);
+            written.Add(iterator.Offset(0, lane), count * dst.size);
         }
         reads_own |= shift != 0 && source.size == dst.size && std::any_of(pieces.begin(), pieces.end(), is_written);
     });

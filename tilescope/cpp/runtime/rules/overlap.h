@@ -2,12 +2,12 @@
 #ifndef TILESCOPE_RUNTIME_OVERLAP_H
 #define TILESCOPE_RUNTIME_OVERLAP_H
 
-#include "../ops/vector/sweep.h"
+#include "../ops/vector/lane_iterator.h"
 
 namespace tilescope {
 
-// `operand` is the source's number in the sweep.
-void CheckOverlap(int site, const Sweep& sweep, const Operand& dst, int operand, const Operand& source);
+// `operand` is the source's number in the iterator.
+void CheckOverlap(int site, const LaneIterator& iterator, const Operand& dst, int operand, const Operand& source);
 
 }  // namespace tilescope
 

@@ -10,7 +10,7 @@ from tilescope.base.arithmetic import Array
 from tilescope.kernels.nests.schedule import NestSchedule
 from tilescope.kernels.nests.simulator.batches import all_groups
 from tilescope.kernels.nests.simulator.memory import FlatTensor
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.values.inputs import before_launch, past_size
 
 _SMALL_WORK = 2**24  # elements that any plan may move
@@ -41,7 +41,7 @@ def past_limit(schedule: NestSchedule, elements: int = limits.SIMULATED_ELEMENTS
 
 def simulate(schedule: NestSchedule, inputs: Mapping[str, Array]) -> dict[str, Array]:
     outputs = {name: _fresh_output(schedule, name, inputs) for name in schedule.case.output_shapes}
-    lent = ships(schedule.case.operator)  # a user's function may change its operands in place
+    lent = is_built_in(schedule.case.operator)  # a user's function may change its operands in place
     sources = {name: FlatTensor(values.reshape(-1), lent) for name, values in inputs.items()}
     targets = {name: FlatTensor(values.reshape(-1)) for name, values in outputs.items()}
     _keep_scratch_memory()

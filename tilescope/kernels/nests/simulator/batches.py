@@ -18,7 +18,7 @@ from tilescope.kernels.nests.access import Access, Operand, pick
 from tilescope.kernels.nests.schedule import NestSchedule
 from tilescope.kernels.nests.simulator import layout, residency
 from tilescope.kernels.nests.simulator.feed import Feed, not_fitting
-from tilescope.model.registry import ships
+from tilescope.model.registry import is_built_in
 from tilescope.schedule.steps import LOST, UNFILLED
 
 _TILES_AT_ONCE = 2**15
@@ -34,7 +34,7 @@ class Group:
         self.tiles, self.store, self.offsets, self.feeds = tiles, store, offsets, feeds
         self._all_tiles = schedule.order.total
         self.width = int(store.elements)
-        self._fills = ships(schedule.case.operator) and _takes_out(store.compute)
+        self._fills = is_built_in(schedule.case.operator) and _takes_out(store.compute)
         self._dtype, self._body = schedule.dtypes[store.tensor], schedule.program.tile
         plain = [feed.load for feed, operand in zip(feeds, store.operands, strict=True) if operand.is_plain]
         self.spoiled = _spoiled(layout.not_computed(schedule, store, plain), not_fitting(schedule, store))

@@ -7,7 +7,7 @@ import numpy as np
 from tilescope.base.arithmetic import Array, Ints
 from tilescope.kernels.nests.access import Access, pick
 from tilescope.kernels.nests.schedule import NestSchedule
-from tilescope.kernels.nests.simulator.memory import Memory, windows
+from tilescope.kernels.nests.simulator.memory import GmAccessor, windows
 from tilescope.schedule.steps import LOST, OUTSIDE_BUFFER, UNFILLED
 
 
@@ -56,7 +56,7 @@ class Feed:
             return isinstance(self.start, int) and self.offsets.min() == self.offsets.max()
         return self.table is None and self.load.is_one_run and self.width is not None
 
-    def read(self, memory: Memory, part: slice) -> Array:
+    def read(self, memory: GmAccessor, part: slice) -> Array:
         """[tiles, width], or one row for all the tiles where they share it."""
         offsets, start = self.offsets[part], pick(self.start, part)
         if not self.resident:
@@ -72,7 +72,7 @@ class Feed:
         row_of = np.concatenate([[0], np.cumsum(fresh)])
         return self._arrange(memory, self._fill_ub(memory, offsets[np.concatenate([[True], fresh])]), row_of, start)
 
-    def _fill_ub(self, memory: Memory, offsets: Array) -> Array:
+    def _fill_ub(self, memory: GmAccessor, offsets: Array) -> Array:
         if self.loaded == 0:
             return np.full((len(offsets), 1), memory.stand_in(UNFILLED))
         ub = memory.read(offsets, self.load)
@@ -80,7 +80,7 @@ class Feed:
             return np.where(self.lost, memory.stand_in(LOST), ub)
         return ub
 
-    def _arrange(self, memory: Memory, ub: Array, row_of: Array | None, start: Ints) -> Array:
+    def _arrange(self, memory: GmAccessor, ub: Array, row_of: Array | None, start: Ints) -> Array:
         """Take the computation's elements from UB, which has a row for each load."""
         if self.width is None:
             return ub if row_of is None else ub[row_of]

@@ -11,7 +11,7 @@ from tilescope.kernels.nests.access import Access
 from tilescope.schedule.steps import UNFILLED
 
 
-class Memory(Protocol):
+class GmAccessor(Protocol):
     def read(self, offsets: Array, load: Access) -> Array:
         """One row for each offset: what a load of this form brings."""
 

@@ -74,16 +74,16 @@ inline Transfer Elements(int64_t count) { return {Transfer::Unit::kElements, {1}
 template <typename Params>
 Transfer Bursts(Transfer::Unit unit, const Params& params, AscendC::PaddingMode mode = AscendC::PaddingMode::Normal) {
     return {unit,
-            params.blockCount.AsAsked(),
-            params.blockLen.AsAsked(),
-            params.srcStride.AsAsked(),
-            params.dstStride.AsAsked(),
+            params.blockCount.Unchecked(),
+            params.blockLen.Unchecked(),
+            params.srcStride.Unchecked(),
+            params.dstStride.Unchecked(),
             mode == AscendC::PaddingMode::Compact};
 }
 
 template <typename T>
 Padding PaddingOf(const AscendC::DataCopyPadExtParams<T>& params) {
-    return {params.isPad, params.leftPadding.AsAsked(), params.rightPadding.AsAsked(), Scalar(params.paddingValue)};
+    return {params.isPad, params.leftPadding.Unchecked(), params.rightPadding.Unchecked(), Scalar(params.paddingValue)};
 }
 
 template <typename T>

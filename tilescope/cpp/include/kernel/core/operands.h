@@ -36,7 +36,7 @@ struct Call {
 constexpr Call Unplaced(const char* operation) { return {Site(nullptr, 0), operation}; }
 
 // Elements of any other type can be moved, but not computed with.
-enum class Type : uint8_t { kU8, kI8, kU16, kI16, kU32, kI32, kU64, kI64, kHalf, kBrain, kFloat, kDouble, kOther };
+enum class Type : uint8_t { kU8, kI8, kU16, kI16, kU32, kI32, kU64, kI64, kHalf, kBFloat16, kFloat, kDouble, kOther };
 
 template <typename T>
 constexpr Type TypeOf() {
@@ -47,7 +47,7 @@ constexpr Type TypeOf() {
     } else if constexpr (std::is_floating_point_v<T>) {
         return sizeof(T) == sizeof(float) ? Type::kFloat : Type::kDouble;
     } else {
-        return std::is_same_v<T, bfloat16_t> ? Type::kBrain : Type::kOther;
+        return std::is_same_v<T, bfloat16_t> ? Type::kBFloat16 : Type::kOther;
     }
 }
 template <typename T>
@@ -95,13 +95,13 @@ struct Global {
 };
 
 // A whole number as it was written, and the type that the device would keep it in.
-struct Asked {
+struct UncheckedInt {
     int64_t value = 0;
     Type type = Type::kI64;
 };
 
 template <typename T>
-constexpr Asked As(int64_t value) {
+constexpr UncheckedInt As(int64_t value) {
     return {value, kTypeOf<T>};
 }
 
@@ -111,7 +111,7 @@ struct Field {
     explicit constexpr Field(int64_t value = 0) : kept_(static_cast<T>(value)), wanted_(value) {}
     constexpr operator T&() { return kept_; }
     constexpr operator const T&() const { return kept_; }
-    constexpr Asked AsAsked() const { return {Wanted(), kTypeOf<T>}; }
+    constexpr UncheckedInt Unchecked() const { return {Wanted(), kTypeOf<T>}; }
 
     constexpr Field& operator=(int64_t value) { return *this = Field(value); }
 #define TILESCOPE_ASSIGNMENT(sign)                                \
@@ -152,22 +152,23 @@ struct Mask {
 };
 
 struct Strides {  // in blocks, from start to start
-    Asked block{1};
-    Asked repeat{8};
+    UncheckedInt block{1};
+    UncheckedInt repeat{8};
 };
 
 // The elements that a vector call works on: the first `times`, or those of a mask in each of `times` repeats.
 struct Lanes {
     bool by_count = true;
     bool sets_mask = true;  // if not, SetVectorMask did
-    Asked times{};
+    UncheckedInt times{};
     Mask mask = 0;
     Strides strides[3] = {{}, {}, {}};  // of the destination and two sources
 };
 
 inline Lanes Count(int64_t count, bool sets_mask = true) { return {true, sets_mask, {count, Type::kI32}}; }
 
-inline Lanes Repeats(bool sets_mask, Mask mask, Asked times, Strides dst, Strides first = {}, Strides second = {}) {
+inline Lanes Repeats(bool sets_mask, Mask mask, UncheckedInt times, Strides dst, Strides first = {},
+                     Strides second = {}) {
     return {false, sets_mask, times, mask, {dst, first, second}};
 }
 

@@ -77,7 +77,7 @@ void UsePipe(const void* pipe);
 void EndPipe(const void* pipe);
 void EmptyPipe();
 void Empty(Memory memory, Arena& pool);
-Place Reserve(const Call& call, Memory memory, Arena& arena, Asked halves, Asked bytes);
+Place Reserve(const Call& call, Memory memory, Arena& arena, UncheckedInt halves, UncheckedInt bytes);
 void ReservePool(const Call& call, Arena& arena, Arena& pool, int64_t bytes, const Arena* shared = nullptr);
 Place ReserveAt(const Call& call, Memory memory, const int64_t (*parts)[2],
                 int count);  // each is an address and a length
@@ -109,16 +109,16 @@ void CleanCache();
 struct Transfer {
     enum class Unit : uint8_t { kElements, kBlocks, kBytes };  // of `length`
     Unit unit;
-    Asked bursts;
-    Asked length;
-    Asked source_gap{};
-    Asked target_gap{};
+    UncheckedInt bursts;
+    UncheckedInt length;
+    UncheckedInt source_gap{};
+    UncheckedInt target_gap{};
     bool compact = false;
 };
 struct Padding {
     bool has_value = false;
-    Asked left{};
-    Asked right{};
+    UncheckedInt left{};
+    UncheckedInt right{};
     Operand value{};
 };
 struct CopyLoop {  // its strides are in bytes, from start to start
@@ -200,15 +200,15 @@ void SelectByBytes(const Call& call, int64_t count, const Operand& dst, const Op
                    const Operand& second);
 void ReadCompareRegister(const Call& call, const Operand& dst);
 void WriteCompareRegister(const Call& call, const Operand& src);
-struct Sieve {
+struct MaskedGather {
     Operand pattern;  // a tensor of bits, or the number of a built-in pattern
     bool counts;
-    Asked lanes;
-    Asked repeats;
+    UncheckedInt lanes;
+    UncheckedInt repeats;
     Strides source;
-    Asked pattern_stride;
+    UncheckedInt pattern_stride;
 };
-uint64_t KeepLanes(const Call& call, const Operand& dst, const Operand& src, const Sieve& sieve);
+uint64_t KeepLanes(const Call& call, const Operand& dst, const Operand& src, const MaskedGather& gather);
 
 // Reductions
 enum class Fold : uint8_t { kSum, kMax, kMin, kProduct, kMean, kAny, kAll };
@@ -231,9 +231,10 @@ void GatherLanes(const Call& call, const Lanes& lanes, const Operand& dst, const
                  uint32_t base);
 void ScatterLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src, const Operand& offsets,
                   uint32_t base);
-void FillBlocks(const Call& call, Asked repeats, Strides strides, const Operand& dst, const Operand& src,
+void FillBlocks(const Call& call, UncheckedInt repeats, Strides strides, const Operand& dst, const Operand& src,
                 const Operand& offsets = {});
-void Deal(const Call& call, bool merges, int64_t count, const Operand (&targets)[2], const Operand (&sources)[2]);
+void InterleaveLanes(const Call& call, bool merges, int64_t count, const Operand (&targets)[2],
+                     const Operand (&sources)[2]);
 void BroadcastTo(const Call& call, int rank, const uint32_t* dst_shape, const uint32_t* src_shape, const Operand& dst,
                  const Operand& src);
 // The Broadcast of every chip. It has one or two axes, and names the one that grows.
@@ -245,9 +246,9 @@ struct BlockLists {
     Operand src[16];
     bool dst_high;
     bool src_high;
-    Asked repeats;
-    Asked dst_stride;
-    Asked src_stride;
+    UncheckedInt repeats;
+    UncheckedInt dst_stride;
+    UncheckedInt src_stride;
 };
 Place PlaceOf(uint64_t address);
 void TransposeBlocks(const Call& call, const BlockLists& lists);

@@ -76,7 +76,8 @@ constexpr bfloat16_t ToBfloat16(float value) { return value; }
 constexpr bfloat16_t Cast(float value) { return value; }
 constexpr float Cast(bfloat16_t value) { return value; }
 
-template <typename T, typename U = float, typename = std::enable_if_t<tilescope::kTypeOf<T> == tilescope::Type::kBrain>>
+template <typename T, typename U = float,
+          typename = std::enable_if_t<tilescope::kTypeOf<T> == tilescope::Type::kBFloat16>>
 constexpr U Cast(const T& value) {
     return value;
 }

@@ -41,15 +41,16 @@ struct Anywhere {
 
 // Into L1 and the L0s
 struct NdToNz {
-    Asked matrices, rows, columns, source_matrix_stride, source_pitch, column_stride, row_stride, target_matrix_stride;
+    UncheckedInt matrices, rows, columns, source_matrix_stride, source_pitch, column_stride, row_stride,
+        target_matrix_stride;
 };
 struct FractalRun {
-    Asked first, repeats, source_stride, target_gap, fractal_gap;
+    UncheckedInt first, repeats, source_stride, target_gap, fractal_gap;
     bool transposes;
     bool steps_back;
 };
 struct Window {  // of a matrix that LoadData takes as a feature map
-    Asked channels, columns, rows, first_column, first_row;
+    UncheckedInt channels, columns, rows, first_column, first_row;
     bool transposes;
     bool is_plain;  // its filter is a single point
 };
@@ -66,13 +67,14 @@ void LoadNdToNz(const Call& call, const Operand& dst, Global src, const NdToNz& 
 void LoadFractals(const Call& call, const Operand& dst, const Anywhere& src, const FractalRun& run);
 void LoadSquares(const Call& call, const Operand& dst, const Operand& src, int bits, const FractalRun& run);
 void LoadWindow(const Call& call, const Operand& dst, const Operand& src, int bits, const Window& window);
-void FillCubeMemory(const Call& call, const Operand& dst, Asked repeats, Asked blocks, Asked gap, const Operand& value);
+void FillCubeMemory(const Call& call, const Operand& dst, UncheckedInt repeats, UncheckedInt blocks, UncheckedInt gap,
+                    const Operand& value);
 
 // Mmad
 struct Product {
     enum class Start : uint8_t { kZero, kSums, kBias };
     Factor left, right;
-    Asked m, n, k;
+    UncheckedInt m, n, k;
     Start start;
     int unit_flag;
     bool k_in_sixteens;
@@ -88,18 +90,18 @@ struct Conversion {
     Scaling scaling = Scaling::kNone;
 };
 struct Drain {
-    Asked m, n, source_stride, target_stride;
+    UncheckedInt m, n, source_stride, target_stride;
     Conversion conversion;
     bool to_nd, splits_channels, relu;
     int unit_flag;
     uint64_t scale;
-    Asked matrices, source_matrix_stride, target_matrix_stride;
+    UncheckedInt matrices, source_matrix_stride, target_matrix_stride;
     Place scales;
 };
 struct FixpipeRegisters {
     uint64_t scale = 0;
     Place scales{};
-    Asked matrices{1}, source_matrix_stride{}, target_matrix_stride{};
+    UncheckedInt matrices{1}, source_matrix_stride{}, target_matrix_stride{};
 };
 FixpipeRegisters& FixpipeSettings();
 void DrainSums(const Call& call, const Anywhere& dst, const Operand& element, const Operand& src, const Drain& drain);

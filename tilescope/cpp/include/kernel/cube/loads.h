@@ -42,9 +42,9 @@ template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params, TILESCOPE_SITE) {
     tilescope::cube::LoadNdToNz(
         TILESCOPE_CALL, dst, src,
-        {params.ndNum.AsAsked(), params.nValue.AsAsked(), params.dValue.AsAsked(), params.srcNdMatrixStride.AsAsked(),
-         params.srcDValue.AsAsked(), params.dstNzC0Stride.AsAsked(), params.dstNzNStride.AsAsked(),
-         params.dstNzMatrixStride.AsAsked()});
+        {params.ndNum.Unchecked(), params.nValue.Unchecked(), params.dValue.Unchecked(),
+         params.srcNdMatrixStride.Unchecked(), params.srcDValue.Unchecked(), params.dstNzC0Stride.Unchecked(),
+         params.dstNzNStride.Unchecked(), params.dstNzMatrixStride.Unchecked()});
 }
 
 // Halves widen on their way into the bias table.
@@ -77,10 +77,10 @@ using LoadData2dParams = LoadData2DParams;
     template <typename T>                                                                                            \
     void LoadData(const LocalTensor<T>& dst, const Source<T>& src, const LoadData2DParams& params, TILESCOPE_SITE) { \
         tilescope::cube::LoadFractals(TILESCOPE_CALL, dst, src,                                                      \
-                                      {params.startIndex.AsAsked(),                                                  \
-                                       params.repeatTimes.AsAsked(),                                                 \
-                                       params.srcStride.AsAsked(),                                                   \
-                                       params.dstGap.AsAsked(),                                                      \
+                                      {params.startIndex.Unchecked(),                                                \
+                                       params.repeatTimes.Unchecked(),                                               \
+                                       params.srcStride.Unchecked(),                                                 \
+                                       params.dstGap.Unchecked(),                                                    \
                                        {},                                                                           \
                                        params.ifTranspose,                                                           \
                                        params.addrMode != 0});                                                       \
@@ -108,9 +108,10 @@ struct LoadData2dTransposeParams {
 template <typename T>
 void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                            const LoadData2dTransposeParams& params, TILESCOPE_SITE) {
-    tilescope::cube::LoadSquares(TILESCOPE_CALL, dst, src, tilescope::cube::kBitsOf<T>,
-                                 {params.startIndex.AsAsked(), params.repeatTimes.AsAsked(), params.srcStride.AsAsked(),
-                                  params.dstGap.AsAsked(), params.dstFracGap.AsAsked(), true, params.addrMode != 0});
+    tilescope::cube::LoadSquares(
+        TILESCOPE_CALL, dst, src, tilescope::cube::kBitsOf<T>,
+        {params.startIndex.Unchecked(), params.repeatTimes.Unchecked(), params.srcStride.Unchecked(),
+         params.dstGap.Unchecked(), params.dstFracGap.Unchecked(), true, params.addrMode != 0});
 }
 
 enum class FmatrixMode : uint8_t { FMATRIX_LEFT, FMATRIX_RIGHT };
@@ -190,9 +191,10 @@ void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadDa
     }
     const bool is_plain = params.strideW <= 1 && params.strideH <= 1 && params.filterW == 1 && params.filterH == 1 &&
                           !params.filterSizeW && !params.filterSizeH;
-    tilescope::cube::LoadWindow(TILESCOPE_CALL, dst, src, tilescope::cube::kBitsOf<T>,
-                                {params.channelSize.AsAsked(), params.kExtension.AsAsked(), params.mExtension.AsAsked(),
-                                 params.kStartPt.AsAsked(), params.mStartPt.AsAsked(), params.enTranspose, is_plain});
+    tilescope::cube::LoadWindow(
+        TILESCOPE_CALL, dst, src, tilescope::cube::kBitsOf<T>,
+        {params.channelSize.Unchecked(), params.kExtension.Unchecked(), params.mExtension.Unchecked(),
+         params.kStartPt.Unchecked(), params.mStartPt.Unchecked(), params.enTranspose, is_plain});
 }
 
 struct LoadData3DParamsV2Pro {
@@ -206,7 +208,7 @@ template <typename T>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2Pro& params,
               TILESCOPE_SITE) {
     const auto part = [&](unsigned nth) {
-        return tilescope::Asked{static_cast<uint16_t>(params.extConfig >> (16 * nth))};
+        return tilescope::UncheckedInt{static_cast<uint16_t>(params.extConfig >> (16 * nth))};
     };
     const bool is_plain =
         static_cast<uint32_t>(params.filterConfig) == 0x01010101 && !params.filterSizeW && !params.filterSizeH;
@@ -226,11 +228,12 @@ struct InitConstValueParams {
     constexpr InitConstValueParams(int64_t repeats, T value) : InitConstValueParams(repeats, 1, 0, value) {}
 };
 
-#define TILESCOPE_FILL(Name)                                                                                          \
-    template <typename T, typename U = T>                                                                             \
-    void Name(const LocalTensor<T>& dst, const InitConstValueParams<U>& params, TILESCOPE_SITE) {                     \
-        tilescope::cube::FillCubeMemory(TILESCOPE_CALL, dst, params.repeatTimes.AsAsked(), params.blockNum.AsAsked(), \
-                                        params.dstGap.AsAsked(), tilescope::Scalar(params.initValue));                \
+#define TILESCOPE_FILL(Name)                                                                      \
+    template <typename T, typename U = T>                                                         \
+    void Name(const LocalTensor<T>& dst, const InitConstValueParams<U>& params, TILESCOPE_SITE) { \
+        tilescope::cube::FillCubeMemory(TILESCOPE_CALL, dst, params.repeatTimes.Unchecked(),      \
+                                        params.blockNum.Unchecked(), params.dstGap.Unchecked(),   \
+                                        tilescope::Scalar(params.initValue));                     \
     }
 TILESCOPE_FILL(Fill)
 TILESCOPE_FILL(InitConstValue)

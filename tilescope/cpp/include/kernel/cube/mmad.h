@@ -112,8 +112,8 @@ namespace tilescope::cube {
 
 template <typename A, typename B>
 Product ProductOf(const AscendC::MmadParams& params, Product::Start start) {
-    return {FactorOf<A>(),      FactorOf<B>(), params.m.AsAsked(), params.n.AsAsked(),
-            params.k.AsAsked(), start,         params.unitFlag,    params.kDirectionAlign};
+    return {FactorOf<A>(),        FactorOf<B>(), params.m.Unchecked(), params.n.Unchecked(),
+            params.k.Unchecked(), start,         params.unitFlag,      params.kDirectionAlign};
 }
 
 constexpr Conversion ConversionOf(QuantMode_t mode) {
@@ -132,28 +132,28 @@ constexpr Conversion ConversionOf(QuantMode_t mode) {
 }
 
 inline Drain DrainOf(const AscendC::FixpipeParamsV220& params, AscendC::CO2Layout layout, const Place& scales = {}) {
-    return {params.mSize.AsAsked(),
-            params.nSize.AsAsked(),
-            params.srcStride.AsAsked(),
-            params.dstStride.AsAsked(),
+    return {params.mSize.Unchecked(),
+            params.nSize.Unchecked(),
+            params.srcStride.Unchecked(),
+            params.dstStride.Unchecked(),
             ConversionOf(params.quantPre),
             layout != AscendC::CO2Layout::NZ,
             params.isChannelSplit,
             params.reluEn,
             params.unitFlag,
             params.deqScalar,
-            params.ndNum.AsAsked(),
-            params.srcNdStride.AsAsked(),
-            params.dstNdStride.AsAsked(),
+            params.ndNum.Unchecked(),
+            params.srcNdStride.Unchecked(),
+            params.dstNdStride.Unchecked(),
             scales};
 }
 
 inline Drain DrainOf(const AscendC::DataCopyCO12DstParams& params) {
     const FixpipeRegisters& settings = FixpipeSettings();
-    return {params.mSize.AsAsked(),
-            params.nSize.AsAsked(),
-            params.srcStride.AsAsked(),
-            params.dstStride.AsAsked(),
+    return {params.mSize.Unchecked(),
+            params.nSize.Unchecked(),
+            params.srcStride.Unchecked(),
+            params.dstStride.Unchecked(),
             ConversionOf(params.quantPre),
             params.nz2ndEn,
             params.channelSplit,

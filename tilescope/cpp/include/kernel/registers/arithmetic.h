@@ -211,12 +211,12 @@ void Arange(tilescope::Vector dst, tilescope::LaneScalar start, TILESCOPE_SITE) 
 template <TILESCOPE_TYPE(T)>
 void Interleave(tilescope::Vector dst0, tilescope::Vector dst1, tilescope::Vector src0, tilescope::Vector src1,
                 TILESCOPE_SITE) {
-    tilescope::DealRegisters(TILESCOPE_CALL, true, dst0.size, {dst0, dst1}, {src0, src1});
+    tilescope::InterleaveRegisters(TILESCOPE_CALL, true, dst0.size, {dst0, dst1}, {src0, src1});
 }
 template <TILESCOPE_TYPE(T)>
 void DeInterleave(tilescope::Vector dst0, tilescope::Vector dst1, tilescope::Vector src0, tilescope::Vector src1,
                   TILESCOPE_SITE) {
-    tilescope::DealRegisters(TILESCOPE_CALL, false, dst0.size, {dst0, dst1}, {src0, src1});
+    tilescope::InterleaveRegisters(TILESCOPE_CALL, false, dst0.size, {dst0, dst1}, {src0, src1});
 }
 template <TILESCOPE_TYPE(T), TILESCOPE_TYPE(U), HighLowPart part = HighLowPart::LOWEST>
 void Pack(tilescope::Vector dst, tilescope::Vector src, TILESCOPE_SITE) {

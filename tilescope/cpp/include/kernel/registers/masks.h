@@ -49,11 +49,11 @@ void MaskGenWithRegTensor(MaskReg& dst, tilescope::Vector src, TILESCOPE_SITE) {
     }                                                                                                                 \
     template <typename T>                                                                                             \
     void Old##Interleave(MaskReg& dst0, MaskReg& dst1, MaskReg& src0, MaskReg& src1, TILESCOPE_SITE) {                \
-        tilescope::DealRegisters(TILESCOPE_CALL, true, sizeof(T), {dst0, dst1}, {src0, src1});                        \
+        tilescope::InterleaveRegisters(TILESCOPE_CALL, true, sizeof(T), {dst0, dst1}, {src0, src1});                  \
     }                                                                                                                 \
     template <typename T>                                                                                             \
     void Old##DeInterleave(MaskReg& dst0, MaskReg& dst1, MaskReg& src0, MaskReg& src1, TILESCOPE_SITE) {              \
-        tilescope::DealRegisters(TILESCOPE_CALL, false, sizeof(T), {dst0, dst1}, {src0, src1});                       \
+        tilescope::InterleaveRegisters(TILESCOPE_CALL, false, sizeof(T), {dst0, dst1}, {src0, src1});                 \
     }                                                                                                                 \
     template <HighLowPart part = HighLowPart::LOWEST>                                                                 \
     void Old##Pack(MaskReg& dst, MaskReg& src, TILESCOPE_SITE) {                                                      \

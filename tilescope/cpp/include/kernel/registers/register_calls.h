@@ -97,7 +97,8 @@ void CountFrom(const Call& call, bool descends, const Vector& dst, const Vector&
 
 // Across lanes
 void SpreadLane(const Call& call, bool takes_last, LaneMask mask, const Vector& dst, const Vector& src);
-void DealRegisters(const Call& call, bool merges, int size, const Vector (&targets)[2], const Vector (&sources)[2]);
+void InterleaveRegisters(const Call& call, bool merges, int size, const Vector (&targets)[2],
+                         const Vector (&sources)[2]);
 void PackRegister(const Call& call, bool is_high, const Vector& dst, const Vector& src);
 void UnpackRegister(const Call& call, bool is_high, const Vector& dst, const Vector& src);
 void PickLanes(const Call& call, const Vector& dst, const Vector& src, const Vector& indices);

@@ -179,8 +179,8 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, tilescope::Mask 
           const CopyRepeatParams& params, TILESCOPE_SITE) {
     tilescope::Demand(TILESCOPE_CALL, params.dstRepeatSize <= 4095 && params.srcRepeatSize <= 4095,
                       "takes repeat strides of at most 4,095 blocks");
-    const tilescope::Strides target{params.dstStride.AsAsked(), params.dstRepeatSize.AsAsked()};
-    const tilescope::Strides source{params.srcStride.AsAsked(), params.srcRepeatSize.AsAsked()};
+    const tilescope::Strides target{params.dstStride.Unchecked(), params.dstRepeatSize.Unchecked()};
+    const tilescope::Strides source{params.srcStride.Unchecked(), params.srcRepeatSize.Unchecked()};
     tilescope::CopyLanes(TILESCOPE_CALL, Repeats(isSetMask, mask, tilescope::As<uint8_t>(repeatTime), target, source),
                          dst, src);
 }

@@ -53,14 +53,14 @@ void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeatTi
           TILESCOPE_SITE) {
     tilescope::Demand(TILESCOPE_CALL, params.dstBlkStride != 0, "takes no dstBlkStride of 0");
     FillBlocks(TILESCOPE_CALL_ON("", repeatTime > 1 ? tilescope::scratch::kHarmsAll : tilescope::scratch::kUnpromised),
-               tilescope::As<uint8_t>(repeatTime), {params.dstBlkStride.AsAsked(), params.dstRepStride.AsAsked()}, dst,
-               src);
+               tilescope::As<uint8_t>(repeatTime), {params.dstBlkStride.Unchecked(), params.dstRepStride.Unchecked()},
+               dst, src);
 }
 template <typename T>
 void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
              int64_t repeatTime, const GatherRepeatParams& params, TILESCOPE_SITE) {
     FillBlocks(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised), tilescope::As<uint8_t>(repeatTime),
-               {params.dstBlkStride.AsAsked(), params.dstRepStride.AsAsked()}, dst, src, offsets);
+               {params.dstBlkStride.Unchecked(), params.dstRepStride.Unchecked()}, dst, src, offsets);
 }
 
 #define TILESCOPE_BROADCAST(Name)                                                                    \
@@ -95,12 +95,14 @@ void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint3
 template <typename T>
 void Interleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src0,
                 const LocalTensor<T>& src1, int64_t count, TILESCOPE_SITE) {
-    tilescope::Deal(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised), true, count, {dst0, dst1}, {src0, src1});
+    tilescope::InterleaveLanes(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised), true, count, {dst0, dst1},
+                               {src0, src1});
 }
 template <typename T>
 void DeInterleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src0,
                   const LocalTensor<T>& src1, int64_t count, TILESCOPE_SITE) {
-    tilescope::Deal(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised), false, count, {dst0, dst1}, {src0, src1});
+    tilescope::InterleaveLanes(TILESCOPE_CALL_ON("", tilescope::scratch::kUnpromised), false, count, {dst0, dst1},
+                               {src0, src1});
 }
 template <typename T>
 void DeInterleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src, int64_t count,
@@ -182,9 +184,9 @@ void TransDataTo5HD(const LocalTensor<T> dstList[], const LocalTensor<T> srcList
                                 {},
                                 params.dstHighHalf,
                                 params.srcHighHalf,
-                                params.repeatTimes.AsAsked(),
-                                params.dstRepStride.AsAsked(),
-                                params.srcRepStride.AsAsked()};
+                                params.repeatTimes.Unchecked(),
+                                params.dstRepStride.Unchecked(),
+                                params.srcRepStride.Unchecked()};
     for (int entry = 0; entry < NCHW_CONV_ADDR_LIST_SIZE; ++entry) {
         lists.dst[entry] = dstList[entry];
         lists.src[entry] = srcList[entry];

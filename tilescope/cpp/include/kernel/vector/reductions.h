@@ -11,7 +11,8 @@
 namespace tilescope {
 
 // The destination's repeat stride counts results, not blocks.
-inline Lanes Folds(bool sets_mask, Mask mask, Asked times, int64_t dst_repeat, int64_t src_block, int64_t src_repeat) {
+inline Lanes Folds(bool sets_mask, Mask mask, UncheckedInt times, int64_t dst_repeat, int64_t src_block,
+                   int64_t src_repeat) {
     return Repeats(sets_mask, mask, times, {{1}, As<uint16_t>(dst_repeat)},
                    {As<uint16_t>(src_block), As<uint16_t>(src_repeat)});
 }

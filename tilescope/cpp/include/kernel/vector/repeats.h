@@ -99,16 +99,17 @@ inline void set_vector_mask(uint64_t high, uint64_t low, TILESCOPE_SITE) {
 namespace tilescope {
 
 inline Lanes Repeats(bool sets_mask, Mask mask, int64_t times, const AscendC::UnaryRepeatParams& params) {
-    const Strides source{params.srcBlkStride.AsAsked(),
-                         params.srcRepStride.AsAsked()};  // whichever operand is the tensor
-    return Repeats(sets_mask, mask, As<uint8_t>(times), {params.dstBlkStride.AsAsked(), params.dstRepStride.AsAsked()},
-                   source, source);
+    const Strides source{params.srcBlkStride.Unchecked(),
+                         params.srcRepStride.Unchecked()};  // whichever operand is the tensor
+    return Repeats(sets_mask, mask, As<uint8_t>(times),
+                   {params.dstBlkStride.Unchecked(), params.dstRepStride.Unchecked()}, source, source);
 }
 
 inline Lanes Repeats(bool sets_mask, Mask mask, int64_t times, const AscendC::BinaryRepeatParams& params) {
-    return Repeats(sets_mask, mask, As<uint8_t>(times), {params.dstBlkStride.AsAsked(), params.dstRepStride.AsAsked()},
-                   {params.src0BlkStride.AsAsked(), params.src0RepStride.AsAsked()},
-                   {params.src1BlkStride.AsAsked(), params.src1RepStride.AsAsked()});
+    return Repeats(sets_mask, mask, As<uint8_t>(times),
+                   {params.dstBlkStride.Unchecked(), params.dstRepStride.Unchecked()},
+                   {params.src0BlkStride.Unchecked(), params.src0RepStride.Unchecked()},
+                   {params.src1BlkStride.Unchecked(), params.src1RepStride.Unchecked()});
 }
 
 }  // namespace tilescope

@@ -146,9 +146,9 @@ constexpr GatherMaskMode defaultGatherMaskMode{};
                                     {tilescope::TensorOrScalar<uint8_t>(pattern),                                  \
                                      reduceMode,                                                                   \
                                      tilescope::As<uint32_t>(mask),                                                \
-                                     params.repeatTimes.AsAsked(),                                                 \
-                                     {params.src0BlockStride.AsAsked(), params.src0RepeatStride.AsAsked()},        \
-                                     params.src1RepeatStride.AsAsked()});                                          \
+                                     params.repeatTimes.Unchecked(),                                               \
+                                     {params.src0BlockStride.Unchecked(), params.src0RepeatStride.Unchecked()},    \
+                                     params.src1RepeatStride.Unchecked()});                                        \
     }
 TILESCOPE_GATHER_MASK(uint8_t, typename T)
 TILESCOPE_GATHER_MASK(LocalTensor<U>, typename T, typename U)

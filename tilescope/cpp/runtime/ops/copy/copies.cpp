@@ -34,25 +34,25 @@ struct Shape {
 Shape Measure(int site, const Transfer& transfer, const Padding& padding, int64_t element, bool loads) {
     Shape shape;
     shape.whole_blocks = transfer.unit != Transfer::Unit::kBytes;
-    shape.bursts = Fit(site, "blockCount", transfer.bursts);
+    shape.bursts = NarrowOrReport(site, "blockCount", transfer.bursts);
     if (transfer.unit == Transfer::Unit::kElements) {
-        const int64_t asked = Fit(site, "count", transfer.length) * element;
+        const int64_t asked = NarrowOrReport(site, "count", transfer.length) * element;
         shape.dropped = asked % kBlock;
         shape.length = asked - shape.dropped;
     } else {
-        shape.length = Fit(site, "blockLen", transfer.length) * (shape.whole_blocks ? kBlock : 1);
+        shape.length = NarrowOrReport(site, "blockLen", transfer.length) * (shape.whole_blocks ? kBlock : 1);
     }
     if (!transfer.compact && shape.bursts > 0 && shape.length > 0) {
-        shape.left = Fit(site, "leftPadding", padding.left) * element;
-        shape.right = Fit(site, "rightPadding", padding.right) * element;
+        shape.left = NarrowOrReport(site, "leftPadding", padding.left) * element;
+        shape.right = NarrowOrReport(site, "rightPadding", padding.right) * element;
     }
     shape.ub_row = transfer.compact ? shape.length : RoundUp(shape.left + shape.length + shape.right, kBlock);
     shape.ub_pitch = shape.ub_row;
     if (shape.bursts > 1) {  // one burst has no gaps, whatever the fields hold
-        const auto gap = [&](const char* name, Asked asked) {
+        const auto gap = [&](const char* name, UncheckedInt asked) {
             constexpr int64_t kWidest = int64_t{1} << 40;
             const bool is_wide = Is950() && asked.type == Type::kU32;  // there, DataCopyExtParams has 64-bit gaps
-            return is_wide ? std::clamp(asked.value, -kWidest, kWidest) : Fit(site, name, asked);
+            return is_wide ? std::clamp(asked.value, -kWidest, kWidest) : NarrowOrReport(site, name, asked);
         };
         const int64_t source_gap = gap("srcStride", transfer.source_gap);
         const int64_t target_gap = gap("dstStride", transfer.target_gap);

@@ -17,8 +17,8 @@ LoadRegisters& LoadSettings() { return Cube().loads; }
 FixpipeRegisters& FixpipeSettings() { return Cube().fixpipe; }
 bool HasVectorCores() { return run.request.vector_cores > 0; }
 
-int64_t InRange(int site, const char* name, Asked asked, int64_t least, int64_t most) {
-    const int64_t value = Fit(site, name, asked);
+int64_t InRange(int site, const char* name, UncheckedInt asked, int64_t least, int64_t most) {
+    const int64_t value = NarrowOrReport(site, name, asked);
     if (value == asked.value && (value < least || value > most)) {
         Report("device_rule", site, OperationAt(site), "'s ", name, " is ", value, ", but must be from ", least, " to ",
                most, ".");

@@ -46,7 +46,7 @@ struct State {
 State& Cube();
 
 // A parameter that must lie in its documented range. One that does not is a finding, and is cut to fit.
-int64_t InRange(int site, const char* name, Asked asked, int64_t least, int64_t most);
+int64_t InRange(int site, const char* name, UncheckedInt asked, int64_t least, int64_t most);
 // False, with a finding, if the tensor is in none of these memories.
 bool IsIn(int site, const char* role, const Place& place, std::initializer_list<Memory> memories);
 void CheckRoom(int site, const Place& place, int64_t offset, int64_t bytes, const char* verb);

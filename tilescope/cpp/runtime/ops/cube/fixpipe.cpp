@@ -132,22 +132,23 @@ void DrainSums(const Call& call, const Anywhere& dst, const Operand& element, co
     }
     Outgoing block{element, InRange(site, "mSize", drain.m, 0, drain.to_nd ? kMostNdRows : UINT16_MAX),
                    InRange(site, "nSize", drain.n, 0, kMostColumns)};
-    const int64_t matrices = drain.to_nd ? Fit(site, "ndNum", drain.matrices) : 1;
+    const int64_t matrices = drain.to_nd ? NarrowOrReport(site, "ndNum", drain.matrices) : 1;
     if (block.m * block.n == 0) {
         return;
     }
     block.width = drain.to_nd ? 0 : NzWidth(element.size, drain.splits_channels);
-    block.stride = Fit(site, "dstStride", drain.target_stride) * (drain.to_nd ? element.size : kBlock);
+    block.stride = NarrowOrReport(site, "dstStride", drain.target_stride) * (drain.to_nd ? element.size : kBlock);
     block.relu = drain.relu;
     block.scaling = drain.conversion.scaling;
     block.scale = drain.scale;
     block.origin = OriginOf(src.place);
     CheckAligned(site, src.place, kSumLine);
     const int64_t columns = CeilDiv(block.n, kLines);
-    const int64_t stride = columns == 1 ? 0 : Fit(site, "srcStride", drain.source_stride) * kSumLine;
+    const int64_t stride = columns == 1 ? 0 : NarrowOrReport(site, "srcStride", drain.source_stride) * kSumLine;
     const int64_t source_step =
-        matrices < 2 ? 0 : Fit(site, "srcNdStride", drain.source_matrix_stride) * kLines * kSumLine;
-    const int64_t target_step = matrices < 2 ? 0 : Fit(site, "dstNdStride", drain.target_matrix_stride) * element.size;
+        matrices < 2 ? 0 : NarrowOrReport(site, "srcNdStride", drain.source_matrix_stride) * kLines * kSumLine;
+    const int64_t target_step =
+        matrices < 2 ? 0 : NarrowOrReport(site, "dstNdStride", drain.target_matrix_stride) * element.size;
     // Of bytes, pairs of fractals are merged, and one that is left over stays 16 wide.
     const int64_t left_over = block.width > kLines && columns % 2 == 1 ? block.n - ((columns - 1) * kLines) : 0;
     static Sums sums;

@@ -76,10 +76,11 @@ struct Repeats {
     int64_t target_step;
 
     Repeats(int site, const FractalRun& run, int64_t unit)
-        : count(Fit(site, "repeatTimes", run.repeats)),
-          first(Fit(site, "startIndex", run.first) * unit),
-          source_step(count < 2 ? 0 : Fit(site, "srcStride", run.source_stride) * (run.steps_back ? -unit : unit)),
-          target_step(count < 2 ? 0 : (1 + Fit(site, "dstGap", run.target_gap)) * kFractal) {}
+        : count(NarrowOrReport(site, "repeatTimes", run.repeats)),
+          first(NarrowOrReport(site, "startIndex", run.first) * unit),
+          source_step(
+              count < 2 ? 0 : NarrowOrReport(site, "srcStride", run.source_stride) * (run.steps_back ? -unit : unit)),
+          target_step(count < 2 ? 0 : (1 + NarrowOrReport(site, "dstGap", run.target_gap)) * kFractal) {}
 };
 
 void LoadFractalsFromGm(int site, const Operand& dst, Global src, const Repeats& repeats) {
@@ -107,7 +108,7 @@ void MoveSquares(int site, const Operand& dst, const Operand& src, int64_t bits,
     if (repeats.count == 0) {
         return;
     }
-    const int64_t apart = fractals == 1 ? 1 : 1 + Fit(site, "dstFracGap", run.fractal_gap);
+    const int64_t apart = fractals == 1 ? 1 : 1 + NarrowOrReport(site, "dstFracGap", run.fractal_gap);
     const int64_t whole = kLines * line;
     NoteMove(site, dst.place, Pipe::kLoadL0, repeats.count * fractals, kFractal);
     for (int64_t repeat = 0; repeat < repeats.count; ++repeat) {
@@ -183,8 +184,8 @@ void MoveToTable(const Call& call, const Operand& dst, const Operand& src, const
     }
     const bool is_bias = MemoryOf(dst.place) == Memory::kBias;
     const int64_t unit = is_bias ? 64 : 128;
-    const int64_t bursts = Fit(site, "blockCount", transfer.bursts);
-    const int64_t asked = Fit(site, "blockLen", transfer.length);
+    const int64_t bursts = NarrowOrReport(site, "blockCount", transfer.bursts);
+    const int64_t asked = NarrowOrReport(site, "blockLen", transfer.length);
     const int64_t length =
         transfer.unit == Transfer::Unit::kElements ? asked * src.size / kBlock * kBlock : asked * unit;
     const int64_t widened = length * dst.size / src.size;
@@ -234,7 +235,7 @@ void LoadNdToNz(const Call& call, const Operand& dst, Global src, const NdToNz& 
     }
     const int64_t matrices = InRange(site, "ndNum", copy.matrices, 0, kMostMatrices);
     const int64_t rows = InRange(site, "nValue", copy.rows, 0, kMostRows);
-    const int64_t length = Fit(site, "dValue", copy.columns) * dst.size;
+    const int64_t length = NarrowOrReport(site, "dValue", copy.columns) * dst.size;
     if (matrices == 0 || rows == 0 || length == 0) {
         return;
     }
@@ -243,9 +244,9 @@ void LoadNdToNz(const Call& call, const Operand& dst, Global src, const NdToNz& 
     const int64_t across = columns == 1 ? 0 : InRange(site, "dstNzC0Stride", copy.column_stride, 1, kMostRows) * kBlock;
     const int64_t down = (rows == 1 ? 1 : InRange(site, "dstNzNStride", copy.row_stride, 1, kMostRows)) * kBlock;
     const int64_t source_step =
-        matrices == 1 ? 0 : Fit(site, "srcNdMatrixStride", copy.source_matrix_stride) * dst.size;
+        matrices == 1 ? 0 : NarrowOrReport(site, "srcNdMatrixStride", copy.source_matrix_stride) * dst.size;
     const int64_t target_step =
-        matrices == 1 ? 0 : Fit(site, "dstNzMatrixStride", copy.target_matrix_stride) * dst.size;
+        matrices == 1 ? 0 : NarrowOrReport(site, "dstNzMatrixStride", copy.target_matrix_stride) * dst.size;
     CheckAligned(site, dst.place, kBlock);
     const Spot first = Locate(site, src, ((matrices - 1) * source_step) + ((rows - 1) * pitch) + length);
     std::vector<uint8_t> bytes(2 * columns * kBlock);  // the columns are padded with zeros, and the rows are not
@@ -308,8 +309,9 @@ void LoadWindow(const Call& call, const Operand& dst, const Operand& src, int bi
     if (!GoesToL0(site, dst, src)) {
         return;
     }
-    const int64_t channels = Fit(site, "channelSize", window.channels);
-    const Matrix shape{Fit(site, "mExtension", window.rows), Fit(site, "kExtension", window.columns), 0};
+    const int64_t channels = NarrowOrReport(site, "channelSize", window.channels);
+    const Matrix shape{NarrowOrReport(site, "mExtension", window.rows),
+                       NarrowOrReport(site, "kExtension", window.columns), 0};
     if (channels * shape.rows * shape.columns * settings.map_rows * settings.repeats == 0) {
         return;
     }
@@ -330,13 +332,14 @@ void LoadWindow(const Call& call, const Operand& dst, const Operand& src, int bi
         const int64_t steps = repeat * settings.repeat_stride;
         into.at += MoveWindow(
             site, into, src.place, bits, shape,
-            Fit(site, "mStartPt", window.first_row) + (settings.repeats_across ? 0 : steps * kLines),
-            Fit(site, "kStartPt", window.first_column) + (settings.repeats_across ? steps * LineOf(bits) : 0),
+            NarrowOrReport(site, "mStartPt", window.first_row) + (settings.repeats_across ? 0 : steps * kLines),
+            NarrowOrReport(site, "kStartPt", window.first_column) +
+                (settings.repeats_across ? steps * LineOf(bits) : 0),
             transposes);
     }
 }
 
-void FillCubeMemory(const Call& call, const Operand& dst, Asked repeats, Asked blocks, Asked gap,
+void FillCubeMemory(const Call& call, const Operand& dst, UncheckedInt repeats, UncheckedInt blocks, UncheckedInt gap,
                     const Operand& value) {
     const int site = Enter(call);
     if (!core->is_cube || !IsIn(site, "destination", dst.place, {Memory::kL1, Memory::kL0A, Memory::kL0B})) {

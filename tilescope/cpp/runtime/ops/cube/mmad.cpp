@@ -47,7 +47,7 @@ bool ReadLeft(int site, Lines& lines, const Place& place, const Product& product
     return cells.data != nullptr;
 }
 
-bool AreFit(int site, const Operand& c, const Operand& a, const Operand& b, const Product& product) {
+bool AreValid(int site, const Operand& c, const Operand& a, const Operand& b, const Product& product) {
     if (!IsIn(site, "left matrix", a.place, {Memory::kL0A}) || !IsIn(site, "right matrix", b.place, {Memory::kL0B}) ||
         !IsIn(site, "result", c.place, {Memory::kL0C})) {
         return false;
@@ -87,7 +87,7 @@ Cells ReadBias(int site, const Operand& bias, int64_t n) {
 void Multiply(const Call& call, const Operand& c, const Operand& a, const Operand& b, const Operand& bias,
               const Product& product) {
     const int site = Enter(call);
-    if (!core->is_cube || !AreFit(site, c, a, b, product)) {
+    if (!core->is_cube || !AreValid(site, c, a, b, product)) {
         return;
     }
     const int64_t m = InRange(site, "m", product.m, 0, kMostExtent);

@@ -38,7 +38,7 @@ void ConvertNibbles(const Call& call, Rounding rounding, int64_t count, const Op
     RowCall rows(call, packs ? src : dst, {});
     (packs ? rows.use.target : rows.use.source) = "int4b";
     rows.use.mode = NameIn(kRoundingNames, rounding);
-    const int64_t lanes = Fit(rows.site, "count", As<uint32_t>(count));
+    const int64_t lanes = NarrowOrReport(rows.site, "count", As<uint32_t>(count));
     if (lanes % 2 != 0) {
         Lacks(call, "a Cast of an odd number of int4b_t");
     }

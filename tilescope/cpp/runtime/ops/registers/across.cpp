@@ -80,7 +80,8 @@ void SpreadLane(const Call& call, bool takes_last, LaneMask mask, const Vector& 
     result.WriteTo(dst, mask);
 }
 
-void DealRegisters(const Call& call, bool merges, int size, const Vector (&targets)[2], const Vector (&sources)[2]) {
+void InterleaveRegisters(const Call& call, bool merges, int size, const Vector (&targets)[2],
+                         const Vector (&sources)[2]) {
     Instruction(call);
     std::array<Elements, 2> from{Elements(WithSize(sources[0], size)), Elements(WithSize(sources[1], size))};
     std::array<Elements, 2> to = from;

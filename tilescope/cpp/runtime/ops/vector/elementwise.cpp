@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "../../rules/overlap.h"
+#include "lane_iterator.h"
 #include "numbers.h"
 #include "shadows.h"
-#include "sweep.h"
 #include "vector_call.h"
 
 namespace tilescope {
@@ -23,9 +23,9 @@ Input InputOf(VectorCall& vector, const Operand& source, int64_t offset, int64_t
 }
 
 // Without values nothing is read, so the sources' bounds are checked as wholes.
-void CheckExtent(int site, const Sweep& sweep, int operand, const Operand& source) {
+void CheckExtent(int site, const LaneIterator& iterator, int operand, const Operand& source) {
     if (!WithValues() && IsTensor(source)) {
-        CheckInsideBuffer(site, source.place, 0, sweep.Extent(operand), "reads");
+        CheckInsideBuffer(site, source.place, 0, iterator.Extent(operand), "reads");
     }
 }
 
@@ -88,27 +88,27 @@ void Compute(const Call& call, Op op, const Lanes& lanes, const Operand& target,
     }
     // A third source has no strides of its own: it is the destination, or the call has a count.
     const std::array<int, 3> strided_as{1, 2, 0};
-    const Sweep sweep(vector.site, lanes, {dst.size, StridedSize(sources[0]), StridedSize(sources[1])});
-    vector.Run(dst, sweep.Extent(0), {&source0, &source1, &source2}, [&] {
-        sweep.ForEach([&](int64_t lane, int64_t count) {
+    const LaneIterator iterator(vector.site, lanes, {dst.size, StridedSize(sources[0]), StridedSize(sources[1])});
+    vector.Run(dst, iterator.Extent(0), {&source0, &source1, &source2}, [&] {
+        iterator.ForEach([&](int64_t lane, int64_t count) {
             Inputs inputs;
             for (size_t source = 0; source < inputs.size(); ++source) {
-                inputs[source] = InputOf(vector, sources[source], sweep.Offset(strided_as[source], lane), count);
+                inputs[source] = InputOf(vector, sources[source], iterator.Offset(strided_as[source], lane), count);
             }
-            const Cells cells = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
+            const Cells cells = vector.Write(dst, iterator.Offset(0, lane), count * dst.size);
             CarryShadow(op, inputs, count, cells, dst.size);
             Apply(op, count, {dst.type, cells.data}, {inputs[0].values, inputs[1].values, inputs[2].values});
             Saturate(dst, cells, count);
         });
     });
     for (size_t source = 0; source < sources.size(); ++source) {
-        CheckExtent(vector.site, sweep, strided_as[source], sources[source]);
+        CheckExtent(vector.site, iterator, strided_as[source], sources[source]);
     }
     if (call.terms == nullptr || call.terms->in_place == scratch::kAllowed) {
-        CheckOverlap(vector.site, sweep, dst, 1, sources[0]);
-        CheckOverlap(vector.site, sweep, dst, 2, sources[1]);
+        CheckOverlap(vector.site, iterator, dst, 1, sources[0]);
+        CheckOverlap(vector.site, iterator, dst, 2, sources[1]);
     }
-    if ((op == Op::kReciprocal || op == Op::kRsqrt) && sweep.end > 0) {
+    if ((op == Op::kReciprocal || op == Op::kRsqrt) && iterator.end > 0) {
         Report("rough_reciprocal", vector.site, call.operation, " is only an estimate.");
     }
 }
@@ -119,11 +119,11 @@ void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Oper
     vector.NeedNumbers(src);
     vector.use.by_count = lanes.by_count;
     vector.use.mode = NameIn(kRoundingNames, rounding);
-    const Sweep sweep(vector.site, lanes, {dst.size, src.size, 0});
-    vector.Run(dst, sweep.Extent(0), {&src}, [&] {
-        sweep.ForEach([&](int64_t lane, int64_t count) {
-            const Input input = InputOf(vector, src, sweep.Offset(1, lane), count);
-            const Cells cells = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
+    const LaneIterator iterator(vector.site, lanes, {dst.size, src.size, 0});
+    vector.Run(dst, iterator.Extent(0), {&src}, [&] {
+        iterator.ForEach([&](int64_t lane, int64_t count) {
+            const Input input = InputOf(vector, src, iterator.Offset(1, lane), count);
+            const Cells cells = vector.Write(dst, iterator.Offset(0, lane), count * dst.size);
             CarryShadow(Op::kAbs, {input}, count, cells, dst.size);
             if (src.type == Type::kI32 && dst.type == Type::kHalf) {  // this pair is always scaled
                 float scale = ScaleAt(vector.site);
@@ -141,8 +141,8 @@ void Convert(const Call& call, Rounding rounding, const Lanes& lanes, const Oper
             Saturate(dst, cells, count);
         });
     });
-    CheckExtent(vector.site, sweep, 1, src);
-    CheckOverlap(vector.site, sweep, dst, 1, src);
+    CheckExtent(vector.site, iterator, 1, src);
+    CheckOverlap(vector.site, iterator, dst, 1, src);
 }
 
 Operand FirstElement(const Call& call, const Operand& tensor) {
@@ -156,30 +156,30 @@ Operand FirstElement(const Call& call, const Operand& tensor) {
 void CopyLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src) {
     VectorCall vector(call);
     vector.use.by_count = lanes.by_count;
-    const Sweep sweep(vector.site, lanes, {dst.size, StridedSize(src), 0},
-                      IsTensor(src) ? Masking::kCountsEachRepeat : Masking::kUsual);
-    vector.Run(dst, sweep.Extent(0), {&src}, [&] {
-        sweep.ForEach([&](int64_t lane, int64_t count) {
+    const LaneIterator iterator(vector.site, lanes, {dst.size, StridedSize(src), 0},
+                                IsTensor(src) ? Masking::kCountsEachRepeat : Masking::kUsual);
+    vector.Run(dst, iterator.Extent(0), {&src}, [&] {
+        iterator.ForEach([&](int64_t lane, int64_t count) {
             const int64_t bytes = count * dst.size;
             if (IsTensor(src)) {
-                const Cells from = vector.Read(src, sweep.Offset(1, lane), bytes);
-                Move(vector.Write(dst, sweep.Offset(0, lane), bytes), from, bytes);
+                const Cells from = vector.Read(src, iterator.Offset(1, lane), bytes);
+                Move(vector.Write(dst, iterator.Offset(0, lane), bytes), from, bytes);
             } else {
-                Fill(vector.Write(dst, sweep.Offset(0, lane), bytes), src, bytes);
+                Fill(vector.Write(dst, iterator.Offset(0, lane), bytes), src, bytes);
             }
         });
     });
-    CheckExtent(vector.site, sweep, 1, src);
-    CheckOverlap(vector.site, sweep, dst, 1, src);
+    CheckExtent(vector.site, iterator, 1, src);
+    CheckOverlap(vector.site, iterator, dst, 1, src);
 }
 
 void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& start, const Operand& step) {
     VectorCall vector(call);
     vector.NeedNumbers(dst);
-    const Sweep sweep(vector.site, lanes, {dst.size, 0, 0});
-    vector.Run(dst, sweep.Extent(0), {}, [&] {
-        sweep.ForEach([&](int64_t lane, int64_t count) {
-            const Cells cells = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
+    const LaneIterator iterator(vector.site, lanes, {dst.size, 0, 0});
+    vector.Run(dst, iterator.Extent(0), {}, [&] {
+        iterator.ForEach([&](int64_t lane, int64_t count) {
+            const Cells cells = vector.Write(dst, iterator.Offset(0, lane), count * dst.size);
             WithWide(IsInteger(dst.type) ? Type::kI64 : Type::kDouble, [&](auto wide) {
                 std::vector<decltype(wide)> indices(count);
                 std::iota(indices.begin(), indices.end(), lane);
@@ -195,7 +195,7 @@ void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const O
 
 void SaturateFloats(Type type, void* values, int64_t count) {
     const uint16_t infinity = type == Type::kHalf ? 0x7C00 : 0x7F80;
-    for (int64_t lane = 0; lane < count && (type == Type::kHalf || type == Type::kBrain); ++lane) {
+    for (int64_t lane = 0; lane < count && (type == Type::kHalf || type == Type::kBFloat16); ++lane) {
         uint16_t bits = 0;
         std::memcpy(&bits, static_cast<uint8_t*>(values) + (2 * lane), 2);
         if ((bits & 0x7FFFU) >= infinity) {

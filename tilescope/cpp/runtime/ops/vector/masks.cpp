@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "../../rules/overlap.h"
+#include "lane_iterator.h"
 #include "numbers.h"
-#include "sweep.h"
 #include "vector_call.h"
 
 namespace tilescope {
@@ -126,23 +126,23 @@ void CompareLanes(const Call& call, Relation relation, const Lanes& lanes, const
                   const Operand& second) {
     VectorCall vector(call);
     vector.NeedNumbers(first);
-    Sweep sweep(vector.site, lanes, {0, StridedSize(first), StridedSize(second)},
-                IsTensor(bits) && !Is950() && !Is310B() ? Masking::kIgnored : Masking::kUsual);
+    LaneIterator iterator(vector.site, lanes, {0, StridedSize(first), StridedSize(second)},
+                          IsTensor(bits) && !Is950() && !Is310B() ? Masking::kIgnored : Masking::kUsual);
     vector.use.by_count = lanes.by_count;
     vector.use.mode = NameIn(kRelationNames, relation);
-    if (lanes.by_count && !Is950() && sweep.end % sweep.per_repeat != 0) {
-        Report("compare_count", vector.site, call.operation, " is given ", sweep.end * first.size, " B.");
-        sweep.end -= Is310B() ? 0 : sweep.end % sweep.per_repeat;
+    if (lanes.by_count && !Is950() && iterator.end % iterator.per_repeat != 0) {
+        Report("compare_count", vector.site, call.operation, " is given ", iterator.end * first.size, " B.");
+        iterator.end -= Is310B() ? 0 : iterator.end % iterator.per_repeat;
     }
-    vector.Run(bits, IsTensor(bits) ? CeilDiv(sweep.end, 8) : 0, {&first, &second}, [&] {
-        sweep.ForEach([&](int64_t lane, int64_t count) {
-            const Side left = SideOf(vector, first, sweep.Offset(1, lane), count);
-            const Side right = SideOf(vector, second, sweep.Offset(2, lane), count);
-            const int64_t bit = IsTensor(bits) ? lane % 8 : lane % sweep.per_repeat;
+    vector.Run(bits, IsTensor(bits) ? CeilDiv(iterator.end, 8) : 0, {&first, &second}, [&] {
+        iterator.ForEach([&](int64_t lane, int64_t count) {
+            const Side left = SideOf(vector, first, iterator.Offset(1, lane), count);
+            const Side right = SideOf(vector, second, iterator.Offset(2, lane), count);
+            const int64_t bit = IsTensor(bits) ? lane % 8 : lane % iterator.per_repeat;
             const Cells into =
                 IsTensor(bits) ? vector.Write(bits, lane / 8, CeilDiv(bit + count, 8)) : SideOf(vector, {}, 0, 0).cells;
             CompareStretch(relation, first.type, left, right,
-                           IsTensor(bits) ? count : std::min(count, sweep.per_repeat - bit), into, bit);
+                           IsTensor(bits) ? count : std::min(count, iterator.per_repeat - bit), into, bit);
         });
     });
 }
@@ -162,17 +162,17 @@ void SelectLanes(const Call& call, int mode, const Lanes& lanes, const Operand& 
         mask = {Operand::Kind::kTensor, Type::kU8, 1, PlaceOf(address)};
     }
     mask.size = 1;
-    const Sweep sweep(vector.site, lanes, {dst.size, StridedSize(first), StridedSize(second)});
-    const int64_t period = mode == 0 ? sweep.per_repeat : INT64_MAX;  // mode 0 uses the same bits for each repeat
+    const LaneIterator iterator(vector.site, lanes, {dst.size, StridedSize(first), StridedSize(second)});
+    const int64_t period = mode == 0 ? iterator.per_repeat : INT64_MAX;  // mode 0 uses the same bits for each repeat
     vector.use.by_count = lanes.by_count;
-    CheckOverlap(vector.site, sweep, dst, 1, first);
-    CheckOverlap(vector.site, sweep, dst, 2, second);
-    vector.Run(dst, sweep.Extent(0), {&first, &second, &bits}, [&] {
-        const Side choices = SideOf(vector, mask, 0, CeilDiv(std::min(sweep.end, period), 8));
-        sweep.ForEach([&](int64_t lane, int64_t count) {
-            const Side left = SideOf(vector, first, sweep.Offset(1, lane), count);
-            const Side right = SideOf(vector, second, sweep.Offset(2, lane), count);
-            const Cells into = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
+    CheckOverlap(vector.site, iterator, dst, 1, first);
+    CheckOverlap(vector.site, iterator, dst, 2, second);
+    vector.Run(dst, iterator.Extent(0), {&first, &second, &bits}, [&] {
+        const Side choices = SideOf(vector, mask, 0, CeilDiv(std::min(iterator.end, period), 8));
+        iterator.ForEach([&](int64_t lane, int64_t count) {
+            const Side left = SideOf(vector, first, iterator.Offset(1, lane), count);
+            const Side right = SideOf(vector, second, iterator.Offset(2, lane), count);
+            const Cells into = vector.Write(dst, iterator.Offset(0, lane), count * dst.size);
             const int64_t wrap = mode == 0 ? period - 1 : -1;
             std::vector<uint8_t> flags(count);
             std::vector<int64_t> undecided;
@@ -196,7 +196,7 @@ void SelectByBytes(const Call& call, int64_t count, const Operand& dst, const Op
                    const Operand& second) {
     VectorCall vector(call);
     CheckSelect(call, vector.site, 0, dst);
-    const int64_t lanes = Fit(vector.site, "count", As<uint32_t>(count));
+    const int64_t lanes = NarrowOrReport(vector.site, "count", As<uint32_t>(count));
     vector.Run(dst, lanes * dst.size, {&first, &second, &conditions}, [&] {
         const Cells choices = vector.Read(conditions, 0, lanes);
         const std::vector<uint8_t> undecided(choices.shadow, choices.shadow + lanes);

@@ -40,7 +40,7 @@ void WithType(Type type, Work work) {
         case Type::kU64: return work(uint64_t{});
         case Type::kI64: return work(int64_t{});
         case Type::kHalf: return work(half{});
-        case Type::kBrain: return work(bfloat16_t{});
+        case Type::kBFloat16: return work(bfloat16_t{});
         case Type::kFloat: return work(float{});
         case Type::kDouble: return work(double{});
         case Type::kOther: return;

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <vector>
 
-#include "sweep.h"
+#include "lane_iterator.h"
 #include "vector_call.h"
 
 namespace tilescope {
@@ -73,21 +73,21 @@ void TransposeOnce(VectorCall& vector, const BlockLists& lists, int64_t dst_offs
 void GatherLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src, const Operand& offsets,
                  uint32_t base) {
     VectorCall vector(call);
-    const Sweep sweep(vector.site, lanes, {dst.size, 0, 0});
+    const LaneIterator iterator(vector.site, lanes, {dst.size, 0, 0});
     vector.use.by_count = lanes.by_count;
     Demand(call, base % dst.size == 0, "needs a base that is a multiple of the element's size");
-    vector.Run(dst, sweep.Extent(0), {&src, &offsets}, [&] {
-        sweep.ForEach([&](int64_t lane, int64_t count) {
+    vector.Run(dst, iterator.Extent(0), {&src, &offsets}, [&] {
+        iterator.ForEach([&](int64_t lane, int64_t count) {
             const Cells from = vector.Read(offsets, lane * 4, count * 4);
-            const Cells into = vector.Write(dst, sweep.Offset(0, lane), count * dst.size);
-            for (int64_t done = 0; done < count; done += sweep.per_repeat) {  // each is read before it is written
+            const Cells into = vector.Write(dst, iterator.Offset(0, lane), count * dst.size);
+            for (int64_t done = 0; done < count; done += iterator.per_repeat) {  // each is read before it is written
                 std::array<uint8_t, 2 * kRepeatBytes> held;
                 const Cells repeat{held.data(), held.data() + kRepeatBytes};
-                const int64_t part = std::min(count - done, sweep.per_repeat);
+                const int64_t part = std::min(count - done, iterator.per_repeat);
                 for (int64_t index = 0; index < part; ++index) {
                     const int64_t offset = OffsetAt(from, done + index);
                     const int64_t at = static_cast<uint32_t>(offset + base) / dst.size * int64_t{dst.size};
-                    const int64_t into_dst = src.place.at + at - dst.place.at - sweep.Offset(0, lane);
+                    const int64_t into_dst = src.place.at + at - dst.place.at - iterator.Offset(0, lane);
                     if (offset >= 0 && into_dst >= 0 && into_dst < done * dst.size &&
                         src.place.slot == dst.place.slot) {
                         Report("partial_overlap", vector.site, "Gather reads bytes that its earlier repeats write.");
@@ -103,11 +103,11 @@ void GatherLanes(const Call& call, const Lanes& lanes, const Operand& dst, const
 void ScatterLanes(const Call& call, const Lanes& lanes, const Operand& dst, const Operand& src, const Operand& offsets,
                   uint32_t base) {
     VectorCall vector(call);
-    const Sweep sweep(vector.site, lanes, {src.size, 0, 0});
-    vector.Run(dst, sweep.end > 0 ? dst.size : 0, {&src, &offsets}, [&] {
-        sweep.ForEach([&](int64_t lane, int64_t count) {
+    const LaneIterator iterator(vector.site, lanes, {src.size, 0, 0});
+    vector.Run(dst, iterator.end > 0 ? dst.size : 0, {&src, &offsets}, [&] {
+        iterator.ForEach([&](int64_t lane, int64_t count) {
             const Cells to = vector.Read(offsets, lane * 4, count * 4);
-            const Cells from = vector.Read(src, sweep.Offset(0, lane), count * src.size);
+            const Cells from = vector.Read(src, iterator.Offset(0, lane), count * src.size);
             for (int64_t index = 0; index < count; ++index) {
                 const int64_t offset = OffsetAt(to, index);
                 if (offset < 0) {
@@ -120,12 +120,12 @@ void ScatterLanes(const Call& call, const Lanes& lanes, const Operand& dst, cons
     });
 }
 
-void FillBlocks(const Call& call, Asked repeats, Strides strides, const Operand& dst, const Operand& src,
+void FillBlocks(const Call& call, UncheckedInt repeats, Strides strides, const Operand& dst, const Operand& src,
                 const Operand& offsets) {
     VectorCall vector(call);
-    const int64_t blocks = 8 * Fit(vector.site, "repeatTime", repeats);
-    const int64_t block_stride = std::max<int64_t>(Fit(vector.site, "dstBlkStride", strides.block), 1);
-    const int64_t repeat_stride = blocks > 8 ? Fit(vector.site, "dstRepStride", strides.repeat) : 0;
+    const int64_t blocks = 8 * NarrowOrReport(vector.site, "repeatTime", repeats);
+    const int64_t block_stride = std::max<int64_t>(NarrowOrReport(vector.site, "dstBlkStride", strides.block), 1);
+    const int64_t repeat_stride = blocks > 8 ? NarrowOrReport(vector.site, "dstRepStride", strides.repeat) : 0;
     const auto start_of = [&](int64_t block) {
         return ((block / 8 * repeat_stride) + (block % 8 * block_stride)) * kBlock;
     };
@@ -218,9 +218,9 @@ void TransposeBlocks(const Call& call, const BlockLists& lists) {
     if (lists.src[0].size > 4) {
         Lacks(call, "this call for this element type");
     }
-    const int64_t repeats = Fit(vector.site, "repeatTimes", lists.repeats);
-    const int64_t dst_stride = Fit(vector.site, "dstRepStride", lists.dst_stride) * kBlock;
-    const int64_t src_stride = Fit(vector.site, "srcRepStride", lists.src_stride) * kBlock;
+    const int64_t repeats = NarrowOrReport(vector.site, "repeatTimes", lists.repeats);
+    const int64_t dst_stride = NarrowOrReport(vector.site, "dstRepStride", lists.dst_stride) * kBlock;
+    const int64_t src_stride = NarrowOrReport(vector.site, "srcRepStride", lists.src_stride) * kBlock;
     vector.Run(lists.dst[0], repeats == 0 ? 0 : kBlock, {}, [&] {
         for (int64_t repeat = 0; repeat < repeats; ++repeat) {
             const int64_t step = repeats == 1 ? 1 : repeat;  // a lone repeat starts one stride in

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "../../machine/made_up.h"
+#include "lane_iterator.h"
 #include "numbers.h"
-#include "sweep.h"
 #include "vector_call.h"
 
 namespace tilescope {
@@ -79,16 +79,17 @@ struct Layout {
     }
 };
 
-Layout LayoutOf(int site, Group group, Result result, const Lanes& lanes, const Sweep& sweep, const Operand& dst) {
+Layout LayoutOf(int site, Group group, Result result, const Lanes& lanes, const LaneIterator& iterator,
+                const Operand& dst) {
     const int64_t pair_bytes = result == Result::kIndex ? 4 : 2 * dst.size;
     const int64_t bytes = result == Result::kValue ? dst.size : pair_bytes;
     if (group == Group::kEverything) {
         return {INT64_MAX, 1, bytes, 0};
     }
-    const int64_t part = group == Group::kBlock ? sweep.per_repeat / 8 : 2;
-    const int64_t group_lanes = group == Group::kRepeat ? sweep.per_repeat : part;
-    return {group_lanes, sweep.per_repeat / group_lanes, bytes,
-            sweep.end > sweep.per_repeat ? Fit(site, "dstRepStride", lanes.strides[0].repeat) : 0};
+    const int64_t part = group == Group::kBlock ? iterator.per_repeat / 8 : 2;
+    const int64_t group_lanes = group == Group::kRepeat ? iterator.per_repeat : part;
+    return {group_lanes, iterator.per_repeat / group_lanes, bytes,
+            iterator.end > iterator.per_repeat ? NarrowOrReport(site, "dstRepStride", lanes.strides[0].repeat) : 0};
 }
 
 template <typename W>
@@ -138,9 +139,11 @@ double EmptyResult(Fold fold, Type type) {
     return fold == Fold::kSum ? 0 : extreme;
 }
 
-int64_t SharedBytes(Fold fold, const Lanes& lanes, const Sweep& sweep, int64_t size) {
+int64_t SharedBytes(Fold fold, const Lanes& lanes, const LaneIterator& iterator, int64_t size) {
     const bool sums_in_register = fold == Fold::kSum && lanes.by_count && IsA2();
-    return Is950() || sums_in_register ? 0 : CeilDiv(sweep.end, sweep.per_repeat) * size * (fold == Fold::kSum ? 1 : 2);
+    return Is950() || sums_in_register
+               ? 0
+               : CeilDiv(iterator.end, iterator.per_repeat) * size * (fold == Fold::kSum ? 1 : 2);
 }
 
 }  // namespace
@@ -149,10 +152,11 @@ void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes
             const Operand& src, const Operand* shared) {
     VectorCall vector(call);
     vector.NeedNumbers(src);
-    const Sweep sweep(vector.site, lanes, {0, src.size, 0});
-    const Layout layout = LayoutOf(vector.site, group, result, lanes, sweep, dst);
-    const bool fills = (Is950() || Is310B()) && group >= Group::kBlock && !core->counter_mode && sweep.LastLane() >= 0;
-    const int64_t last_lane = fills ? sweep.end - 1 : sweep.LastLane();
+    const LaneIterator iterator(vector.site, lanes, {0, src.size, 0});
+    const Layout layout = LayoutOf(vector.site, group, result, lanes, iterator, dst);
+    const bool fills =
+        (Is950() || Is310B()) && group >= Group::kBlock && !core->counter_mode && iterator.LastLane() >= 0;
+    const int64_t last_lane = fills ? iterator.end - 1 : iterator.LastLane();
     vector.use.by_count = lanes.by_count;
     vector.use.mode = group == Group::kRepeat && fold != Fold::kSum ? NameIn(kResultNames, result) : "";
     vector.dst_alignment = group == Group::kBlock ? 8 * dst.size : dst.size;
@@ -162,12 +166,12 @@ void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes
         WithTotal(src.type, [&](auto wide) {
             using W = decltype(wide);
             std::vector<Total<W>> totals;
-            sweep.ForEach([&](int64_t first, int64_t count) {
-                const Numbers<W> numbers(vector, src, sweep.Offset(1, first), count);
+            iterator.ForEach([&](int64_t first, int64_t count) {
+                const Numbers<W> numbers(vector, src, iterator.Offset(1, first), count);
                 if constexpr (std::is_floating_point_v<W>) {
                     if (fold == Fold::kSum && src.type == Type::kHalf && dst.type == Type::kHalf &&
                         OverflowsInPairs(numbers, first,
-                                         std::min({layout.group_lanes, sweep.per_repeat, kRepeatBytes / 2}))) {
+                                         std::min({layout.group_lanes, iterator.per_repeat, kRepeatBytes / 2}))) {
                         Report("half_sum_overflow", vector.site, "A partial sum of ", call.operation,
                                " passes 65,504, though the total does not.");
                     }
@@ -184,9 +188,9 @@ void Reduce(const Call& call, Fold fold, Group group, Result result, const Lanes
                 }
             });
             if (shared != nullptr) {
-                UseForResults(vector.site, *shared, SharedBytes(fold, lanes, sweep, src.size));
+                UseForResults(vector.site, *shared, SharedBytes(fold, lanes, iterator, src.size));
             }
-            totals.resize(fills ? sweep.end / layout.group_lanes : totals.size());
+            totals.resize(fills ? iterator.end / layout.group_lanes : totals.size());
             Total<W> overall;
             for (int64_t index = 0; index < static_cast<int64_t>(totals.size()); ++index) {
                 if (totals[index].index >= 0) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sweep.h"
+#include "lane_iterator.h"
 
 namespace tilescope {
 
@@ -22,7 +22,7 @@ void VectorCall::Note(const Operand& dst, int64_t bytes, std::initializer_list<c
     const Operand& first = sources.size() == 0 ? dst : **sources.begin();
     row.pad = std::max(dst.size, first.size);
     AddRow(row);
-    Issue(Pipe::kVector, std::exchange(swept.call, -1) == recorder.calls ? swept.bytes : bytes);
+    Issue(Pipe::kVector, std::exchange(lanes_passed.call, -1) == recorder.calls ? lanes_passed.bytes : bytes);
     use.form = *use.form == 0 && first.kind == Operand::Kind::kScalar ? "scalar first" : use.form;
     use.source = *use.source == 0 ? NameIn(kTypeNames, first.type) : use.source;
     use.target = *use.target == 0 ? NameIn(kTypeNames, dst.type) : use.target;

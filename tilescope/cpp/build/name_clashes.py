@@ -10,8 +10,8 @@ _CLASH = re.compile(r"(?=.*(?:ambiguous|redefinition|conflict|redeclared)).*?'([
 _CONSTANT = re.compile(r"\bconst(?:expr)?\s+\w+\s+(M_\w+|NAN|INFINITY|(?:FLT|DBL|U?INT\d*)_[A-Z]+)\s*=")
 
 
-def making_way(errors: str, files: Iterable[Path]) -> str:
-    """Lines that leave to the kernel each name that the errors show to be taken. They come before its files."""
+def rename_clashing_symbols(errors: str, files: Iterable[Path]) -> str:
+    """Macros, to go before the kernel's files, that rename each of its symbols that the errors show to clash."""
     macros = {name for file in files for name in _CONSTANT.findall(text.code_of(file))}
     undefined = [f"#undef {name}\n" for name in sorted(macros)]
     return "".join([*undefined, *(f"#define {name} own_{name}\n" for name in sorted(set(_clashing(errors))))])

@@ -14,7 +14,7 @@ from tilescope.model.registry import name_key
 Example = dict[str, Any]
 
 
-def readings(host: Host, sample: Sample) -> Iterator[Example]:
+def matched_examples(host: Host, sample: Sample) -> Iterator[Example]:
     """What a sample may mean, the likeliest first."""
     prototype = host.prototype
     arguments, outputs = _sides(prototype, sample)

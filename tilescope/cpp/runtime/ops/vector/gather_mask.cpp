@@ -1,4 +1,4 @@
-// GatherMask, and the calls that deal elements out in turn.
+// GatherMask, Interleave and DeInterleave.
 #include <algorithm>
 
 #include "vector_call.h"
@@ -13,32 +13,33 @@ bool PatternKeeps(uint64_t pattern, int64_t lane) {
 
 }  // namespace
 
-uint64_t KeepLanes(const Call& call, const Operand& dst, const Operand& src, const Sieve& sieve) {
+uint64_t KeepLanes(const Call& call, const Operand& dst, const Operand& src, const MaskedGather& gather) {
     VectorCall vector(call);
     const int site = vector.site;
-    const bool is_given = IsTensor(sieve.pattern);
+    const bool is_given = IsTensor(gather.pattern);
     if (is_given && !WithValues()) {
         Stop(Ending::kNeedsValues);
     }
-    const int64_t lanes = sieve.counts ? Fit(site, "mask", sieve.lanes) : kRepeatBytes / src.size;
+    const int64_t lanes = gather.counts ? NarrowOrReport(site, "mask", gather.lanes) : kRepeatBytes / src.size;
     // In counter mode, the 310P takes the mask as the whole count.
-    const int64_t repeats = sieve.counts && Is310P() ? 1 : Fit(site, "repeatTimes", sieve.repeats);
-    const int64_t block_stride = Fit(site, "src0BlockStride", sieve.source.block) * kBlock;
-    const int64_t repeat_stride = repeats > 1 ? Fit(site, "src0RepeatStride", sieve.source.repeat) * kBlock : 0;
+    const int64_t repeats = gather.counts && Is310P() ? 1 : NarrowOrReport(site, "repeatTimes", gather.repeats);
+    const int64_t block_stride = NarrowOrReport(site, "src0BlockStride", gather.source.block) * kBlock;
+    const int64_t repeat_stride =
+        repeats > 1 ? NarrowOrReport(site, "src0RepeatStride", gather.source.repeat) * kBlock : 0;
     const int64_t pattern_stride =
-        repeats > 1 && is_given ? Fit(site, "src1RepeatStride", sieve.pattern_stride) * kBlock : 0;
+        repeats > 1 && is_given ? NarrowOrReport(site, "src1RepeatStride", gather.pattern_stride) * kBlock : 0;
     int64_t kept = 0;
     for (int64_t lane = 0; !WithValues() && lane < 4; ++lane) {
-        kept += PatternKeeps(sieve.pattern.bits, lane) ? repeats * ((lanes + 3 - lane) / 4) : 0;
+        kept += PatternKeeps(gather.pattern.bits, lane) ? repeats * ((lanes + 3 - lane) / 4) : 0;
     }
     vector.Run(dst, kept * dst.size, {}, [&] {
         CheckAligned(site, dst.place, kBlock);
         CheckAligned(site, src.place, kBlock);
         for (int64_t repeat = 0; repeat < repeats; ++repeat) {
             const Cells bits =
-                is_given ? vector.Read(sieve.pattern, repeat * pattern_stride, CeilDiv(lanes, 8)) : Cells{};
+                is_given ? vector.Read(gather.pattern, repeat * pattern_stride, CeilDiv(lanes, 8)) : Cells{};
             for (int64_t lane = 0; lane < lanes; ++lane) {
-                if (!(is_given ? BitAt(bits.data, lane) : PatternKeeps(sieve.pattern.bits, lane))) {
+                if (!(is_given ? BitAt(bits.data, lane) : PatternKeeps(gather.pattern.bits, lane))) {
                     continue;
                 }
                 const int64_t byte = lane * src.size;
@@ -57,9 +58,10 @@ uint64_t KeepLanes(const Call& call, const Operand& dst, const Operand& src, con
     return kept;
 }
 
-void Deal(const Call& call, bool merges, int64_t count, const Operand (&targets)[2], const Operand (&sources)[2]) {
+void InterleaveLanes(const Call& call, bool merges, int64_t count, const Operand (&targets)[2],
+                     const Operand (&sources)[2]) {
     VectorCall vector(call);
-    const int64_t each = static_cast<uint32_t>(Fit(vector.site, "count", As<int32_t>(count)));
+    const int64_t each = static_cast<uint32_t>(NarrowOrReport(vector.site, "count", As<int32_t>(count)));
     const int64_t size = targets[0].size;
     vector.Run(targets[0], each * size, {&targets[1], &sources[0]}, [&] {
         const Cells from[2] = {vector.Read(sources[0], 0, each * size), vector.Read(sources[1], 0, each * size)};

@@ -1,6 +1,6 @@
 // The lanes of a vector call, resolved from its count or its mask and repeats into stretches that are contiguous.
-#ifndef TILESCOPE_RUNTIME_SWEEP_H
-#define TILESCOPE_RUNTIME_SWEEP_H
+#ifndef TILESCOPE_RUNTIME_LANE_ITERATOR_H
+#define TILESCOPE_RUNTIME_LANE_ITERATOR_H
 
 #include <algorithm>
 #include <array>
@@ -14,18 +14,18 @@ namespace tilescope {
 // Compare ignores the mask on some chips. In counter mode, Copy's mask counts the lanes of each repeat, not of all.
 enum class Masking : uint8_t { kUsual, kIgnored, kCountsEachRepeat };
 
-// What the unit went through for the latest sweep, masked lanes included. A call's time follows this, not its result.
-struct Swept {
+// What the unit went through for the latest call, masked lanes included. A call's time follows this, not its result.
+struct LanesPassed {
     int64_t call = -1;
     int64_t bytes = 0;
 };
-inline Swept swept;
+inline LanesPassed lanes_passed;
 
 // Lanes are numbered through all the repeats. Operand 0 is the destination.
-class Sweep {
+class LaneIterator {
   public:
     // `sizes` are those of the operands' elements, and 0 for any that is not stepped through by strides.
-    Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, Masking masking = Masking::kUsual);
+    LaneIterator(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, Masking masking = Masking::kUsual);
 
     // Bytes from an operand's start to a lane, and to the end of its farthest lane.
     int64_t Offset(int operand, int64_t lane) const;

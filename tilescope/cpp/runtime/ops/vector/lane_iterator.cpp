@@ -1,4 +1,4 @@
-#include "sweep.h"
+#include "lane_iterator.h"
 
 #include "../../machine/core.h"
 #include "../../record/recorder.h"
@@ -37,18 +37,19 @@ void SetCounterMode(const Call& call, bool counts) {
 }
 void SetLaneMask(const Call& call, Mask mask) { LoadMask(Enter(call), mask, 128); }
 
-Sweep::Sweep(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, Masking masking) : sizes_(sizes) {
+LaneIterator::LaneIterator(int site, const Lanes& lanes, std::array<int64_t, 3> sizes, Masking masking)
+    : sizes_(sizes) {
     Resolve(site, lanes, masking);
-    swept = {recorder.calls, end * *std::max_element(sizes.begin(), sizes.end())};
+    lanes_passed = {recorder.calls, end * *std::max_element(sizes.begin(), sizes.end())};
 }
 
-void Sweep::Resolve(int site, const Lanes& lanes, Masking masking) {
+void LaneIterator::Resolve(int site, const Lanes& lanes, Masking masking) {
     const std::array<int64_t, 3>& sizes = sizes_;
     const bool ignores_mask = masking == Masking::kIgnored;
     const int64_t widest = std::clamp<int64_t>(*std::max_element(sizes.begin(), sizes.end()), 1, kBlock);
     per_repeat = kRepeatBytes / widest;
     if (lanes.by_count && (lanes.sets_mask || Is950() || Is310B())) {
-        end = static_cast<uint32_t>(Fit(site, "count", lanes.times));
+        end = static_cast<uint32_t>(NarrowOrReport(site, "count", lanes.times));
         core->counter_mode = false;  // such a call leaves the mask register as it was at the start
         core->mask.fill(UINT64_MAX);
         return;
@@ -58,10 +59,10 @@ void Sweep::Resolve(int site, const Lanes& lanes, Masking masking) {
     }
     const int64_t counted = static_cast<uint32_t>(core->mask[0]);
     if (!core->counter_mode) {
-        end = per_repeat * (lanes.by_count ? 1 : std::max<int64_t>(Fit(site, "repeatTime", lanes.times), 0));
+        end = per_repeat * (lanes.by_count ? 1 : std::max<int64_t>(NarrowOrReport(site, "repeatTime", lanes.times), 0));
     } else if (masking == Masking::kCountsEachRepeat && !lanes.by_count && counted > 0) {
         per_repeat = std::min(counted, core->Ub().capacity);
-        end = per_repeat * Fit(site, "repeatTime", lanes.times);
+        end = per_repeat * NarrowOrReport(site, "repeatTime", lanes.times);
         is_dense_ = per_repeat * widest % kBlock == 0;
     } else {
         end = counted;
@@ -70,9 +71,10 @@ void Sweep::Resolve(int site, const Lanes& lanes, Masking masking) {
     for (size_t operand = 0; operand < sizes.size(); ++operand) {
         const int64_t blocks = CeilDiv(per_repeat * sizes[operand], kBlock);
         const bool is_strided = sizes[operand] != 0 && !lanes.by_count;
-        block_strides_[operand] = is_strided ? Fit(site, "block stride", lanes.strides[operand].block) : 1;
-        repeat_strides_[operand] =
-            is_strided && end > per_repeat ? Fit(site, "repeat stride", lanes.strides[operand].repeat) : blocks;
+        block_strides_[operand] = is_strided ? NarrowOrReport(site, "block stride", lanes.strides[operand].block) : 1;
+        repeat_strides_[operand] = is_strided && end > per_repeat
+                                       ? NarrowOrReport(site, "repeat stride", lanes.strides[operand].repeat)
+                                       : blocks;
         skips_blocks |= block_strides_[operand] != 1;
         is_dense_ &= repeat_strides_[operand] == blocks;
     }
@@ -80,7 +82,7 @@ void Sweep::Resolve(int site, const Lanes& lanes, Masking masking) {
     is_dense_ &= stretches_.size() == 1 && stretches_[0].count == per_repeat;
 }
 
-void Sweep::FindStretches(int64_t longest, bool takes_all) {
+void LaneIterator::FindStretches(int64_t longest, bool takes_all) {
     if (takes_all && longest == per_repeat) {
         stretches_.push_back({0, per_repeat});
         return;
@@ -97,7 +99,7 @@ void Sweep::FindStretches(int64_t longest, bool takes_all) {
     }
 }
 
-int64_t Sweep::Offset(int operand, int64_t lane) const {
+int64_t LaneIterator::Offset(int operand, int64_t lane) const {
     if (is_dense_) {
         return lane * sizes_[operand];
     }
@@ -106,13 +108,13 @@ int64_t Sweep::Offset(int operand, int64_t lane) const {
     return (blocks * kBlock) + (byte % kBlock);
 }
 
-bool Sweep::KeepsStep(int operand) const {
+bool LaneIterator::KeepsStep(int operand) const {
     const int64_t own = repeat_strides_[operand];
     return sizes_[operand] == sizes_[0] && block_strides_[operand] == block_strides_[0] &&
            (own == repeat_strides_[0] || own == 0 || repeat_strides_[0] == 0);
 }
 
-int64_t Sweep::LastLane() const {
+int64_t LaneIterator::LastLane() const {
     if (is_dense_ || end == 0) {
         return end - 1;
     }
@@ -120,7 +122,7 @@ int64_t Sweep::LastLane() const {
     return stretches_.empty() ? -1 : std::min(start + stretches_.back().first + stretches_.back().count, end) - 1;
 }
 
-int64_t Sweep::Extent(int operand) const {
+int64_t LaneIterator::Extent(int operand) const {
     if (is_dense_) {
         return end * sizes_[operand];
     }

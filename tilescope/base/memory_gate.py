@@ -20,17 +20,17 @@ _has_turn = ContextVar("has_turn", default=False)
 
 
 class _Queue:
-    """First come, first served. What the last turn left on the shelf is there for the next, if it has that subject."""
+    """First come, first served. It caches the last run's tensors, by key."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._tickets: list[int] = []  # the first has the turn
-        self._subject: Hashable = None
-        self._shelf: dict[Any, Any] = {}
+        self._key: Hashable = None
+        self._cache: dict[Any, Any] = {}
         self._clearing: threading.Timer | None = None
 
     @contextmanager
-    def turn(self, subject: Hashable) -> Iterator[dict[Any, Any]]:
+    def turn(self, key: Hashable) -> Iterator[dict[Any, Any]]:
         # A tab that checks a case and then draws it keeps its place, so that it does not wait for everyone twice.
         ticket = vars(_thread).setdefault("ticket", next(_numbers))
         with self._changed:
@@ -41,10 +41,10 @@ class _Queue:
                 progress.report(
                     phrase("Waiting for {cases} ahead of this one", cases=words.count(ahead, "large case")), 0
                 )
-            if subject is None or subject != self._subject:
-                self._subject, self._shelf = subject, {}
+            if key is None or key != self._key:
+                self._key, self._cache = key, {}
             try:
-                yield self._shelf
+                yield self._cache
             finally:
                 self._clear_later()
         finally:
@@ -60,7 +60,7 @@ class _Queue:
     def _clear_later(self) -> None:
         if self._clearing:
             self._clearing.cancel()
-        self._clearing = threading.Timer(limits.KEPT_SECONDS, self._clear) if self._shelf else None
+        self._clearing = threading.Timer(limits.KEPT_SECONDS, self._clear) if self._cache else None
         if self._clearing:
             self._clearing.daemon = True
             self._clearing.start()
@@ -68,21 +68,21 @@ class _Queue:
     def _clear(self) -> None:
         with self._changed:
             if not self._tickets:
-                self._shelf = {}
+                self._cache = {}
 
 
 _MIDDLING, _HUGE = _Queue(), _Queue()
 
 
 @contextmanager
-def turn(elements: int, subject: Hashable = None) -> Iterator[dict[Any, Any]]:
-    """For work on so many elements in all. Tensors must not outlive the turn, except on the shelf that it gives."""
+def admitted(elements: int, key: Hashable = None) -> Iterator[dict[Any, Any]]:
+    """For work on so many elements in all. Tensors must not outlive the turn, except in the cache that it gives."""
     if elements <= limits.UNQUEUED_ELEMENTS or _has_turn.get():
         yield {}
         return
-    with (_HUGE if elements > limits.MIDDLING_ELEMENTS else _MIDDLING).turn(subject) as shelf:
+    with (_HUGE if elements > limits.MIDDLING_ELEMENTS else _MIDDLING).turn(key) as cache:
         token = _has_turn.set(True)
         try:
-            yield shelf
+            yield cache
         finally:
             _has_turn.reset(token)
