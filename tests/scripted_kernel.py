@@ -15,7 +15,7 @@ KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);
 GlobalTensor<float> gm[3]; GlobalTensor<int32_t> flags;
 gm[0].SetGlobalBuffer((__gm__ float*)x); gm[1].SetGlobalBuffer((__gm__ float*)y);
 gm[2].SetGlobalBuffer((__gm__ float*)workspace);
-flags.SetGlobalBuffer((__gm__ int32_t*)workspace + 1024);
+flags.SetGlobalBuffer((__gm__ int32_t*)tiling);  // which is not followed, so that no step need zero it
 auto ub = [](int buffer) { return LocalTensor<float>(TPosition::VECCALC, 1024 * buffer, 192); };
 LocalTensor<int32_t> scratch(TPosition::VECCALC, 8192, 8);
 for (int step = 0; step < data.count; ++step) {

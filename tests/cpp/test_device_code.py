@@ -25,6 +25,19 @@ __aicore__ inline float Large(int n) {
     kept[n] = 1;
     return kept[n];
 }
+__aicore__ inline float First(const float* values) { return values[0]; }
+__aicore__ inline float Spaces(GM_ADDR y, uint64_t address) {
+    __ubuf__ float* near = (__ubuf__ float*)address;
+    auto bits = reinterpret_cast<__ubuf__ uint32_t*>(near + 8);
+    float own[2] = {near[0], *near};
+    float* plain = own;
+    float* lost = near + 1; // ! address_space
+    plain = (float*)bits; // ! address_space
+    near = (__gm__ float*)y; // ! address_space
+    near = (__ubuf__ float*)bits + 1;
+    own[1] = First(own) + First(plain);
+    return First(near); // ! address_space
+}
 template <typename T>
 __aicore__ inline void Work(GM_ADDR y, uint32_t count, int n) {
     TPipe pipe;
@@ -37,7 +50,7 @@ __aicore__ inline void Work(GM_ADDR y, uint32_t count, int n) {
     const LocalTensor<T> b = in_place.AllocTensor<T>(); // ! queue_depth
     queue.FreeTensor(a);
     queue.FreeTensor(b); // ! free_const_tensor
-    float f = static_cast<float>(n) * 0.5f + Large(n) + Deep(Unmarked(n) + Twice(n));
+    float f = static_cast<float>(n) * 0.5f + Large(n) + Spaces(y, count) + Deep(Unmarked(n) + Twice(n));
     f = f * 0.5; // ! double
     f = static_cast<float>(0.3) + 1.0f / 3;
     f = static_cast<float>(count * count); // ! unsigned_float_cast

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from native_kernels import Snippets
 
+from tilescope.base.errors import TooLarge
 from tilescope.cpp.rules import calls
 from tilescope.cpp.rules.table import RULES
 from tilescope.model.premises import Cause
@@ -18,6 +19,12 @@ TQue<TPosition::VECIN, 1> in; pipe.InitBuffer(in, 2, 32);
 """
 CLEAN = "DataCacheCleanAndInvalid<float, CacheLine::SINGLE_CACHE_LINE>(spare);"
 USE_ALL = "for (int k = 0; k < 8; ++k) { auto p = many.AllocTensor<float>(); many.FreeTensor(p); }"
+FLAGS = "auto f = Gm<int32_t>(w); auto own = m.ReinterpretCast<int32_t>();"
+ZEROED = f"{FLAGS} Duplicate(own, 0, 64); Out(w, own, 64);"
+TURN = "WaitPreBlock(f, own); NotifyNextBlock(f, own);"
+# More lines than the data cache holds, and more copies than are kept whole.
+MANY_LINES = "for (int k = 1; k < n; ++k) spare.SetValue(16 * k, 1);"
+MANY_COPIES = "for (int k = 1; k < 32; ++k) DataCopy(d[8 * k], g, 8);"
 HALVES = "Duplicate(h, 60000, 16); h.SetValue(2, -60000); h.SetValue(3, -60000);"
 # The rule, the chip, and code whose line that ends in "// !" breaks it.
 BROKEN = [
@@ -44,6 +51,7 @@ BROKEN = [
     ("scratch_live", "A2", "Sin<float, true>(d, a, m, 64); // !\nOut(y, a, 64);"),
     ("same_pipe", "A2", "DataCopy(d, g, 64);\nDataCopy(d, g[64], 64); // !"),
     ("same_pipe", "A2", "DataCopy(z, a, 64);\nDataCopy(z[32], a, 16); // !"),
+    ("same_pipe", "A2", f"DataCopy(d, g, 8); {MANY_COPIES}\nDataCopy(d, g[8], 8); // !"),
     ("same_pipe_tail", "A2", "DataCopy(z, a, 16);\nDataCopy(z[13], a, 8); // !"),
     ("event_id_range", "A2", "SetFlag<HardEvent::V_S>(8); // !\nWaitFlag<HardEvent::V_S>(8);"),
     ("event_ids_used_up", "A2", "for (int k = 0; k < 9; ++k) pipe.AllocEventID<HardEvent::V_S>(); // !"),
@@ -75,6 +83,12 @@ BROKEN = [
     ("cache_overwrites", "A2", "spare.SetValue(0, 1); // !\nDataCopy(spare[8], a, 8);"),
     ("cache_stale", "A2", "Out(w, a, 8); spare.GetValue(0); Out(w, a[8], 8);\nspare.GetValue(1); // !"),
     ("sync_flags", "A2", "SyncAll(Gm<int32_t>(w), i); // !"),
+    ("sync_flags", "A2", f"{FLAGS}\nIBSet(f, own, 0, 0); // !"),
+    ("sync_flags", "A2", f"{ZEROED}\nIBSet(f, own, 0, 4); // !"),
+    ("sync_flags", "A2", f"{FLAGS}\nInitDetermineComputeWorkspace(f[56], own); // !"),
+    ("scratch_small", "A2", f"{FLAGS}\nInitDetermineComputeWorkspace(f, Ub<int32_t>(8)); // !"),
+    ("scratch_live", "A2", f"{ZEROED}\nIBSet(f, i, 0, 0); // !\nOut(y, a, 8);"),
+    ("sync_turn", "A2", f"{ZEROED}\nNotifyNextBlock(f, own); // !"),
     ("sync_kernel_type", "A2", "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);\nSyncAll(); // !"),
     ("sync_missing", "310P", "SyncAll(); // !"),
     ("argument", "A2", "uint32_t from[] = {1, 5}, to[] = {4, 5};\nBroadcast<float, 2, 0>(d, a, to, from); // !"),
@@ -97,6 +111,16 @@ SOUND = {
         [1, 0],
     ),
     "a barrier between loads": ("A2", "DataCopy(d, g, 8); PipeBarrier<PIPE_MTE2>(); DataCopy(d, g[8], 8);", []),
+    "a barrier after many loads": ("A2", f"{MANY_COPIES} PipeBarrier<PIPE_MTE2>(); DataCopy(d[8], g[8], 8);", []),
+    "many loads apart": ("A2", f"{MANY_COPIES} DataCopy(d, g[8], 8);", []),
+    "a zeroed flag": ("A2", f"{ZEROED} IBSet(f, own, 0, 1); IBWait(f, own, 0, 1); DataCopy(own, f, 8);", []),
+    "two turns": ("A2", f"{FLAGS} InitDetermineComputeWorkspace(f, own); {TURN} {TURN}", []),
+    "a 310 saturates": (
+        "310P",
+        "Duplicate(a, 100.0f, 8); Exp(a, a, 8); Div(d, a, a, 8); Cast(h[16], a, RoundMode::CAST_NONE, 8);"
+        "z.SetValue(0, d.GetValue(0)); z.SetValue(1, h.GetValue(16));",
+        [1, 65504],
+    ),
     "equal values twice": ("A2", "DataCopy(z, a, 16); DataCopy(z[8], a[8], 8);", [0, 1]),
     "a line written back": ("A2", f"spare.SetValue(0, 3); {CLEAN} Out(y, In<float>(w, 1), 1);", [3]),
     "ids that FetchEventID gives": (
@@ -128,6 +152,10 @@ SOUND = {
     ),
 }
 OTHERS = {
+    "long ago": f"spare.SetValue(0, 1); {MANY_LINES} PipeBarrier<PIPE_ALL>(); DataCopy(d, spare, 8);",
+    "other flags": f"{ZEROED} IBSet(f, own, 0, 0); IBWait(f[8], own, 0, 0);",
+    "two tensors": "for (int k = 0; k < 2 * n; ++k) { DataCopy(d, (k < n ? g : spare)[8 * (k % n)], 8);"
+    "PipeBarrier<PIPE_ALL>(); } for (int k = 0; k < 1000; ++k) Abs(d, d, 8);",
     "unknown size": "GroupNormTiling tiling; tiling.n = tiling.g = tiling.d = 1; tiling.hw = 8;"
     "GroupNorm(d, d[8], d[16], a, b, b, m, 1.0f, tiling);",
     "many buffers": "TQue<TPosition::VECIN, 1> many; pipe.InitBuffer(many, 7, 32);",
@@ -161,6 +189,21 @@ def test_code_that_keeps_the_rules_is_not_accused(snippets, name):
 
 def test_too_many_queue_buffers_are_a_warning_until_their_ids_run_out(snippets):
     assert snippets.run("many buffers", X, 64).fault("device_rule").severity == "warning"
+
+
+@pytest.mark.parametrize(("lines", "severity"), [(512, "error"), (2000, "warning")])
+def test_a_line_that_may_have_left_the_data_cache_is_a_warning(snippets, lines, severity):
+    assert snippets.run("long ago", X, 64, n=lines, workspace=64 * lines).fault("device_rule").severity == severity
+
+
+def test_a_wait_for_a_flag_in_another_place_is_a_hang(snippets):
+    assert snippets.run("other flags", X, 64, workspace=256).faults == ["hang"]
+
+
+def test_a_line_that_goes_through_a_second_tensor_past_the_limit_is_no_hang(snippets):
+    n = 12000  # so that over half of the events, and over 10,000, repeat an offset in the other tensor
+    with pytest.raises(TooLarge):
+        snippets.run("two tensors", np.ones(8 * n, np.float32), 64, n=n, workspace=32 * n, max_events=2 * n + 900)
 
 
 def test_a_rule_that_cannot_be_checked_is_said_to_be_so(snippets):

@@ -61,7 +61,7 @@ SCALARS = {
     "copied->n + (*pair)[1]": 6,
 }
 PASS_ON = "Gm<float>(y).SetValue(me, me == first ? 1 : 2 * Gm<float>(y).GetValue(from));"
-CORES = "int me = GetBlockIdx(); auto flags = Gm<int32_t>(w); auto own = Ub<int32_t>(8);"
+CORES = "int me = GetBlockIdx(); auto flags = Gm<int32_t>(w); auto own = Ub<int32_t>(40);"
 WAITS = {
     "IBWait": (
         f"int first = 3, from = me + 1; if (me < 3) IBWait(flags, own, from, 0); {PASS_ON} IBSet(flags, own, me, n);"
@@ -123,10 +123,12 @@ def test_a_wait_for_a_flag_that_nothing_sets_is_a_hang(snippets):
 
 def test_flags_order_the_cores_for_the_check_of_races(tmp_path):
     kernel = """GlobalTensor<int32_t> flags; GlobalTensor<float> out; out.SetGlobalBuffer((__gm__ float*)y);
-    int me = GetBlockIdx();
-    if (me > 0) IBWait(flags, {}, me - 1, 0);
-    out.SetValue(0, me); IBSet(flags, {}, me, 0);"""
-    load_probe(tmp_path, body="context->SetBlockDim(4);", kernel=kernel)
+    int me = GetBlockIdx(); LocalTensor<int32_t> own(TPosition::VECCALC, 0, 8);
+    flags.SetGlobalBuffer((__gm__ int32_t*)workspace);
+    Duplicate(own, 0, 8); PipeBarrier<PIPE_ALL>(); DataCopy(flags[8 * me], own, 8); SyncAll();
+    if (me > 0) IBWait(flags, own, me - 1, 0);
+    out.SetValue(0, me); IBSet(flags, own, me, 0);"""
+    load_probe(tmp_path, body="context->SetBlockDim(4); context->GetWorkspaceSizes(1)[0] = 17 << 20;", kernel=kernel)
     assert not errors(tilescope.run(case([1])))
 
 

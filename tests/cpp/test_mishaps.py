@@ -54,8 +54,16 @@ def test_only_a_header_that_is_really_read_must_exist(tmp_path, capsys):
 
 def test_the_vendor_s_headers_are_told_from_names_that_users_choose():
     theirs = "kernel_operator.h kernel_utils.h lib/matmul_intf.h lib/math/sin.h util/math_util.h ../inc/platform.h"
+    theirs += " aclnnop/aclnn_new.h lib/new_intf.h asc_fp4.h op_new_context_builder.h kernel_fp4_e2m1.h base/new_pub.h"
     own = "kernel_config.h kernel_add.h config.h utils/config.h lib/sizes.h ../inc/sizes.h tiling/sizes.h my_utils.h"
     assert all(map(is_vendors, theirs.split())) and not any(map(is_vendors, own.split()))
+
+
+def test_an_installed_toolkit_tells_its_own_headers(tmp_path, monkeypatch):
+    write(tmp_path, {"include/novel/thing.h": "", "include/novel/types.h": ""})
+    assert not is_vendors("novel/thing.h")
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(tmp_path))
+    assert is_vendors("novel/thing.h") and not is_vendors("novel/other.h") and not is_vendors("types.h")
 
 
 @pytest.mark.parametrize(

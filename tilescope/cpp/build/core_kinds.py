@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from tilescope.base.brackets import enclosed
 from tilescope.base.errors import Lacking
 from tilescope.base.families import CUBE_ONLY, MIXED, VECTOR_ONLY, Family, Mix
 from tilescope.cpp.build import text
@@ -107,7 +108,7 @@ def _definition(code: str, name: str) -> tuple[str, str]:
     for found in re.finditer(rf"\b{name}\s*\([^;{{}}]*\{{", code):
         head = re.split(r"[;{}]", code[max(0, found.start() - 1000) : found.start()])[-1]
         if "__global__" in head:
-            return head, text.enclosed(code, found.end() - 1)
+            return head, enclosed(code, found.end() - 1)
     return "", code
 
 
@@ -126,10 +127,10 @@ def _reached_from(body: str, code: str) -> str:
 def _definitions(code: str) -> Iterator[tuple[str, str]]:
     """Of classes, functions, aliases and constants."""
     for found in re.finditer(r"\b(?:class|struct)\s+(\w+)[^;{}()]*\{", code):
-        yield found[1], found[0] + text.enclosed(code, found.end() - 1)
+        yield found[1], found[0] + enclosed(code, found.end() - 1)
     for found in re.finditer(r"\b(?!(?:if|for|while|switch|constexpr)\b)(\w+)\s*\((?=[^;{}]*\{)", code):
-        parameters = text.enclosed(code, found.end() - 1)
+        parameters = enclosed(code, found.end() - 1)
         if rest := _BEFORE_BODY.match(code, found.end() + len(parameters) + 1):
-            yield found[1], parameters + rest[0] + text.enclosed(code, rest.end() - 1)
+            yield found[1], parameters + rest[0] + enclosed(code, rest.end() - 1)
     for found in re.finditer(r"\b(?:using|constexpr\s[\w:\s]*?)\s+(\w+)\s*=[^;]*|\btypedef\b[^;]*?(\w+)\s*;", code):
         yield found[1] or found[2], found[0]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tilescope.base.brackets import enclosed, split_arguments
 from tilescope.cpp.build import rewriting, text
 
 SIGNS = {
@@ -42,7 +43,7 @@ def _bound_checks(code: str) -> Iterator[rewriting.Edit]:
     """A macro of the user's in the head may hide a bound, so such a function is not checked."""
     for head in _HEAD.finditer(code):
         if stated := _BOUND.search(head[0]):
-            bound = " ".join(text.split_arguments(text.enclosed(head[0], stated.end() - 1))[0].split())
+            bound = " ".join(split_arguments(enclosed(head[0], stated.end() - 1))[0].split())
         elif _MACRO_CALL.search(head[0].partition("void")[0].rpartition(">")[2]):
             continue
         else:

@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from tilescope.base.brackets import enclosed, split_arguments
 from tilescope.cpp.build.cache import content_of
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
 HEADER_SUFFIXES = (".h", ".hpp", ".inc", ".inl")
 _COMMENT_OR_STRING = re.compile(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
-_CLOSERS = {"(": ")", "{": "}", "[": "]"}
 
 
 def code_of(path: Path) -> str:
@@ -48,27 +48,6 @@ def unconditional(code: str) -> str:
                 open_conditions.append(directive[1] != "ifndef")
         lines.append("" if any(open_conditions) else line)
     return "\n".join(lines)
-
-
-def enclosed(code: str, start: int) -> str:
-    """What lies between the bracket at `start` and its match."""
-    opener, depth = code[start], 0
-    for found in re.compile(f"[{re.escape(opener + _CLOSERS[opener])}]").finditer(code, start):
-        depth += 1 if found[0] == opener else -1
-        if depth == 0:
-            return code[start + 1 : found.start()]
-    return code[start + 1 :]
-
-
-def split_arguments(text: str) -> list[str]:
-    """Split at the commas that are in no bracket or string."""
-    parts, depth, start = [], 0, 0
-    for found in re.finditer(r'"(?:\\.|[^"\\])*"|[(){}\[\],]', text):
-        depth += (found[0] in "({[") - (found[0] in ")}]")
-        if found[0] == "," and depth == 0:
-            parts.append(text[start : found.start()].strip())
-            start = found.end()
-    return [*parts, last] if (last := text[start:].strip()) else parts
 
 
 def calls(code: str, name: str) -> Iterator[tuple[int, list[str]]]:

@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from tilescope.cpp.build import text
+from tilescope.base.brackets import enclosed, split_arguments
 
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)[ulf]*", re.IGNORECASE)
 _CODE = re.compile(r"(?:\w+::)*((?:DT|ACL|FORMAT)_\w+)")
@@ -33,9 +33,9 @@ class Literals:
         if variable := _VARIABLE.fullmatch(expression):
             return self._variable(variable[1], position, steps - 1)
         if (call := _CALL.match(expression)) and expression[-1] in ")}":
-            inside = text.enclosed(expression, call.end())
+            inside = enclosed(expression, call.end())
             if len(inside) + 2 == len(expression) - call.end():
-                items = [self.value(part, position, steps - 1) for part in text.split_arguments(inside)]
+                items = [self.value(part, position, steps - 1) for part in split_arguments(inside)]
                 return items[0] if len(items) == 1 and expression[-1] == ")" else items
         if "*" in expression and not re.search(r"[(){}]", expression):
             factors = [self.value(part, position, steps - 1) for part in expression.split("*")]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tilescope.base.brackets import split_arguments
 from tilescope.base.dtypes import dtype_name
 from tilescope.base.errors import BadInput
 from tilescope.cpp.build import text
@@ -97,7 +98,7 @@ def _members(argument: str, code: str) -> list[str]:
     if made := re.search(rf"\b{re.escape(argument)}\s*=\s*aclCreateTensorList\s*\(\s*(\w+)", code):
         listed = re.search(rf"\b{made[1]}\s*(?:\[\w*\]\s*)?=?\s*\{{([^;]*)\}}", code)
         return (
-            text.split_arguments(listed[1]) if listed and "nullptr" not in listed[1] else [f"{made[1]}[i]"] * 2
+            split_arguments(listed[1]) if listed and "nullptr" not in listed[1] else [f"{made[1]}[i]"] * 2
         )  # made in a loop
     return [argument]
 

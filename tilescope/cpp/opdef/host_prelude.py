@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from tilescope.base.brackets import enclosed
 from tilescope.cpp.build import text
 from tilescope.cpp.build.toolchain import INCLUDE
 
@@ -40,7 +41,7 @@ def likely_members(code: str) -> set[str]:
     """Too many will do no harm: include/host/layout.h has the compiler keep those that a struct really has."""
     names = {arguments[-1] for _, arguments in text.calls(code, r"TILING_DATA_FIELD_DEF\w*") if arguments}
     for found in _STRUCT.finditer(code):
-        body = text.enclosed(code, found.end() - 1)
+        body = enclosed(code, found.end() - 1)
         names.update(_DECLARED.findall(re.sub(r"\)\s*(?:const\s*)?\{[^{}]*\}", ");", body)))
     return {name for name in names if name.isidentifier() and not _KEYWORDS.fullmatch(name)}
 

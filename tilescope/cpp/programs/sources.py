@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tilescope.base import words
+from tilescope.base.brackets import enclosed, split_arguments
 from tilescope.base.chips import Chip, find_chip
 from tilescope.base.errors import BadInput
 from tilescope.base.lazy import lazy
@@ -117,7 +118,7 @@ def kernels_in(files: Iterable[Path]) -> dict[str, Signature]:
     for file in files:
         code = text.code_of(file)
         for found in _KERNEL.finditer(code):
-            inside = text.enclosed(code, found.end() - 1)
+            inside = enclosed(code, found.end() - 1)
             is_defined = code[found.end() + len(inside) + 1 :].lstrip().startswith("{")
             if is_defined or found[1] not in kernels:
                 head = re.split(r"[;{}]", code[max(0, found.start() - _LONGEST_HEAD) : found.start()])[-1]
@@ -128,7 +129,7 @@ def kernels_in(files: Iterable[Path]) -> dict[str, Signature]:
 
 def _parameters(inside: str) -> list[str]:
     listed: list[str] = []
-    for part in text.split_arguments(" ".join(inside.split())):
+    for part in split_arguments(" ".join(inside.split())):
         if listed and listed[-1].count("<") > listed[-1].count(">"):  # a comma between template arguments
             listed[-1] += f", {part}"
         elif part != "void":

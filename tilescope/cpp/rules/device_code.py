@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from tilescope.cpp.rules import gimple, llvm_ir
+from tilescope.cpp.rules.address_spaces import AddressSpaces
 from tilescope.cpp.rules.functions import DEVICE_MARK, Call, Function, Line
 from tilescope.cpp.rules.table import Breach
 
@@ -64,7 +65,6 @@ _WRITTEN_CAST = re.compile(
     rf"(?:static_cast\s*<\s*{_TARGET}\s*>\s*\(|(?<![\w>])\(\s*{_TARGET}\s*\)(?!\s*[\d.])|(?<![\w.<:]){_TARGET}\()"
     r"(?!\s*\(?(?:[\d.]+f?\s*[),;]|static_cast<int|\(int|int\d*(?:_t)?\())"
 )
-_CAST = r"(?:\(\s*(?P<plain>[\w:\s<>]+\*)\s*\)\s*\(?|\w+_cast\s*<(?P<named>[\w:\s<>]+\*)\s*>\s*\()\s*"
 
 
 def marks(architecture: int) -> str:
@@ -90,7 +90,7 @@ def refusals(output: Path, said: str, is_clang: bool, sources: Mapping[str, str]
     code = _Code(sources)
     functions = (llvm_ir if is_clang else gimple).read(output, code.aliases())
     device = _device_functions(functions, code)
-    found = [*_of_warnings(said, code, device), *_of_casts(code, device)]
+    found = [*_of_warnings(said, code, device), *_of_pointers(code, device)]
     for function in device:
         found += _of_function(function, functions, code)
     found = [*_written_casts(found, said, code), *_of_recursion(device)]
@@ -272,15 +272,9 @@ def _names_own_member(told: str, code: _Code) -> bool:
     )
 
 
-def _of_casts(code: _Code, device: list[Function]) -> Iterator[tuple[Breach, Line]]:
-    """The host's compiler has no address spaces, so casts of what is known to point into GM are read as text."""
-    hidden = set(re.findall(r"(?:using|#\s*define)\s+(\w+)[^;\n]*__gm__", "\n".join(code.texts.values())))
-    for function in device:
-        body = code.around(function.line, after=function.further_lines + 1)
-        pointers = "|".join({"$^", *re.findall(r"(?:\bGM_ADDR\s+|__gm__[\w\s:]+\*\s*)(\w+)\s*[,)=;]", body)})
-        for pattern in (rf"\bSetGlobalBuffer\s*\(\s*{_CAST}", rf"{_CAST}(?:{pointers})\b(?!\s*[.\[(-])"):
-            for found in re.finditer(pattern, body):
-                target = found["plain"] or found["named"]
-                if not re.search(r"__\w+__|GM_ADDR", target) and hidden.isdisjoint(re.findall(r"\w+", target)):
-                    line = Line(function.line.file, function.line.number + body.count("\n", 0, found.start()))
-                    yield Breach("address_space", f"The cast to {target.strip()} drops the address space."), line
+def _of_pointers(code: _Code, device: list[Function]) -> Iterator[tuple[Breach, Line]]:
+    spaces = AddressSpaces("\n".join(code.texts.values()))
+    for start, further_lines in {function.line: function.further_lines for function in device}.items():
+        body = code.around(start, after=further_lines + 1)
+        for at, seen in spaces.changes(body):
+            yield Breach("address_space", seen), Line(start.file, start.number + body.count("\n", 0, at))

@@ -99,9 +99,10 @@ struct Core {
     std::array<PipeState, kPipes> pipes{};
     std::map<std::array<int64_t, 3>, std::vector<RaisedFlag>> flags;  // by pipes and event
     std::array<std::array<EventIds, kPipes + 1>, kPipes + 1> event_ids{};
-    std::array<std::vector<Flight>, kPipes> flights;
+    std::array<Flights, kPipes> flights;
     bool is_vector_only = false;  // by its kernel type
     bool has_type_of_key = false;
+    int64_t turns_had = 0;  // as NotifyNextBlock counts them
 
     std::vector<MutexState> mutexes;
 

@@ -1,13 +1,13 @@
 // Barriers and flags between cores. Each orders only the cores that take part, and only the pipes that it names.
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "../../include/kernel/core/group_barrier.h"
 #include "../record/recorder.h"
+#include "../rules/scratch.h"
+#include "../rules/sync_flags.h"
 #include "blocks.h"
 #include "core.h"
-#include "gm.h"
 
 namespace tilescope {
 namespace {
@@ -77,24 +77,13 @@ void CheckHardwareWait(int site) {
     }
 }
 
-// Once all have come, since any of them may have been the one to zero the flags. The barrier itself writes none here.
-void CheckBarrierFlags(int site, Global flags, int64_t blocks) {
-    const Spot spot = Locate(site, flags, 1);
-    if (spot.tensor == nullptr || !WithValues() || blocks == 1) {
-        return;
-    }
-    if (spot.offset < 0 || spot.offset + (blocks * kBlock) > spot.tensor->bytes) {
-        Report("sync_flags", site, "SyncAll's flags, of ", blocks * kBlock, " B, do not fit their tensor.");
-        return;
-    }
-    for (int64_t at = spot.offset; at < spot.offset + (blocks * kBlock); at += kBlock) {
-        std::array<uint8_t, sizeof(int32_t)> bytes{};
-        if (spot.tensor->ReadShadow(at, bytes.size(), bytes.data()) ||
-            std::memcmp(spot.tensor->address + at, bytes.data(), bytes.size()) != 0) {
-            Report("sync_flags", site, "SyncAll's flags were not zeroed.");
-        }
-    }
+// Both sides must name the same flag in GM.
+Channel& ChannelAt(Global flag) {
+    return ChannelOf(Channel::Kind::kBlockFlag,
+                     reinterpret_cast<int64_t>(flag.home) + static_cast<int64_t>(flag.offset));
 }
+
+Channel& OwnTurns() { return ChannelOf(Channel::Kind::kTurn, 0, IndexInKind()); }
 
 void Meet(int site, int64_t count, bool of_both_kinds) {
     const bool is_mixed = of_both_kinds && CoresInBlock() > 1;
@@ -132,19 +121,23 @@ void WaitForCores(const Call& call, bool of_both_kinds) {
 void WaitThroughFlags(const Call& call, Global flags, int64_t count) {
     const int site = Enter(call);
     Meet(site, count, false);
-    CheckBarrierFlags(site, flags, count > 0 ? count : CountOfKind());
-}
-
-void SignalBlockFlag(const Call& call, int64_t block, int64_t event) {
-    Enter(call);
-    if (!core->is_cube) {
-        Post(ChannelOf(Channel::Kind::kBlockFlag, event, block), Pipe::kAll, 1);
+    if (const int64_t cores = count > 0 ? count : CountOfKind(); cores > 1) {
+        CheckFlagsInGm(site, flags, cores);  // only now, since any core may have been the one to zero them
     }
 }
 
-void AwaitBlockFlag(const Call& call, int64_t block, int64_t event) {
-    if (!core->is_cube) {
-        TakeFromOne(Enter(call), ChannelOf(Channel::Kind::kBlockFlag, event, block));
+void SignalBlockFlag(const Call& call, Global flag, const Operand& scratch) {
+    if (const int site = Enter(call); !core->is_cube) {
+        Post(ChannelAt(flag), Pipe::kAll, 1);
+        CheckFlagsInGm(site, flag, 1);
+        UseWhileDrained(site, scratch, kBlock, kBlock);
+    }
+}
+
+void AwaitBlockFlag(const Call& call, Global flag, const Operand& scratch) {
+    if (const int site = Enter(call); !core->is_cube) {
+        TakeFromOne(site, ChannelAt(flag));
+        UseWhileDrained(site, scratch, kBlock, kBlock);
     }
 }
 
@@ -187,21 +180,31 @@ void AwaitGroup(const Call& call, const void* barrier, int64_t arrivers) {
     Take(site, NextRound(channel, channel.waits, core->number, arrivers), Pipe::kScalar);
 }
 
-void PassTurn(const Call& call) {
-    Enter(call);
-    if (!core->is_cube) {
-        Post(ChannelOf(Channel::Kind::kTurn, 0, IndexInKind()), Pipe::kAll, 1);
+void PrepareTurns(const Call& call, Global flags, const Operand& scratch) {
+    if (const int site = Enter(call); !core->is_cube) {
+        DrainPipes();
+        core->turns_had = 0;
+        BeginTurns(site, flags, scratch);
     }
 }
 
-void AwaitTurn(const Call& call) {
-    const int site = Enter(call);
-    const bool has_had_one = !ChannelOf(Channel::Kind::kTurn, 0, IndexInKind()).signals.empty();
-    if (core->is_cube || (IndexInKind() == 0 && !has_had_one)) {
-        DrainPipes();
-        return;
+void PassTurn(const Call& call, Global flags, const Operand& scratch) {
+    if (const int site = Enter(call); !core->is_cube) {
+        Post(OwnTurns(), Pipe::kAll, 1);
+        CheckTurn(site, flags, scratch, core->turns_had++, true);
     }
-    TakeFromOne(site, ChannelOf(Channel::Kind::kTurn, 0, (IndexInKind() + CountOfKind() - 1) % CountOfKind()));
+}
+
+void AwaitTurn(const Call& call, Global flags, const Operand& scratch) {
+    const int site = Enter(call);
+    if (core->is_cube || (IndexInKind() == 0 && OwnTurns().signals.empty())) {
+        DrainPipes();
+    } else {
+        TakeFromOne(site, ChannelOf(Channel::Kind::kTurn, 0, (IndexInKind() + CountOfKind() - 1) % CountOfKind()));
+    }
+    if (!core->is_cube) {
+        CheckTurn(site, flags, scratch, core->turns_had, false);
+    }
 }
 
 }  // namespace tilescope

@@ -23,6 +23,7 @@ constexpr int64_t kManyAxesFlag = 8;
 constexpr int64_t kPickedFromFlag = 16;
 constexpr int64_t kFractalFlag = 32;
 constexpr int64_t kFixpipeFlag = 64;
+constexpr int64_t kPastL2Flag = 128;
 constexpr int64_t kThreadsFlag = 256;
 
 struct Row {

@@ -13,20 +13,54 @@ namespace {
 
 constexpr int64_t kLineBytes = 64;
 constexpr int64_t kLines = 512;
+// Which line a device pushes out is not documented, so each is followed until the cache has been refilled many times.
+constexpr int64_t kLinesFollowed = 32 * kLines;
 
 struct CacheLine {
     uintptr_t address = 0;
-    uint64_t dirty = 0;  // a bit for each byte
-    int site = -1;       // of the last store, or else of the read that filled it
+    uint64_t dirty = 0;   // a bit for each byte
+    int site = -1;        // of the last store, or else of the read that filled it
+    int64_t used_at = 0;  // a count of fills
     std::array<uint8_t, kLineBytes> held;
 };
 
-// A line pushes out the one that has its place, which a real cache may keep for longer.
 struct Cache {
-    std::array<CacheLine, kLines> lines;
+    std::map<uintptr_t, CacheLine> lines;
+    std::array<CacheLine*, kLines> shortcuts{};
+    int64_t fills = 0;
     AddressRange dirty{UINTPTR_MAX, 0};  // no line outside is
 
-    CacheLine& PlaceFor(uintptr_t address) { return lines[address / kLineBytes % kLines]; }
+    CacheLine*& ShortcutTo(uintptr_t address) { return shortcuts[address / kLineBytes % kLines]; }
+
+    // A new one has no address yet.
+    CacheLine& LineAt(uintptr_t address) {
+        CacheLine*& line = ShortcutTo(address);
+        if (line == nullptr || line->address != address) {
+            ForgetOldLines();
+            line = &lines.try_emplace(lines.end(), address)->second;
+        }
+        return *line;
+    }
+
+    void ForgetOldLines() {
+        if (lines.size() > 2 * kLinesFollowed) {
+            for (auto entry = lines.begin(); entry != lines.end();) {
+                entry = fills - entry->second.used_at > kLinesFollowed ? lines.erase(entry) : std::next(entry);
+            }
+            shortcuts = {};
+        }
+    }
+
+    // Once a whole cache of other lines has come, the harm depends on whether this one was pushed out.
+    bool IsRecent(const CacheLine& line) const { return fills - line.used_at < kLines; }
+
+    void Blame(Fault& fault, const CacheLine& line, int other_site) const {
+        const bool is_recent = IsRecent(line);
+        if (fault.other_site < 0 || is_recent) {
+            fault.severity = is_recent ? "error" : "warning";
+        }
+        fault.other_site = fault.other_site < 0 ? other_site : fault.other_site;
+    }
 };
 
 std::map<int64_t, Cache> caches;  // of the cores that are running
@@ -45,27 +79,28 @@ AddressRange InsideOf(Spot spot, int64_t bytes) {
     return {at(spot.offset), at(spot.offset + bytes)};
 }
 
-void CheckWrittenBack(int site, int64_t owner, Cache& cache, AddressRange range, bool writes) {
+void CheckWrittenBack(int site, int64_t owner, const Cache& cache, AddressRange range, bool writes) {
+    const uintptr_t start = std::max(range.start, cache.dirty.start) / kLineBytes * kLineBytes;
     const uintptr_t stop = std::min(range.stop, cache.dirty.stop);
-    for (uintptr_t at = std::max(range.start, cache.dirty.start) / kLineBytes * kLineBytes; at < stop;
-         at += kLineBytes) {
-        const CacheLine& line = cache.PlaceFor(at);
-        if (line.address != at || (line.dirty & (writes ? UINT64_MAX : BytesOf(at, range))) == 0) {
+    for (auto entry = start < stop ? cache.lines.lower_bound(start) : cache.lines.end();
+         entry != cache.lines.end() && entry->first < stop; ++entry) {
+        const auto& [at, line] = *entry;
+        if ((line.dirty & (writes ? UINT64_MAX : BytesOf(at, range))) == 0) {
             continue;
         }
         Fault& fault =
             Report(writes ? "cache_overwrites" : "cache_not_written_back", line.site, "What ", OperationAt(line.site),
                    " stores may still be in the cache when ", OperationAt(site), " at {other} ",
                    writes ? "writes to the same line" : "reads it", owner == core->number ? "." : " on another core.");
-        fault.other_site = fault.other_site < 0 ? site : fault.other_site;
+        cache.Blame(fault, line, site);
     }
 }
 
 void UseLine(int site, Cache& cache, uintptr_t at, Spot spot, AddressRange range, bool writes) {
-    CacheLine& line = cache.PlaceFor(at);
+    CacheLine& line = cache.LineAt(at);
     const auto* memory = reinterpret_cast<const uint8_t*>(at);
-    if (line.address != at) {
-        line = {at, 0, site, {}};
+    if (line.address != at || (writes && !cache.IsRecent(line))) {
+        line = {at, 0, site, ++cache.fills, {}};
         std::memcpy(line.held.data(), memory,
                     std::min<int64_t>(kLineBytes, spot.tensor->address + spot.tensor->bytes - memory));
     }
@@ -74,15 +109,15 @@ void UseLine(int site, Cache& cache, uintptr_t at, Spot spot, AddressRange range
         line.dirty |= bytes;
         line.site = site;
         cache.dirty = {std::min(cache.dirty.start, at), std::max(cache.dirty.stop, at + kLineBytes)};
-        return;
     }
     for (uint64_t left = spot.tensor->stored_to ? bytes & ~line.dirty : 0; left != 0; left &= left - 1) {
         if (const int byte = __builtin_ctzll(left); line.held[byte] != memory[byte]) {
             Fault& fault = Report("cache_stale", site, OperationAt(site), " reads bytes that have changed since ",
                                   OperationAt(line.site), " at {other} brought their line into the cache.");
-            fault.other_site = fault.other_site < 0 ? line.site : fault.other_site;
+            cache.Blame(fault, line, line.site);
         }
     }
+    line.used_at = cache.IsRecent(line) ? cache.fills : line.used_at;
 }
 
 }  // namespace
@@ -123,8 +158,9 @@ void PastCaches(int site, Spot spot, int64_t bytes, bool writes) {
 void CleanCacheLine(const void* address) {
     const uintptr_t at = reinterpret_cast<uintptr_t>(address) / kLineBytes * kLineBytes;
     const auto own = caches.find(core->number);
-    if (own != caches.end() && own->second.PlaceFor(at).address == at) {
-        own->second.PlaceFor(at).address = 0;
+    if (own != caches.end()) {
+        own->second.ShortcutTo(at) = nullptr;
+        own->second.lines.erase(at);
     }
 }
 

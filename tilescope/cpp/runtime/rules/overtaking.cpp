@@ -9,7 +9,8 @@
 namespace tilescope {
 namespace {
 
-constexpr size_t kMostInFlight = 16;  // a pipe's queue is not endless, and this bounds the work
+constexpr size_t kMostRecent = 16;
+constexpr size_t kMostOlderBursts = 1 << 20;
 
 int64_t FlightBytes(const Flight& flight) { return ((flight.bursts - 1) * flight.stride) + flight.length; }
 
@@ -20,16 +21,47 @@ bool HasRaceAt(int site) {
 
 }  // namespace
 
-Overtaking::Overtaking(Pipe pipe, Flight flight) : flight_(flight) {
-    std::vector<Flight>& flights = core->flights[Number(pipe)];
-    const Time settled = Settled(pipe);
-    const auto is_flying = [&](const Flight& earlier) { return earlier.time > settled; };
-    flights.erase(flights.begin(),
-                  std::find_if(flights.begin() + (flights.size() == kMostInFlight ? 1 : 0), flights.end(), is_flying));
+// A burst takes the place of those that it meets, which have been held against it already.
+void Flights::Age(int site) {
+    const Flight flight = recent.front();
+    recent.erase(recent.begin());
+    newest_older = flight.time;
+    for (int64_t burst = 0; WithValues() && flight.length > 0 && burst < flight.bursts; ++burst) {
+        if (older.size() >= kMostOlderBursts) {
+            Report("copies_unfollowed", site, "Over ", kMostOlderBursts, " bursts are under way on one pipe.");
+            return;
+        }
+        const uintptr_t start = flight.start + (burst * flight.stride);
+        const uintptr_t stop = start + flight.length;
+        auto entry = older.upper_bound(start);
+        while (entry != older.end() && entry->second.start < stop) {
+            Flight& met = entry->second;
+            if (met.start < start) {
+                older.emplace_hint(entry, start, met)->second.length = static_cast<int64_t>(start - met.start);
+            }
+            met.start = stop;
+            met.length = static_cast<int64_t>(entry->first - stop);
+            entry = met.length > 0 ? entry : older.erase(entry);
+        }
+        older.emplace_hint(entry, stop, Flight{flight.site, start, 1, flight.length, 0, flight.is_atomic, flight.time});
+    }
+}
+
+Overtaking::Overtaking(Pipe pipe, Flight flight)
+    : flight_(flight), flights_(core->flights[Number(pipe)]), settled_(Settled(pipe)) {
+    std::vector<Flight>& recent = flights_.recent;
+    const auto is_flying = [&](const Flight& earlier) { return earlier.time > settled_; };
+    recent.erase(recent.begin(), std::find_if(recent.begin(), recent.end(), is_flying));
+    if (flights_.newest_older <= settled_) {
+        flights_.older.clear();
+    }
+    if (recent.size() == kMostRecent) {
+        flights_.Age(flight.site);
+    }
     if (flight.bursts == 0 || flight.stride < 0 || flight.stride > INT32_MAX) {
         return;
     }
-    for (const Flight& earlier : flights) {
+    for (const Flight& earlier : flights_.recent) {
         const auto distance = static_cast<int64_t>(flight.start - earlier.start);
         if (distance < FlightBytes(earlier) && distance > -FlightBytes(flight) &&
             !(earlier.is_atomic && flight.is_atomic)) {
@@ -37,7 +69,18 @@ Overtaking::Overtaking(Pipe pipe, Flight flight) : flight_(flight) {
         }
     }
     flight.time = recorder.rows.size();
-    flights.push_back(flight);
+    flights_.recent.push_back(flight);
+}
+
+void Overtaking::CheckAgainstOlder(const uint8_t* into, const uint8_t* from, int64_t bytes) const {
+    const auto start = reinterpret_cast<uintptr_t>(into);
+    for (auto entry = flights_.older.upper_bound(start);
+         entry != flights_.older.end() && entry->second.start < start + bytes; ++entry) {
+        if (const Flight& earlier = entry->second;
+            earlier.time > settled_ && !(earlier.is_atomic && flight_.is_atomic)) {
+            CheckAgainst(earlier, into, from, bytes);
+        }
+    }
 }
 
 void Overtaking::CheckAgainst(const Flight& earlier, const uint8_t* into, const uint8_t* from, int64_t bytes) const {

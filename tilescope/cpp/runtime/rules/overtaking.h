@@ -3,6 +3,7 @@
 #define TILESCOPE_RUNTIME_OVERTAKING_H
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "../machine/clocks.h"
@@ -20,6 +21,15 @@ struct Flight {
     Time time = 0;
 };
 
+// A pipe's copies that nothing has waited for. Most kernels have a few. Of many, the older are kept burst by burst.
+struct Flights {
+    std::vector<Flight> recent;
+    std::map<uintptr_t, Flight> older;  // by their ends, and apart
+    Time newest_older = 0;
+
+    void Age(int site);
+};
+
 class Overtaking {
   public:
     // For the copy that was just issued.
@@ -30,12 +40,18 @@ class Overtaking {
         for (const Flight& earlier : rivals_) {
             CheckAgainst(earlier, into, from, bytes);
         }
+        if (!flights_.older.empty()) {
+            CheckAgainstOlder(into, from, bytes);
+        }
     }
 
   private:
     void CheckAgainst(const Flight& earlier, const uint8_t* into, const uint8_t* from, int64_t bytes) const;
+    void CheckAgainstOlder(const uint8_t* into, const uint8_t* from, int64_t bytes) const;
 
     Flight flight_;
+    Flights& flights_;
+    Time settled_;
     std::vector<Flight> rivals_;
 };
 

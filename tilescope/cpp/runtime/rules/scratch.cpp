@@ -19,8 +19,7 @@ int AsScratch(int site) {
     return recorder.sites[site].as_scratch;
 }
 
-void Spoil(int site, const Place& place, int64_t bytes) {
-    const Cells cells = Overwrite(site, place, bytes);
+void Spoil(int site, const Place& place, int64_t bytes, Cells cells) {
     if (cells.data == nullptr || bytes == 0) {
         return;
     }
@@ -32,9 +31,20 @@ void Spoil(int site, const Place& place, int64_t bytes) {
     std::memset(cells.shadow, kUnset, bytes);
 }
 
+void Spoil(int site, const Place& place, int64_t bytes) { Spoil(site, place, bytes, Overwrite(site, place, bytes)); }
+
 int64_t RoomFrom(const Place& place) {
     const Slot* slot = SlotOf(place);
     return slot == nullptr ? 0 : std::max<int64_t>(slot->at + slot->bytes - place.at, 0);
+}
+
+int64_t CheckedRoom(int site, const Operand& shared, int64_t bytes) {
+    const int64_t room = RoomFrom(shared.place);
+    if (room < bytes) {
+        Report("scratch_small", site, OperationAt(site), " needs ", bytes, " B of scratch space, but is given ", room,
+               " B.");
+    }
+    return room;
 }
 
 bool Harms(scratch::InPlace in_place, int source, Type type) {
@@ -131,12 +141,15 @@ void Workings::Finish() {
 }
 
 void UseForResults(int site, const Operand& shared, int64_t bytes) {
-    const int64_t room = RoomFrom(shared.place);
-    if (room < bytes) {
-        Report("scratch_small", site, OperationAt(site), " needs ", bytes, " B of scratch space, but is given ", room,
-               " B.");
+    Spoil(site, shared.place, std::min(bytes, CheckedRoom(site, shared, bytes)));
+}
+
+bool UseWhileDrained(int site, const Operand& shared, int64_t bytes, int64_t spoilt) {
+    const bool fits = CheckedRoom(site, shared, bytes) >= bytes;
+    if (fits && WithValues()) {
+        Spoil(site, shared.place, spoilt, core->Ub().Reach(shared.place.at, spoilt));
     }
-    Spoil(site, shared.place, std::min(bytes, room));
+    return fits;
 }
 
 bool BlameScratch(int source, int site) {

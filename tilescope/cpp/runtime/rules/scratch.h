@@ -43,6 +43,9 @@ class Workings {
 
 // The basic reductions keep a result for each repeat in their shared buffer, which may be one of their operands.
 void UseForResults(int site, const Operand& shared, int64_t bytes);
+// For a call that drains the pipes before and after. It needs `bytes`, and spoils the first `spoilt`. False if they
+// lack.
+bool UseWhileDrained(int site, const Operand& shared, int64_t bytes, int64_t spoilt);
 
 // If the unset bytes that reach `site` from `source` were overwritten there as scratch space, reports that.
 bool BlameScratch(int source, int site);

@@ -53,12 +53,13 @@ void GiveMutexBack(int id);
 bool NoteKernelType(const char* type, bool is_default, bool applies);
 void WaitForCores(const Call& call, bool of_both_kinds);
 void WaitThroughFlags(const Call& call, Global flags, int64_t count);
-void SignalBlockFlag(const Call& call, int64_t block, int64_t event);
-void AwaitBlockFlag(const Call& call, int64_t block, int64_t event);
+void SignalBlockFlag(const Call& call, Global flag, const Operand& scratch);
+void AwaitBlockFlag(const Call& call, Global flag, const Operand& scratch);
 void SignalCores(const Call& call, int mode, Pipe pipe, int64_t flag);
 void AwaitCores(const Call& call, Pipe pipe, int64_t flag);
-void PassTurn(const Call& call);
-void AwaitTurn(const Call& call);
+void PrepareTurns(const Call& call, Global flags, const Operand& scratch);
+void PassTurn(const Call& call, Global flags, const Operand& scratch);
+void AwaitTurn(const Call& call, Global flags, const Operand& scratch);
 
 // Buffers and queues
 enum class Memory : uint8_t { kUb, kL1, kL0A, kL0B, kL0C, kBias, kFixpipe };  // as in families.py

@@ -16,8 +16,6 @@
 namespace tilescope {
 namespace {
 
-constexpr int64_t kPastL2Flag = 128;
-
 // A copy's sizes, in bytes.
 struct Shape {
     int64_t bursts = 0;

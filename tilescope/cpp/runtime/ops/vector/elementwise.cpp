@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <limits>
 #include <numeric>
 #include <vector>
 
@@ -50,8 +51,25 @@ void Fill(Cells cells, const Operand& value, int64_t bytes) {
     MarkAll(cells, bytes, false);
 }
 
+template <typename Bits>
+void SaturateBits(void* values, int64_t count, Bits infinity) {
+    constexpr Bits kMagnitude = std::numeric_limits<Bits>::max() / 2;
+    for (int64_t lane = 0; lane < count; ++lane) {
+        Bits bits = 0;
+        std::memcpy(&bits, static_cast<Bits*>(values) + lane, sizeof(bits));
+        if ((bits & kMagnitude) >= infinity) {
+            bits = (bits & kMagnitude) == infinity ? bits - 1 : 0;
+        }
+        std::memcpy(static_cast<Bits*>(values) + lane, &bits, sizeof(bits));
+    }
+}
+
+// The 310s have no other mode, for float too.
 void Saturate(const Operand& dst, Cells cells, int64_t count) {
-    if (((core->control >> kFloatOverflowBit) & 1U) == 0) {
+    const bool always = Is310P() || Is310B();
+    if (always && dst.type == Type::kFloat) {
+        SaturateBits<uint32_t>(cells.data, count, 0x7F800000);
+    } else if (always || ((core->control >> kFloatOverflowBit) & 1U) == 0) {
         SaturateFloats(dst.type, cells.data, count);
     }
 }
@@ -194,14 +212,8 @@ void FillSteps(const Call& call, const Lanes& lanes, const Operand& dst, const O
 }
 
 void SaturateFloats(Type type, void* values, int64_t count) {
-    const uint16_t infinity = type == Type::kHalf ? 0x7C00 : 0x7F80;
-    for (int64_t lane = 0; lane < count && (type == Type::kHalf || type == Type::kBFloat16); ++lane) {
-        uint16_t bits = 0;
-        std::memcpy(&bits, static_cast<uint8_t*>(values) + (2 * lane), 2);
-        if ((bits & 0x7FFFU) >= infinity) {
-            bits = (bits & 0x7FFFU) == infinity ? bits - 1 : 0;
-        }
-        std::memcpy(static_cast<uint8_t*>(values) + (2 * lane), &bits, 2);
+    if (type == Type::kHalf || type == Type::kBFloat16) {
+        SaturateBits<uint16_t>(values, count, type == Type::kHalf ? 0x7C00 : 0x7F80);
     }
 }
 
