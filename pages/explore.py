@@ -72,7 +72,8 @@ def _explore(form: case_form.Form, plan: Plan) -> None:
     if view["finding"]:
         with suppress(Rejected), frame.working():  # which is told below
             runs.report_of(plan)
-    seen, known = focus.follow(plan), runs.known_report(plan)
+    known = runs.known_report(plan)  # first, since another tab may finish the checks at any moment
+    seen = focus.follow(plan)
     heading = headline.Headline(seen, known)
     if cube := describe.cube_cores(plan):  # which only the kernel's run can tell
         st.sidebar.caption(frame.plain(cube), help=frame.plain(term("Cube")))

@@ -1,6 +1,7 @@
 """Mounts the scripts of pages/static/, which pages/routes.py serves."""
 
 import json
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -10,10 +11,22 @@ import streamlit as st
 from pages.parts.frame import explained
 
 # The data travels as bytes, since Streamlit would load pandas to ask whether a dict holds a table.
+# Imports that wait for one file end in any order, so older data may arrive after newer.
 _LOADER = """export default async component => {
   const script = await import(new URL("tilescope/%s.js", location.href));
-  return script.default({...component, data: JSON.parse(new TextDecoder().decode(component.data))});
+  const [changedAt, data] = JSON.parse(new TextDecoder().decode(component.data));
+  if (changedAt < component.parentElement.changedAt) return;
+  component.parentElement.changedAt = changedAt;
+  return script.default({...component, data});
 };"""
+
+
+def _stamped(key: str, data: Mapping[str, Any]) -> bytes:
+    """The data, after the time at which it last changed. So the same data is no news to the browser."""
+    text, last = json.dumps(dict(data)), st.session_state.setdefault("script_data", {})
+    if key not in last or last[key][0] != hash(text):
+        last[key] = hash(text), time.time()
+    return f"[{last[key][1]},{text}]".encode()
 
 
 def mount(script: str, key: str, data: Mapping[str, Any], **listeners: Callable[[Any], object] | None) -> None:
@@ -29,4 +42,4 @@ def mount(script: str, key: str, data: Mapping[str, Any], **listeners: Callable[
         f"on_{event}_change": partial(hear, event, listener) for event, listener in listeners.items() if listener
     }
     component = st.components.v2.component(f"tilescope_{script}", js=_LOADER % script, isolate_styles=False)
-    component(key=key, data=json.dumps(dict(data)).encode(), **callbacks)
+    component(key=key, data=_stamped(key, data), **callbacks)

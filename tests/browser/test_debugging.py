@@ -17,6 +17,20 @@ def test_a_finding_selects_its_tile_and_marks_its_elements(app):
         assert "uninitialised_read" in app.traces(key)
 
 
+def test_the_maps_mark_a_fault_though_their_script_arrives_after_the_verdict(app):
+    held = []
+    app.page.route("**/chart.js", lambda request: held.append(request))
+    for rows in (1224, 1226):  # the browser ends waiting imports in a random order
+        app.page.goto(f"{app.url}/?op=upsample_nearest&x=1,3,{rows},224&format=NCHW&output_size=612,112&view.tab=Findings")
+        app.page.get_by_role("button", name="Show").first.wait_for()
+        while not held:
+            app.page.wait_for_timeout(50)
+        held.pop().continue_()
+        app.plot("per_tile").wait_for()
+        app.settle()
+        assert "uninitialised_read" in app.traces("per_core") and "uninitialised_read" in app.traces("per_tile")
+
+
 def test_an_edit_runs_lives_in_the_link_and_resets(app):
     app.open("/?op=round&x=65537&view.tab=Tiling data").type("ubTailOfTailBlock", "100")
     assert app.params["edit"] == "ubTailOfTailBlock:100"
