@@ -21,7 +21,9 @@ def test_the_maps_mark_a_fault_though_their_script_arrives_after_the_verdict(app
     held = []
     app.page.route("**/chart.js", lambda request: held.append(request))
     for rows in (1224, 1226):  # the browser ends waiting imports in a random order
-        app.page.goto(f"{app.url}/?op=upsample_nearest&x=1,3,{rows},224&format=NCHW&output_size=612,112&view.tab=Findings")
+        app.page.goto(
+            f"{app.url}/?op=upsample_nearest&x=1,3,{rows},224&format=NCHW&output_size=612,112&view.tab=Findings"
+        )
         app.page.get_by_role("button", name="Show").first.wait_for()
         while not held:
             app.page.wait_for_timeout(50)

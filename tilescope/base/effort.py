@@ -1,10 +1,10 @@
 """Lets a search give each of its many runs less than one run on its own would get."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
 from tilescope.base import limits
+from tilescope.base.context import setting
 
 _seconds: ContextVar[float] = ContextVar("kernel_seconds", default=limits.KERNEL_SECONDS)
 
@@ -14,10 +14,5 @@ def kernel_seconds() -> float:
     return _seconds.get()
 
 
-@contextmanager
-def at_most(seconds: float) -> Iterator[None]:
-    token = _seconds.set(seconds)
-    try:
-        yield
-    finally:
-        _seconds.reset(token)
+def at_most(seconds: float) -> AbstractContextManager[None]:
+    return setting(_seconds, seconds)

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from tilescope.base import limits, progress, words
+from tilescope.base.context import setting
 from tilescope.base.translation import phrase
 
 _TELL_EVERY_SECONDS = 0.25
@@ -80,9 +81,5 @@ def admitted(elements: int, key: Hashable = None) -> Iterator[dict[Any, Any]]:
     if elements <= limits.UNQUEUED_ELEMENTS or _has_turn.get():
         yield {}
         return
-    with (_HUGE if elements > limits.MIDDLING_ELEMENTS else _MIDDLING).turn(key) as cache:
-        token = _has_turn.set(True)
-        try:
-            yield cache
-        finally:
-            _has_turn.reset(token)
+    with (_HUGE if elements > limits.MIDDLING_ELEMENTS else _MIDDLING).turn(key) as cache, setting(_has_turn, True):
+        yield cache

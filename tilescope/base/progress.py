@@ -1,8 +1,10 @@
 """Lets long work tell whoever is waiting how far it is. The listener may raise to stop it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+
+from tilescope.base.context import setting
 
 Listener = Callable[[str, float], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
@@ -13,13 +15,8 @@ def report(task: str, done: float) -> None:
         listener(task, done)
 
 
-@contextmanager
-def listening(listener: Listener) -> Iterator[None]:
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
+def listening(listener: Listener) -> AbstractContextManager[None]:
+    return setting(_listener, listener)
 
 
 @contextmanager

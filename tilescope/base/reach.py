@@ -1,10 +1,12 @@
 """Lets a search learn which of a kernel's lines its runs reach. A run on its own is not slowed by it."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from itertools import groupby
 from typing import NamedTuple
+
+from tilescope.base.context import setting
 
 Line = tuple[str, int]  # its file is relative to the operator's folder
 
@@ -54,10 +56,5 @@ def current() -> Reach | None:
     return _current.get()
 
 
-@contextmanager
-def noted_in(reach: Reach) -> Iterator[None]:
-    token = _current.set(reach)
-    try:
-        yield
-    finally:
-        _current.reset(token)
+def noted_in(reach: Reach) -> AbstractContextManager[None]:
+    return setting(_current, reach)

@@ -4,12 +4,14 @@ Pages and figures call `tr`. The engine speaks English, since its results are sh
 records, but what it says through `phrase` can be translated later.
 """
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from tilescope.base.context import setting
 
 LANGUAGES = {"en": "English", "zh": "中文"}
 CATALOGUES = Path(__file__).parents[1] / "locale"
@@ -62,13 +64,8 @@ def language() -> str:
     return _language.get()
 
 
-@contextmanager
-def speaking(chosen: str) -> Iterator[None]:
-    token = _language.set(chosen)
-    try:
-        yield
-    finally:
-        _language.reset(token)
+def speaking(chosen: str) -> AbstractContextManager[None]:
+    return setting(_language, chosen)
 
 
 @cache

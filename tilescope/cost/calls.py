@@ -64,8 +64,8 @@ def time_calls(plan: Plan, graph: CallGraph) -> TimedCalls:
 
 def _follows_its_like(graph: CallGraph, tensor: Array) -> Array:
     """The copies of a loop, issued back to back, pay the latency once."""
-    order, follows = np.argsort(graph.lane, kind="stable"), np.zeros(len(tensor), bool)
-    follows[order[1:]] = np.all([np.diff(column[order]) == 0 for column in (graph.lane, graph.site, tensor)], axis=0)
+    previous = graph.previous_on_lane()
+    follows: Array = (previous >= 0) & (graph.site[previous] == graph.site) & (tensor[previous] == tensor)
     follows[graph.waiter] = False
     return follows
 

@@ -32,8 +32,7 @@ def critical_path(graph: CallGraph, played: Played, core: int) -> CriticalPath |
 
 def stalls(graph: CallGraph, played: Played) -> Array:
     """How long each call's lane stood idle before it."""
-    order, free = np.argsort(graph.lane, kind="stable"), np.zeros(len(graph.lane))
-    free[order[1:]] = played.ends[order[:-1]] * (np.diff(graph.lane[order]) == 0)
+    free = np.r_[played.ends, 0][graph.previous_on_lane()]
     return np.asarray(np.where(played.wait >= 0, played.ends - played.lengths - free, 0))
 
 

@@ -38,11 +38,12 @@ def _buffers(schedule: Schedule, memory: Memory, used: int, budget: int, row: in
             slot.buffer.n_bytes,
             CATEGORIES[names.index(slot.buffer.name) % len(CATEGORIES)],
             "/" if slot.half % 2 else "",
+            slot.buffer.depth,
         )
         for slot in schedule.slots_in(memory)
     ]
-    labels, starts, sizes, colours, patterns = map(
-        list, zip(*parts, (tr("free"), used, max(0, budget - used), NEUTRAL, ""), strict=True)
+    labels, starts, sizes, colours, patterns, depths = map(
+        list, zip(*parts, (tr("free"), used, max(0, budget - used), NEUTRAL, "", 1), strict=True)
     )
     halves = "<br>" + tr("Ping and pong take turns: one is copied while the other is computed on.")
     return _bar(
@@ -56,9 +57,8 @@ def _buffers(schedule: Schedule, memory: Memory, used: int, budget: int, row: in
         textangle=0,
         textfont={"color": ["white"] * len(parts) + ["#888"]},
         hovertext=[
-            f"<b>{label}</b><br>{tr('{size:,} B from address {address:,}', size=n, address=at)}"
-            + halves * label.endswith((" ping", " pong"))
-            for label, at, n in zip(labels, starts, sizes, strict=True)
+            f"<b>{label}</b><br>{tr('{size:,} B from address {address:,}', size=n, address=at)}" + halves * (depth == 2)
+            for label, at, n, depth in zip(labels, starts, sizes, depths, strict=True)
         ],
         marker={
             "color": colours,

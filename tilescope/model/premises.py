@@ -16,7 +16,6 @@ class Subject(Enum):
     OUTPUT_CONTENTS = "output contents"  # at the launch
     INPUT_VALUES = "input values"
     WRAPPER = "wrapper"
-    CHIP_RULE = "chip rule"
     STAND_IN = "stand-in"
 
 

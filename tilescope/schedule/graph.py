@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from tilescope.base.arithmetic import Array
 
 
@@ -20,3 +22,9 @@ class CallGraph(NamedTuple):
     awaited: Array  # a call or, from the number of calls on, an entry of `meetings`
     wait_site: Array  # -1 if the call is only issued later
     meetings: list[Array]  # calls of several cores, all of which must be over
+
+    def previous_on_lane(self) -> Array:
+        """For each call, the one before it on its lane, or -1."""
+        order, previous = np.argsort(self.lane, kind="stable"), np.full(len(self.lane), -1)
+        previous[order[1:]] = np.where(np.diff(self.lane[order]) == 0, order[:-1], -1)
+        return previous
