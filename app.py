@@ -29,6 +29,7 @@ _FIRST = "explore"
 
 def show(name: str) -> None:
     binder.begin(name)
+    language.follow_link()
     with speaking(language.current()):
         language.switch()
         saves.follow()

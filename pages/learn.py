@@ -5,12 +5,11 @@ from functools import partial
 import streamlit as st
 
 from pages.parts import binder, case_form, frame, lesson_quiz, lesson_views
-from pages.parts.language import choose
 from pages.parts.lesson_progress import progress
 from pages.parts.lesson_quiz import CONTROLS, QUIZ
 from pages.parts.lesson_views import VIEW, filled, plainly
 from tilescope.base.errors import Rejected
-from tilescope.base.translation import LANGUAGES, language, tr
+from tilescope.base.translation import language, tr
 from tilescope.lessons import GLOSSARY, Course, course, glossary
 from tilescope.lessons.facts import Facts, Setting
 from tilescope.lessons.lesson import Lesson
@@ -19,10 +18,6 @@ _PAGE = binder.Section()
 
 
 def show() -> None:
-    if _PAGE["lang"]:  # a teacher's link
-        choose(_PAGE.one_of("lang", LANGUAGES, language()))
-        _PAGE.change(lang=None)
-        st.rerun()
     found = course(language=language())
     if not (_PAGE["lesson"] or CONTROLS.params or QUIZ.params or VIEW.params):
         _resume(found)

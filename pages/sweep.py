@@ -17,7 +17,7 @@ from tilescope.base.translation import phrase, tr
 from tilescope.cost import CAVEAT
 from tilescope.figures.sweeps import curves, point_under, sweep_map
 from tilescope.search.comparing import compare_link
-from tilescope.search.measures import MEASURES
+from tilescope.search.measures import MEASURES, measured
 from tilescope.search.sweep.spans import ValueRange, usual_range
 from tilescope.search.sweep.sweeping import CURVE_POINTS, MAP_POINTS, MOST_POINTS, Sweep, influential_variables
 from tilescope.search.variables import Variable, find_variable
@@ -89,12 +89,19 @@ def _controls(case: Case) -> tuple[dict[str, Any], str]:
         )
         points = _settings.text("points", tr("Points"), help=about, placeholder=str(usual), width=100)
         if y:
-            colours = {"": tr("mode")} | {name: tr(measure.label) for name, measure in MEASURES.items()}
+            colours = {"": tr("mode")} | {name: tr(MEASURES[name].label) for name in measured(_multiplies(case))}
             colour = _settings.choice("colour", tr("Colour by"), colours, help=tr("Figures take longer."), width=220)
             marks = {"": tr("refusals"), "faults": tr("refusals and faults")}
             check = _settings.choice("check", tr("Mark"), marks, help=tr("Faults take longest."), width=190)
     detail = check or ("figures" if colour else "modes")
     return {"vary": vary, "points": points or None, "detail": detail if y else None}, colour
+
+
+def _multiplies(case: Case) -> bool:
+    try:
+        return remembered("multiplies", repr(case), lambda: tilescope.plan(case).schedule.multiplies)
+    except Rejected:
+        return False
 
 
 def _follow(case: Case, known: Collection[str]) -> None:

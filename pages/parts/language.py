@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.parts import binder
 from tilescope.base.translation import LANGUAGES, language, tr
 
 _COOKIE = "tilescope_language"
@@ -16,6 +17,15 @@ def current() -> str:
 
 def choose(name: str) -> None:
     st.session_state["language"] = name
+
+
+def follow_link() -> None:
+    """A teacher's link to any page may choose the language, as `lang=zh` or `lang=zh-CN`."""
+    page = binder.Section()
+    if (asked := page["lang"].lower().partition("-")[0]) in LANGUAGES:
+        choose(asked)
+        page.replace((name, value) for name, value in page.params if name != "lang")
+        st.rerun()
 
 
 def script() -> str:

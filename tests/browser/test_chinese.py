@@ -34,5 +34,5 @@ def test_chinese_comes_from_the_browser_is_on_every_page_and_gives_way_to_a_choi
 
         app.press("English").reload()
         expect(app.page.get_by_role("tab", selected=True)).to_have_text("Findings")
-        expect(app.open("/learn?lang=zh").press("探索", role="link").summary).to_contain_text("没有错误")
+        expect(app.open("/?op=round&x=1000&lang=zh").summary).to_contain_text("没有错误")
         app.assert_sound()

@@ -1,11 +1,12 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from recorded import records
 
-from tilescope.cli import main
+from tilescope.cli import left_out, main
 
 
 @pytest.fixture
@@ -68,3 +69,15 @@ def test_planning_loads_no_heavy_library():
         "print(sorted({'streamlit', 'plotly', 'pandas', 'ml_dtypes'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.endswith("[]\n")
+
+
+def test_a_folder_names_the_code_in_it_that_it_does_not_load(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "operators").mkdir()
+    for line in ("new operators/add_custom --cpp", "new operators/scale", "new operators/first --asc"):
+        assert command(line)[0] == 0
+    (tmp_path / "operators/gen_data.py").write_text("import numpy\n")
+    left_out.tell_of(Path("operators"), [Path("operators")])
+    assert command("ops")[2].endswith("Add --ops operators/first.asc --ops operators/scale.py.\n")
+    left_out.tell_of(Path("operators"), [Path("operators"), Path("operators/first.asc"), Path("operators/scale.py")])
+    assert command("ops")[2] == ""

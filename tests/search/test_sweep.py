@@ -216,3 +216,14 @@ def test_cliffs_rank_by_time():
     cliffs = tilescope.sweep({"op": "round", "inputs": {"x": [1]}}, {"x": "1..200000"}, points=16).cliffs
     ratios = [round(cliff.time_ratio, 2) for cliff in cliffs]
     assert ratios == sorted(ratios, reverse=True) and cliffs[-1].value == 65537
+
+
+def test_a_sweep_of_a_base_block_keeps_to_the_values_that_are_taken_and_draws_l0c():
+    matmul = Case("textbook_matmul", inputs={"a": [1024, 1024], "b": [1024, 1024]})
+    swept = tilescope.sweep(matmul, "base_m")
+    assert swept.spans[0].values[:3] == (16, 32, 64) and not any(point.rejected for point in swept.curve)
+    (overflow,) = [cliff for cliff in swept.cliffs if cliff.after.faults and not cliff.before.faults]
+    assert overflow.after.values["base_m"] - overflow.before.values["base_m"] == 16
+    drawn = {trace.name: trace.y for trace in curves(swept).data}
+    assert "UB filled" not in drawn and 0 < drawn["L0C filled"][0] < drawn["L0C filled"][1]
+    assert any(cliff.after.rejected for cliff in tilescope.sweep(matmul, {"base_m": "16..32"}).cliffs)

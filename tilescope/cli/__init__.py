@@ -6,9 +6,10 @@ import os
 import pkgutil
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from tilescope.base.errors import BadInput, Rejected
-from tilescope.cli import commands, console, own_tests
+from tilescope.cli import commands, console, left_out, own_tests
 from tilescope.cli.arguments import Commands
 from tilescope.cli.progress import progress_line
 from tilescope.engine.loading import load_operators
@@ -47,6 +48,9 @@ def _dispatch(argv: list[str]) -> int:
     if argv and argv[0] not in known.parsers and _is_path(argv[0]):
         argv = ["--ops", *argv]
     early, rest = shared.parse_known_args(argv)
+    named = [Path(path).expanduser() for path in early.ops]
+    for path in named:
+        left_out.tell_of(path, named)
     with progress_line():
         tests = own_tests.named_in(early)
         loaded = [name for path in early.ops for name in load_operators(path, early.include, early.define, **tests)]

@@ -97,12 +97,15 @@ def _cells(row: OperatorHunt) -> Iterator[tuple[str, ...]]:
     head = row.op, status, f"{row.hunt.tries:,}"
     if not row.hunt.faults:
         yield *head, "", ""
-    for number, find in enumerate(row.hunt.faults):
+    told: dict[tuple[str, str], None] = {}  # finds at two lines would read the same here
+    for find in row.hunt.faults:
         notes = [
             note for note, holds in (("size limit", find.is_size_limit), ("not minimal", not find.minimal)) if holds
         ]
         case = str(find.case).removeprefix(find.case.operator.label).strip()
-        yield *(("", "", "") if number else head), find.name, case + (f" ({', '.join(notes)})" if notes else "")
+        told[find.name, case + (f" ({', '.join(notes)})" if notes else "")] = None
+    for number, fault in enumerate(told):
+        yield *(("", "", "") if number else head), *fault
 
 
 def total(rows: Sequence[OperatorHunt], n_operators: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from tilescope.base.arithmetic import Array
 from tilescope.base.families import Memory, Pipe
 from tilescope.cost.memory import delivery_ns, pressure, representative_cores, slowdown_of
-from tilescope.cost.work import Costs, costs_of, depth_in
+from tilescope.cost.work import Costs, costs_of
 from tilescope.host.planning import Plan
 from tilescope.schedule.events import Events, Kind
 from tilescope.schedule.protocol import Schedule
@@ -34,9 +34,9 @@ def stages(schedule: Schedule, busy: Array) -> tuple[Array, Array, Array]:
     """Loading, computing and storing."""
     computing, storing = busy[Pipe.V] + busy[Pipe.S], busy[Pipe.MTE3]
     if schedule.mix.cube:
-        feeds_ahead = min(depth_in(schedule, Memory.L0A), depth_in(schedule, Memory.L0B)) > 1
+        feeds_ahead = min(schedule.depth_in(Memory.L0A), schedule.depth_in(Memory.L0B)) > 1
         computing = computing + (np.maximum if feeds_ahead else np.add)(busy[Pipe.MTE1], busy[Pipe.M])
-        if depth_in(schedule, Memory.L0C) > 1:
+        if schedule.depth_in(Memory.L0C) > 1:
             storing = storing + busy[Pipe.FIX]
         else:
             computing += busy[Pipe.FIX]

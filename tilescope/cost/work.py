@@ -89,10 +89,6 @@ def least_multiplying_ns(schedule: Schedule) -> Array:
     return np.asarray(cycles * 1000 / schedule.case.chip.mhz)
 
 
-def depth_in(schedule: Schedule, memory: Memory) -> int:
-    return min((buffer.depth for buffer in schedule.buffers if buffer.memory == memory), default=1)
-
-
 def is_double_buffered(schedule: Schedule) -> bool:
     """Judged by the buffer that most data passes through: a small single one, for weights say, hardly stalls."""
     events = schedule.summary

@@ -16,13 +16,13 @@ from tilescope.figures import cells
 from tilescope.figures.cells import Trace
 from tilescope.figures.modes import mode_colour
 from tilescope.figures.style import ACCENT, FAULT, FILL_SCALE, axis, make_figure, stepped
-from tilescope.search.measures import MEASURES, TIME
+from tilescope.search.measures import MEASURES, TIME, measured
 from tilescope.search.sweep.points import Point
 from tilescope.search.sweep.spans import ValueRange
 from tilescope.search.sweep.sweeping import Sweep
 
 _NO_PLAN = "#a0a0a0"
-_SHARES = ("balance", "ub_fill")
+_SHARES = ("balance", "ub_fill", "l0c_fill")
 _UNITS = {"median_transfer_bytes": ", B", TIME: ", µs"}
 _WIDE_RANGING = ("median_transfer_bytes", "transfers", TIME)
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False, "itemdoubleclick": False}
@@ -32,7 +32,6 @@ _MARKS = {
     phrase("fault"): {"symbol": "x", "size": 7, "color": FAULT, "line": {"color": "white", "width": 0.6}},
 }
 _STRIP, _GAP = 0.07, 0.03  # of the height: the strip of modes, and the space between curves
-_CLIFFS_MARKED = len(MEASURES)
 _HOVER_CHARACTERS = 36  # for each cell of a map, which bounds the figure's size
 
 
@@ -55,21 +54,22 @@ def curves(sweep: Sweep, height: int = 490) -> go.Figure:
     traces = [strip, *_legend(colours), *_marks(points, x, np.zeros(len(x)))]
     layout: dict[str, Any] = {"yaxis": {"domain": [1 - _STRIP, 1], "visible": False, "fixedrange": True}}
     shapes, notes = _bands(span, points, x, colours)
-    pitch = (1 - _STRIP) / len(MEASURES)
-    for row, name in enumerate(MEASURES):
+    names = measured(any("l0c_fill" in point.figures for point in points))
+    pitch = (1 - _STRIP) / len(names)
+    for row, name in enumerate(names):
         bottom, y = max(0, 1 - _STRIP - (row + 1) * pitch), _values(points, name)
         traces.append(_curve(name, x, y) | {"yaxis": f"y{row + 2}"})
         layout[f"yaxis{row + 2}"] = _scale(name, y) | {"domain": [bottom, bottom + pitch - _GAP]}
         place = {"xref": "paper", "yref": "paper", "x": 1, "y": bottom + pitch / 2, "xanchor": "left", "xshift": 4}
         title = "<b>{}</b>".format(_title(name).replace(" ", "<br>", len(_title(name)) > 12))
         notes.append({"text": title, "showarrow": False, "align": "left", "yanchor": "middle", **place})
-    for rank, cliff in enumerate(sweep.cliffs[:_CLIFFS_MARKED]):
+    for rank, cliff in enumerate(sweep.cliffs[: len(names)]):
         at = float(_positions(span, [cliff.after])[0])
         line = {"color": "rgba(128,128,128,0.9)", "width": 1, "dash": "dot"}
         shapes.append({"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1 - _STRIP, "line": line})
         # Each number takes the gap above another curve, so that those of close cliffs do not collide.
         notes.append(_note(span, at, 1 - _STRIP - rank * pitch - _GAP / 2, f"#{rank + 1}") | {"xanchor": "left"})
-    across = axis(escape(tr(span.variable.label)), anchor=f"y{len(MEASURES) + 1}", type="log" if span.log else "linear")
+    across = axis(escape(tr(span.variable.label)), anchor=f"y{len(names) + 1}", type="log" if span.log else "linear")
     across["minorloglabels"] = "complete"
     if span.variable.kind == "choice":
         across |= cells.cell_axis(tr(span.variable.label), [*map(escape, values)]) | {"dtick": 1, "automargin": True}
@@ -98,7 +98,8 @@ def sweep_map(sweep: Sweep, figure: str | None = None, height: int = 470) -> go.
     else:
         paint, show = _shades(figure, _values(points, figure).reshape(shape)), MEASURES[figure].show
         texts = [
-            f"{show(point.figures[figure])}, {_state(point)}" if point.figures else _state(point) for point in points
+            f"{show(point.figures[figure])}, {_state(point)}" if figure in point.figures else _state(point)
+            for point in points
         ]
     if len(points) > 64 * 64:
         texts = [text[:_HOVER_CHARACTERS] for text in texts]

@@ -153,6 +153,9 @@ class Schedule(ABC):
     def bytes_used(self, memory: Memory) -> int:
         return max((slot.address + slot.buffer.n_bytes for slot in self.slots_in(memory)), default=0)
 
+    def depth_in(self, memory: Memory) -> int:
+        return min((buffer.depth for buffer in self.buffers if buffer.memory == memory), default=1)
+
     @property
     def multiplies(self) -> bool:
         """Whether a Cube core makes a matrix product."""

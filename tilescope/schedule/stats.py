@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tilescope.base.arithmetic import Array
+from tilescope.base.families import Memory
 from tilescope.schedule.events import Kind, totals
 from tilescope.schedule.protocol import Schedule
 
@@ -39,6 +40,7 @@ class Stats:
     tile_fill: float  # of its buffer, for the mean tile
     ub_bytes_used: int
     ub_fill: float  # of the budget: the share that is reserved, times tile_fill
+    l0c_fill: float  # by the sums of the mean matrix product, in each half of their buffer; 0 if there is none
     transfers: int
     bytes_moved: int
     median_transfer_bytes: int
@@ -75,6 +77,7 @@ def measure(schedule: Schedule) -> Stats:
         tile_fill=tile_fill,
         ub_bytes_used=schedule.ub_bytes_used,
         ub_fill=tile_fill * schedule.ub_bytes_used / max(1, schedule.case.ub_bytes),
+        l0c_fill=_l0c_fill(schedule) if schedule.multiplies else 0.0,
         transfers=int(calls.sum()),
         bytes_moved=int(traffic.n_bytes.sum()),
         median_transfer_bytes=_weighted_median(call_bytes, calls),
@@ -82,6 +85,12 @@ def measure(schedule: Schedule) -> Stats:
         traffic=traffic,
         shares=shares,
     )
+
+
+def _l0c_fill(schedule: Schedule) -> float:
+    products = schedule.summary.take(schedule.summary.of(Kind.MMAD))
+    n_bytes = np.average(products.call_bytes, weights=products.times) * schedule.depth_in(Memory.L0C)
+    return float(min(1, n_bytes / schedule.case.cube_bytes[Memory.L0C.name]))
 
 
 def _weighted_median(values: Array, weights: Array) -> int:

@@ -26,11 +26,18 @@ MEASURES = {
     "cores_used": Measure(phrase("cores used"), str),
     "balance": Measure(phrase("balance"), words.percent),
     "ub_fill": Measure(phrase("UB filled"), words.percent),
+    "l0c_fill": Measure(phrase("L0C filled"), words.percent),
     "median_transfer_bytes": Measure(phrase("median transfer"), words.size),
     "transfers": Measure(phrase("transfers"), "{:,}".format, is_cost=True),
     TIME: Measure(phrase("estimated time"), duration, is_cost=True),
 }
 
 
+def measured(multiplies: bool) -> list[str]:
+    """A matmul's tiles fill L0C, where those of other kernels fill UB."""
+    return [name for name in MEASURES if name != ("ub_fill" if multiplies else "l0c_fill")]
+
+
 def figures_of(plan: Plan) -> dict[str, float]:
-    return {name: estimate(plan).microseconds if name == TIME else getattr(plan.stats, name) for name in MEASURES}
+    names = measured(plan.schedule.multiplies)
+    return {name: estimate(plan).microseconds if name == TIME else getattr(plan.stats, name) for name in names}

@@ -9,11 +9,9 @@ from tilescope.base.errors import Rejected
 from tilescope.base.families import FAMILIES, Memory
 from tilescope.base.translation import phrase, tr
 from tilescope.checks import Finding, Report
-from tilescope.cost.work import depth_in
 from tilescope.engine.running import Run
 from tilescope.host.planning import Plan
 from tilescope.model.premises import Cause
-from tilescope.schedule.events import Kind
 from tilescope.verify.tolerance import tolerance_of
 
 
@@ -78,7 +76,7 @@ def key_figures(plan: Plan) -> dict[str, str]:
         used = tr("{used:,} of {cores:,}", used=stats.cube_cores_used, cores=plan.case.cube_cores)
         cores, filled = (
             {phrase("Cube cores used"): used},
-            {phrase("L0C filled"): figure(words.percent(_l0c_fill(plan)))},
+            {phrase("L0C filled"): figure(words.percent(stats.l0c_fill))},
         )
     return {
         **cores,
@@ -87,14 +85,6 @@ def key_figures(plan: Plan) -> dict[str, str]:
         phrase("Median transfer"): figure(words.size(stats.median_transfer_bytes), stats.transfers),
         phrase("Transfers"): figure(words.large(stats.transfers)),
     }
-
-
-def _l0c_fill(plan: Plan) -> float:
-    """By the sums of the average product, in each half of their buffer."""
-    events = plan.schedule.summary
-    products = events.take(events.of(Kind.MMAD))
-    n_bytes = np.average(products.call_bytes, weights=products.times) * depth_in(plan.schedule, Memory.L0C)
-    return float(min(1, n_bytes / plan.case.cube_bytes[Memory.L0C.name]))
 
 
 def field_rows(plan: Plan) -> list[dict[str, str]]:

@@ -25,7 +25,7 @@ def growth(before: Point, after: Point) -> float:
 
 def worsening(name: str, before: Point, after: Point) -> float:
     """The share by which a figure gets worse: 0.2 if it falls by a fifth or, for a cost, rises by one."""
-    if not (before.figures and after.figures):
+    if name not in before.figures or name not in after.figures:
         return 0
     measure = MEASURES[name]
     factor = measure.factor(before.figures[name], after.figures[name], growth(before, after) if measure.is_cost else 1)

@@ -98,8 +98,14 @@ class Narrower:
                 start = max(1, low)
                 steps = math.ceil(_PROBES_PER_OCTAVE * math.log2(high / start))
                 probes = {round(start * (high / start) ** (step / steps)) for step in range(low >= 1, steps)}
-                yield from sorted(probe for probe in probes if low < probe < high)
+                inside = sorted(probe for probe in probes if low < probe < high)
+                yield from (probe for probe in inside if not self._is_unasked_refusal(line, low, probe, high))
             yield high
+
+    def _is_unasked_refusal(self, line: _Line, low: Any, probe: Any, high: Any) -> bool:
+        """Whoever lists 16, 32 and 64 need not be told that 17 is refused."""
+        points = (self._point(line, value, "modes").rejected for value in (low, high, probe))
+        return self._spans[line.axis].is_listed and [*map(bool, points)] == [False, False, True]
 
     def _point(self, line: _Line, value: Any, detail: Detail) -> Point:
         values = line.at(value)
@@ -135,6 +141,8 @@ class Narrower:
         """Follow the half that changes more, and leave the other for later."""
         line, span = stretch.line, self._spans[stretch.line.axis]
         while (middle := span.between(stretch.low, stretch.high)) is not None:
+            if self._is_unasked_refusal(line, stretch.low, middle, stretch.high):
+                break
             halves = stretch._replace(high=middle), stretch._replace(low=middle)
             stretch, other = sorted(halves, key=self._change, reverse=True)
             self._follow_up(other)

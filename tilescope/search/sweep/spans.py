@@ -11,7 +11,7 @@ from tilescope.base.dtypes import dtype_name
 from tilescope.base.errors import BadInput
 from tilescope.base.translation import phrase
 from tilescope.model.case import Case
-from tilescope.search.variables import Variable, assign, shapes_of
+from tilescope.search.variables import Variable, assign, is_accepted, shapes_of
 
 MOST_VALUES = 1024
 _USUAL_BUILDS = 9  # in a range of a constant
@@ -30,6 +30,7 @@ class ValueRange:
     variable: Variable
     values: tuple[Any, ...]  # ascending, unless they are choices
     log: bool = False
+    is_listed: bool = False  # each value was asked for, one by one or by a step
     ambiguity: str = ""  # says so if the text could also have been read in another way
 
     def between(self, low: Any, high: Any) -> Any:
@@ -65,6 +66,11 @@ def usual_range(case: Case, variable: Variable) -> str:
         elements = max(1, *map(math.prod, shapes_of(case).values()))
         reach = max(4096, 16 * value, value * _USUAL_ELEMENTS // elements)
         return f"1..{2 ** min(62, (reach - 1).bit_length())}"
+    if not any(is_accepted(assign(case, {variable: near})) for near in (value - 1, value + 1) if abs(near) < 2**62):
+        # As with a base block, which takes only multiples of 16.
+        powers = [2**n for n in range(13) if is_accepted(assign(case, {variable: 2**n}))]
+        if len(powers) > 2:
+            return " ".join(map(str, powers))
     return f"{value - 16}..{value + 16}" if abs(value) <= 16 else f"0..{max(-(2**62), min(2**62, 2 * value))}"
 
 
@@ -93,7 +99,7 @@ def _read(variable: Variable, given: object, points: int) -> ValueRange:
     values = list(dict.fromkeys(_value(variable, item) for item in given))
     if variable.kind == "choice":
         return ValueRange(variable, tuple(values))
-    return ValueRange(variable, tuple(sorted(values)), max(values) > _WIDE * min(values) > 0)
+    return ValueRange(variable, tuple(sorted(values)), max(values) > _WIDE * min(values) > 0, is_listed=True)
 
 
 def _listed(variable: Variable, text: str, points: int) -> ValueRange:
@@ -120,7 +126,7 @@ def _range(variable: Variable, parts: re.Match[str], points: int) -> ValueRange:
             raise BadInput("The step must be above 0.")
         _check_count((high - low) / step + 1)
         count = math.floor((high - low) / step + 1e-9) + 1 if is_float else (high - low) // step + 1
-        return ValueRange(variable, _distinct((low + index * step for index in range(count)), is_float))
+        return ValueRange(variable, _distinct((low + index * step for index in range(count)), is_float), is_listed=True)
     log = parts["spacing"] == "log" or (not parts["spacing"] and high > _WIDE * low > 0)
     if log and low <= 0:
         raise BadInput("A log range must start above 0.")
