@@ -25,6 +25,7 @@ __aicore__ inline float Large(int n) {
     kept[n] = 1;
     return kept[n];
 }
+template <typename T> struct Nothing { __aicore__ inline void SetGlobalBuffer(T* y) {} };
 __aicore__ inline float First(const float* values) { return values[0]; }
 __aicore__ inline float Spaces(GM_ADDR y, uint64_t address) {
     __ubuf__ float* near = (__ubuf__ float*)address;

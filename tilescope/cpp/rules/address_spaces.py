@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from tilescope.base.brackets import enclosed, split_arguments
 
@@ -30,17 +30,22 @@ class AddressSpaces:
                 declared = _DECLARED.match(f"({parameter})", 1)
                 self._parameters[found[1], position].add(self._of_type(declared[1]) if declared else None)
 
-    def changes(self, function: str) -> Iterator[tuple[int, str]]:
-        """Each place in a function's text at which a pointer leaves its space, and a sentence on it."""
+    def changes(self, function: str, callees: Container[str]) -> Iterator[tuple[int, str]]:
+        """Each place in a function's text at which a pointer leaves its space, and a sentence on it.
+
+        `callees` names the kernel's own functions that it calls. Any other call of such a name is of the vendor's.
+        """
         spaces = {name: space for name, space in self._members.items() if space} | self._declared(function)
         for found in _DEDUCED.finditer(function):
             space = self._of_value(function[found.end() :], spaces)
             spaces[found[1]] = space if len(re.findall(rf"\bauto\W+{found[1]}\b", function)) == 1 else None
-        for at, what, target, value in self._conversions(function, spaces):
+        for at, what, target, value in self._conversions(function, spaces, callees):
             if target is not None and (source := value if value == "__gm__" else self._of_value(value, spaces)):
                 yield from [(at, f"{what} drops {source}.")] * (source != target)
 
-    def _conversions(self, function: str, spaces: Spaces) -> Iterator[tuple[int, str, str | None, str]]:
+    def _conversions(
+        self, function: str, spaces: Spaces, callees: Container[str]
+    ) -> Iterator[tuple[int, str, str | None, str]]:
         """Where a value becomes a pointer: the place, its description, the pointer's space and the value's text."""
         for found in _CAST.finditer(function):
             target, is_buffer = found[1] or found[2], re.search(r"SetGlobalBuffer\s*\(\s*$", function[: found.start()])
@@ -49,7 +54,7 @@ class AddressSpaces:
         for found in _ASSIGNED.finditer(function):
             yield found.start(1), f"The assignment to {found[1]}", spaces.get(found[1]), function[found.end() :]
         for found in re.finditer(r"(?<![\w:<])(\w+)\s*(?:<[^;(){}]*>\s*)?\(", function):
-            if (found[1], 0) in self._parameters:
+            if found[1] in callees:
                 for position, value in enumerate(split_arguments(enclosed(function, found.end() - 1))):
                     if len(taken := self._parameters.get((found[1], position), ())) == 1:
                         yield found.start(), f"Argument {position + 1} of {found[1]}", next(iter(taken)), value

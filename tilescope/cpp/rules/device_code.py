@@ -274,7 +274,11 @@ def _names_own_member(told: str, code: _Code) -> bool:
 
 def _of_pointers(code: _Code, device: list[Function]) -> Iterator[tuple[Breach, Line]]:
     spaces = AddressSpaces("\n".join(code.texts.values()))
-    for start, further_lines in {function.line: function.further_lines for function in device}.items():
-        body = code.around(start, after=further_lines + 1)
-        for at, seen in spaces.changes(body):
+    own = {function.symbol for function in device}
+    for start, function in {function.line: function for function in device}.items():
+        body = code.around(start, after=function.further_lines + 1)
+        owns, others = [
+            {_name(call.symbol) for call in function.calls if (call.symbol in own) == side} for side in (True, False)
+        ]
+        for at, seen in spaces.changes(body, owns - others):
             yield Breach("address_space", seen), Line(start.file, start.number + body.count("\n", 0, at))
