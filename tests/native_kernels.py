@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tilescope.cpp.build.cache import folder_of
-from tilescope.cpp.build.kernel_build import RUNTIME_FLAGS, KernelSource, build_kernel, build_runtime
+from tilescope.cpp.build.kernel_build import KernelSource, build_kernel
+from tilescope.cpp.build.runtime_build import build_runtime
 from tilescope.cpp.run.launch import BytesArgument, Launch, TensorArgument
 from tilescope.cpp.run.runner import run_launch
 
@@ -40,7 +41,7 @@ template <typename T> void Out(GM_ADDR y, const LocalTensor<T>& tensor, uint32_t
 
 
 def _runtime():
-    return build_runtime((*RUNTIME_FLAGS, *os.environ.get("TILESCOPE_TEST_RUNTIME_FLAGS", "").split()))
+    return build_runtime(os.environ.get("TILESCOPE_TEST_RUNTIME_FLAGS", "").split())
 
 
 @dataclass

@@ -7,7 +7,8 @@ import pytest
 
 from tilescope.cpp.build import toolchain
 from tilescope.cpp.build.cache import folder_of
-from tilescope.cpp.build.kernel_build import KernelSource, build_kernel, build_runtime
+from tilescope.cpp.build.kernel_build import KernelSource, build_kernel
+from tilescope.cpp.build.runtime_build import build_runtime
 
 pytestmark = pytest.mark.cpp
 

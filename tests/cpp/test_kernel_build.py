@@ -13,7 +13,8 @@ import pytest
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.cpp.build import toolchain
 from tilescope.cpp.build.cache import folder_of
-from tilescope.cpp.build.kernel_build import RUNTIME, KernelSource, build_kernel
+from tilescope.cpp.build.kernel_build import KernelSource, build_kernel
+from tilescope.cpp.build.runtime_build import RUNTIME
 from tilescope.cpp.run.launch import BytesArgument, Launch, TensorArgument
 from tilescope.cpp.run.runner import run_launch
 from tilescope.schedule.events import Kind

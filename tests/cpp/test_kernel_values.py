@@ -296,6 +296,14 @@ def test_conversions_of_half_are_numpys(snippets):
                 np.testing.assert_array_equal(narrowed, floats.astype(np.float16))
 
 
+def test_a_nan_is_converted_alike_with_and_without_the_processor_s_instructions(snippets):
+    """They take eight at a time, so the ninth is left to the class."""
+    halves, floats = np.full(9, 0xFC55, np.uint16), np.full(9, 0xFFD54000, np.uint32)
+    widened = values(snippets, ("half", "float"), halves, 9, np.uint32, 8 * 9)
+    narrowed = values(snippets, ("float", "half"), floats, 9, np.uint16, 8 * 9)
+    assert (widened.tolist(), narrowed.tolist()) == ([0xFF8AA000] * 9, [0xFE00] * 9)
+
+
 def test_a_repeat_of_cast_is_256_bytes_of_the_wider_operand(snippets):
     x = REALS[:N].astype(np.float16)
     assert values(snippets, "Cast in repeats", x).tolist() == x.tolist()

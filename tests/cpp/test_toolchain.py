@@ -9,6 +9,7 @@ from cpp_operators import write
 from tilescope.base import limits, progress
 from tilescope.base.errors import OperatorError
 from tilescope.cpp.build import cache, toolchain
+from tilescope.cpp.build.runtime_build import processor_flags
 
 pytestmark = pytest.mark.cpp
 
@@ -79,6 +80,29 @@ def test_the_entries_used_longest_ago_go_first(program, monkeypatch):
     monkeypatch.setattr(limits, "BUILD_CACHE_BYTES", 2500)
     cache.trim()
     assert [entry.exists() for entry in entries] == [True, False, True]
+
+
+def test_builds_side_by_side_keep_their_order_and_raise_the_first_error(program):
+    assert toolchain.side_by_side(lambda: build(program), lambda: 2) == [build(program), 2]
+    with pytest.raises(ZeroDivisionError):
+        toolchain.side_by_side(lambda: 1, lambda: 1 / 0, lambda: [][0])
+
+
+@pytest.mark.parametrize(
+    ("machine", "cores", "flags"),
+    [
+        ("x86_64", ["sse2 avx2 f16c fma"] * 2, ("-mavx2", "-mf16c")),
+        ("x86_64", ["sse2 avx2 f16c", "sse2 avx2x f16c"], ("-mf16c",)),
+        ("x86_64", ["sse2"], ()),
+        ("x86_64", [], ()),
+        ("aarch64", ["avx2 f16c"], ()),  # as an emulator shows its host's
+    ],
+)
+def test_the_runtime_uses_only_instructions_that_every_core_has(machine, cores, flags, tmp_path, monkeypatch):
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    (tmp_path / "cpuinfo").write_text("".join(f"processor\t: 0\nflags\t\t: {has}\n\n" for has in cores))
+    assert processor_flags(tmp_path / "cpuinfo") == flags
+    assert processor_flags(tmp_path / "absent") == ()
 
 
 def test_a_listener_can_stop_a_build(program):

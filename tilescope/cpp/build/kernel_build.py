@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from tilescope.cpp.build.cache import content_of, folder_of
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.name_clashes import rename_clashing_symbols
 from tilescope.cpp.build.pruning import pruned
+from tilescope.cpp.build.runtime_build import ONCE, build_cube_runtime, build_extension, build_runtime
 from tilescope.cpp.build.toolchain import INCLUDE, Built, CompileError
 from tilescope.cpp.rules import device_code
 
@@ -27,16 +29,6 @@ CPP_TYPES = {
     "bool": "bool",
     **{f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)},
 }
-RUNTIME = Path(__file__).resolve().parents[1] / "runtime"
-# Fortified builds refuse a jump from one stack to another, which is how a kernel is stopped.
-RUNTIME_FLAGS = (
-    *("-std=c++17", "-O2", "-fPIC", "-U_FORTIFY_SOURCE", "-fno-semantic-interposition", "-fno-omit-frame-pointer"),
-    *("-ftree-vectorize", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"),
-)
-
-_CUBE_RUNTIME = RUNTIME / "ops" / "cube"
-_ARITHMETIC = ("formulas.cpp", "rounding.cpp")  # slow to compile, and seldom changed
-_ONCE = "Building the kernel runtime (only the first time)"
 # Given DWARF 5, addr2line names the wrong file for a kernel that is all in one.
 _KERNEL_FLAGS = (
     "-std=c++17",
@@ -112,33 +104,10 @@ class _Compiled(NamedTuple):
     refusals: tuple[device_code.Refusal, ...]
 
 
-def build_runtime(flags: tuple[str, ...] = RUNTIME_FLAGS) -> Path:
-    """In a few units, which are compiled side by side."""
-    files = sorted(file for file in RUNTIME.rglob("*.cpp") if file.parent.name not in ("cube", *extensions.NAMES))
-    arithmetic = [file for file in files if file.name in _ARITHMETIC]
-    calls = [file for file in files if file.parent.parent.name == "ops" and file not in arithmetic]
-    units = [calls, arithmetic, [file for file in files if file not in (*calls, *arithmetic)]]
-    texts = ["".join(f'#include "{file}"\n' for file in unit) for unit in units]
-    sources = [folder_of({"runtime.cpp": unit}) / "runtime.cpp" for unit in texts]
-    first, *others = (built.path for built in toolchain.build_each(_ONCE, sources, [*flags, "-c"], "runtime.o"))
-    return toolchain.build(_ONCE, first, [*others, *flags, "-shared", "-lrt"], "runtime.so").path
-
-
-def build_cube_runtime(runtime: Path) -> Path:
-    """A library of its own, so that only a kernel which needs it waits for it."""
-    task, files = "Building the runtime for Cube cores (only the first time)", sorted(_CUBE_RUNTIME.glob("*.cpp"))
-    units = [[file for file in files if file.name.startswith("matmul") == is_matmul] for is_matmul in (True, False)]
-    texts = ["".join(f'#include "{file}"\n' for file in unit) for unit in units]
-    sources = [folder_of({"cube.cpp": unit}) / "cube.cpp" for unit in texts]
-    flags = [*RUNTIME_FLAGS, "-ffp-contract=fast", "-c"]
-    first, *others = (built.path for built in toolchain.build_each(task, sources, flags, "runtime.o"))
-    return toolchain.build(task, first, [*others, runtime, "-shared"], "cube.so").path
-
-
 def build_kernel(source: KernelSource, runtime: Path | None = None) -> BuiltKernel:
     """Raises Lacking for a gap of Tilescope's, and any other OperatorError for the kernel's own mistakes."""
-    runtime, family = runtime or build_runtime(), FAMILIES[source.family]
     includes = Includes([source.file, *source.other_files], source.include_folders, _REPLACED, source.libraries)
+    runtime, family = runtime or build_runtime(meanwhile=partial(_with_stand_ins, source)), FAMILIES[source.family]
     source = _with_extensions(source, includes, runtime)
     codes = [source.prelude, *map(text.code_of, includes.reached)]
     if not (core_kinds.names_cube(codes) or (source.mix and source.mix.cube)):
@@ -191,16 +160,9 @@ def _with_extensions(source: KernelSource, includes: Includes, runtime: Path) ->
     """The 950's register API and SIMT, each only for a kernel that names it."""
     names = extensions.named_in(includes.reached) if source.family == "950" else []
     headers = "".join(f'#include "{INCLUDE / "kernel" / name / name}.h"\n' for name in names)
-    parts = (str(_build_extension(name, runtime)) for name in names)
+    parts = (str(build_extension(name, runtime)) for name in names)
     texts = extensions.with_threads_served(includes.reached, source.rewritten) if "simt" in names else source.rewritten
     return replace(source, prelude=headers + source.prelude, linked=(*source.linked, *parts), rewritten=texts)
-
-
-def _build_extension(name: str, runtime: Path) -> Path:
-    task = "Building the runtime for the 950 (only the first time)"
-    unit = "".join(f'#include "{file}"\n' for file in sorted((RUNTIME / "ops" / name).glob("*.cpp")))
-    compiled = toolchain.build(task, folder_of({"part.cpp": unit}) / "part.cpp", [*RUNTIME_FLAGS, "-c"], "runtime.o")
-    return toolchain.build(task, compiled.path, [runtime, "-shared"], f"{name}.so").path
 
 
 def _task(source: KernelSource) -> str:
@@ -246,7 +208,17 @@ def _compile_pruned(source: KernelSource, includes: Includes) -> _Compiled | Non
 
 def _compile_unit(source: KernelSource, includes: Includes, unit: str, builtin_half: bool = False) -> _Compiled:
     """Twice: to run it, and to read it as the device's compiler would."""
-    built, is_clang = _build(source, includes, unit, "-c", builtin_half), toolchain.compiler().is_clang
+    built, refusals = toolchain.side_by_side(
+        partial(_build, source, includes, unit, "-c", builtin_half),
+        partial(_refusals, source, includes, unit, builtin_half),
+    )
+    return _Compiled(built.path, refusals)
+
+
+def _refusals(
+    source: KernelSource, includes: Includes, unit: str, builtin_half: bool
+) -> tuple[device_code.Refusal, ...]:
+    is_clang = toolchain.compiler().is_clang
 
     def keep_only_refusals(output: Path, said: str) -> None:
         own = {str(path): text.code_of(path) for path in includes.reached}
@@ -258,11 +230,15 @@ def _compile_unit(source: KernelSource, includes: Includes, unit: str, builtin_h
     try:
         read = toolchain.build(_task(source), marked, flags, "refusals.json", salt, keep_only_refusals)
     except CompileError:
-        return _Compiled(built.path, (device_code.UNREAD,))
-    return _Compiled(built.path, tuple(map(tuple, json.loads(read.path.read_bytes()))))
+        return (device_code.UNREAD,)
+    return tuple(map(tuple, json.loads(read.path.read_bytes())))
 
 
 def _flags(source: KernelSource, includes: Includes, builtin_half: bool) -> list[str]:
+    return [*_with_stand_ins(source, builtin_half), "-iquote", str(source.file.parent), *includes.flags()]
+
+
+def _with_stand_ins(source: KernelSource, builtin_half: bool = False) -> list[str]:
     is_clang = toolchain.compiler().is_clang
     flags = [*_KERNEL_FLAGS, _CHECKS, *(_CLANG_FLAGS if is_clang else _GCC_FLAGS)]
     flags += ["-ffunction-sections"] if source.program_header else []  # so that what nothing calls need not link
@@ -270,8 +246,8 @@ def _flags(source: KernelSource, includes: Includes, builtin_half: bool) -> list
         flags += ["-DTILESCOPE_BUILTIN_HALF", "-include", str(source.program_header or _STAND_IN)]
     else:
         header_flags = [*flags, *_QUIET, *device_code.header_flags(is_clang)]
-        flags += toolchain.precompiled(_ONCE, source.program_header or _STAND_IN, header_flags)
-    return [*flags, "-iquote", str(source.file.parent), *includes.flags()]
+        flags += toolchain.precompiled(ONCE, source.program_header or _STAND_IN, header_flags)
+    return flags
 
 
 def _build(source: KernelSource, includes: Includes, unit: str, stage: str, builtin_half: bool = False) -> Built:

@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache as remembered
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tilescope.base import limits, progress, words
 from tilescope.base.errors import OperatorError
@@ -121,23 +121,26 @@ def build(
         lock.release()
 
 
-def build_each(task: str, sources: Sequence[Path], flags: Sequence[str | Path], output: str) -> list[Built]:
-    """Side by side. Only this thread tells of progress, and if that stops it, the compilers are stopped too."""
-    started, stopped = time.monotonic(), threading.Event()
+def side_by_side(*works: Callable[[], Any]) -> list[Any]:
+    """Each core takes the next build. Only this thread tells of progress, and if that stops it, all are stopped."""
+    stopped, told = threading.Event(), dict[int, tuple[str, float]]()
 
-    def stop_if_told(task: str, done: float) -> None:
-        if stopped.is_set():
-            raise CancelledError
+    def one(number: int) -> Any:
+        def listener(task: str, done: float) -> None:
+            if stopped.is_set():
+                raise CancelledError
+            told[number] = task, done
 
-    def one(source: Path) -> Built:
-        with progress.listening(stop_if_told):
-            return build(task, source, flags, output)
+        with progress.listening(listener):
+            return works[number]()
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        futures = [pool.submit(copy_context().run, one, source) for source in sources]
+        futures, furthest = [pool.submit(copy_context().run, one, number) for number in range(len(works))], 0.0
         try:
             while wait(futures, timeout=0.1).not_done:
-                progress.report(task, 1 - math.exp((started - time.monotonic()) / _USUAL_SECONDS))
+                if at_work := [number for number in sorted(told) if not futures[number].done()]:
+                    task, done = told[at_work[0]]
+                    progress.report(task, furthest := max(furthest, done))
         finally:
             stopped.set()
         return [future.result() for future in futures]

@@ -43,7 +43,7 @@ class BuiltHost(NamedTuple):
 def build_host(folder: Folder, family: str, options: Options) -> BuiltHost:
     """What a case may never call, such as another chip's tiling, is left out if it cannot be built."""
     own = _Build(folder, family, options, folder.host_sources(family), is_own=True)
-    objects, dropped = own.objects()
+    (objects, dropped), _ = toolchain.side_by_side(own.objects, _driver)
     reached, borrowed = list(own.reached), set(folder.host_sources(family))
     while True:
         try:

@@ -28,7 +28,7 @@ void ForEachUseSeen(const OnChipMemory& memory, Visit visit) {
 Time Latest(const Time* times, int64_t count) {
     Time latest = 0;
     for (int64_t block = 0; block < count; ++block) {
-        latest = std::max(latest, times[block]);
+        latest = std::max(Time{latest}, Time{times[block]});  // of copies, which -O1 can vectorise
     }
     return latest;
 }

@@ -30,16 +30,7 @@ template <typename Visit>
     }
 }
 
-}  // namespace
-
-int Enter(const Call& call) {
-    StopIfOutOfTime();
-    ++recorder.calls;
-    Recorder::SiteKey key{call.site.file, call.operation, call.site.line, 0};
-    WalkStack([&](const char* address) {
-        key.stack = (key.stack + reinterpret_cast<uintptr_t>(address)) * 0x9E3779B97F4A7C15U;
-        key.stack ^= key.stack >> 29U;
-    });
+int NumberOf(const Call& call, Recorder::SiteKey key) {
     auto entry = recorder.site_numbers.find(key);
     if (entry == recorder.site_numbers.end()) {
         key.stack = recorder.sites.size() < kMostSitesWithStacks ? key.stack : 0;
@@ -51,10 +42,37 @@ int Enter(const Call& call) {
         code.resize(key.stack == 0 ? 0 : code.size());
         recorder.sites.push_back({call, std::move(code), recorder.last_site});
     }
-    if (call.site.file != nullptr) {
-        recorder.last_site = entry->second;
+    return entry->second;
+}
+
+// A kernel's loop meets the same few sites again and again, and this is quicker than the map of them all.
+struct RecentSite {
+    Recorder::SiteKey key{};
+    int number = -1;
+};
+std::array<RecentSite, 256> recent_sites;
+
+}  // namespace
+
+int Enter(const Call& call) {
+    StopIfOutOfTime();
+    ++recorder.calls;
+    if (recorder.site_in_progress < 0) {  // a new run
+        recent_sites = {};
     }
-    return recorder.site_in_progress = entry->second;
+    Recorder::SiteKey key{call.site.file, call.operation, call.site.line, 0};
+    WalkStack([&](const char* address) {
+        key.stack = (key.stack + reinterpret_cast<uintptr_t>(address)) * 0x9E3779B97F4A7C15U;
+        key.stack ^= key.stack >> 29U;
+    });
+    RecentSite& recent = recent_sites[Recorder::SiteHash{}(key) % recent_sites.size()];
+    if (recent.number < 0 || !(recent.key == key)) {
+        recent = {key, NumberOf(call, key)};
+    }
+    if (call.site.file != nullptr) {
+        recorder.last_site = recent.number;
+    }
+    return recorder.site_in_progress = recent.number;
 }
 
 int SiteOfFrames(std::vector<const void*> code) {

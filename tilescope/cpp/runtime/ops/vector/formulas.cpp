@@ -24,14 +24,20 @@ struct Chunk {
     }
 };
 
-// NaN wins, and -0 is less than +0.
+// NaN wins, and -0 is less than +0. They have no branches, so that their loops are vectorised.
 template <typename W>
-W Larger(W a, W b) {
-    return a > b || a != a || (a == b && std::signbit(b)) ? a : b;
+inline W Larger(W a, W b) {
+    const W of_equals = std::is_integral_v<W> || std::copysign(W(1), b) < 0 ? a : b;
+    const W larger = a > b ? a : b;
+    const W ordered = a == b ? of_equals : larger;
+    return a != a ? a : ordered;
 }
 template <typename W>
-W Smaller(W a, W b) {
-    return a < b || a != a || (a == b && std::signbit(a)) ? a : b;
+inline W Smaller(W a, W b) {
+    const W of_equals = std::is_integral_v<W> || std::copysign(W(1), a) < 0 ? a : b;
+    const W smaller = a < b ? a : b;
+    const W ordered = a == b ? of_equals : smaller;
+    return a != a ? a : ordered;
 }
 template <typename W>
 W Logistic(W x) {

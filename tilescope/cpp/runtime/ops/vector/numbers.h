@@ -64,7 +64,7 @@ void WithWide(Type type, Work work) {
 
 // A float that becomes an integer is rounded to the nearest and saturates. An integer wraps.
 template <typename To, typename From>
-To Converted(From value) {
+inline To Converted(From value) {
     if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
         using Limits = std::numeric_limits<To>;
         if (value >= static_cast<From>(Limits::max())) {
@@ -77,35 +77,11 @@ To Converted(From value) {
     }
 }
 
-// Elements `first` to `first + count` of an array, to and from a type that holds them all.
+// numbers.cpp. Elements `first` to `first + count` of an array, to and from a type that holds them all.
 template <typename Wide>
-[[gnu::noinline]] void Widen(const Array& array, int64_t first, int64_t count, Wide* values) {
-    WithType(array.type, [&](auto kind) {
-        using Element = decltype(kind);
-        const auto* bytes = static_cast<const uint8_t*>(array.data) + (array.is_scalar ? 0 : first * sizeof(Element));
-        const int64_t distinct = array.is_scalar ? 1 : count;
-        for (int64_t index = 0; index < distinct; ++index) {
-            Element element;
-            std::memcpy(&element, bytes + (index * sizeof(Element)), sizeof(Element));
-            values[index] = Converted<Wide>(std::conditional_t<std::is_class_v<Element>, float, Element>{element});
-        }
-        for (int64_t index = distinct; index < count; ++index) {
-            values[index] = values[0];
-        }
-    });
-}
-
+void Widen(const Array& array, int64_t first, int64_t count, Wide* values);
 template <typename Wide>
-[[gnu::noinline]] void Narrow(const Array& array, int64_t first, int64_t count, const Wide* values) {
-    WithType(array.type, [&](auto kind) {
-        using Element = decltype(kind);
-        uint8_t* bytes = static_cast<uint8_t*>(array.data) + (first * sizeof(Element));
-        for (int64_t index = 0; index < count; ++index) {
-            const auto element = Converted<Element>(values[index]);
-            std::memcpy(bytes + (index * sizeof(Element)), &element, sizeof(Element));
-        }
-    });
-}
+void Narrow(const Array& array, int64_t first, int64_t count, const Wide* values);
 
 constexpr int64_t kChunk = 256;  // elements that are widened at a time
 

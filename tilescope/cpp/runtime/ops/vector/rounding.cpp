@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <type_traits>
 
 #include "numbers.h"
@@ -11,18 +10,19 @@ namespace tilescope {
 namespace {
 
 template <typename W>
-W ToWhole(Rounding rounding, W value) {
+void MakeWhole(Rounding rounding, W* values, int64_t count) {
+    const auto each = [&](auto whole) { std::transform(values, values + count, values, whole); };
     switch (rounding) {
         case Rounding::kFloor:
-            return std::floor(value);
+            return each([](W value) { return std::floor(value); });
         case Rounding::kCeil:
-            return std::ceil(value);
+            return each([](W value) { return std::ceil(value); });
         case Rounding::kAway:
-            return std::round(value);
+            return each([](W value) { return std::round(value); });
         case Rounding::kTrunc:
-            return std::trunc(value);
+            return each([](W value) { return std::trunc(value); });
         default:
-            return std::rint(value);
+            return each([](W value) { return std::rint(value); });
     }
 }
 
@@ -31,7 +31,7 @@ template <typename To, typename W>
 To ToNarrower(Rounding rounding, W exact) {
     using Bits = std::conditional_t<sizeof(To) == 2, uint16_t, std::conditional_t<sizeof(To) == 4, uint32_t, uint64_t>>;
     const auto nearest = static_cast<To>(exact);
-    if (rounding <= Rounding::kEven || static_cast<W>(nearest) == exact || std::isnan(exact)) {
+    if (static_cast<W>(nearest) == exact || std::isnan(exact)) {
         return nearest;
     }
     const Bits inner =
@@ -52,36 +52,35 @@ To ToNarrower(Rounding rounding, W exact) {
     }
 }
 
-// W holds every value of the source exactly.
-template <typename W, typename To>
-void CastChunk(Rounding rounding, bool keeps_type, const W* values, int64_t count, To* results) {
-    for (int64_t lane = 0; lane < count; ++lane) {
-        if constexpr (std::is_integral_v<To>) {
-            results[lane] = Converted<To>(ToWhole(rounding, values[lane]));
-        } else if (keeps_type) {
-            results[lane] =
-                static_cast<To>(rounding == Rounding::kNone ? values[lane] : ToWhole(rounding, values[lane]));
-        } else if constexpr (sizeof(To) > sizeof(W)) {
-            results[lane] = values[lane];
-        } else {
-            results[lane] = ToNarrower<To>(rounding, values[lane]);
-        }
-    }
-}
-
 template <typename W>
-void CastThrough(Rounding rounding, int64_t count, const Array& dst, const Array& src) {
+void NarrowDirected(Rounding rounding, const Array& dst, int64_t first, int64_t count, const W* values) {
     WithType(dst.type, [&](auto kind) {
-        using To = decltype(kind);
-        std::array<W, kChunk> values;
-        std::array<To, kChunk> results;
-        for (int64_t first = 0; first < count; first += kChunk) {
-            const int64_t lanes = std::min(kChunk, count - first);
-            Widen(src, first, lanes, values.data());
-            CastChunk(rounding, dst.type == src.type, values.data(), lanes, results.data());
-            std::memcpy(static_cast<uint8_t*>(dst.data) + (first * sizeof(To)), results.data(), lanes * sizeof(To));
+        if constexpr (!std::is_integral_v<decltype(kind)>) {
+            for (int64_t lane = 0; lane < count; ++lane) {
+                kind = ToNarrower<decltype(kind)>(rounding, values[lane]);
+                std::memcpy(static_cast<uint8_t*>(dst.data) + ((first + lane) * sizeof(kind)), &kind, sizeof(kind));
+            }
         }
     });
+}
+
+// W holds every value of the source exactly.
+template <typename W>
+void CastThrough(Rounding rounding, int64_t count, const Array& dst, const Array& src) {
+    const bool is_whole = IsInteger(dst.type) || (dst.type == src.type && rounding != Rounding::kNone);
+    std::array<W, kChunk> values;
+    for (int64_t first = 0; first < count; first += kChunk) {
+        const int64_t lanes = std::min(kChunk, count - first);
+        Widen(src, first, lanes, values.data());
+        if (is_whole) {
+            MakeWhole(rounding, values.data(), lanes);
+        }
+        if (is_whole || rounding <= Rounding::kEven) {
+            Narrow(dst, first, lanes, values.data());
+        } else {
+            NarrowDirected(rounding, dst, first, lanes, values.data());
+        }
+    }
 }
 
 }  // namespace
