@@ -71,11 +71,11 @@ def pressure(plan: Plan, like: Array, n_bytes: Array, missed_again: Array | None
 def missed_again(plan: Plan) -> Array:
     """How often a core reads its part of each tensor again after more has passed through L2 than that holds."""
     schedule = plan.schedule
-    loads = schedule.summary.take(np.flatnonzero(schedule.summary.of(Kind.LOAD)))
-    sizes, n_bytes = np.array([tensor.n_bytes for tensor in schedule.tensors.values()], float), loads.call_bytes
-    everything, room = sizes[np.unique(loads.tensor)].sum(), rates_of(schedule.case.chip).l2_bytes
+    is_load, sizes = schedule.summary.of(Kind.LOAD), np.array([one.n_bytes for one in schedule.tensors.values()], float)
+    everything, room = sizes[np.unique(schedule.summary.tensor[is_load])].sum(), rates_of(schedule.case.chip).l2_bytes
     if everything <= room:
         return np.zeros(len(sizes))
+    n_bytes = (loads := schedule.summary.take(is_load)).call_bytes
     order = np.lexsort((loads.start, loads.tensor, loads.core))
     is_repeat = np.all([np.diff(column[order]) == 0 for column in (loads.start, loads.tensor, loads.core)], axis=0)
     again, between = order[1:][is_repeat], np.diff(n_bytes.cumsum()[order])[is_repeat]

@@ -15,7 +15,7 @@ class TensorRequest(ctypes.Structure):
     _fields_ = (
         *((name, c_int64) for name in ("loaded_as", "stored_as", "bytes")),
         ("data", c_void_p),
-        ("is_output", c_int64),
+        *((name, c_int64) for name in ("is_output", "shared_at", "shared_fd")),
         ("address", c_void_p),
     )
 

@@ -13,11 +13,11 @@ from tilescope.base.dtypes import numpy_dtype
 from tilescope.cpp.build import text
 from tilescope.cpp.build.kernel_build import BuiltKernel
 from tilescope.cpp.run.huge_runs import without_values
-from tilescope.cpp.run.launch import JUNK_BYTES, Argument, Launch
+from tilescope.cpp.run.launch import JUNK_BYTES, NO_RECORDING, Argument, Launch
 from tilescope.cpp.run.process import Died
 from tilescope.cpp.run.worker import launch_in_worker, worker_for
 from tilescope.kernels.recorded.kernel import Recorded
-from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
+from tilescope.kernels.recorded.recording import LiveFault, Recording
 from tilescope.model.case import Case
 from tilescope.model.finding_kinds import Severity
 from tilescope.model.job import Job
@@ -87,7 +87,7 @@ def not_run(job: Job, inputs: Mapping[str, Array] | None, faults: Iterable[HostF
 
 
 def only_faults(faults: Iterable[HostFault]) -> Recording:
-    return with_faults(Recording(np.zeros(0, ROW), [], [], finished=False), faults)
+    return with_faults(NO_RECORDING, faults)
 
 
 def with_faults(recording: Recording, faults: Iterable[HostFault]) -> Recording:
@@ -95,4 +95,4 @@ def with_faults(recording: Recording, faults: Iterable[HostFault]) -> Recording:
     for fault in faults:
         live.append(LiveFault(fault.name, fault.message, -1, -1, len(sites), severity=fault.severity))
         sites.append(fault.site)
-    return replace(recording, sites=sites, faults=[*live, *recording.faults])
+    return replace(recording, sites=sites, faults=[*live, *recording.faults]) if live else recording

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
+
 from tilescope.base import limits
 from tilescope.base.arithmetic import Array
 from tilescope.base.families import Mix
 from tilescope.cpp.build.kernel_build import BuiltKernel
-from tilescope.kernels.recorded.recording import Recording
+from tilescope.kernels.recorded.recording import ROW, Recording
 
 NO_MEMORY = "There is not enough memory to run this case."
+NO_RECORDING = Recording(np.zeros(0, ROW), [], [], finished=False)
 JUNK_BYTES = {"poison": 0xFF, "zero": 0x00, "highest": 0x7B, "lowest": 0xFB}  # so in every signed type
 Pointer = tuple[int, int, int]  # where it lies in some bytes, the position of its tensor, and its offset in that
 
@@ -79,6 +82,7 @@ class Launch:
     blocks: Sequence[int] | None = None  # run only these, which takes a run without values
     poison: int = 0xFF  # each byte of fresh memory; this one is NaN in every float type
     made_up: int = MadeUp.NOTHING.value
+    known_digest: str = ""  # of a recording that the caller has, which is then not sent again
 
     @property
     def mix(self) -> Mix:
@@ -96,3 +100,4 @@ class Outcome(NamedTuple):
     needs_values: bool  # a run without values was stopped where the kernel read one
     states: dict[int, TensorState]  # by position
     entered: Sequence[Sequence[int]] = ()  # the basic blocks of each library, if it was built to note them
+    digest: str = ""  # of the recording

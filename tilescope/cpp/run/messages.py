@@ -4,8 +4,6 @@ Only the types listed here are rebuilt, so a worker that a kernel has spoilt can
 """
 
 import json
-import mmap
-import os
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from typing import Any
@@ -16,7 +14,8 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.errors import Lacking, OperatorError, Rejected, TooLarge
 from tilescope.base.families import Mix
 from tilescope.cpp.build.kernel_build import BuiltKernel
-from tilescope.cpp.run.launch import NO_MEMORY, BytesArgument, Lasting, Launch, Outcome, TensorArgument, TensorState
+from tilescope.cpp.run.launch import BytesArgument, Lasting, Launch, Outcome, TensorArgument, TensorState
+from tilescope.cpp.run.shared_memory import SharedMemory
 from tilescope.kernels.recorded.recording import TABLES, LiveFault, RecordedBuffer, RecordedGraph, Recording
 from tilescope.model.premises import Cause, Reason
 from tilescope.schedule.events import Site
@@ -40,26 +39,17 @@ _VALUES = (
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_VALUES, Rejected, TooLarge, OperatorError, Lacking)}
 _DTYPES = (np.dtype(np.uint8), *TABLES)  # a tensor goes as bytes
 _PLAIN = frozenset((int, float, str, bool, type(None)))
-Reader = Callable[[int, int, int], Array]  # from a descriptor, an offset and a length
+Reader = Callable[[SharedMemory, int, int], Array]  # from an offset and a length
 
 
-def written(value: object, shared_memory: int) -> bytes:
-    at = 0
-
-    def place(array: Array) -> list[int]:
-        nonlocal at
-        flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-        if os.pwrite(shared_memory, flat.data, at) < flat.size:
-            raise TooLarge(NO_MEMORY, "memory")
-        at += flat.size
-        return [at - flat.size, flat.size]
-
+def written(value: object, shared: SharedMemory) -> bytes:
     def tagged(one: Any) -> Any:
         if (kind := type(one)) in _PLAIN:
             return one
         if isinstance(one, np.ndarray):
             dtype = _DTYPES.index(one.dtype) if one.dtype in _DTYPES else 0
-            return {"array": [*place(one), dtype, one.shape if one.dtype in _DTYPES else [-1]]}
+            flat = np.ascontiguousarray(one).reshape(-1).view(np.uint8)
+            return {"array": [shared.put(flat), flat.size, dtype, one.shape if one.dtype in _DTYPES else [-1]]}
         if isinstance(one, Reason):
             return {"reason": [one.cause.name, str(one)]}
         if isinstance(one, Rejected):
@@ -72,21 +62,22 @@ def written(value: object, shared_memory: int) -> bytes:
             return {"bytes": [one.hex()]}
         return one.item() if isinstance(one, np.generic) else [*map(tagged, one)]
 
-    return MARK + json.dumps([shared_memory, tagged(value)]).encode() + b"\n"
+    return MARK + json.dumps([shared.descriptor, tagged(value)]).encode() + b"\n"
 
 
-def read(line: bytes, reader: Reader) -> tuple[int, Any]:
-    """The descriptor of the shared memory, and the value. Lists come as tuples."""
-    shared_memory, whole = json.loads(line.removeprefix(MARK))
+def read(line: bytes, reader: Reader) -> tuple[SharedMemory, Any]:
+    """The shared memory, and the value. Lists come as tuples."""
+    descriptor, whole = json.loads(line.removeprefix(MARK))
+    shared = SharedMemory(descriptor)
 
     def rebuilt(one: Any) -> Any:
         if type(one) is list:
-            return tuple(map(rebuilt, one))
+            return tuple([item if type(item) in _PLAIN else rebuilt(item) for item in one])
         if type(one) is not dict:
             return one
         match next(iter(one.items())):
             case "array", [at, n_bytes, dtype, shape]:
-                return reader(shared_memory, at, n_bytes).view(_DTYPES[dtype]).reshape(shape)
+                return reader(shared, at, n_bytes).view(_DTYPES[dtype]).reshape(shape)
             case "reason", [cause, sentence]:
                 return Reason(Cause[cause], sentence)
             case "refusal", [kind, message, parts]:
@@ -100,19 +91,4 @@ def read(line: bytes, reader: Reader) -> tuple[int, Any]:
             case kind, parts:
                 return _TYPES[kind](*rebuilt(parts))
 
-    return shared_memory, rebuilt(whole)
-
-
-def copied(shared_memory: int, at: int, n_bytes: int) -> Array:
-    array = np.empty(n_bytes, np.uint8)
-    os.preadv(shared_memory, [array.data], at)
-    return array
-
-
-def viewed(shared_memory: int, at: int, n_bytes: int) -> Array:
-    """Enough for the worker, whose runtime makes its own copy."""
-    if not n_bytes:
-        return np.empty(0, np.uint8)
-    lead, flags = at % mmap.ALLOCATIONGRANULARITY, mmap.MAP_SHARED | mmap.MAP_POPULATE
-    memory = mmap.mmap(shared_memory, lead + n_bytes, flags, mmap.PROT_READ, offset=at - lead)
-    return np.frombuffer(memory, np.uint8, n_bytes, lead)
+    return shared, rebuilt(whole)

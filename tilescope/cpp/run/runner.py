@@ -1,7 +1,9 @@
 """Runs a launch in this process, from one thread. It is native code, so the process should be a worker."""
 
 import ctypes
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -10,14 +12,15 @@ from tilescope.base.arithmetic import Array, round_up
 from tilescope.base.errors import OperatorError, TooLarge
 from tilescope.base.families import FAMILIES, Memory
 from tilescope.cpp.run import abi, lasting_memory
-from tilescope.cpp.run.launch import NO_MEMORY, BytesArgument, Launch, Outcome, TensorArgument
+from tilescope.cpp.run.launch import NO_MEMORY, NO_RECORDING, BytesArgument, Launch, Outcome, TensorArgument
 from tilescope.cpp.run.reports import Ending, RuntimeReport
+from tilescope.cpp.run.shared_memory import SharedMemory
 
 _ROOM_PAST_BYTES = 2**17  # a kernel may read a struct that is larger than what its tiling wrote
 _ALIGNMENT = 64
 
 
-def run_launch(launch: Launch) -> Outcome:
+def run_launch(launch: Launch, shared: SharedMemory | None = None) -> Outcome:
     """The outcome's arrays are the runtime's own memory, and last until the next launch.
 
     Raises TooLarge for want of memory, and Lacking for a form of a call that Tilescope does not have.
@@ -26,7 +29,7 @@ def run_launch(launch: Launch) -> Outcome:
         raise ValueError("Only a run without values can leave blocks out.")
     runtime, family = abi.runtime_at(launch.entry.runtime), FAMILIES[launch.family]
     contents = {at: _contents(item) for at, item in launch.tensors.items() if item.data is not None}
-    addresses = _map_tensors(runtime, launch, contents)
+    addresses = _map_tensors(runtime, launch, contents, shared if launch.values else None)
     lasting_memory.hand_in(runtime, launch, addresses)
     constants, parameters = _lay_out_arguments(launch, addresses)
     pointers = np.array([parameter.ctypes.data for parameter in parameters], np.uint64)
@@ -57,11 +60,25 @@ def run_launch(launch: Launch) -> Outcome:
         with_values=launch.values,
         made_up=launch.made_up,
     )
-    report = RuntimeReport(runtime.tilescope_run(request), launch)
+    said, tables = runtime.tilescope_run(request), abi.tables_of(runtime)
     made = {at: item for at, item in launch.tensors.items() if item.output and launch.values and not item.lasting}
     outputs = {at: abi.bytes_at(addresses[at], item.n_bytes) for at, item in made.items()}
-    recording, states = report.recording(abi.tables_of(runtime)), lasting_memory.taken_out(runtime, launch, addresses)
-    return Outcome(outputs, recording, report.ending == Ending.NEEDS_VALUES, states)
+    states, digest = lasting_memory.taken_out(runtime, launch, addresses), _digest(launch, said, tables)
+    if digest and digest == launch.known_digest:
+        return Outcome(outputs, NO_RECORDING, False, states, digest=digest)
+    report = RuntimeReport(said, launch)
+    return Outcome(outputs, report.recording(tables), report.ending == Ending.NEEDS_VALUES, states, digest=digest)
+
+
+def _digest(launch: Launch, said: bytes, tables: Sequence[Array]) -> str:
+    """Of all that a recording is made from. Only runs with values are repeated."""
+    if not launch.values:
+        return ""
+    settings = replace(launch, arguments=(), known_digest="")
+    digest = hashlib.sha256(repr((settings, [len(table) for table in tables])).encode() + said)
+    for table in tables:
+        digest.update(table.view(np.uint8).data)
+    return digest.hexdigest()
 
 
 def _contents(argument: TensorArgument) -> Array:
@@ -71,21 +88,27 @@ def _contents(argument: TensorArgument) -> Array:
     return contents
 
 
-def _map_tensors(runtime: ctypes.CDLL, launch: Launch, contents: Mapping[int, Array]) -> dict[int, int]:
+def _map_tensors(
+    runtime: ctypes.CDLL, launch: Launch, contents: Mapping[int, Array], shared: SharedMemory | None
+) -> dict[int, int]:
     """The address of each tensor argument, which is 0 for one that is absent."""
     wanted: dict[int, abi.TensorRequest] = {}
     for at, item in launch.tensors.items():
         if item.alias >= 0:
-            shared = wanted[item.alias]
-            shared.stored_as, shared.is_output = item.tensor, True
-            if item.n_bytes != shared.bytes:
+            both = wanted[item.alias]
+            both.stored_as, both.is_output = item.tensor, True
+            if item.n_bytes != both.bytes:
                 raise OperatorError(f"The output {item.name} is made in place, so it must be as large as the input.")
         elif item.tensor >= 0:
             start = contents[at].ctypes.data if at in contents else None
-            wanted[at] = abi.TensorRequest(item.tensor, item.tensor, item.n_bytes, start, item.output)
+            place = (shared.place_for(item.n_bytes, contents.get(at)), shared.descriptor) if shared else (-1, -1)
+            wanted[at] = abi.TensorRequest(item.tensor, item.tensor, item.n_bytes, start, item.output, *place)
     tensors = (abi.TensorRequest * len(wanted))(*wanted.values())
     if not runtime.tilescope_map(tensors, len(wanted), launch.values, launch.poison):
         raise TooLarge(NO_MEMORY, "memory")
+    for tensor in tensors:
+        if shared and tensor.shared_at >= 0:
+            shared.note_mapped(abi.bytes_at(tensor.address, tensor.bytes), tensor.shared_at)
     found = {at: tensor.address for at, tensor in zip(wanted, tensors, strict=True)}
     return {at: found.get(item.alias if item.alias >= 0 else at, 0) for at, item in launch.tensors.items()}
 

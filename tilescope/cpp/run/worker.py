@@ -3,6 +3,8 @@
 import os
 import resource
 import sys
+import weakref
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,9 +14,13 @@ from tilescope.cpp.run.launch import NO_MEMORY, Launch, Outcome
 from tilescope.cpp.run.process import Worker
 from tilescope.cpp.run.reached_lines import note_entered, take_entered
 from tilescope.cpp.run.runner import run_launch
+from tilescope.cpp.run.shared_memory import SharedMemory
+from tilescope.kernels.recorded.recording import Recording
 
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from tilescope.cpp.run.worker import serve; serve()"
 _LEAST_SECONDS = 120  # the runtime ends an endless loop long before; this is for a kernel that it cannot stop
+# A check runs one plan on several inputs, and mostly gets the same recording each time.
+_last_recordings: dict[Worker, tuple[str, weakref.ref[Recording]]] = {}
 
 
 @cache
@@ -25,15 +31,22 @@ def worker_for(folder: Path) -> Worker:
 
 def launch_in_worker(worker: Worker, launch: Launch) -> Outcome:
     """Raises Died if the worker does, and whatever `run_launch` would."""
+    digest, reference = _last_recordings.get(worker, ("", None))
+    if known := reference and reference():
+        launch = replace(launch, known_digest=digest)
     with worker.exchange("Running the kernel", _LEAST_SECONDS + 20 * launch.cpu_seconds) as channel:
-        channel.send(messages.written(launch, channel.shared_memory_fd))
+        channel.send(messages.written(launch, SharedMemory(channel.shared_memory_fd)))
         while not (line := channel.line()).startswith(messages.MARK):
             pass  # a warning of Python's, as it starts
-        reply: Outcome | Rejected = messages.read(line, messages.copied)[1]
+        reply: Outcome | Rejected = messages.read(line, SharedMemory.copy)[1]
+    if known and isinstance(reply, Outcome) and reply.digest == digest:
+        reply = reply._replace(recording=known)
     if isinstance(reply, Rejected) or not reply.recording.finished:
         worker.stop()  # its memory may be spoilt
     if isinstance(reply, Rejected):
         raise reply
+    if reply.digest:
+        _last_recordings[worker] = reply.digest, weakref.ref(reply.recording)
     note_entered(launch.entry, reply.entered)
     return reply
 
@@ -46,14 +59,14 @@ def serve() -> None:
         for stream in (0, 1, 2):
             os.dup2(nowhere, stream)
         for line in requests:
-            shared_memory, launch = messages.read(line, messages.viewed)
-            replies.write(messages.written(_answer(launch), shared_memory))
+            shared, launch = messages.read(line, SharedMemory.view)
+            replies.write(messages.written(_answer(launch, shared), shared))
             replies.flush()
 
 
-def _answer(launch: Launch) -> Outcome | Rejected:
+def _answer(launch: Launch, shared: SharedMemory) -> Outcome | Rejected:
     try:
-        return run_launch(launch)._replace(entered=take_entered(launch.entry))
+        return run_launch(launch, shared)._replace(entered=take_entered(launch.entry))
     except Rejected as refusal:
         return refusal
     except MemoryError:

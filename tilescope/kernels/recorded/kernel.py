@@ -56,6 +56,7 @@ class RecordedKernel:
         self.has_shadows = not isinstance(recorder, Unshadowed)
         self._kept: tuple[Tensors, dict[str, Array]] | None = None
         self._refusal: Rejected | None = None
+        self._early: Recorded | None = None  # a run on the job's data that came before the schedule was asked for
 
     @lazy
     def schedule(self) -> RecordedSchedule:
@@ -68,7 +69,8 @@ class RecordedKernel:
 
     def _first_run(self, inputs: Tensors | None) -> RecordedSchedule:
         try:
-            outputs, recording = self._recorder.record(self._job, inputs)
+            early, self._early = self._early, None
+            outputs, recording = early or self._recorder.record(self._job, inputs)
             schedule = self._schedule_of(recording)
         except Rejected as refusal:
             self._refusal = refusal.copied()
@@ -98,6 +100,9 @@ class RecordedKernel:
         outputs, recording = self._recorder.record(self._job, inputs)
         if recording.limit:
             self._schedule_of(recording)
+        if inputs is self._job.data and "schedule" not in vars(self):
+            kept = {} if self.past_limit(_KEPT_ELEMENTS) else {name: one.copy() for name, one in outputs.items()}
+            self._early = Recorded(kept, recording)
         return outputs
 
     def observe(self, inputs: Tensors, unwritten: Unwritten = POISON) -> Observed:

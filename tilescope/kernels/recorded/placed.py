@@ -9,11 +9,12 @@ from tilescope.kernels.recorded.recording import Recording
 
 def sizes_in_use(recording: Recording, ub_bytes: int) -> list[int]:
     """Each buffer's bytes. One that is placed past the end of UB, or over the next, has only those written."""
-    buffers, rows = recording.buffers, recording.rows[recording.rows["buffer"] >= 0]
+    buffers = recording.buffers
     placed = [number for number, one in enumerate(buffers) if one.is_placed and one.memory == Memory.UB]
     sizes = [buffer.n_bytes for buffer in buffers]
     if not placed:
         return sizes
+    rows = recording.rows[recording.rows["buffer"] >= 0]
     addresses, reach = np.array([buffer.address for buffer in buffers]), np.zeros(len(buffers), np.int64)
     np.maximum.at(reach, rows["buffer"], rows["at"] + (rows["bursts"] - 1) * rows["pitch"] + rows["length"])
     if recording.graph:

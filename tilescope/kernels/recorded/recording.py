@@ -135,6 +135,11 @@ class Recording:
     def is_like(self, other: "Recording") -> bool:
         """Whether two runs did the same, in the same order."""
         ours, theirs = ([one.rows, *(one.graph[:3] if one.graph else ())] for one in (self, other))
-        return (*self.faults, self.finished) == (*other.faults, other.finished) and [a.tobytes() for a in ours] == [
-            b.tobytes() for b in theirs
-        ]
+        is_alike = (*self.faults, self.finished, len(ours)) == (*other.faults, other.finished, len(theirs))
+        return is_alike and all(
+            a is b or np.array_equal(_words(a), _words(b)) for a, b in zip(ours, theirs, strict=True)
+        )
+
+
+def _words(table: Array) -> Array:
+    return np.ascontiguousarray(table).reshape(-1).view(np.int32)

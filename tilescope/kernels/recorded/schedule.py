@@ -42,8 +42,7 @@ class RecordedSchedule(Schedule):
         moves = np.isin(raw["kind"], (Kind.VECTOR, Kind.BARRIER)) | ((raw["bursts"] > 0) & (raw["length"] > 0))
         moves &= raw["kind"] != Kind.SCALAR_WORK
         self._origins = by_core(recording, np.flatnonzero(moves))
-        self._rows = rows = raw[self._origins]
-        rows["tensor"] = self._tensor_of[rows["tensor"]]
+        self._rows = rows = self._listed(raw)
 
         lead = leading(rows, self.names.index(WORKSPACE) if operator.workspace else -1)
         self.lead = Lead(lead[0], self.names[lead[1]]) if lead else Lead(Kind.STORE, job.case.output_name)
@@ -58,6 +57,16 @@ class RecordedSchedule(Schedule):
         room = self.summary.room[self.leads(self.summary)]
         itemsize = self.tensors[self.lead.tensor].itemsize
         self.tile_capacity = int(room.max()) // itemsize if room.any() else int(self.groups.elements.max(initial=0))
+
+    def _listed(self, raw: Array) -> Array:
+        """The rows of the events, with the schedule's numbers for tensors. Often they are the recording's own."""
+        tensors = self._tensor_of[raw["tensor"]]
+        is_in_order = len(self._origins) == len(raw) and (self._origins[1:] > self._origins[:-1]).all()
+        if is_in_order and np.array_equal(tensors, raw["tensor"]):
+            return raw
+        rows: Array = raw[self._origins]
+        rows["tensor"] = tensors[self._origins]
+        return rows
 
     def _lay_out_buffers(self) -> None:
         seen: Counter[str] = Counter()
@@ -107,11 +116,11 @@ class RecordedSchedule(Schedule):
 
     @lazy
     def summary(self) -> Events:
-        rows, blocks = self._rows, blocks_of(self._rows)
-        column = {name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or ()}
-        itemsize, one = self.itemsizes[column["tensor"]], np.broadcast_to(np.int64(1), len(rows))
-        start, stop = blocks.low // itemsize, ceil_div(blocks.high, itemsize)
-        buffers = np.array([*((b.n_bytes, b.address) for b in self.recording.buffers), (0, 0)])[column["buffer"]]
+        """Its columns are views of the rows, where they can be."""
+        column, count = self._rows, len(self._rows)
+        itemsize, one = self.itemsizes[column["tensor"]], np.broadcast_to(np.int64(1), count)
+        start, stop = _extent(column, itemsize)
+        rooms, addresses = np.array([*((b.n_bytes, b.address) for b in self.recording.buffers), (0, 0)]).T
         pad_calls = np.array([*(site.operation.startswith("DataCopyPad") for site in self.sites), False])
         return Events(
             **{name: column[name] for name in ("core", "kind", "site", "tensor", "bursts", "stride", "pad")},
@@ -125,12 +134,12 @@ class RecordedSchedule(Schedule):
             times=one,
             low=start,
             high=stop,
-            step=one - 1,
+            step=np.broadcast_to(np.int64(0), count),
             calls=one,
             burst_bytes=column["length"],
-            room=buffers[:, 0],
+            room=rooms[column["buffer"]],
             span=(column["bursts"] - 1) * column["pitch"] + column["length"],
-            address=buffers[:, 1] + column["at"],
+            address=addresses[column["buffer"]] + column["at"],
         )
 
     @lazy
@@ -216,3 +225,10 @@ class RecordedSchedule(Schedule):
                 found = replace(found, gaps=no_ranges(), exactly_once=False)
             self._coverage[tensor] = found
         return self._coverage[tensor]
+
+
+def _extent(rows: Array, itemsize: Array) -> tuple[Array, Array]:
+    """In elements: the first that each row touches, and the one past its last."""
+    span = (rows["bursts"] - 1) * rows["stride"]
+    start = (rows["offset"] + np.minimum(span, 0)) // itemsize
+    return start, ceil_div(rows["offset"] + np.maximum(span, 0) + np.maximum(rows["length"], 1), itemsize)

@@ -16,11 +16,16 @@ constexpr int kWidestWindowBits = 37;    // room for a wrapped 32-bit index of t
 constexpr int kUnmappedWindowBits = 48;  // without values, the addresses are ones that no process has
 constexpr int64_t kSlack = 1 << 16;      // either side, so that a raw pointer can stray a little and the run go on
 
+struct Window {
+    int64_t usable = 0;      // bytes
+    int64_t shared_at = -1;  // as TensorRequest has it
+};
+
 // The windows outlive a run, as fresh pages would cost more than most kernels.
 struct Reservation {
     uint8_t* start = nullptr;
     int window_bits = 0;
-    std::vector<int64_t> usable;  // in each window
+    std::vector<Window> windows;
 } reservation;
 
 constexpr int64_t LeadIn(int window_bits) { return int64_t{1} << (window_bits - 2); }
@@ -44,11 +49,11 @@ int WindowBits(const TensorRequest* requests, int64_t count) {
 }
 
 bool ReserveWindows(size_t count, int bits) {
-    if (count <= reservation.usable.size() && bits == reservation.window_bits) {
+    if (count <= reservation.windows.size() && bits == reservation.window_bits) {
         return true;
     }
     if (reservation.start != nullptr) {
-        munmap(reservation.start, reservation.usable.size() << reservation.window_bits);
+        munmap(reservation.start, reservation.windows.size() << reservation.window_bits);
     }
     reservation = {};
     if (count == 0) {
@@ -56,7 +61,7 @@ bool ReserveWindows(size_t count, int bits) {
     }
     void* start = mmap(nullptr, count << bits, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start != MAP_FAILED) {
-        reservation = {static_cast<uint8_t*>(start), bits, std::vector<int64_t>(count)};
+        reservation = {static_cast<uint8_t*>(start), bits, std::vector<Window>(count)};
     }
     return start != MAP_FAILED;
 }
@@ -73,13 +78,37 @@ bool Resize(uint8_t* start, int64_t& usable, int64_t wanted) {
     return true;
 }
 
-bool Prepare(Tensor& tensor, int64_t& usable) {
-    if (!Resize(tensor.address - kSlack, usable, RoundUp(tensor.bytes, kSlack) + (2 * kSlack))) {
+// A tensor in shared memory is not copied: that part of the file is mapped, and stays so for the next run.
+bool MapInto(Window& window, const Tensor& tensor) {
+    uint8_t* start = tensor.address - kSlack;
+    const int64_t bytes = RoundUp(tensor.bytes, kSlack);
+    if (window.shared_at == tensor.shared_at && window.usable == bytes + (2 * kSlack)) {
+        return true;
+    }
+    if (window.shared_at >= 0) {
+        constexpr int kFresh = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+        if (mmap(start, window.usable, PROT_NONE, kFresh, -1, 0) == MAP_FAILED) {
+            return false;
+        }
+        window = {};
+    }
+    if (!Resize(start, window.usable, bytes + (2 * kSlack)) ||
+        (tensor.shared_at >= 0 &&
+         mmap(tensor.address, bytes, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED | MAP_POPULATE,
+              static_cast<int>(tensor.shared_fd), tensor.shared_at) == MAP_FAILED)) {
         return false;
     }
-    if (tensor.data != nullptr) {
+    window.shared_at = tensor.shared_at;
+    return true;
+}
+
+bool Prepare(Tensor& tensor, Window& window) {
+    if (!MapInto(window, tensor)) {
+        return false;
+    }
+    if (tensor.data != nullptr && tensor.shared_at < 0) {
         std::memcpy(tensor.address, tensor.data, tensor.bytes);
-    } else if (tensor.bytes > 0) {
+    } else if (tensor.data == nullptr && tensor.bytes > 0) {
         std::memset(tensor.address, poison, tensor.bytes);
         tensor.unset[tensor.bytes] = {};
     }
@@ -100,7 +129,7 @@ bool MapTensors(TensorRequest* requests, int64_t count, bool with_values) {
         requests[index].address =
             reinterpret_cast<uint8_t*>(gm.origin + (index << gm.window_bits) + LeadIn(gm.window_bits));
         Tensor& tensor = gm.tensors.emplace_back(Tensor{requests[index], {}});
-        if (with_values && !Prepare(tensor, reservation.usable[index])) {
+        if (with_values && !Prepare(tensor, reservation.windows[index])) {
             return false;
         }
     }

@@ -18,6 +18,8 @@ struct TensorRequest {
     int64_t bytes;
     const uint8_t* data;  // or null, if it starts unwritten
     int64_t is_output;
+    int64_t shared_at;  // where it lies in the file of shared memory, with room to a multiple of 64 KiB; or -1
+    int64_t shared_fd;
     uint8_t* address;  // the answer
 };
 
