@@ -1,5 +1,6 @@
 """The element types, and the many names that they go by."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,7 @@ def is_float(dtype: np.dtype[Any]) -> bool:
     return dtype.kind == "f" or is_bfloat16(dtype)
 
 
+@cache
 def float_edges(dtype: np.dtype[Any]) -> tuple[float, float]:
     """The least positive value and the greatest finite one, which are one bit from zero and from infinity."""
     ends = np.array([0, np.inf], dtype).view(f"i{dtype.itemsize}")

@@ -6,8 +6,9 @@ A made value depends only on its index, so stepping can make just the part of a 
 import io
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ class Inputs:
         dtype = numpy_dtype(self.case.dtype_of(name))
         if name in self.case.values:
             return np.asarray(read_tensor(name, list(self.case.values[name]), self.case).reshape(-1)[elements])
-        salt = zlib.crc32(f"{name} {self.seed}".encode())
+        salt = self._salt(name)
         if (within := range_of(self.case, name)) is not None:
             return _within(elements, _hashed(elements, salt), within).astype(dtype)
         if self.kind == "pattern":
@@ -60,16 +61,23 @@ class Inputs:
             # Each input steps through the list at its own pace, so that every pair of values meets.
             values, pace = _special(dtype), list(self.case.inputs).index(name)
             return np.asarray(values[(elements + pace * (elements // len(values) + 1)) % len(values)])
+        if self.kind in PROBES:
+            stretch, within_it = np.divmod(elements, _AT_ONCE)
+            bits = np.multiply(_words(_hashed(within_it, salt), dtype), _factors(stretch, salt, dtype))
+            return probe_values(self.kind, bits, dtype)
         bits = _hashed(elements, salt)
         if self.kind == "edges":
             return np.asarray(_special(dtype)[(bits >> 8) % len(_special(dtype))])
-        return probe_values(self.kind, bits, dtype) if self.kind in PROBES else _random(bits, dtype)
+        return _random(bits, dtype)
 
     def whole(self, repeating: bool = False) -> dict[str, Array]:
         """`repeating` values are much quicker to make, and serve where places are checked by other means."""
         return {
             name: self.given[name] if name in self.given else self._made(name, repeating) for name in self.case.inputs
         }
+
+    def _salt(self, name: str) -> int:
+        return zlib.crc32(f"{name} {self.seed}".encode())
 
     def _own(self, name: str) -> Array | None:
         """What a program has put there. Its integers are never replaced, since they may be indices."""
@@ -84,10 +92,21 @@ class Inputs:
             return np.resize(self.at(name, np.arange(_PERIOD)), shape)
         tensor = np.empty(self.case.inputs[name], numpy_dtype(self.case.dtype_of(name)))
         flat = tensor.reshape(-1)
-        for start in range(0, flat.size, _AT_ONCE):
+        for start, values in zip(range(0, flat.size, _AT_ONCE), self._stretches(name, flat), strict=True):
             progress.report("Making inputs", start / flat.size)
-            flat[start : start + _AT_ONCE] = self.at(name, np.arange(start, min(start + _AT_ONCE, flat.size)))
+            flat[start : start + _AT_ONCE] = values
         return tensor
+
+    def _stretches(self, name: str, flat: Array) -> Iterator[Array]:
+        """What `at` gives for each. A probe's stretches share one hash, which a factor for each stirs anew."""
+        starts = range(0, flat.size, _AT_ONCE)
+        if self.kind not in PROBES or name in self.case.values or range_of(self.case, name) is not None:
+            return (self.at(name, np.arange(start, min(start + _AT_ONCE, flat.size))) for start in starts)
+        salt, dtype = self._salt(name), flat.dtype
+        words = _first_words(salt, dtype)
+        factors = _factors(np.arange(len(starts)), salt, dtype) if len(starts) > 1 else [1] * len(starts)
+        pairs = zip(starts, factors, strict=True)
+        return (probe_values(self.kind, words[: flat.size - start] * factor, dtype) for start, factor in pairs)
 
 
 def free_inputs(case: Case) -> list[str]:
@@ -153,6 +172,21 @@ def _hashed(elements: Array, salt: int) -> Array:
     bits ^= bits >> np.uint64(31)
     bits *= np.uint64(0xBF58476D1CE4E5B9)
     return np.asarray(bits.view(np.int64))
+
+
+def _words(bits: Array, dtype: np.dtype[Any]) -> Array:
+    """A float needs only the upper half, on which NumPy is much quicker."""
+    return np.asarray(bits >> 32, np.int32) if is_float(dtype) else bits
+
+
+@lru_cache(maxsize=64)
+def _first_words(salt: int, dtype: np.dtype[Any]) -> Array:
+    return _words(_hashed(np.arange(_AT_ONCE), salt), dtype)
+
+
+def _factors(stretches: Array, salt: int, dtype: np.dtype[Any]) -> Array:
+    """Odd, so that a product is as random as the word. That of the first stretch is 1."""
+    return np.where(stretches == 0, 1, _words(_hashed(stretches + _AT_ONCE, salt), dtype) | 1)
 
 
 def _fitted(values: Array, dtype: np.dtype[Any]) -> Array:

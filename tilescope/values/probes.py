@@ -17,21 +17,26 @@ FIRST_PROBE = next(iter(PROBES))
 
 
 def probe_values(kind: str, bits: Array, dtype: np.dtype[Any]) -> Array:
-    """From 64 random bits for each element. Only the wide kind has zeros, which some kernels may not divide by."""
+    """From 32 random bits for a float, or else 64. Only the wide kind has zeros, which may be no divisors."""
     if dtype.kind == "b":
         return bits < 0
-    return np.asarray(_floats(kind, bits) if is_float(dtype) else _integers(kind, bits, dtype)).astype(dtype)
+    return np.asarray(_floats(kind, bits) if is_float(dtype) else _integers(kind, bits, dtype)).astype(
+        dtype, copy=False
+    )
 
 
 def _floats(kind: str, bits: Array) -> Array:
-    signed = (bits >> 40).astype(np.float32)  # from -2^23 to 2^23
+    values = np.asarray(bits >> 8, np.float32)  # from -2^23 to 2^23
     if kind == "wide":
-        return np.asarray(np.ldexp(signed, ((bits >> 35) & 15).astype(np.int32) - 27))  # up to 2^11
-    share = np.abs(signed) * np.float32(2**-23)
-    if kind == "negative":
-        return np.asarray(-8 - 4 * share)
-    near_one = 0.25 + 1.75 * share
-    return np.asarray(near_one if kind == "positive" else np.copysign(near_one, signed))
+        values *= (((bits & 0x78) + (100 << 3)) << 20).view(np.float32)  # by 2^-27 to 2^-12, so up to 2^11
+        return values
+    np.abs(values, out=values)
+    scale, least = (-4, -8) if kind == "negative" else (1.75, 0.25)
+    values *= np.float32(scale * 2**-23)
+    values += np.float32(least)
+    if kind == "mixed":
+        values.view(np.int32)[...] |= bits & np.int32(-(2**31))
+    return values
 
 
 def _integers(kind: str, bits: Array, dtype: np.dtype[Any]) -> Array:

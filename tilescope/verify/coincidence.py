@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +18,11 @@ _TELLING = 0.6  # the share of alike elements up to which a round is worth repea
 _PICKS = 64
 
 
+@lru_cache(maxsize=8)
+def _shuffled(count: int) -> Array:
+    return np.random.default_rng(0).permutation(count)
+
+
 class Coincidence:
     """Collects a sample of one output's expected values, round by round."""
 
@@ -24,7 +30,7 @@ class Coincidence:
         tensor, tolerance = case.tensors[output], tolerance_of(case, output)
         self._tensor, self._tolerance = tensor, tolerance._replace(relative=4 * tolerance.relative)
         count = min(tensor.size, _SAMPLED)
-        self._at = np.random.default_rng(0).permutation(count) * tensor.size // max(1, count)
+        self._at = _shuffled(count) * tensor.size // max(1, count)
         self._plain: list[tuple[Inputs, int]] = []  # the rounds that can be made again, with their samples' numbers
         self._samples: list[Array] = []
 

@@ -13,8 +13,11 @@ from tilescope.base.errors import Rejected
 from tilescope.model.case import Case
 
 
-def expected_outputs(case: Case, inputs: Mapping[str, Array]) -> dict[str, Array]:
-    results = results_of(case, inputs)
+def expected_outputs(
+    case: Case, inputs: Mapping[str, Array], results: Mapping[str, Array] | None = None
+) -> dict[str, Array]:
+    """`results` are the definition's on these inputs, if the caller has them."""
+    results = results or results_of(case, inputs)
     with blaming(case.operator.definition), np.errstate(all="ignore"):
         return {name: _as_declared(case, name, result) for name, result in results.items()}
 

@@ -17,8 +17,8 @@ from tilescope.values.probes import FIRST_PROBE, PROBES
 from tilescope.verify import spikes, ties
 from tilescope.verify.coincidence import Coincidence
 from tilescope.verify.definition import expected_outputs, results_of
-from tilescope.verify.domain import inside_domain
-from tilescope.verify.tolerance import differences, tolerance_of
+from tilescope.verify.domain import inside_domain_with_results
+from tilescope.verify.tolerance import differences, tolerance_of, unequal
 from tilescope.verify.use_counts import reorders, use_counts
 
 _ARITHMETIC_ELEMENTS = 32  # a case smaller than this is probed in several rounds
@@ -91,16 +91,22 @@ class Prober:
     def _probe(self, made: Inputs) -> Callable[[], Iterator[Finding]]:
         return lambda: self._on(made.whole(), PROBES.get(made.kind, "special values"), made)
 
-    def _outputs(self, inputs: Tensors) -> Iterator[tuple[str, Array, Array]]:
-        expected = expected_outputs(self._case, inputs)  # first, so that its temporaries are gone before outputs exist
+    def _outputs(self, inputs: Tensors, results: Tensors | None = None) -> Iterator[tuple[str, Array, Array]]:
+        expected = expected_outputs(self._case, inputs, results)  # first, so that its temporaries are soon gone
         return ((name, got, expected[name]) for name, got in self._run(inputs).items())
 
     def _on(self, inputs: Tensors, told: str, made: Inputs | None = None) -> Iterator[Finding]:
-        inputs, leeway = inside_domain(self._case, inputs) if made else inputs, self._case.operator.leeway
-        for name, got, want in self._outputs(inputs):
+        inputs, results = inside_domain_with_results(self._case, inputs) if made else (inputs, {})
+        leeway = self._case.operator.leeway
+        for name, got, want in self._outputs(inputs, results):
+            if made and name in self._samples:
+                self._samples[name].add(made, want)
+            if not unequal(got, want).any():
+                continue
             tolerance, differs = tolerance_of(self._case, name), differences(self._case, name, got, want, inputs)
             # Neither an approximation nor a kernel on made-up values owes anything outside the definition's domain.
-            if (tolerance.stated or (made and made.kind != "edges")) and (differs & ~np.isfinite(want)).any():
+            is_excused = tolerance.stated or (made and made.kind != "edges")
+            if is_excused and differs.any() and (differs & ~np.isfinite(want)).any():
                 self._note(name, differs, f"differ where the definition is not finite, on {told}")
                 unrounded = want if tolerance.stated else results_of(self._case, inputs)[name].reshape(want.shape)
                 differs &= np.isfinite(unrounded)
@@ -109,14 +115,17 @@ class Prober:
             may_round = tolerance.stated or leeway.is_independent or self._plan.schedule.multiplies
             if tolerance.relative and not (may_round or self._inexact):
                 self._note(name, (got != want) & ~np.isnan(want), "differ from the definition by rounding alone")
-            if made and name in self._samples:
-                self._samples[name].add(made, want)
 
     def _on_ties(self, seed: int) -> Iterator[Finding]:
-        case, inputs = self._case, inside_domain(self._case, ties.tied_inputs(self._case, seed))
-        for name, got, want in self._outputs(inputs):
-            differs = differences(case, name, got, want) & np.isfinite(want)
-            if differs.any() and ties.ignores_order(case, name, inputs, want):
+        case = self._case
+        inputs, results = inside_domain_with_results(case, ties.tied_inputs(case, seed))
+        for name, got, want in self._outputs(inputs, results):
+            differs = differences(case, name, got, want)
+            if (
+                differs.any()
+                and (differs := differs & np.isfinite(want)).any()
+                and ties.ignores_order(case, name, inputs, want)
+            ):
                 yield from self._wrong(name, differs & ties.beyond_rounding(case, name, inputs, got, want), ties.TOLD)
                 if not tolerance_of(case, name).stated:
                     self._inexact = None  # this says more than a difference in the last place

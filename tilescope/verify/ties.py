@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array
+from tilescope.base.arithmetic import Array, ceil_div
 from tilescope.base.blame import MISTAKES
 from tilescope.base.dtypes import is_float, numpy_dtype
 from tilescope.base.errors import OperatorError
@@ -17,6 +17,7 @@ from tilescope.verify.tolerance import differences, tolerance_of
 TOLD = "zeros, halves and equal values"
 _FLOATS = (0, 0, 0.5, -0.5, 1, -1, 1.5, -2.5, 2, 2.5)
 _INTEGERS = (0, 0, 1, -1, 2, -2, 3)
+_MANY = 2**15
 
 
 def tied_inputs(case: Case, seed: int) -> dict[str, Array]:
@@ -35,8 +36,16 @@ def _drawn(case: Case, seed: int, zeros: bool) -> dict[str, Array]:
         dtype = numpy_dtype(case.dtype_of(name))
         values = np.array(_FLOATS if is_float(dtype) else _INTEGERS)
         values = values[((values != 0) | zeros) & ((values >= 0) | (dtype.kind not in "ub"))].astype(dtype)
-        given[name] = np.asarray(values[random.integers(0, len(values), case.inputs[name], np.uint8)])
+        given[name] = _draws(random, values, case.sizes[name]).reshape(case.inputs[name])
     return Inputs(case, "positive", seed, given).whole()
+
+
+def _draws(random: np.random.Generator, values: Array, count: int) -> Array:
+    """Many are quicker to draw four at a time, from a table of every four."""
+    if count <= _MANY:
+        return np.asarray(values[random.integers(0, len(values), count, np.uint8)])
+    fours = np.stack(np.meshgrid(*[values] * 4), axis=-1).reshape(-1, 4)
+    return fours.take(random.integers(0, len(fours), ceil_div(count, 4)), axis=0).reshape(-1)[:count]
 
 
 def ignores_order(case: Case, name: str, inputs: Tensors, expected: Array) -> bool:

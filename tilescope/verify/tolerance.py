@@ -74,8 +74,10 @@ def differences(
     """True where an output breaks the rule. Without the inputs, or without a definition, there are no terms."""
     tolerance = tolerance or tolerance_of(case, name)
     differs, allowed = beyond(got, expected, tolerance), tolerance.bad_share * got.size
-    if not differs.any() or tolerance.plain:
-        return differs & (np.count_nonzero(differs) > allowed)
+    if not differs.any():
+        return differs
+    if tolerance.plain:
+        return differs if np.count_nonzero(differs) > allowed else np.zeros_like(differs)
     # Each part of the size costs runs of the definition, and is worked out only while it is needed.
     if tolerance.relative and allowed < np.count_nonzero(differs) <= got.size * (is_float(got.dtype) or TIPPED_SHARE):
         usual = _usual(case, name, expected) if usual is None else usual
@@ -91,7 +93,7 @@ def beyond(got: Array, expected: Array, tolerance: Tolerance, usual: float = 0, 
     floats, ours, theirs = is_float(got.dtype), got.reshape(-1), expected.reshape(-1)
     least, most = float_edges(got.dtype) if floats and tolerance.relative else (0, np.inf)
     with np.errstate(all="ignore"):
-        differs = np.asarray(ours != theirs)
+        differs = unequal(ours, theirs)
         for start in range(0, differs.size, _AT_ONCE):
             if differs[part := slice(start, start + _AT_ONCE)].any():
                 one, other = (values[part].astype(np.float64).clip(-most, most) for values in (ours, theirs))
@@ -99,6 +101,13 @@ def beyond(got: Array, expected: Array, tolerance: Tolerance, usual: float = 0, 
                 limit = max(tolerance.absolute, least) + tolerance.relative * size
                 differs[part] &= ~((np.abs(one - other) <= limit) & (limit > 0) | np.isnan(one) & np.isnan(other))
     return differs.reshape(got.shape)
+
+
+def unequal(one: Array, other: Array) -> Array:
+    """As `!=`, but that a NaN may equal itself. NumPy is slow to compare short floats, and quick to compare bits."""
+    if one.dtype == other.dtype and one.itemsize == 2 and not (differs := one.view("i2") != other.view("i2")).any():
+        return np.asarray(differs)
+    return np.asarray(one != other)
 
 
 def median_size(values: Array) -> float:
