@@ -1,11 +1,14 @@
-"""`python -m benchmarks [PART ...]` prints the tables of docs/performance.md."""
+"""`python -m benchmarks [GROUP ...]` prints the figures of docs/performance.md."""
 
 import importlib
 import sys
+import time
 
-PARTS = ("simulation", "huge", "planning", "search", "recording", "native", "browser", "tabs")
+GROUPS = ("cpp", "simulation", "huge", "planning", "search", "recording", "browser", "tabs")
 
-for part in sys.argv[1:] or PARTS:
-    if part not in PARTS:
-        sys.exit(f"There is no benchmark {part!r}. The parts are {', '.join(PARTS)}.")
-    print(f"## {part}\n", *importlib.import_module(f"benchmarks.{part}").report(), "", sep="\n", flush=True)
+if unknown := [group for group in sys.argv[1:] if group not in GROUPS]:
+    sys.exit(f"There is no benchmark {unknown[0]!r}. The groups are {', '.join(GROUPS)}.")
+for group in sys.argv[1:] or GROUPS:
+    start = time.monotonic()
+    lines = importlib.import_module(f"benchmarks.{group}").report()
+    print(f"## {group} ({time.monotonic() - start:.0f} s)\n", *lines, "", sep="\n", flush=True)

@@ -68,5 +68,5 @@ def _row(name: str, cases: list[dict[str, Any]]) -> list[str]:
 
 
 def report() -> list[str]:
-    header = ("Case", "2^20", "2^40", "Ratio (target: 3)", "Memory", "Largest figure")
+    header = ("Case", "2^20", "2^40", "Ratio", "Memory", "Largest figure")
     return table(header, (afresh(_row, *pair) for pair in _pairs().items()))

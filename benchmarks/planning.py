@@ -16,4 +16,4 @@ def _row(name: str) -> list[str]:
 
 def report() -> list[str]:
     main = [operator.name for operator in tilescope.operators().values() if operator.group == "Main"]
-    return table(("Operator", "Plans a second (target: 10,000)"), (afresh(_row, name) for name in main))
+    return table(("Operator", "Plans a second"), (afresh(_row, name) for name in main))

@@ -75,5 +75,5 @@ def report() -> list[str]:
         rows.append(
             (op.replace("my_op", "2x + 1"), f"{afresh(per_event, op):.0f} µs", f"{1000 * numpy:.1f} ms", *times)
         )
-    header = "Kernel", "An event (target 30 µs)", "NumPy on 2^22", "Recording (target 3 times)", "`tilescope.run`"
+    header = "Kernel", "An event", "NumPy on 2^22", "Recording", "`tilescope.run`"
     return table(header, rows)

@@ -16,7 +16,7 @@ _KNOWN = {"upsample_nearest": ("wrong_output", "read_out_of_bounds"), "prelu": (
 
 def _map_row(detail: Detail) -> list[str]:
     (seconds,) = cpu_seconds(partial(tilescope.sweep, _MAPPED, _RANGES, detail=detail), repeats=1)
-    return [f"PReLU, 64 by 64 map of {detail}", f"{seconds:.1f} s", "about 1 s" if detail == "modes" else ""]
+    return [f"PReLU, 64 by 64 map of {detail}", f"{seconds:.1f} s"]
 
 
 def _hunt_rows(op: str, names: tuple[str, ...]) -> list[list[str]]:
@@ -27,10 +27,10 @@ def _hunt_rows(op: str, names: tuple[str, ...]) -> list[list[str]]:
         times = [min(seconds) for seconds in each if seconds]
         took = f"median {statistics.median(times):.1f} s, slowest {max(times):.1f} s" if times else "not found"
         title = f"Hunt in {tilescope.operators()[op].label}: a minimal `{name}`"
-        rows.append([f"{title}, found with {len(times)} of {len(hunts)} seeds", took, "30 s"])
+        rows.append([f"{title}, found with {len(times)} of {len(hunts)} seeds", took])
     return rows
 
 
 def report() -> list[str]:
     hunts = [row for op, names in _KNOWN.items() for row in afresh(_hunt_rows, op, names)]
-    return table(("Search", "Time", "Target"), [afresh(_map_row, detail) for detail in DETAILS] + hunts)
+    return table(("Search", "Time"), [afresh(_map_row, detail) for detail in DETAILS] + hunts)

@@ -36,20 +36,19 @@ def _upsample(layout: str, x: list[int], size: list[int]) -> Case:
     return Case("upsample_nearest", inputs={"x": x}, attrs={"format": layout, "output_size": size})
 
 
-def _targets() -> list[tuple[Case, Case, float]]:
-    """Each case, an odd neighbour, and the target."""
+def _pairs() -> list[list[Case]]:
+    """Each case, and an odd neighbour."""
     prelu = [[16, 64, 128, 128], [17, 63, 127, 129]]
-    pairs: list[tuple[list[Case], float]] = [
-        ([Case("prelu", "float32", {"x": x}) for x in prelu], 1.0),
-        ([Case("prelu", "float16", {"x": x}) for x in prelu], 0.4),
-        ([Case("prelu", inputs={"x": x}) for x in ([65536, 16, 7], [65537, 17, 7])], 2.5),
-        ([Case("minimum", inputs={"x1": x, "x2": x[1:]}) for x in ([4096, 4096], [4097, 4095])], 1.5),
-        ([Case("round", inputs={"x": [n]}) for n in (2**24, 2**24 + 1)], 1.5),
-        ([Case("fill", attrs={"dims": [n]}) for n in (2**24, 2**24 + 1)], 1.5),
-        ([_upsample("NHWC", [8, 64, 64, 256], [128, 128]), _upsample("NHWC", [8, 63, 65, 255], [127, 129])], 2.5),
-        ([_upsample("NCHW", [8, 256, 64, 64], [128, 128]), _upsample("NCHW", [8, 255, 63, 65], [127, 129])], 2.5),
+    return [
+        [Case("prelu", "float32", {"x": x}) for x in prelu],
+        [Case("prelu", "float16", {"x": x}) for x in prelu],
+        [Case("prelu", inputs={"x": x}) for x in ([65536, 16, 7], [65537, 17, 7])],
+        [Case("minimum", inputs={"x1": x, "x2": x[1:]}) for x in ([4096, 4096], [4097, 4095])],
+        [Case("round", inputs={"x": [n]}) for n in (2**24, 2**24 + 1)],
+        [Case("fill", attrs={"dims": [n]}) for n in (2**24, 2**24 + 1)],
+        [_upsample("NHWC", [8, 64, 64, 256], [128, 128]), _upsample("NHWC", [8, 63, 65, 255], [127, 129])],
+        [_upsample("NCHW", [8, 256, 64, 64], [128, 128]), _upsample("NCHW", [8, 255, 63, 65], [127, 129])],
     ]
-    return [(case, odd, target) for (case, odd), target in pairs]
 
 
 def _simulate(case: Case, data: dict[str, Array]) -> object:
@@ -67,13 +66,13 @@ def _measured(given: dict[str, Any]) -> dict[str, float]:
     return {"numpy": numpy, "ratio": ours / numpy, "checking": checking, "beyond": beyond}
 
 
-def _row(case: Case, odd: Case, target: float) -> list[str]:
+def _row(case: Case, odd: Case) -> list[str]:
     first, second = (afresh(_measured, one.to_dict()) for one in (case, odd))
-    ratios = [f"{first['ratio']:.2f}", f"{second['ratio']:.2f}", f"{target}"]
+    ratios = [f"{first['ratio']:.2f}", f"{second['ratio']:.2f}"]
     memory = max(first["beyond"], second["beyond"])
     return [str(case), f"{1000 * first['numpy']:.0f} ms", *ratios, f"{memory:.0f} MB", f"{first['checking']:.2f} s"]
 
 
 def report() -> list[str]:
-    header = ("Case", "NumPy", "Ratio", "Odd neighbour", "Target", "Extra memory", "Value checks")
-    return table(header, (_row(*target) for target in _targets()))
+    header = ("Case", "NumPy", "Ratio", "Odd neighbour", "Extra memory", "Value checks")
+    return table(header, (_row(*pair) for pair in _pairs()))
