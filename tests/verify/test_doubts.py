@@ -41,6 +41,11 @@ FORMS = {
     "sample": "EACH(data.total) out[i] = in[(int)(second[i] * 100)];",
     "branch": "EACH(data.total) out[i] = second[i] > 0 ? in[i + 1] : 0;",
     "sized": "EACH(second[0] * second[1]) out[i] = in[i];",
+    "points": "EACH(data.total / data.row * 3) out[i] = in[i];",
+    "first_tile": "EACH(data.total) if (i % data.row < 4) out[i] = in[i];",
+    "whole_tiles": "EACH(data.total / data.row * ((data.row + 3) / 4 * 4)) out[i] = in[i];",
+    "fixed_total": "EACH(96) out[i] = in[i];",
+    "pairs": "EACH(data.total) out[i] = in[i] + second[i / data.row * 2 + 1];",
 }
 KERNEL = "\n".join(
     [
@@ -120,12 +125,47 @@ def test_a_lost_tail_stays_an_error_though_one_block_or_row_is_all_that_is_writt
         ("overrun", "write_out_of_bounds"),
         ("two_passes", "unwritten_output"),
         ("no_else", "unwritten_output"),
+        ("first_tile", "unwritten_output"),
+        ("fixed_total", "unwritten_output"),
         ("branch", "read_out_of_bounds"),
     ],
 )
 def test_inputs_of_one_shape_and_dtype_are_no_guess(form, fault):
     report = report_of("floats", form)
     assert fault in report.faults and not report.of("doubt")
+
+
+def hunted(form, x=None):
+    start = [{"inputs": {"x": x, "w": x}}] if x else []
+    attrs = {"form": list(FORMS).index(form), "keep": False}
+    return tilescope.hunt("floats", start=start, attrs=attrs, tries=15, max_elements=2**9, seconds=3600)
+
+
+def test_the_first_guess_is_doubted_where_the_kernel_has_a_length_built_in():
+    assert asked(report_of("floats", "points")) == (Subject.CASE, "--shape x=128,3 --shape w=128,3")
+    assert report_of("floats", "points", [128, 3]).status == 0
+    assert "unwritten_output" in report_of("floats", "points", [128, 4]).faults
+    assert hunted("points").status == 3
+
+
+def test_a_hunt_doubts_other_lengths_of_such_an_axis_and_then_varies_the_rest():
+    found = hunted("points", [10, 3])
+    assert found.status == 3 and found.doubts and found.tries == 15
+    assert all("fits only a length of 3 on x[1]" in doubt.message and doubt.count == 1 for doubt in found.doubts)
+    assert tilescope.run(found.doubts[0].case).report.status == 3
+
+
+@pytest.mark.parametrize(
+    "form, x", [("first_tile", [10, 4]), ("whole_tiles", [10, 4]), ("fixed_total", [32, 3]), ("lost_tail", [10, 8])]
+)
+def test_a_hunt_keeps_a_lost_tail_or_an_overrun_an_error(form, x):
+    assert not report_of("floats", form, x).faults and hunted(form, x).faults
+
+
+def test_a_hunt_doubts_the_guessed_shape_of_an_input_that_is_read_unlike_the_others():
+    found = hunted("pairs")
+    assert not found.faults and {doubt.case.assumed for doubt in found.doubts} == {("w",)}
+    assert hunted("pairs", [3, 2]).faults
 
 
 def test_a_shape_that_nothing_infers_is_assumed():

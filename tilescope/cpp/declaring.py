@@ -77,6 +77,7 @@ def declare(name: str, host: Host, companion: Companion) -> Operator:
         absolute_tolerance=companion.absolute_tolerance,
         examples=examples,
         first_guesses=examples.guesses,
+        first_is_guess=examples.is_guess,
         dtypes_on=host.dtypes_on,
         wrapper=_wrapper(host.folder.path),
         folder=host.folder.path,

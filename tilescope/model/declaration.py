@@ -159,6 +159,7 @@ class Operator:
     picture_axes: Callable[[AnyCase], tuple[int, int] | None] | None = None
     # The rest is set by Tilescope, for C++ and for the user's own tests.
     first_guesses: Callable[[], Sequence[str]] | None = field(default=None, repr=False)  # in the first example
+    first_is_guess: Callable[[], bool] | None = field(default=None, repr=False)  # no test of the user's gave it
     dtypes_on: Callable[[str], Collection[str]] | None = field(default=None, repr=False)  # a family of chips
     wrapper: str | None = field(default=None, repr=False)  # the file of an aclnn call that may broadcast
     admit: Callable[[AnyCase], object] | None = field(default=None, repr=False)  # raises if the definition refuses

@@ -29,7 +29,7 @@ class FirstCases(Mapping[str, Example]):
 
     def __init__(self, host: Host, name: str, stated: Mapping[str, Example]) -> None:
         self._host, self._name, self._stated = host, name, stated
-        self._has_hung = False
+        self._has_hung = self._has_guessed = False
         self._valued: set[str] = set()  # inputs whose values the host turned out to read
 
     def __getitem__(self, title: str) -> Example:
@@ -49,6 +49,9 @@ class FirstCases(Mapping[str, Example]):
         """What the first case has that is made up."""
         names: Sequence[str] = next(iter(self.values())).get("assumed", ())
         return names
+
+    def is_guess(self) -> bool:
+        return bool(self._found) and self._has_guessed
 
     @lazy
     def _found(self) -> Mapping[str, Example]:
@@ -85,6 +88,7 @@ class FirstCases(Mapping[str, Example]):
         return (launched and self._accepted(launched)) or example
 
     def _guessed(self) -> dict[str, Example]:
+        self._has_guessed = True
         prototype, valued = self._host.prototype, set(self._valued)
         tried = {repr(case): case for case in guesses(prototype, self._host.attr_names, valued)}.values()
         dtypes = sorted({column.dtypes[prototype.parameters[0].name] for column in prototype.columns}, key=_commonness)

@@ -70,7 +70,7 @@ class OwnTests:
         if self.script:
             watch([self.script.path])
             made = ScriptCase(operator, self.script.run(), self.script.path)
-            operator = operator.but(examples=made, first_guesses=None, golden_for=made.golden_for)
+            operator = operator.but(examples=made, first_guesses=None, first_is_guess=None, golden_for=made.golden_for)
         return operator
 
 

@@ -46,6 +46,7 @@ class Candidates:
         misses = 0
         for case, start in self._draws():
             misses += 1
+            case = assign(case, start.shapes.held) if start.shapes.held else case
             if misses > _MOST_MISSES:
                 return
             if str(case) not in self._seen and self._bounds.hold(case) and (branch := self._branch(case)):

@@ -159,8 +159,9 @@ class Hunter:
         findings = [finding for finding in examined.report.findings if finding.accuses]
         if not findings and not start.made_up_attrs(case, self._candidates.starts):
             findings = examined.report.of("warning")
-        for kind, finding in {self._kind(finding, examined.mode): finding for finding in findings}.items():
-            self._note(kind, Find(case, finding, examined.mode, case, finding), start)
+        kinds = {self._kind(finding, examined.mode): finding for finding in findings}
+        for kind, (marked, finding) in zip(kinds, start.shapes.doubted(case, list(kinds.values())), strict=True):
+            self._note(kind, Find(marked, finding, examined.mode, marked, finding), start)
 
     def _kind(self, finding: Finding, mode: str) -> FindKey:
         """A C++ operator has a mode for each dtype, and its lines tell its faults apart better."""
@@ -205,9 +206,9 @@ class Hunter:
             with suppress(Rejected):
                 case = start.marked(smaller, self._candidates.starts)
                 mode, findings = self._findings(case, first.finding.accuses, budget)
-                for finding in (finding for finding in findings if self._kind(finding, mode) == kind):
-                    find = replace(first, case=case, finding=finding, mode=mode)
-                    if find.is_assumed <= self._finds[kind].is_assumed:
+                for marked, finding in start.shapes.doubted(case, findings):
+                    find = replace(first, case=marked, finding=finding, mode=mode)
+                    if self._kind(finding, mode) == kind and find.is_assumed <= self._finds[kind].is_assumed:
                         self._finds[kind] = find
                         return True
             return False

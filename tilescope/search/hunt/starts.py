@@ -14,6 +14,7 @@ from tilescope.model.declaration import Operator
 from tilescope.model.registry import is_compiled
 from tilescope.search.hunt import forms, relations, stated_outputs
 from tilescope.search.hunt.bounds import Bounds
+from tilescope.search.hunt.made_up_shapes import MadeUpShapes
 from tilescope.search.variables import Variable, is_accepted, sizes
 
 
@@ -47,6 +48,10 @@ class Start:
             size for size in self._unfixed(relations.input_sizes(case)) if size.name not in {one.name for one in known}
         ]
         return known + stated_outputs.with_following_outputs(case, known, others)
+
+    @lazy
+    def shapes(self) -> MadeUpShapes:
+        return MadeUpShapes(self.case, self.free)
 
     def free_in(self, case: Case) -> list[Variable]:
         """The sizes of a case that comes from this one, where two may be equal by chance."""

@@ -9,11 +9,14 @@ from collections.abc import Callable
 from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.registry import is_built_in
-from tilescope.verify.doubts import case, input_values, output_contents, output_shapes
+from tilescope.verify.doubts import case, fitting, input_values, output_contents, output_shapes
 from tilescope.verify.doubts.inquiry import Inquiry
 
 # A doubt asks one question: that of the first premise which explains it.
-_PREMISES = (case.guessed, output_shapes.assumed, case.broadcast, output_contents.unfilled, input_values.made_up)
+_PREMISES = (
+    *(case.guessed, fitting.first_guess, output_shapes.assumed, case.broadcast),
+    *(output_contents.unfilled, input_values.made_up),
+)
 
 
 def doubted(plan: Plan, findings: list[Finding], judge: Callable[[Plan], Report]) -> list[Finding]:

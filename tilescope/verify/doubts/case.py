@@ -1,5 +1,6 @@
 """The case itself as a premise: Tilescope made part of it up, or the kernel may never be launched on it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from tilescope.base import parse, words
 from tilescope.host.planning import Plan
 from tilescope.model.case import Case
+from tilescope.model.diagnostics import Finding
 from tilescope.model.premises import Answer, Premise, Subject
 from tilescope.model.tensors import is_elementwise
 from tilescope.verify.doubts.inquiry import Explained, Inquiry, accesses_to, assumption
@@ -18,11 +20,15 @@ _FEW = 32
 def guessed(inquiry: Inquiry) -> Explained:
     case = inquiry.case
     if premise := guess_in(case, inquiry.plan):
-        yield premise, [error for error in inquiry.errors if error.name not in _OF_ANY_CASE]
+        yield premise, of_this_case(inquiry.errors)
     elif names := _unvouched(case):  # the case is legal, but the right values may be those of another
         kinds = ("wrong_output", *(() if is_elementwise(case) else ("unwritten_output", "write_out_of_bounds")))
         question = f"Were the expected values made with the default of {words.listed(names)}?"
         yield _asking(question, case, None), [error for error in inquiry.errors if error.name in kinds]
+
+
+def of_this_case(errors: Sequence[Finding]) -> list[Finding]:
+    return [error for error in errors if error.name not in _OF_ANY_CASE]
 
 
 def guess_in(case: Case, plan: Plan | None = None) -> Premise | None:
