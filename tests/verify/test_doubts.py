@@ -45,7 +45,7 @@ FORMS = {
     "first_tile": "EACH(data.total) if (i % data.row < 4) out[i] = in[i];",
     "whole_tiles": "EACH(data.total / data.row * ((data.row + 3) / 4 * 4)) out[i] = in[i];",
     "fixed_total": "EACH(96) out[i] = in[i];",
-    "pairs": "EACH(data.total) out[i] = in[i] + second[i / data.row * 2 + 1];",
+    "borders": "EACH(data.total) out[i] = in[i] + second[i / data.row + 1];",
 }
 KERNEL = "\n".join(
     [
@@ -163,9 +163,9 @@ def test_a_hunt_keeps_a_lost_tail_or_an_overrun_an_error(form, x):
 
 
 def test_a_hunt_doubts_the_guessed_shape_of_an_input_that_is_read_unlike_the_others():
-    found = hunted("pairs")
+    found = hunted("borders")
     assert not found.faults and {doubt.case.assumed for doubt in found.doubts} == {("w",)}
-    assert hunted("pairs", [3, 2]).faults
+    assert hunted("borders", [3, 2]).faults
 
 
 def test_a_shape_that_nothing_infers_is_assumed():
