@@ -164,9 +164,9 @@ TEXTBOOK_MATMUL = Operator(
     ],
     outputs=[Output("c", "The product, [M, N].", shape_of_c, "float32")],
     attrs=[
-        Attr("base_m", "int", 0, "Rows of a base block of C, in sixteens; 0 lets the tiling choose."),
-        Attr("base_n", "int", 0, "Columns of a base block of C, in sixteens; 0 lets the tiling choose."),
-        Attr("base_k", "int", 0, "Depth of a step along K, in sixteens; 0 lets the tiling choose."),
+        Attr("base_m", "int", 0, "Rows of a base block of C, a multiple of 16; 0 lets the tiling choose."),
+        Attr("base_n", "int", 0, "Columns of a base block of C, a multiple of 16; 0 lets the tiling choose."),
+        Attr("base_k", "int", 0, "Depth of a step along K, a multiple of 16; 0 lets the tiling choose."),
     ],
     dtypes=("float16", "bfloat16", "float32"),
     chip="910B2",

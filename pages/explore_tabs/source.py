@@ -51,13 +51,15 @@ def show_listing(seen: Focus, findings: Sequence[Finding], height: int | None = 
 
 
 def _about(seen: Focus, has_tile: bool) -> str:
-    schedule = seen.plan.schedule
+    schedule, counted = seen.plan.schedule, tr("Calls and bytes add up all cores.")
+    if schedule.was_run_in_part:
+        counted = tr("Calls and bytes are those of the part that was run.")
+    elif schedule.estimated:
+        counted = tr("Calls and bytes are estimated, for all cores.")
     return words.sentences(
         tr("Click a line to light what it moves."),
         tr("▸ marks the selected tile's lines.") if has_tile else "",
-        tr("Calls and bytes are estimated, for all cores.")
-        if schedule.estimated
-        else tr("Calls and bytes add up all cores."),
+        counted,
         tr("This is Tilescope's model of the kernel.") if schedule.model_sites else "",
     )
 

@@ -4,6 +4,9 @@ import pytest
 from cpp_operators import probe
 
 import tilescope
+from tilescope import figures
+from tilescope.search.measures import figures_of
+from tilescope.views import describe
 
 pytestmark = pytest.mark.cpp
 FLOAT = ".ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});"
@@ -32,7 +35,11 @@ def load_rows(folder, loads=64, stores=64, steers=0):
 
 
 def test_a_huge_case_is_checked_unless_values_steer_the_kernel(tmp_path):
-    assert tilescope.check(load_rows(tmp_path)).status == 0
+    assert tilescope.check(plan := load_rows(tmp_path)).status == 0
+    # The blocks that were not run are not idle.
+    assert "only a part was run" in describe.summary(plan) and "or more" in describe.key_figures(plan)["Cores used"]
+    assert "not run" in [note.text for note in figures.per_tile(plan).layout.annotations]
+    assert "cores_used" not in figures_of(plan)
     with pytest.raises(tilescope.Rejected, match="depends on its values"):
         tilescope.check(load_rows(tmp_path, steers=1))
 

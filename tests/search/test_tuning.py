@@ -50,7 +50,7 @@ def test_cores_tiles_buffers_and_a_barrier_are_changed_together_and_alone(tmp_pa
     best, *others = tilescope.suggest(case([2**18]))
     assert {"SetBlockDim_5", "PipeBarrier_22", "TILE"} <= best.case.constants.keys() and best.saving > 0.95
     assert {"SetBlockDim_5", "TILE"} <= {name for one in others for name in one.case.constants}
-    assert "@@ -22 +22 @@\n-    PipeBarrier<PIPE_ALL>();\n+" in best.diff and "+constexpr uint32_t TILE = " in best.diff
+    assert "@@ -22 +21,0 @@\n-    PipeBarrier<PIPE_ALL>();" in best.diff and "+constexpr uint32_t TILE = " in best.diff
     assert "same values" in best.verdict and all(path.read_bytes() == text for path, text in files.items())
     reopened = tilescope.plan(best.case.to_dict())
     assert tilescope.estimate(reopened).microseconds == best.microseconds and not tilescope.check(reopened).faults

@@ -12,7 +12,7 @@ from tilescope.schedule.protocol import Schedule
 def representative_cores(plan: Plan) -> Array:
     """For each core, the one whose work it is taken to have: itself, unless a recording ran only a few blocks."""
     schedule, cores = plan.schedule, np.arange(plan.schedule.launched_cores)
-    if not (plan.is_recorded and schedule.estimated and schedule.n_tiles):
+    if not (schedule.was_run_in_part and schedule.n_tiles):
         return cores
     (block, position), ran = np.divmod(cores, schedule.mix.cores), np.unique(schedule.groups.core // schedule.mix.cores)
     return np.asarray(ran[np.maximum(np.searchsorted(ran, block, "right") - 1, 0)] * schedule.mix.cores + position)

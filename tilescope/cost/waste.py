@@ -32,7 +32,7 @@ REFETCH_FACTOR = 1.5
 def waste_findings(plan: Plan) -> list[Finding]:
     found = list(_patterns(plan.schedule, plan.stats))
     cores = plan.stats.cube_cores_used * plan.schedule.mix.cores or plan.stats.cores_used
-    if plan.is_recorded and plan.schedule.estimated:  # the blocks that were not run would seem idle
+    if plan.schedule.was_run_in_part:
         found = [finding for finding in found if finding.name not in ("idle_cores", "imbalance")]
         cores = min(plan.schedule.launched_cores, plan.schedule.cores_at_once)
     if all(finding.severity == "note" for finding in found):

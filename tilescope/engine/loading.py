@@ -37,7 +37,8 @@ def load_operators(
     tests = OwnTests.of(definition, data_script, rtol, atol, bad_share)
     if _is_cpp(found):
         options = [*(f"--include={folder}" for folder in include_folders), *(f"--define={one}" for one in defines)]
-        return _load_cpp(found, include_folders, defines, replace(tests, options=[*options, *tests.options]))
+        tests = replace(tests, path=found if found.is_file() else None, options=[*options, *tests.options])
+        return _load_cpp(found, include_folders, defines, tests)
     _tests_of[found] = replace(tests, path=found)
     declared = read_python(found)
     with adding({operator.name: operator for operator in declared}):

@@ -227,6 +227,8 @@ def _empty_rows(shown: TileMap) -> dict[str, list[Trace]]:
             )
         if has_stopped and shown.rows.starts[start] < schedule.launched_cores:
             idle = tr("no tiles before the kernel stopped")
+        elif schedule.was_run_in_part and shown.rows.starts[start] < schedule.launched_cores:
+            idle = tr("not run")
         texts.append((start, stop, idle))
     for start, stop in ranges_where(~offered).tolist():
         texts.append((start, stop, tr("there are only {cores}", cores=words.count(schedule.cores_at_once, "core"))))

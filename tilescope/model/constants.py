@@ -94,14 +94,19 @@ class Constants(dict[str, Constant]):
         for name, constant in self.items():
             for one in constant.definitions if before.get(name) != after.get(name) else ():
                 lines.setdefault((one.file, one.line), []).append((one, name))
-        told, last = [], None
+        told, last, removed = [], None, 0
         for (file, line), changes in sorted(lines.items()):
             old = new = changes[0][0].text
             for one, name in sorted(changes, key=lambda change: -change[0].start):
                 old = one._replace(text=old).with_value(before[name]) if name in before else old
                 new = one._replace(text=new).with_value(after.get(name, one.value))
-            told += [f"--- {file}", f"+++ {file}"] * (file != last) + [f"@@ -{line} +{line} @@", f"-{old}"]
-            told.append("+" + (new if new.partition("//")[0].strip() != ";" else ""))
+            told += [f"--- {file}", f"+++ {file}"] * (file != last)
+            removed *= file == last
+            if new.partition("//")[0].strip() == ";":
+                removed += 1
+                told += [f"@@ -{line} +{line - removed},0 @@", f"-{old}"]
+            else:
+                told += [f"@@ -{line} +{line - removed} @@", f"-{old}", f"+{new}"]
             last = file
         return "\n".join(told)
 

@@ -153,6 +153,11 @@ class Schedule(ABC):
     def bytes_used(self, memory: Memory) -> int:
         return max((slot.address + slot.buffer.n_bytes for slot in self.slots_in(memory)), default=0)
 
+    @property
+    def was_run_in_part(self) -> bool:
+        """Only some blocks were recorded, or a limit stopped them, so a core with no tiles may not be idle."""
+        return self.estimated and self.case.operator.is_recorded
+
     def depth_in(self, memory: Memory) -> int:
         return min((buffer.depth for buffer in self.buffers if buffer.memory == memory), default=1)
 

@@ -177,7 +177,8 @@ def _examined(side: Plan) -> _Examined:
         raise result.problem
     if (report := result.report) is None:
         return _Examined({}, {}, phrase("not checked: {problem}", problem=result.problem), result.problem)
-    figures = figures_of(side) | {name: getattr(side.stats, name) for name in _COUNTS}
+    counts = {} if side.schedule.was_run_in_part else _COUNTS
+    figures = figures_of(side) | {name: getattr(side.stats, name) for name in counts}
     findings = {found.name: found.severity for found in reversed(report.findings)}
     return _Examined(figures, findings, report.verdict, report)
 
@@ -194,7 +195,8 @@ def planned(name: str, given: Plan | Case | Mapping[str, Any], edit: Mapping[str
 
 def _given(side: Plan) -> dict[str, Any]:
     edits = {f"edit {name}": value for name, value in side.edit.items()}
-    return dict(to_params(side.case)) | {"soc": side.case.chip.name} | edits
+    constants = {f"set:{one.name}": str(one.value) for one in side.case.operator.constants.settable}
+    return constants | dict(to_params(side.case)) | {"soc": side.case.chip.name} | edits
 
 
 def _changes(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Difference]:

@@ -9,6 +9,7 @@ from tilescope.cost import duration, estimate
 from tilescope.host.planning import Plan
 
 TIME = "estimated_microseconds"
+_OF_ALL_CORES = ("cores_used", "balance", "transfers")
 
 
 class Measure(NamedTuple):
@@ -39,5 +40,6 @@ def measured(multiplies: bool) -> list[str]:
 
 
 def figures_of(plan: Plan) -> dict[str, float]:
-    names = measured(plan.schedule.multiplies)
+    unknown = _OF_ALL_CORES if plan.schedule.was_run_in_part else ()
+    names = [name for name in measured(plan.schedule.multiplies) if name not in unknown]
     return {name: estimate(plan).microseconds if name == TIME else getattr(plan.stats, name) for name in names}

@@ -17,6 +17,10 @@ from tilescope.verify.probing import Prober
 from tilescope.verify.tiling_dependence import tiling_dependence
 
 _NO_DEFINITION = Reason(Cause.NO_DEFINITION, "The operator has no definition to hold its output against.")
+_LEFT_TO_MAIN = Reason(
+    Cause.NO_DEFINITION,
+    "With no definition, only the program's own test judges values: a main() that fails is an error.",
+)
 
 
 def with_values(plan: Plan, elements: int, known: Sequence[Finding]) -> Report:
@@ -40,7 +44,7 @@ def with_values(plan: Plan, elements: int, known: Sequence[Finding]) -> Report:
     gap = next((one for one in known if one.name == "unwritten_output"), None)
     misplaced = next((one for one in findings if one.name == "wrong_output"), None)
     if not case.operator.definition:
-        unchecked["wrong_output"] = _NO_DEFINITION
+        unchecked["wrong_output"] = _LEFT_TO_MAIN if case.operator.is_program else _NO_DEFINITION
         if plan.is_recorded and not (why_not or plan.data or any(one.accuses for one in findings)):
             _on_negatives(plan, run)
         findings += tiling_dependence(plan, elements, findings)

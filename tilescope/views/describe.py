@@ -21,6 +21,9 @@ def summary(plan: Plan) -> str:
     opening = tr("{operator}, key {key} ({mode})", **named)
     if plan.edit:
         opening = tr("{plan}, edited", plan=opening)
+    if plan.schedule.was_run_in_part:
+        told = {"blocks": words.count(plan.block_dim, "block"), "tiles": words.count(stats.tiles, "tile")}
+        return tr("{plan}: a launch of {blocks}, of which only a part was run, with {tiles}", plan=opening, **told)
     if not stats.cores_used:
         return tr("{plan}: no core has anything to do", plan=opening)
     largest = words.count(stats.largest_tile, "element")
@@ -65,25 +68,30 @@ def cube_cores(plan: Plan) -> str:
 
 def key_figures(plan: Plan) -> dict[str, str]:
     """By their English names."""
-    stats = plan.stats
+    stats, is_partial = plan.stats, plan.schedule.was_run_in_part
 
     def figure(value: str, exists: int = True) -> str:
         return tr("n/a") if not exists else tr("about {value}", value=value) if stats.estimated else tr(value)
 
-    cores = {phrase("Cores used"): tr("{used:,} of {cores:,}", used=stats.cores_used, cores=plan.case.cores)}
+    def at_least(value: str) -> str:
+        return tr("{value} or more", value=value)
+
+    def share(used: int, cores: int) -> str:
+        told = tr("{used:,} of {cores:,}", used=used, cores=cores)
+        return at_least(f"{used:,}") if is_partial and used < cores else told
+
+    transfers = words.large(stats.transfers)
+    cores = {phrase("Cores used"): share(stats.cores_used, plan.case.cores)}
     filled = {phrase("UB filled"): figure(words.percent(stats.ub_fill))}
     if plan.schedule.multiplies:
-        used = tr("{used:,} of {cores:,}", used=stats.cube_cores_used, cores=plan.case.cube_cores)
-        cores, filled = (
-            {phrase("Cube cores used"): used},
-            {phrase("L0C filled"): figure(words.percent(stats.l0c_fill))},
-        )
+        cores = {phrase("Cube cores used"): share(stats.cube_cores_used, plan.case.cube_cores)}
+        filled = {phrase("L0C filled"): figure(words.percent(stats.l0c_fill))}
     return {
         **cores,
         phrase("Balance"): figure(words.percent(stats.balance), stats.largest_tile),
         **filled,
         phrase("Median transfer"): figure(words.size(stats.median_transfer_bytes), stats.transfers),
-        phrase("Transfers"): figure(words.large(stats.transfers)),
+        phrase("Transfers"): at_least(transfers) if is_partial else figure(transfers),
     }
 
 

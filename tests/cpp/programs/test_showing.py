@@ -68,6 +68,7 @@ def test_a_launch_is_an_operator_with_the_programs_own_values(course):
     ]
     assert (plan.block_dim, plan.tiling, run.faults, run.output[:2].tolist()) == (8, {"total": 16384}, [], [5, 1])
     assert plan.decisions[-1].answer == "test pass!" and course.with_name("first.txt").read_text() == "5"
+    assert plan.case.operator.loaded_by[1].endswith("first.asc") and "main()" in run.report.unchecked["wrong_output"]
     assert tilescope.run("copy", values="ramp").output[1] != 1
 
 

@@ -55,7 +55,9 @@ class Advice:
         """What came of the search, and why if that is nothing."""
         if self.is_worth_tuning:
             return phrase("Other constants might save a tenth or more: `tilescope suggest` tries them.")
-        hints = phrase("Not tried: {hints}", hints=words.sentences(*self.hints)) if self.hints else ""
+        is_tuned = any(one.diff for one in self.suggestions)
+        opening = phrase("Not tried, after the best change: {hints}") if is_tuned else phrase("Not tried: {hints}")
+        hints = phrase(opening, hints=words.sentences(*self.hints)) if self.hints else ""
         return words.sentences(self._outcome, hints)
 
     @property

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sized
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from tilescope.base import limits, parse, words
@@ -99,7 +100,9 @@ def _read(variable: Variable, given: object, points: int) -> ValueRange:
     values = list(dict.fromkeys(_value(variable, item) for item in given))
     if variable.kind == "choice":
         return ValueRange(variable, tuple(values))
-    return ValueRange(variable, tuple(sorted(values)), max(values) > _WIDE * min(values) > 0, is_listed=True)
+    values.sort()
+    is_geometric = values[0] > 0 and len(values) > 3 and len({high / low for low, high in pairwise(values)}) == 1
+    return ValueRange(variable, tuple(values), is_geometric or values[-1] > _WIDE * values[0] > 0, is_listed=True)
 
 
 def _listed(variable: Variable, text: str, points: int) -> ValueRange:
