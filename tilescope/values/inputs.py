@@ -6,7 +6,7 @@ A made value depends only on its index, so stepping can make just the part of a 
 import io
 import math
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -20,7 +20,7 @@ from tilescope.base.dtypes import float_edges, is_bfloat16, is_float, numpy_dtyp
 from tilescope.base.errors import BadInput
 from tilescope.model.case import Case
 from tilescope.model.tensors import Tensor
-from tilescope.values.probes import PROBES, probe_values
+from tilescope.values.probes import FIRST_PROBE, PROBES, probe_values
 from tilescope.values.waves import waves
 
 Tensors = Mapping[str, Array]
@@ -88,25 +88,23 @@ class Inputs:
     def _made(self, name: str, repeating: bool) -> Array:
         if (own := self._own(name)) is not None:
             return own.reshape(self.case.inputs[name])
-        if repeating and math.prod(shape := self.case.inputs[name]) > _PERIOD:
-            return np.resize(self.at(name, np.arange(_PERIOD)), shape)
-        tensor = np.empty(self.case.inputs[name], numpy_dtype(self.case.dtype_of(name)))
-        flat = tensor.reshape(-1)
-        for start, values in zip(range(0, flat.size, _AT_ONCE), self._stretches(name, flat), strict=True):
-            progress.report("Making inputs", start / flat.size)
-            flat[start : start + _AT_ONCE] = values
-        return tensor
-
-    def _stretches(self, name: str, flat: Array) -> Iterator[Array]:
-        """What `at` gives for each. A probe's stretches share one hash, which a factor for each stirs anew."""
-        starts = range(0, flat.size, _AT_ONCE)
-        if self.kind not in PROBES or name in self.case.values or range_of(self.case, name) is not None:
-            return (self.at(name, np.arange(start, min(start + _AT_ONCE, flat.size))) for start in starts)
-        salt, dtype = self._salt(name), flat.dtype
-        words = _first_words(salt, dtype)
-        factors = _factors(np.arange(len(starts)), salt, dtype) if len(starts) > 1 else [1] * len(starts)
-        pairs = zip(starts, factors, strict=True)
-        return (probe_values(self.kind, words[: flat.size - start] * factor, dtype) for start, factor in pairs)
+        shape, dtype = self.case.inputs[name], numpy_dtype(self.case.dtype_of(name))
+        flat = np.empty(math.prod(shape), dtype)
+        drawn = flat[:_PERIOD] if repeating else flat
+        is_probe = self.kind in PROBES and name not in self.case.values and range_of(self.case, name) is None
+        for number, start in enumerate(range(0, drawn.size, _AT_ONCE)):
+            progress.report("Making inputs", start / drawn.size)
+            part = drawn[start : start + _AT_ONCE]
+            if not is_probe:
+                part[:] = self.at(name, np.arange(start, start + part.size))
+            else:
+                is_kept = start < (_PERIOD if self.kind == FIRST_PROBE else 2 * _AT_ONCE)
+                part[:] = (_kept_stretch if is_kept else _stretch)(self.kind, self._salt(name), dtype, number)[
+                    : part.size
+                ]
+        for start in range(drawn.size, flat.size, _PERIOD):
+            flat[start : start + _PERIOD] = drawn[: flat.size - start]
+        return flat.reshape(shape)
 
 
 def free_inputs(case: Case) -> list[str]:
@@ -179,9 +177,20 @@ def _words(bits: Array, dtype: np.dtype[Any]) -> Array:
     return np.asarray(bits >> 32, np.int32) if is_float(dtype) else bits
 
 
+def _stretch(kind: str, salt: int, dtype: np.dtype[Any], number: int) -> Array:
+    """Of a probe, as `at` gives it. Stretches share one hash, which a factor for each stirs anew."""
+    words, factors = _words_and_factors(salt, dtype)
+    factor = factors[number] if number < len(factors) else _factors(np.array([number]), salt, dtype)
+    return probe_values(kind, words * factor, dtype)
+
+
+_kept_stretch = lru_cache(maxsize=192)(_stretch)  # a search asks for the same few with each case
+
+
 @lru_cache(maxsize=64)
-def _first_words(salt: int, dtype: np.dtype[Any]) -> Array:
-    return _words(_hashed(np.arange(_AT_ONCE), salt), dtype)
+def _words_and_factors(salt: int, dtype: np.dtype[Any]) -> tuple[Array, Array]:
+    stretches = np.arange(limits.SIMULATED_ELEMENTS // _AT_ONCE)
+    return _words(_hashed(np.arange(_AT_ONCE), salt), dtype), _factors(stretches, salt, dtype)
 
 
 def _factors(stretches: Array, salt: int, dtype: np.dtype[Any]) -> Array:

@@ -10,6 +10,8 @@ from tilescope.base.arithmetic import Array
 from tilescope.base.families import Memory
 from tilescope.kernels.recorded.recording import TABLES
 
+_AnyBytes = ctypes.c_uint8 * 2**40  # a type for each length would be slow to make
+
 
 class TensorRequest(ctypes.Structure):
     _fields_ = (
@@ -67,4 +69,4 @@ def tables_of(runtime: ctypes.CDLL) -> list[Array]:
 def bytes_at(address: int, n_bytes: int) -> Array:
     if not n_bytes:
         return np.empty(0, np.uint8)
-    return np.asarray((ctypes.c_uint8 * n_bytes).from_address(address))
+    return np.frombuffer(_AnyBytes.from_address(address), np.uint8, n_bytes)

@@ -78,15 +78,14 @@ def _whatever_the_values(worker: Worker, launch: Launch) -> Outcome:
 def _cut_short(recording: Recording, tensors: Sequence[Tensor | None]) -> Iterator[tuple[Tensor, Array]]:
     """Each tensor past 4 GiB whose end no copy reaches, with the numbers of its copies' rows."""
     rows = recording.rows
-    for index, tensor in enumerate(tensors):
-        if tensor and tensor.n_bytes > _UINT32:
-            numbers = np.flatnonzero((rows["tensor"] == index) & (rows["kind"] <= Kind.STORE))
-            own = rows[numbers]
-            if (
-                len(own)
-                and (own["offset"] + (own["bursts"] - 1) * own["stride"] + own["length"]).max() < tensor.n_bytes
-            ):
-                yield tensor, numbers
+    huge = [(index, tensor) for index, tensor in enumerate(tensors) if tensor and tensor.n_bytes > _UINT32]
+    if not huge:
+        return
+    copied = np.where(rows["kind"] <= Kind.STORE, rows["tensor"], -1)
+    ends = rows["offset"] + (rows["bursts"] - 1) * rows["stride"] + rows["length"]
+    for index, tensor in huge:
+        if len(numbers := np.flatnonzero(copied == index)) and ends[numbers].max() < tensor.n_bytes:
+            yield tensor, numbers
 
 
 def _widths(tensor: Tensor) -> list[int]:
@@ -109,7 +108,7 @@ def _wraps(recording: Recording, tensors: Sequence[Tensor | None]) -> Iterator[_
         for site in np.unique(recording.rows["site"][numbers]).tolist():
             mine = numbers[recording.rows["site"][numbers] == site]
             mine = mine[np.argsort(recording.rows["core"][mine], kind="stable")]
-            rows = recording.rows[mine]
+            rows = recording.rows.take(mine)
             offset, steps = rows["offset"], np.diff(rows["offset"])
             for width in _widths(tensor):
                 goes_on = (steps + width == np.r_[0, steps[:-1]]) | (steps + width == rows["length"][:-1])

@@ -31,7 +31,7 @@ def take_entered(kernel: BuiltKernel) -> list[list[int]]:
     taken = []
     for marks in filter(None, map(_marks_of, _libraries(kernel))):
         noted: Array = abi.bytes_at(ctypes.addressof(marks[0]), marks[1].value)
-        offsets = np.flatnonzero(noted)
+        offsets = np.flatnonzero(noted.view(bool))
         noted[offsets] = 0
         taken.append(offsets.tolist())
     return taken

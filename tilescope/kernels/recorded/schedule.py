@@ -15,7 +15,7 @@ from tilescope.kernels.recorded.coverage import blocks_of, coverage_of_rows
 from tilescope.kernels.recorded.happens_before import HappensBefore
 from tilescope.kernels.recorded.order import by_core
 from tilescope.kernels.recorded.placed import sizes_in_use
-from tilescope.kernels.recorded.recording import LiveFault, Recording
+from tilescope.kernels.recorded.recording import ROW, LiveFault, Recording
 from tilescope.kernels.recorded.tiles import leading, tile_numbers
 from tilescope.model.diagnostics import Finding
 from tilescope.model.finding_kinds import ADDRESS_FAULTS, KINDS, VALUE_FAULTS
@@ -64,7 +64,7 @@ class RecordedSchedule(Schedule):
         is_in_order = len(self._origins) == len(raw) and (self._origins[1:] > self._origins[:-1]).all()
         if is_in_order and np.array_equal(tensors, raw["tensor"]):
             return raw
-        rows: Array = raw[self._origins]
+        rows: Array = raw.take(self._origins)
         rows["tensor"] = tensors[self._origins]
         return rows
 
@@ -117,9 +117,10 @@ class RecordedSchedule(Schedule):
     @lazy
     def summary(self) -> Events:
         """Its columns are views of the rows, where they can be."""
-        column, count = self._rows, len(self._rows)
+        column, count = {name: self._rows[name] for name in ROW.names or ()}, len(self._rows)
+        column |= {name: np.ascontiguousarray(column[name]) for name in ("kind", "tensor")}  # which every check scans
         itemsize, one = self.itemsizes[column["tensor"]], np.broadcast_to(np.int64(1), count)
-        start, stop = _extent(column, itemsize)
+        start, stop = _extent(self._rows, itemsize)
         rooms, addresses = np.array([*((b.n_bytes, b.address) for b in self.recording.buffers), (0, 0)]).T
         pad_calls = np.array([*(site.operation.startswith("DataCopyPad") for site in self.sites), False])
         return Events(
@@ -219,7 +220,11 @@ class RecordedSchedule(Schedule):
         if tensor not in self._coverage:
             mine = self._rows["tensor"] == self.names.index(tensor)
             found = coverage_of_rows(
-                self._rows[mine], self._origins[mine], self.tensors[tensor], lambda: self.relation, self._accessor
+                self._rows.compress(mine),
+                self._origins[mine],
+                self.tensors[tensor],
+                lambda: self.relation,
+                self._accessor,
             )
             if "unwritten_output" in self.unchecked:  # what did not run, or ran unseen, might have filled the gaps
                 found = replace(found, gaps=no_ranges(), exactly_once=False)

@@ -16,12 +16,13 @@ _SCALARS = (Kind.SCALAR_STORE, Kind.SCALAR_LOAD)
 
 def leading(rows: Array, workspace: int) -> tuple[Kind, int] | None:
     """The kind of event and the tensor by which tiles are counted. Rows are in order of block."""
-    multiplies = (rows["kind"] == Kind.MMAD).any()
+    of_kind, tensors = np.ascontiguousarray(rows["kind"]), np.ascontiguousarray(rows["tensor"])
+    multiplies = (of_kind == Kind.MMAD).any()
     for kinds in (*([(Kind.STORE,)] if multiplies else []), _COPIES, _SCALARS):
         ranked = [
-            (_rank(rows, kind, tensor), -tensor, kind)
+            (_rank(rows.compress((of_kind == kind) & (tensors == tensor)), kind), -tensor, kind)
             for kind in kinds
-            for tensor in np.unique(rows["tensor"][rows["kind"] == kind]).tolist()
+            for tensor in np.unique(tensors[of_kind == kind]).tolist()
             if tensor not in (-1, workspace)
         ]
         if ranked:
@@ -30,9 +31,8 @@ def leading(rows: Array, workspace: int) -> tuple[Kind, int] | None:
     return None
 
 
-def _rank(rows: Array, kind: Kind, tensor: int) -> tuple[int, bool, int]:
+def _rank(mine: Array, kind: Kind) -> tuple[int, bool, int]:
     """Among equals a store leads, unless it is only a total: a single block, or one that is added atomically."""
-    mine = rows[(rows["kind"] == kind) & (rows["tensor"] == tensor)]
     runs, n_bytes = int(_begins_run(mine).sum()), int((mine["bursts"] * mine["length"]).sum())
     is_total = n_bytes <= runs * BLOCK_BYTES or bool((mine["flags"] & Flag.ATOMIC).any())
     is_store = kind in (Kind.STORE, Kind.SCALAR_STORE)
@@ -54,7 +54,7 @@ def tile_numbers(rows: Array, lead: tuple[Kind, int] | None) -> Array:
     if lead:
         leads = np.flatnonzero((rows["kind"] == lead[0]) & (rows["tensor"] == lead[1]))
         leads = np.setdiff1d(leads, fixpipes, assume_unique=True) if len(fixpipes) else leads
-        later = np.flatnonzero(_begins_run(rows[leads]))[1:]
+        later = np.flatnonzero(_begins_run(rows.take(leads)))[1:]
         before, first = leads[later - 1], leads[later]
         on_one_core = rows["core"][before] == rows["core"][first]
         begins[_border(rows, before[on_one_core], first[on_one_core], lead[0])] = True

@@ -34,6 +34,11 @@ def elements_of(case: Case) -> int:
         return max(map(math.prod, shapes_of(case).values()), default=1)
 
 
+def times_over(case: Case, elements: int) -> int:
+    """How often the largest tensor holds more than so many. An input that does spares working out the outputs."""
+    return max(map(math.prod, case.inputs.values()), default=0) // (elements + 1) or elements_of(case) // (elements + 1)
+
+
 def is_huge(case: Case) -> bool:
     """Too large for values. A fault that needs such a size comes of a number that is too narrow."""
     return elements_of(case) > SIMULATED_ELEMENTS

@@ -13,7 +13,7 @@ from tilescope.host.planning import plan
 from tilescope.model.case import Case
 from tilescope.model.registry import is_built_in
 from tilescope.search.hunt import choices
-from tilescope.search.hunt.bounds import Bounds, elements_of, grown, length_past
+from tilescope.search.hunt.bounds import Bounds, elements_of, grown, length_past, times_over
 from tilescope.search.hunt.starts import Start
 from tilescope.search.variables import Variable, assign
 
@@ -172,7 +172,7 @@ class Candidates:
 
     def _fitted(self, case: Case, free: list[Variable], most: int) -> Case:
         case = assign(case, {size: max(1, min(size.value_in(case), self._bounds.max_axis)) for size in free})
-        while (excess := elements_of(case) // (most + 1)) and (
+        while (excess := times_over(case, most)) and (
             long := [size for size in free if size.value_in(case) > (size.least or 1)]
         ):
             size = self._random.choice(long)
