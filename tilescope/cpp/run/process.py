@@ -130,6 +130,10 @@ class Worker:
         finally:
             self._lock.release()
 
+    @property
+    def is_idle(self) -> bool:
+        return not self._lock.locked()
+
     def warm(self) -> None:
         """Start it now, so that it is ready by the time a build is."""
         with self.exchange("", 0):

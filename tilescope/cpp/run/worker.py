@@ -3,11 +3,13 @@
 import os
 import resource
 import sys
+import threading
 import weakref
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from tilescope.base import limits
 from tilescope.base.errors import Lacking, Rejected, TooLarge
 from tilescope.cpp.run import messages
 from tilescope.cpp.run.launch import NO_MEMORY, Launch, Outcome
@@ -15,23 +17,27 @@ from tilescope.cpp.run.process import Worker
 from tilescope.cpp.run.reached_lines import note_entered, take_entered
 from tilescope.cpp.run.runner import run_launch
 from tilescope.cpp.run.shared_memory import SharedMemory
-from tilescope.kernels.recorded.recording import Recording
 
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from tilescope.cpp.run.worker import serve; serve()"
 _LEAST_SECONDS = 120  # the runtime ends an endless loop long before; this is for a kernel that it cannot stop
-# A check runs one plan on several inputs, and mostly gets the same recording each time.
-_last_recordings: dict[Worker, tuple[str, weakref.ref[Recording]]] = {}
+_last = threading.local()  # a check runs one plan on several inputs, and mostly gets the same recording each time
+
+
+def worker_for(folder: Path) -> Worker:
+    """Each operator has its own, so that one's stray writes cannot spoil another's run. Only threads need two."""
+    workers = _workers_of(folder)
+    return next((worker for worker in workers if worker.is_idle), workers[0])
 
 
 @cache
-def worker_for(folder: Path) -> Worker:
-    """Each operator has its own, so that one's stray writes cannot spoil another's run."""
-    return Worker([sys.executable, "-P", "-c", _START, Path(__file__).resolve().parents[3]])
+def _workers_of(folder: Path) -> list[Worker]:
+    command: list[str | Path] = [sys.executable, "-P", "-c", _START, Path(__file__).resolve().parents[3]]
+    return [Worker(command) for _ in range(limits.WORKERS_OF_AN_OPERATOR)]
 
 
 def launch_in_worker(worker: Worker, launch: Launch) -> Outcome:
     """Raises Died if the worker does, and whatever `run_launch` would."""
-    digest, reference = _last_recordings.get(worker, ("", None))
+    digest, reference = getattr(_last, "recording", ("", None))
     if known := reference and reference():
         launch = replace(launch, known_digest=digest)
     with worker.exchange("Running the kernel", _LEAST_SECONDS + 20 * launch.cpu_seconds) as channel:
@@ -46,7 +52,7 @@ def launch_in_worker(worker: Worker, launch: Launch) -> Outcome:
     if isinstance(reply, Rejected):
         raise reply
     if reply.digest:
-        _last_recordings[worker] = reply.digest, weakref.ref(reply.recording)
+        _last.recording = reply.digest, weakref.ref(reply.recording)
     note_entered(launch.entry, reply.entered)
     return reply
 

@@ -3,10 +3,10 @@
 import itertools
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from copy import deepcopy
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from tilescope.base import progress, reach, words
 from tilescope.base.errors import Rejected, TooLarge
@@ -19,12 +19,13 @@ from tilescope.model.diagnostics import ExitStatus
 from tilescope.model.registry import is_compiled
 from tilescope.search.hunt import forms
 from tilescope.search.hunt.bounds import elements_of, is_huge
-from tilescope.search.hunt.candidates import WIDTHS, Candidates
-from tilescope.search.hunt.examining import examine
+from tilescope.search.hunt.candidates import WIDTHS, Candidates, Draw
+from tilescope.search.hunt.examining import Examined, examine
 from tilescope.search.hunt.finds import Find, Hunt
 from tilescope.search.hunt.shrinking import shrink
 from tilescope.search.hunt.starts import Start
 from tilescope.search.hunt.tally import Tally
+from tilescope.search.hunt.working_ahead import Work, one_by_one, working_ahead
 
 FindKey = tuple[str, str]  # a finding's name, and the mode or the line of an error
 SIMULATED_ELEMENTS = 2**16  # a larger simulation would cost as much as many tries
@@ -64,18 +65,20 @@ class Hunter:
         return self._found()
 
     def _search(self) -> None:
-        tally = self._tally
-        for number, (case, start) in enumerate(self._candidates, 1):
-            self._try(start.marked(case, self._candidates.starts), start)
-            self._tell()
-            if not tally.modes and len(tally.not_run) == _MOST_NOT_RUN:
-                break
-            waiting = any(find.finding.severity == "error" and not find.minimal for find in self._finds.values())
-            share = _SEARCH_SHARE_WITH_FAULTS if waiting else _SEARCH_SHARE
-            if tally.modes.total() + len(tally.not_run) == self._tries or self._is_late(
-                share, phrase("{number:,} cases tried", number=number)
-            ):
-                break
+        tally, is_over = self._tally, False
+
+        def wanted() -> int:
+            return 0 if is_over else self._tries - tally.modes.total() - len(tally.not_run)
+
+        in_order = working_ahead if is_compiled(self._candidates.starts[0].case.op) else one_by_one
+        with closing(in_order(self._examinations(), wanted)) as tries:
+            for number, ((case, start), examination) in enumerate(tries, 1):
+                self._try(case, start, examination)
+                self._tell()
+                is_over |= not tally.modes and len(tally.not_run) == _MOST_NOT_RUN
+                waiting = any(find.finding.severity == "error" and not find.minimal for find in self._finds.values())
+                share = _SEARCH_SHARE_WITH_FAULTS if waiting else _SEARCH_SHARE
+                is_over = not wanted() or self._is_late(share, phrase("{number:,} cases tried", number=number))
         if tally.not_run and not tally.modes:
             raise tally.not_run[0]
 
@@ -133,12 +136,17 @@ class Hunter:
         if self._so_far:
             self._so_far(self._found())
 
-    def _try(self, case: Case, start: Start) -> None:
-        elements = elements_of(case)
-        deep = not case.operator.sources and elements > SIMULATED_ELEMENTS and next(self._large) % _DEEP_EVERY == 0
+    def _examinations(self) -> Iterator[Work[Draw, Examined]]:
+        for drawn, start in self._candidates:
+            case = start.marked(drawn, self._candidates.starts)
+            is_large = not case.operator.sources and elements_of(case) > SIMULATED_ELEMENTS
+            deep = is_large and next(self._large) % _DEEP_EVERY == 0
+            yield (case, start), partial(self._examine, case, _DEEP_ELEMENTS if deep else SIMULATED_ELEMENTS)
+
+    def _try(self, case: Case, start: Start, examination: Callable[[], Examined]) -> None:
         began = time.monotonic() if self._is_recorded else 0
         try:
-            examined = self._examine(case, _DEEP_ELEMENTS if deep else SIMULATED_ELEMENTS)
+            examined = examination()
         except Rejected:
             return
         self._tally.add(case, start.case, examined)
@@ -146,7 +154,7 @@ class Hunter:
             self._excuse_build(build, time.monotonic() - began)
         many = _MANY_EVENTS if is_compiled(case.op) else _MANY_IN_PYTHON
         if self._is_recorded and (examined.events > many or isinstance(examined.not_run, TooLarge)):
-            self._candidates.stay_under(elements)
+            self._candidates.stay_under(elements_of(case))
         budget = phrase(
             "On {chip}, with {cores} and {size:,} B of UB.",
             chip=case.chip.name,

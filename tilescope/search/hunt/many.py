@@ -17,7 +17,7 @@ from tilescope.search.hunt.finds import Hunt
 Status = Literal["faults", "no fault found", "needs a case", "not checked", "unsupported", "does not build", "not run"]
 _FEW = 10  # operators, each of which gets a whole hunt
 _BRIEF = {"tries": 200, "seconds": 15}
-_MOST_AT_ONCE = 4  # each keeps two worker processes
+_MOST_AT_ONCE = 4  # each keeps three worker processes
 _OPTIONS = ("seed", "tries", "seconds", "max_elements", "max_axis", "soc", "cores", "ub_bytes")
 
 
