@@ -1,5 +1,7 @@
 """Suggestions that change a user's C++."""
 
+import itertools
+
 import pytest
 from cpp_operators import case, probe
 from own_operators import scratch  # noqa: F401
@@ -8,6 +10,7 @@ import tilescope
 from tilescope.base import limits
 from tilescope.cli import main
 from tilescope.search.advice.suggesting import advise
+from tilescope.search.advice.tuning import Tuner
 
 pytestmark = [pytest.mark.cpp, pytest.mark.usefixtures("scratch")]
 KERNEL = """GET_TILING_DATA_WITH_STRUCT(Data, data, tiling);
@@ -54,6 +57,13 @@ def test_cores_tiles_buffers_and_a_barrier_are_changed_together_and_alone(tmp_pa
     assert "same values" in best.verdict and all(path.read_bytes() == text for path, text in files.items())
     reopened = tilescope.plan(best.case.to_dict())
     assert tilescope.estimate(reopened).microseconds == best.microseconds and not tilescope.check(reopened).faults
+
+
+def test_a_try_that_is_under_way_when_time_runs_out_is_stopped_and_counted(tmp_path):
+    load(tmp_path / "probe", "constexpr uint32_t TILE = 64;", "2", tile="TILE", barrier=BARRIER)
+    asked = itertools.count()
+    tuner = Tuner(tilescope.plan(case([2**18])), lambda: next(asked) > 0)
+    assert tuner.run() == [] and tuner.untried > 1
 
 
 def test_what_breaks_a_neighbour_races_or_changes_values_is_not_offered(tmp_path):

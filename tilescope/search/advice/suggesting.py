@@ -103,8 +103,9 @@ def advise(
 ) -> Advice:
     """Changes are timed for `seconds`, and checked for as long again. Most loop nests need far less.
 
-    A C++ operator's constants are tried first, and no build for that starts after `tuning_seconds`.
+    A C++ operator's constants are tried first, until `tuning_seconds` from now. A slow first build leaves a third.
     """
+    began = time.monotonic()
     made = given if isinstance(given, Plan) else plan(given)
     own = estimate(made)
     if own.floor > WORTH_SUGGESTING * own.microseconds:
@@ -113,9 +114,10 @@ def advise(
         return _advise_on_the_case(made, own, seconds, simulate_up_to)
     if not tuning_seconds:
         return replace(_advise_on_the_case(made, own, seconds, simulate_up_to), is_worth_tuning=True)
-    tuner = Tuner(made, timer(tuning_seconds, in_a_worker=True))
+    allowed = max(began + tuning_seconds - time.monotonic(), tuning_seconds / 3)
+    tuner, is_over = Tuner(made, timer(allowed, in_a_worker=True)), timer(allowed + seconds / 2, in_a_worker=True)
     tuned = [one for one in tuner.run() if one.microseconds <= WORTH_SUGGESTING * own.microseconds]
-    others = _advise_on_the_case(made, own, seconds / 4, simulate_up_to)
+    others = _advise_on_the_case(made, own, seconds / 4, simulate_up_to, is_over)
     suggestions = [*(_of_constants(made.case, own, one) for one in tuned), *others.suggestions]
     left = tuple(hints(tuned[0].plan if tuned else made))
     return Advice(own, sorted(suggestions, key=lambda one: one.microseconds), tuner.untried + others.untried, left)
@@ -140,17 +142,21 @@ def _told(constant: Constant, value: int) -> str:
     return phrase("Set {name} to {value}", name=constant.name, value=value)
 
 
-def _advise_on_the_case(made: Plan, own: Estimate, seconds: float, simulate_up_to: int) -> Advice:
+def _advise_on_the_case(
+    made: Plan, own: Estimate, seconds: float, simulate_up_to: int, is_over: Callable[[], bool] = bool
+) -> Advice:
     candidates = list(_candidates(made, own))
     timed: list[_Timed] = []
     seen, is_up = {_identity(made)}, timer(seconds, is_compiled(made.case.op))
     for change, case in candidates:
         if is_up():
             break
-        with progress.step(phrase("Trying changes"), len(timed) / len(candidates)):
+        with progress.step(phrase("Trying changes"), len(timed) / len(candidates)), progress.until(is_over):
             timed.append(_Timed(change, case, _time_of(case, seen)))
     with progress.step(phrase("Checking the changes that save time"), 1):
-        suggestions, unjudged = _sound(made, own, timed, simulate_up_to, timer(seconds, is_compiled(made.case.op)))
+        suggestions, unjudged = _sound(
+            made, own, timed, simulate_up_to, timer(seconds, is_compiled(made.case.op)), is_over
+        )
     return Advice(own, suggestions, len(candidates) - len(timed) + unjudged)
 
 
@@ -181,7 +187,12 @@ def _time_of(case: Case, seen: set[str]) -> float:
 
 
 def _sound(
-    made: Plan, own: Estimate, timed: list[_Timed], simulate_up_to: int, is_up: Callable[[], bool]
+    made: Plan,
+    own: Estimate,
+    timed: list[_Timed],
+    simulate_up_to: int,
+    is_up: Callable[[], bool],
+    is_over: Callable[[], bool],
 ) -> tuple[list[Suggestion], int]:
     """The best of each kind that stands up, and how many there was no time to judge."""
     best: dict[object, Suggestion] = {}
@@ -190,21 +201,23 @@ def _sound(
     for change, case, microseconds in sorted(timed, key=lambda one: (one.change is not DROP_EDITS, one.microseconds)):
         if change.rivalry in best or microseconds > WORTH_SUGGESTING * to_beat:
             continue
-        if is_up():
-            unjudged += 1
-        elif does_same_work(change, made.case):
-            report = evaluate_quietly(case, "findings", simulate_up_to).report
-            if report and not report.of("error"):
-                also = phrase("Your edits are dropped too.") if made.edit and change is not DROP_EDITS else ""
-                saving = 1 - microseconds / own.microseconds
-                best[change.rivalry] = Suggestion(
-                    change.words,
-                    case,
-                    microseconds,
-                    saving,
-                    words.sentences(change.asks, also),
-                    report.verdict,
-                    change.reshaping is not None,
-                )
-                to_beat = microseconds if change is DROP_EDITS else to_beat
+        unjudged, report = unjudged + 1, None
+        if not is_up():
+            with progress.until(is_over):
+                if does_same_work(change, made.case):
+                    report = evaluate_quietly(case, "findings", simulate_up_to).report
+                unjudged -= 1
+        if report and not report.of("error"):
+            also = phrase("Your edits are dropped too.") if made.edit and change is not DROP_EDITS else ""
+            saving = 1 - microseconds / own.microseconds
+            best[change.rivalry] = Suggestion(
+                change.words,
+                case,
+                microseconds,
+                saving,
+                words.sentences(change.asks, also),
+                report.verdict,
+                change.reshaping is not None,
+            )
+            to_beat = microseconds if change is DROP_EDITS else to_beat
     return sorted(best.values(), key=lambda one: one.microseconds), unjudged

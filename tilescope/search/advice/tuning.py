@@ -1,7 +1,6 @@
 """Tries other values for the constants of a user's C++. Each costs a build, so it goes one knob at a time."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 from tilescope.base import progress
@@ -54,11 +53,13 @@ class Tuner:
         if (key := frozenset(constants.items())) in self._seen:
             return None
         self._seen.add(key)
-        if self._is_up():
-            self.untried += 1
-            return None
-        with progress.step(phrase("Trying {constants}", constants=", ".join(setting)), done), suppress(Rejected):
-            return self._judged(before.plan.case.replace(constants=constants), before.microseconds)
+        with progress.until(self._is_up):
+            try:
+                with progress.step(phrase("Trying {constants}", constants=", ".join(setting)), done):
+                    return self._judged(before.plan.case.replace(constants=constants), before.microseconds)
+            except Rejected:
+                return None
+        self.untried += 1
         return None
 
     def _judged(self, case: Case, to_beat: float) -> Tuned | None:
