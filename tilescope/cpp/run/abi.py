@@ -69,4 +69,4 @@ def tables_of(runtime: ctypes.CDLL) -> list[Array]:
 def bytes_at(address: int, n_bytes: int) -> Array:
     if not n_bytes:
         return np.empty(0, np.uint8)
-    return np.frombuffer(_AnyBytes.from_address(address), np.uint8, n_bytes)
+    return np.frombuffer(memoryview(_AnyBytes.from_address(address)), np.uint8, n_bytes)

@@ -10,7 +10,8 @@ from typing import TypeVar
 from tilescope.base import limits, progress
 
 _AHEAD = 3  # the same on every machine, since results steer later draws
-_Key, _Result = TypeVar("_Key"), TypeVar("_Result")
+_Key = TypeVar("_Key")
+_Result = TypeVar("_Result")
 Work = tuple[_Key, Callable[[], _Result]]
 
 
