@@ -152,6 +152,7 @@ SOUND = {
     ),
 }
 OTHERS = {
+    "global": "static int blocks = 0; z.SetValue(0, ++blocks);",
     "long ago": f"spare.SetValue(0, 1); {MANY_LINES} PipeBarrier<PIPE_ALL>(); DataCopy(d, spare, 8);",
     "other flags": f"{ZEROED} IBSet(f, own, 0, 0); IBWait(f[8], own, 0, 0);",
     "two tensors": "for (int k = 0; k < 2 * n; ++k) { DataCopy(d, (k < n ? g : spare)[8 * (k % n)], 8);"
@@ -209,6 +210,28 @@ def test_a_line_that_goes_through_a_second_tensor_past_the_limit_is_no_hang(snip
 def test_a_rule_that_cannot_be_checked_is_said_to_be_so(snippets):
     reason = snippets.run("unknown size", X, 64).recording.unchecked["device_rule"]
     assert reason.cause is Cause.LACKING and "GroupNorm" in reason
+
+
+def test_a_global_that_several_cores_may_share_is_unchecked(snippets):
+    for _ in range(2):
+        result = snippets.run("global", X, 64, block_dim=2)
+        assert result.y[0] == 2 and result.recording.unchecked["missing_sync"].cause is Cause.LACKING
+    assert "missing_sync" not in snippets.run("many buffers", X, 64, block_dim=2).recording.unchecked
+
+
+@pytest.mark.parametrize(
+    ("script", "lacks"),
+    [
+        ("add_ops_compile_options(ALL OPTIONS --cce-auto-sync=off)", True),
+        ("add_kernel_sources(\n COMPUTE_UNITS ascend910b\n AUTO_SYNC false\n)", True),
+        ("add_kernel_sources(COMPUTE_UNITS ascend950 AUTO_SYNC false)", False),
+        ("# add_ops_compile_options(ALL OPTIONS --cce-auto-sync=off)", False),
+    ],
+)
+def test_a_build_without_automatic_waits_is_unchecked(snippets, tmp_path, monkeypatch, script, lacks):
+    (tmp_path / "CMakeLists.txt").write_text(script)
+    monkeypatch.setattr(snippets, "kernel", snippets.kernel._replace(folder=str(tmp_path)))
+    assert ("missing_sync" in snippets.run("in place", X, 64).recording.unchecked) == lacks
 
 
 def test_a_refusal_lists_what_the_chip_does_take():

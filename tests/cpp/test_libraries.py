@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from cpp_operators import case, probe, write
+from cpp_operators import case, errors, probe, write
 
 import tilescope
 from tilescope.views.lanes import OFF
@@ -47,7 +47,8 @@ def write_operator(folder):
         folder / "Probe",
         soc="ascend950",
         before='}\n#include "tiny/plan.h"\nnamespace optiling {',
-        body="context->GetTilingData<Data>()->total = tiny::Total(total); context->SetBlockDim(1);",
+        body="context->GetTilingData<Data>()->total = tiny::Total(total); context->SetBlockDim(1);"
+        "if (total > 300) context->SetLocalMemorySize(total == 301 ? 248 << 10 : 4096 + 1208);",
         head='#include "tiny/run.h"\n',
         kernel="GET_TILING_DATA_WITH_STRUCT(Data, data, tiling);\nRun(x, y, data.total);",
     )
@@ -69,6 +70,13 @@ def test_its_headers_and_the_sources_that_are_needed_are_found():
     run = tilescope.run(tilescope.plan(case([200])), {"x": x})
     assert not [finding for finding in run.findings if finding.accuses]
     assert np.array_equal(run.output, -x)
+
+
+@pytest.mark.parametrize(("size", "said"), [(301, "for its data cache"), (302, None), (303, "writes up to byte 5,308")])
+def test_threads_are_held_to_the_ub_that_the_tiling_asks_for(size, said):
+    found = errors(tilescope.run(case([size])))
+    assert list(found) == ["ub_overflow"] * bool(said)
+    assert all(said in one.message and one.source.startswith("op_host/") for one in found.values())
 
 
 def test_a_placed_tensor_counts_for_what_is_written():

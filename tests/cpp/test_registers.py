@@ -222,6 +222,7 @@ float* in = (float*)input.GetPhyAddr(); float* out = (float*)output.GetPhyAddr()
 {}
 Out(y, output, n);"""
 _SCOPE = "__VEC_SCOPE__ {{ RegTensor<float> a, b; UnalignReg u; MaskReg all = CreateMask<float>();\n{}\n}}"
+_CLEARED = "LoadAlign(a, in); Duplicate(b, 0); {}\nStore(in, b, n);\nStore(out, a, n);"
 FAULTS = {
     "announced": "asc_vf_call<Doubled<float>>(out, in, n);",
     "direct": "Doubled(out, in, n);",
@@ -234,6 +235,14 @@ FAULTS = {
     "no barrier": _SCOPE.format("LoadAlign(a, in); Store(out, a, n); LoadAlign(b, out);"),
     "barrier": _SCOPE.format("LoadAlign(a, in); Store(out, a, n); "
                              "LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>(); LoadAlign(b, out);"),
+    "cleared": _SCOPE.format(_CLEARED.format("")),
+    "cleared later": _SCOPE.format(_CLEARED.format("LocalMemBar<MemType::VEC_LOAD, MemType::VEC_STORE>();")),
+    "in place": _SCOPE.format("LoadAlign(a, in); Abs(b, a, all); Store(in, b, n); Store(out, a, n);"),
+    "chosen in place": _SCOPE.format("LoadAlign(a, in); Store(out, a, n); MaskReg m; Compares(m, a, 0, all);"
+                                     "Duplicate(b, 1); Select(b, b, b, m); Store(in, b, n);"),
+    "other dtypes": _SCOPE.format("RegTensor<bfloat16_t> c; RegTensor<int8_t> d; Duplicate(a, 1); Store(out, a, n);\n"
+                                  "Cast<bfloat16_t, float, kEven>(c, a, all); Add(c, c, c, all);\nDiv(c, c, c, all);\n"
+                                  "Cast<int8_t, float, kEven>(d, a, all);"),
     "one register": _SCOPE.format("LoadAlign(a, in); Store(out, a, n); LoadAlign(a, out);"),
     "two functions": "Doubled(out, in, n); Doubled(in, out, n);",
     "no wait": "DataCopy(input, Gm<float>(x), 8); Doubled(out, in, n);",
@@ -289,6 +298,7 @@ def test_a_function_is_one_row_and_its_tail_is_masked(snippets, name):
         ("no post", "uninitialised_read", "DataCopyPad"),
         ("no pre", "uninitialised_read", "DataCopyPad"),
         ("no barrier", "missing_sync", "LoadAlign(b"),
+        ("cleared", "missing_sync", "Store(in, b"),
         ("no wait", "missing_sync", "LoadAlign(value"),
     ],
 )
@@ -296,12 +306,21 @@ def test_a_fault_names_its_line(snippets, name, fault, line):
     result = _run(snippets, name)
     assert result.faults == [fault]
     assert line in snippets.line(result, fault)
-    assert result.fault(fault).severity == ("warning" if name == "no barrier" else "error")
+    assert result.fault(fault).severity == ("warning" if name in ("no barrier", "cleared") else "error")
 
 
-@pytest.mark.parametrize("name", ["barrier", "one register", "two functions", "busy neighbour"])
+@pytest.mark.parametrize(
+    "name",
+    ["barrier", "one register", "two functions", "busy neighbour", "cleared later", "in place", "chosen in place"],
+)
 def test_sound_code_has_no_fault(snippets, name):
     assert not _run(snippets, name).faults
+
+
+def test_a_register_call_has_only_the_chips_dtypes(snippets):
+    divided, cast = _run(snippets, "other dtypes").recording.faults
+    assert {divided.name, cast.name} == {"unsupported_call"}
+    assert "Reg::Div does not take bfloat16" in divided.message and "does not make int8 from float32" in cast.message
 
 
 def test_a_store_that_starts_in_the_next_buffer_is_an_overrun(snippets):

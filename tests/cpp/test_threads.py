@@ -9,6 +9,7 @@ from tests.native_kernels import Snippets
 from tilescope.base.errors import Lacking
 from tilescope.base.families import Pipe
 from tilescope.cli import main
+from tilescope.model.premises import Cause
 from tilescope.schedule.events import Flag, Kind
 
 pytestmark = pytest.mark.cpp
@@ -72,6 +73,9 @@ BODIES = {
     "unset": "__ubuf__ int32_t shared[64];\ny[t] = shared[t];",
     "handed on": "if (t == 0) { y[1] = 0; } asc_syncthreads(); while (asc_atomic_add(y + 1, 0) != 63 - t) {}"
                  "y[0] = t; asc_threadfence(); asc_atomic_add(y + 1, 1);",
+    "fence alone": "if (t == 0) { y[0] = 1; asc_threadfence(); }\nif (t == 40) { y[1] = y[0]; }",
+    "counted": "if (t == 0) { asc_threadfence(); asc_atomic_add(x, 1); }",
+    "cached": "y[t] = n == 1 ? asc_ldcg(x + t) : x[t];",
     "for ever": "while (asc_ldcg(x) != 1) {}",
 }
 _LAUNCH = "asc_vf_call<Threads{}>(dim3({}), (int32_t*)x, (int32_t*)y, n);"
@@ -83,6 +87,9 @@ KERNELS = {
     "too many": _LAUNCH.format(_PLAIN, "64, 33"),
     "past the bound": _LAUNCH.format(_PLAIN, 256),
     "no cache": "Ub<uint8_t>(196352 - 32736);" + _LAUNCH.format(_PLAIN, 64),
+    "changed by a copy": "auto own = In<int32_t>(x, 128); for (int turn = 0; turn < 2; ++turn) {"
+                         "Out(w, own[64 * turn], 64);"
+                         f"{_LAUNCH.format(list(BODIES).index('cached'), 64).replace('*)x', '*)w')} }}",
     "axes": "Simt::VF_CALL<Axes>(Simt::Dim3{4, 2, 8}, (int32_t*)y);",
     "from UB": "auto in = Ub<int32_t>(64); DataCopy(in, Gm<int32_t>(x), 64); if (n) { PipeBarrier<PIPE_ALL>(); }"
                f"asc_vf_call<Threads{_PLAIN}>(dim3(64), (int32_t*)in.GetPhyAddr(), (int32_t*)y, 64);",
@@ -142,6 +149,7 @@ def test_sound_kernels(snippets, name, expected):
         ("overwritten", "thread_race", "t + 1"),
         ("one place", "thread_race", "y[0]"),
         ("halves", "thread_race", "half*"),
+        ("fence alone", "thread_race", "t == 40"),
         ("early return", "hang", "asc_syncthreads"),
         ("unset", "uninitialised_read", "y[t]"),
         ("past the array", "buffer_overrun", "t + 1"),
@@ -157,6 +165,21 @@ def test_a_fault_names_its_line(snippets, name, fault, line):
     result = snippets.run(name, np.resize(X, 256), 64, np.int32)
     assert {one.name for one in result.recording.faults if one.name != "not_device_code"} == {fault}
     assert line in snippets.line(result, fault)
+
+
+@pytest.mark.parametrize(
+    ("name", "blocks", "left"),
+    [("handed on", 1, ["thread_race"]), ("counted", 2, ["missing_sync"]), ("counted", 1, [])],
+)
+def test_an_order_that_rests_on_a_fence_is_unchecked(snippets, name, blocks, left):
+    recording = snippets.run(name, X, 2, np.int32, block_dim=blocks).recording
+    assert [name for name, why in recording.unchecked.items() if why.cause is Cause.LACKING] == left
+
+
+@pytest.mark.parametrize(("n", "severities"), [(0, {"warning"}), (1, set())], ids=["plain", "asc_ldcg"])
+def test_a_thread_may_read_a_stale_line(snippets, n, severities):
+    faults = snippets.run("changed by a copy", np.arange(128, dtype=np.int32), 64, n=n, workspace=256).recording.faults
+    assert {fault.severity for fault in faults if fault.name == "device_rule"} == severities
 
 
 def test_a_wait_orders_threads_after_a_copy(snippets):

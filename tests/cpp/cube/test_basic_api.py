@@ -63,6 +63,7 @@ def inputs_of(dtype, transposed="false"):
 
 
 BODIES = {
+    "hf32": "if ASCEND_IS_AIC { SetHF32Mode(n ? HF32Mode::ENABLE : HF32Mode::DISABLE); SetHF32Mode(false); }",
     "transposed": by_object(
         "GM ND, float, true",
         "GM ND, float, true",
@@ -301,6 +302,11 @@ def test_blocks_that_wait_only_within_themselves_take_turns(snippets):
 
 def test_a_cube_core_cannot_fill_gm(snippets):
     assert np.isnan(snippets.run("fill", [0], 8).y).all()
+
+
+def test_hf32_is_a_warning_since_its_rounding_is_left_out(snippets):
+    assert snippets.run("hf32", n=1).fault("device_rule").severity == "warning"
+    assert not snippets.run("hf32").recording.faults
 
 
 def test_convolution_is_refused_by_name(snippets):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import TooLarge
+from tilescope.cpp.opdef.dynamic_ub import dynamic_ub_faults
 from tilescope.cpp.opdef.host import Host
 from tilescope.cpp.opdef.host_program import HostLine
 from tilescope.cpp.opdef.kernel_variants import KernelVariants
@@ -49,6 +50,8 @@ class NativeRecorder:
             if faults:  # which the tiling has, whatever the kernel does
                 return not_run(job, inputs, faults)
             raise
+        asked_at = Site(*host.build(family).program.place(reply.answer["dynamic_ub_place"]), "tiling")
+        faults += dynamic_ub_faults(recording, reply.answer["dynamic_ub"], asked_at, case.ub_bytes)
         if host.prototype.computed_shapes:
             why = Reason(Cause.COMPUTED_SHAPE, "The kernel itself decides how much of its output there is.")
             recording = replace(recording, unchecked={**recording.unchecked, "unwritten_output": why})

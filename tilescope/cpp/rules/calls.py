@@ -22,6 +22,7 @@ _FORMS = {
     "high level": "the high-level {}",
     "layouts": "{} between NCHW and NHWC",
     "plain values": "{} of plain values",
+    "register": "Reg::{}",
     "scalar first": "{} with its scalar first, or in a tensor",
     "to register": "{} into the register",
 }

@@ -13,6 +13,7 @@ from tilescope.base.errors import Lacking, OperatorError, TooLarge
 from tilescope.base.families import Pipe
 from tilescope.cpp.build import text
 from tilescope.cpp.rules import calls
+from tilescope.cpp.rules.automatic_waits import lacks_automatic_waits
 from tilescope.cpp.rules.table import RULES, Breach
 from tilescope.cpp.run.launch import NO_MEMORY, Launch
 from tilescope.cpp.run.source_lines import lines_of
@@ -54,6 +55,10 @@ class RuntimeReport:
         launch, (rows, ops, edges, clocks, accesses, lanes) = self._launch, tables
         unchecked = {} if launch.values else dict.fromkeys((*NEED_VALUES, "device_rule"), _NO_VALUES)
         accesses = accesses if self._has_all_accesses else accesses[:0]
+        if lacks_automatic_waits(Path(launch.entry.folder), launch.family, rows):
+            self._judged(
+                Breach("no_automatic_waits", "CMakeLists.txt turns automatic waits off."), LiveFault("", "", -1, -1, -1)
+            )
         faults = [*self._of_code(), *self._of_uses(), *(one for told in self._faults for one in self._fault(*told))]
         return Recording(
             rows=rows,
@@ -116,8 +121,11 @@ class RuntimeReport:
             fault = fault._replace(message=f"{fault.message} The call is the library's, at {within}.")
         if name not in RULES:
             return [fault]
-        form = next((use[3] for use in self._uses[fault.site]), "")
-        return self._judged(Breach(name, fault.message, calls.page_of(self._sites[fault.site].operation, form)), fault)
+        page = ""
+        if fault.site >= 0:
+            form = next((use[3] for use in self._uses[fault.site]), "")
+            page = calls.page_of(self._sites[fault.site].operation, form)
+        return self._judged(Breach(name, fault.message, page), fault)
 
     def _of_uses(self) -> Iterator[LiveFault]:
         """One for each line, however many stacks lead there."""

@@ -43,6 +43,8 @@ struct Call {
     uint32_t blocks = 0;
     Place keyPlace{"", 0};
     Place blocksPlace{"", 0};
+    uint32_t dynamicUb = 0;
+    Place dynamicUbPlace{"", 0};
     bool fillsOutputs = false;
     size_t workspaceCount = 0;
     size_t workspaces[16] = {};
@@ -182,12 +184,19 @@ class TilingContext : public ExtendedKernelContext {
         return ge::GRAPH_SUCCESS;
     }
 
+    ge::graphStatus SetLocalMemorySize(uint32_t bytes, Place place = Place::OfCaller()) {
+        State().dynamicUb = bytes;
+        State().dynamicUbPlace = place;
+        return ge::GRAPH_SUCCESS;
+    }
+    ge::graphStatus SetDynUBufSize(uint32_t bytes, Place place = Place::OfCaller()) {
+        return SetLocalMemorySize(bytes, place);
+    }
+
     // These steer the device's scheduler, and change nothing that a kernel does.
     int32_t GetDeterministic() const { return 0; }
     int32_t GetDeterministicLevel() const { return 0; }
     ge::graphStatus SetScheduleMode(uint32_t /*mode*/) { return ge::GRAPH_SUCCESS; }
-    ge::graphStatus SetLocalMemorySize(uint32_t /*bytes*/) { return ge::GRAPH_SUCCESS; }
-    ge::graphStatus SetDynUBufSize(uint32_t /*bytes*/) { return ge::GRAPH_SUCCESS; }
     ge::graphStatus SetTilingCond(int32_t /*condition*/) { return ge::GRAPH_SUCCESS; }
     ge::graphStatus SetAicpuBlockDim(uint32_t /*blocks*/) { return ge::GRAPH_SUCCESS; }
 };

@@ -42,6 +42,8 @@ Json Tile(const gert::OpImplRegisterV2& functions) {
                    {"key_place", call.keyPlace},
                    {"blocks", call.blocks},
                    {"blocks_place", call.blocksPlace},
+                   {"dynamic_ub", call.dynamicUb},
+                   {"dynamic_ub_place", call.dynamicUbPlace},
                    {"workspace", call.workspaces[0]},
                    {"fills_outputs", call.fillsOutputs},
                    {"data", Hexadecimal(call.data)},

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "../record/recorder.h"
+#include "../rules/globals.h"
 #include "blocks.h"
 #include "core.h"
 #include "gm.h"
@@ -148,12 +149,16 @@ void JudgeLimit() {
         "The kernel shows no sign of ending: it goes round a loop here, and has long moved no new part of a tensor.");
 }
 
-int FindImage(dl_phdr_info* library, size_t /*size*/, void* /*unused*/) {
+int FindImage(dl_phdr_info* library, size_t /*size*/, void* writable) {
     kernel_image = {library->dlpi_addr, library->dlpi_addr};
     for (int index = 0; index < library->dlpi_phnum; ++index) {
         const auto& segment = library->dlpi_phdr[index];
         kernel_image.stop =
             std::max<uintptr_t>(kernel_image.stop, library->dlpi_addr + segment.p_vaddr + segment.p_memsz);
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0) {
+            const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+            *static_cast<AddressRange*>(writable) = {start, start + segment.p_memsz};
+        }
     }
     return InKernelImage(reinterpret_cast<uintptr_t>(run.request.entry)) ? 1 : 0;
 }
@@ -218,7 +223,9 @@ void StopAtLimit(Ending ending) {
 }
 
 void RunGuarded() {
-    dl_iterate_phdr(FindImage, nullptr);
+    AddressRange writable;
+    dl_iterate_phdr(FindImage, &writable);
+    KeepGlobals(writable);
     watchdog = {};
     backtrace(watchdog.scene.frames.data(), 1);  // its first call loads a library, which no handler may do
     watchdog.last_progress_time = CpuMilliseconds();
@@ -231,6 +238,7 @@ void RunGuarded() {
         }
     }
     EndScalarWork();
+    CheckGlobals();
     recorder.rows.resize(recorder.graph.ops.size());  // a crash may have come between a row and its pipe
     if (watchdog.scene.at_limit) {
         JudgeLimit();

@@ -42,6 +42,14 @@ struct Cache {
         return *line;
     }
 
+    CacheLine* Find(uintptr_t address) {
+        if (CacheLine* line = ShortcutTo(address); line != nullptr && line->address == address) {
+            return line;
+        }
+        const auto entry = lines.find(address);
+        return entry == lines.end() ? nullptr : &entry->second;
+    }
+
     void ForgetOldLines() {
         if (lines.size() > 2 * kLinesFollowed) {
             for (auto entry = lines.begin(); entry != lines.end();) {
@@ -64,6 +72,7 @@ struct Cache {
 };
 
 std::map<int64_t, Cache> caches;  // of the cores that are running
+std::map<int64_t, Cache> caches_of_threads;
 
 // The bits of a line's bytes that lie in a range.
 uint64_t BytesOf(uintptr_t line, AddressRange range) {
@@ -96,26 +105,38 @@ void CheckWrittenBack(int site, int64_t owner, const Cache& cache, AddressRange 
     }
 }
 
+bool IsConstant(const Tensor& tensor) { return tensor.data != nullptr && tensor.is_output == 0 && !tensor.stored_to; }
+
+void FillLine(Cache& cache, CacheLine& line, uintptr_t at, int site, Spot spot) {
+    const auto* memory = reinterpret_cast<const uint8_t*>(at);
+    line = {at, 0, site, ++cache.fills, {}};
+    std::memcpy(line.held.data(), memory,
+                std::min<int64_t>(kLineBytes, spot.tensor->address + spot.tensor->bytes - memory));
+}
+
+bool IsStale(const CacheLine& line, uint64_t bytes) {
+    for (uint64_t left = bytes & ~line.dirty; left != 0; left &= left - 1) {
+        if (const int byte = __builtin_ctzll(left);
+            line.held[byte] != reinterpret_cast<const uint8_t*>(line.address)[byte]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void UseLine(int site, Cache& cache, uintptr_t at, Spot spot, AddressRange range, bool writes) {
     CacheLine& line = cache.LineAt(at);
-    const auto* memory = reinterpret_cast<const uint8_t*>(at);
     if (line.address != at || (writes && !cache.IsRecent(line))) {
-        line = {at, 0, site, ++cache.fills, {}};
-        std::memcpy(line.held.data(), memory,
-                    std::min<int64_t>(kLineBytes, spot.tensor->address + spot.tensor->bytes - memory));
+        FillLine(cache, line, at, site, spot);
     }
-    const uint64_t bytes = BytesOf(at, range);
     if (writes) {
-        line.dirty |= bytes;
+        line.dirty |= BytesOf(at, range);
         line.site = site;
         cache.dirty = {std::min(cache.dirty.start, at), std::max(cache.dirty.stop, at + kLineBytes)};
-    }
-    for (uint64_t left = spot.tensor->stored_to ? bytes & ~line.dirty : 0; left != 0; left &= left - 1) {
-        if (const int byte = __builtin_ctzll(left); line.held[byte] != memory[byte]) {
-            Fault& fault = Report("cache_stale", site, OperationAt(site), " reads bytes that have changed since ",
-                                  OperationAt(line.site), " at {other} brought their line into the cache.");
-            cache.Blame(fault, line, line.site);
-        }
+    } else if (spot.tensor->stored_to && IsStale(line, BytesOf(at, range))) {
+        Fault& fault = Report("cache_stale", site, OperationAt(site), " reads bytes that have changed since ",
+                              OperationAt(line.site), " at {other} brought their line into the cache.");
+        cache.Blame(fault, line, line.site);
     }
     line.used_at = cache.IsRecent(line) ? cache.fills : line.used_at;
 }
@@ -124,8 +145,7 @@ void UseLine(int site, Cache& cache, uintptr_t at, Spot spot, AddressRange range
 
 void ThroughCache(int site, Spot spot, int64_t bytes, bool writes) {
     const Tensor& tensor = *spot.tensor;
-    const bool is_constant = tensor.data != nullptr && tensor.is_output == 0 && !tensor.stored_to;
-    if (!WithValues() || is_constant) {
+    if (!WithValues() || IsConstant(tensor)) {
         return;
     }
     const AddressRange range = InsideOf(spot, bytes);
@@ -140,6 +160,28 @@ void ThroughCache(int site, Spot spot, int64_t bytes, bool writes) {
     for (uintptr_t at = range.start / kLineBytes * kLineBytes; range.start < range.stop && at < range.stop;
          at += kLineBytes) {
         UseLine(site, own, at, spot, range, writes);
+    }
+}
+
+// Their stores go straight out. A line's dirty bytes are those that they have stored, and so see rightly.
+void ThroughCacheOfThreads(int site, Spot spot, int64_t bytes, bool writes) {
+    if (IsConstant(*spot.tensor) || (writes && caches_of_threads.empty())) {
+        return;
+    }
+    Cache& cache = caches_of_threads[core->number];
+    const AddressRange range = InsideOf(spot, bytes);
+    for (uintptr_t at = range.start / kLineBytes * kLineBytes; at < range.stop; at += kLineBytes) {
+        CacheLine* line = writes ? cache.Find(at) : &cache.LineAt(at);
+        if (line != nullptr && line->address != at) {
+            FillLine(cache, *line, at, site, spot);
+        }
+        if (line != nullptr && writes) {
+            line->dirty |= BytesOf(at, range);
+        } else if (line != nullptr && IsStale(*line, BytesOf(at, range))) {
+            Fault& fault = Report("thread_cache_stale", site, "A thread reads bytes that have changed since {other} ",
+                                  "brought their line into the cache.");
+            fault.other_site = fault.other_site < 0 ? line->site : fault.other_site;
+        }
     }
 }
 
@@ -164,7 +206,14 @@ void CleanCacheLine(const void* address) {
     }
 }
 
-void CleanCache() { caches.erase(core->number); }
-void DropCaches() { caches.clear(); }
+void CleanCache() {
+    caches.erase(core->number);
+    caches_of_threads.erase(core->number);
+}
+
+void DropCaches() {
+    caches.clear();
+    caches_of_threads.clear();
+}
 
 }  // namespace tilescope

@@ -11,6 +11,7 @@ namespace tilescope {
 
 // Each before the access is made.
 void ThroughCache(int site, Spot spot, int64_t bytes, bool writes);
+void ThroughCacheOfThreads(int site, Spot spot, int64_t bytes, bool writes);  // which is another
 void PastCaches(int site, Spot spot, int64_t bytes, bool writes);
 
 void DropCaches();  // as a run starts

@@ -17,6 +17,8 @@ void NoteUse(int site, const CallUse& use) {
     uses.push_back({use.form, use.source, use.target, use.mode, use.by_count, core->number, core->last_row, 1});
 }
 
+void NoteHf32(const Call& call) { Report("rough_hf32", Enter(call), call.operation, " turns HF32 on."); }
+
 void BreaksDemand(const Call& call, const char* broken) {
     Report("argument", Enter(call), call.operation, " ", broken, ".");
 }

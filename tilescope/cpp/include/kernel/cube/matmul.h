@@ -86,7 +86,11 @@ class MatmulObject {
     void WaitGetTensorC(TILESCOPE_SITE) { AwaitMatmul(TILESCOPE_CALL, state_); }
     void End() { state_.restarts = true; }
 
-    void SetHF32(bool /*enable*/ = false, int32_t /*rounding*/ = 0) {}
+    void SetHF32(bool enable = false, int32_t /*rounding*/ = 0, TILESCOPE_SITE) {
+        if (enable) {
+            tilescope::NoteHf32(TILESCOPE_CALL);
+        }
+    }
     void SetLocalWorkspace(const Operand& /*scratch*/) {}  // only the 310P needs one
     void SetSubBlockIdx(uint8_t /*index*/) {}
     uint8_t GetSubBlockIdx() const { return SubBlockIndex(); }

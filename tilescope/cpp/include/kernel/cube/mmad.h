@@ -36,11 +36,15 @@ struct MmadParams {
         : m(rows), n(columns), k(depth), unitFlag(unit_flag), cmatrixSource(from_bias), cmatrixInitVal(clears) {}
 };
 
-// HF32 gives up bits of a float for speed. All are kept here.
+// HF32 gives up bits of a float for speed. All are kept here, so it gets a warning.
 enum class HF32Mode : uint8_t { ENABLE, DISABLE };
 enum class HF32TransMode : uint8_t { NEAREST_ZERO, NEAREST_EVEN };
 template <typename Mode>
-void SetHF32Mode(Mode /*mode*/) {}
+void SetHF32Mode(Mode mode, TILESCOPE_SITE) {
+    if (std::is_enum_v<Mode> ? static_cast<HF32Mode>(mode) == HF32Mode::ENABLE : static_cast<bool>(mode)) {
+        tilescope::NoteHf32(TILESCOPE_CALL);
+    }
+}
 template <typename Mode>
 void SetHF32TransMode(Mode /*mode*/) {}
 inline void SetMMLayoutTransform(bool /*by_rows*/) {}

@@ -224,12 +224,16 @@ TILESCOPE_INDEXED(DataCopy)
 #undef TILESCOPE_STEPPED
 #undef TILESCOPE_MOVE
 
-// Only waits for vector stores are followed.
+// Only waits between vector accesses are followed.
 template <MemType first, MemType then>
 void LocalMemBar(TILESCOPE_SITE) {
     constexpr bool waits = first == MemType::VEC_STORE || first == MemType::VEC_ALL;
     tilescope::AwaitStores(TILESCOPE_CALL, waits && (then == MemType::VEC_LOAD || then == MemType::VEC_ALL),
                            waits && (then == MemType::VEC_STORE || then == MemType::VEC_ALL));
+    if ((first == MemType::VEC_LOAD || first == MemType::VEC_ALL) &&
+        (then == MemType::VEC_STORE || then == MemType::VEC_ALL)) {
+        tilescope::AwaitLoads();
+    }
 }
 
 }  // namespace AscendC::Reg

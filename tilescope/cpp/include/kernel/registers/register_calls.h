@@ -15,6 +15,7 @@ struct RegisterCells {
     uint8_t bytes[kRegisterBytes];
     uint8_t shadow[kRegisterBytes];
     int unset_source;  // the site at which its unset bytes, if it has any, were loaded
+    uint32_t load;     // the number of the latest load that its contents come from
 };
 
 // One layout for every element type, since kernels cast a register's reference from one to another.
@@ -155,6 +156,7 @@ void StoreSqueezed(const Call& call, PartBlock& part, Address base, bool advance
 void StoreMaskUnaligned(const Call& call, PartBlock& part, Address dst, int bytes, const Register& mask);
 void FinishUnaligned(const Call& call, PartBlock& part);
 void AwaitStores(const Call& call, bool before_loads, bool before_stores);
+void AwaitLoads();
 
 }  // namespace tilescope
 

@@ -34,6 +34,7 @@ void SetDynamicUb(int64_t bytes);  // for the next launch
 
 void AwaitThreads(const Call& call);
 void FenceThread();
+void PassCacheOfThreads(bool passes);
 
 struct WarpValues {
     uint64_t of_lane[warpSize];  // that of an inactive lane is junk

@@ -28,7 +28,8 @@ template <typename Array, typename Declaration>
 Array& StaticArray(Declaration /*of a type of its own*/, TILESCOPE_SITE) {
     static const char declaration = 0;
     constexpr int64_t bytes = sizeof(std::remove_extent_t<Array>) * (std::is_array_v<Array> ? std::extent_v<Array> : 1);
-    return *static_cast<Array*>(StaticUb({site, "an array in UB"}, &declaration, bytes));
+    return *static_cast<Array*>(
+        StaticUb({site, bytes == 0 ? "the dynamic UB" : "an array in UB"}, &declaration, bytes));
 }
 
 // `lane` gives the lane to read, from the caller's own and the first of its group, or -1 for the caller's own.
@@ -162,18 +163,25 @@ TILESCOPE_TWICE(TILESCOPE_SWAP, asc_atomic_cas, AtomicCas, kSwap)
 #undef TILESCOPE_TWICE
 
 // These differ from plain accesses only in how they use the caches.
-#define TILESCOPE_CACHE_HINTS(load, store)             \
-    template <typename T>                              \
-    T load(const T* address) {                         \
-        return *address;                               \
-    }                                                  \
-    template <typename T>                              \
-    void store(T* address, tilescope::Same<T> value) { \
-        *address = value;                              \
-    }
-TILESCOPE_CACHE_HINTS(asc_ldcg, asc_stcg)
-TILESCOPE_CACHE_HINTS(asc_ldca, asc_stwt)
-#undef TILESCOPE_CACHE_HINTS
+template <typename T>
+T asc_ldca(const T* address) {
+    return *address;
+}
+template <typename T>
+T asc_ldcg(const T* address) {
+    tilescope::PassCacheOfThreads(true);
+    const T value = *address;
+    tilescope::PassCacheOfThreads(false);
+    return value;
+}
+template <typename T>
+void asc_stcg(T* address, tilescope::Same<T> value) {
+    *address = value;
+}
+template <typename T>
+void asc_stwt(T* address, tilescope::Same<T> value) {
+    *address = value;
+}
 
 namespace cce {
 using ::dim3;

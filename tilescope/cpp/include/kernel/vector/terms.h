@@ -35,6 +35,7 @@ inline Call With(Call call, const Terms& terms) {
 
 // A documented demand on a call's arguments. `broken` finishes a sentence that begins with the call's name.
 void BreaksDemand(const Call& call, const char* broken);
+void NoteHf32(const Call& call);
 inline void Demand(const Call& call, bool holds, const char* broken) {
     if (!holds) {
         BreaksDemand(call, broken);

@@ -197,7 +197,7 @@ void ReduceRegister(const Call& call, Fold fold, Group group, const Register& ma
     if (src.type == Type::kOther) {
         Lacks(call, "this call for this element type");
     }
-    if (!Instruction(call)) {
+    if (!Instruction(call, src.type, dst.type)) {
         return;
     }
     Elements source(src);

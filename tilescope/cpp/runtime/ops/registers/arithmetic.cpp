@@ -116,12 +116,13 @@ void ComputeRegister(const Call& call, Op op, LaneMask mask, const Vector& dst, 
     if (!on_bits) {
         NeedNumbers(call, first);
     }
+    const bool has_values = Instruction(call, first.type, dst.type);
     std::array<Elements, 3> sources{Elements(on_bits ? AsUnsigned(first) : first),
                                     Elements(on_bits ? AsUnsigned(second) : second), Elements(third)};
     if (!HasFormula(op, sources[0].type)) {
         Lacks(call, "this call for this element type");
     }
-    if (!Instruction(call) && dst.size > 1) {  // masks are worked out even so
+    if (!has_values && dst.size > 1) {  // masks are worked out even so
         return;
     }
     Elements result = Elements::Zeros(on_bits ? AsUnsigned(dst) : dst);
@@ -161,7 +162,7 @@ void MoveRegister(const Call& call, LaneMask mask, const Vector& dst, const Vect
 void CastRegister(const Call& call, CastMode mode, LaneMask mask, const Vector& dst, const Vector& src) {
     NeedNumbers(call, dst);
     NeedNumbers(call, src);
-    if (!Instruction(call)) {
+    if (!Instruction(call, src.type, dst.type)) {
         return;
     }
     Elements source(src);
@@ -224,6 +225,7 @@ void CompareRegisters(const Call& call, Relation relation, const Register& mask,
         }
     });
     result.WriteTo(dst, std::max(left.source, right.source));
+    VectorUnit().compared_load = std::max(VectorUnit().compared_load, operands_load);
 }
 
 void SelectRegister(const Call& call, const Register& mask, const Vector& dst, const Vector& first,
@@ -245,7 +247,7 @@ void SelectRegister(const Call& call, const Register& mask, const Vector& dst, c
 
 void MultiplyWide(const Call& call, const Register& mask, const Vector& low, const Vector& high, const Vector& first,
                   const Vector& second) {
-    Instruction(call);
+    Instruction(call, first.type, low.type);
     Elements lows(first);
     Elements highs(second);
     for (int lane = 0; lane < lows.lanes; ++lane) {
@@ -262,7 +264,7 @@ void MultiplyWide(const Call& call, const Register& mask, const Vector& low, con
 // A difference is the sum with the complement, so its carry says that nothing was borrowed.
 void AddWithCarry(const Call& call, bool subtracts, const Register& mask, Register& carry_out, const Vector& dst,
                   const Vector& first, const Vector& second, const Register* carry_in) {
-    Instruction(call);
+    Instruction(call, first.type, dst.type);
     Elements sums(first);
     const Elements terms(second);
     MaskResult carries(mask, sums.size);

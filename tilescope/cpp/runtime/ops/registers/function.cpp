@@ -16,9 +16,11 @@ constexpr int64_t kLongestStep = int64_t{4} * kRegisterBytes;  // from one acces
 int live_registers = 0;
 std::vector<uint32_t> store_numbers;  // of the last store to each byte of UB
 uint32_t next_store = 1;
+uint32_t loads_made = 0;
 
 void ForgetStores(RegisterState& state) {
     state.stores.clear();
+    state.loads.clear();
     state.first_store = next_store;
     state.over_for_loads = state.over_for_stores = next_store - 1;
 }
@@ -95,6 +97,7 @@ Register::~Register() {
 RegisterState& VectorUnit() {
     if (core->registers == nullptr) {
         core->registers = std::make_shared<RegisterState>();
+        loads_made = loads_made > UINT32_MAX / 2 ? 0 : loads_made;
         if (next_store > UINT32_MAX / 2) {
             store_numbers.clear();
             next_store = 1;
@@ -134,8 +137,21 @@ bool Instruction(const Call& call) {
         OpenRow(state);
     }
     ++recorder.graph.ops.back().work;
+    operands_load = 0;
     return WithValues();
 }
+
+bool Instruction(const Call& call, Type source, Type target) {
+    const bool has_values = Instruction(call);
+    RegisterState& state = VectorUnit();
+    if (state.uses_noted.insert({call.site.file, call.site.line, call.operation, source, target}).second) {
+        NoteUse(Enter(call), {"register", NameIn(kTypeNames, source), NameIn(kTypeNames, target)});
+        state.calls_seen = recorder.calls;
+    }
+    return has_values;
+}
+
+void AwaitLoads() { VectorUnit().loads.clear(); }
 
 void AwaitStores(const Call& call, bool before_loads, bool before_stores) {
     Instruction(call);
@@ -188,12 +204,31 @@ void UbAccess::CheckStoresAreOver(int64_t start, int64_t bytes, bool writes) con
     }
 }
 
+// A store of what comes from that load, or from a later one, must wait for it anyway.
+void UbAccess::CheckLoadsAreOver(int64_t start, int64_t bytes) const {
+    const RegisterState& state = VectorUnit();
+    for (auto entry = state.loads.lower_bound(start);
+         register_ != nullptr && entry != state.loads.end() && entry->first < start + bytes; ++entry) {
+        const RegisterState::Loaded& loaded = entry->second;
+        if (loaded.into != register_ &&
+            loaded.number > std::max({operands_load, register_->load, state.compared_load})) {
+            Fault& fault = Report("store_after_load", site, OperationAt(site), " writes bytes of UB that ",
+                                  OperationAt(loaded.site), " at {other} may still be reading into another register.");
+            fault.other_site = fault.other_site < 0 ? loaded.site : fault.other_site;
+        }
+    }
+}
+
 void UbAccess::Read(int64_t offset, int64_t bytes, int64_t meant, Cells into) {
     if (!WithValues()) {
         return;
     }
     const Slot* slot = SlotOf(stream_.place);
     const int64_t first = at + offset;
+    operands_load = ++loads_made;
+    if (register_ != nullptr && meant > 0) {
+        VectorUnit().loads[first] = {site, register_, loads_made};
+    }
     stream_.reach = std::max(stream_.reach, first + bytes);
     const Cells cells = core->Ub().Reach(first, bytes);
     const int64_t start = slot == nullptr ? first : std::max(first, slot->at);
@@ -239,6 +274,7 @@ void UbAccess::Write(int64_t offset, int64_t bytes, Cells from, int unset_source
         return;
     }
     CheckStoresAreOver(first, bytes, true);
+    CheckLoadsAreOver(first, bytes);
     VectorUnit().stores.push_back({site, register_});
     std::fill_n(&store_numbers[first], bytes, next_store++);
     std::memmove(cells.data, from.data, bytes);

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
+#include <tuple>
 #include <vector>
 
 #include "../../machine/core.h"
@@ -25,6 +27,11 @@ struct RegisterState {
         int site;
         const Register* from;
     };
+    struct Loaded {
+        int site;
+        const Register* into;
+        uint32_t number;
+    };
 
     int depth = 0;  // of the functions that were announced. At 0 one was called directly
     int site = -1;
@@ -38,6 +45,10 @@ struct RegisterState {
     uint32_t over_for_loads = 0;
     uint32_t over_for_stores = 0;
 
+    std::map<int64_t, Loaded> loads;  // that no barrier has followed, by their first bytes
+    uint32_t compared_load = 0;       // any mask may come from it
+    std::set<std::tuple<const char*, int, const char*, Type, Type>> uses_noted;
+
     int64_t squeezed_bytes = 0;
     int64_t last_squeezed = 0;
 };
@@ -46,6 +57,8 @@ RegisterState& VectorUnit();
 
 // Counts an instruction. False in a run without values, which leaves arithmetic out.
 bool Instruction(const Call& call);
+// The same for one that the chip has for only some types.
+bool Instruction(const Call& call, Type source, Type target);
 
 // One load or store. Offsets count bytes from its address.
 class UbAccess {
@@ -65,6 +78,7 @@ class UbAccess {
 
   private:
     void CheckStoresAreOver(int64_t start, int64_t bytes, bool writes) const;
+    void CheckLoadsAreOver(int64_t start, int64_t bytes) const;
 
     Stream& stream_;
     const Register* register_;

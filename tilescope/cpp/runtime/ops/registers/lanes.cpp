@@ -21,6 +21,7 @@ Elements::Elements(const Vector& vector)
         return;
     }
     source = vector.parts[0].unset_source;
+    operands_load = std::max(operands_load, vector.parts->load);
     if (vector.count == 1) {
         std::memcpy(data_, vector.parts->bytes, kRegisterBytes);
         std::memcpy(shadow_, vector.parts->shadow, kRegisterBytes);
@@ -76,6 +77,7 @@ void Elements::WriteTo(const Vector& dst, LaneMask mask, int step, int first_bit
             }
         }
     }
+    dst.parts->load = operands_load;
     dst.parts->unset_source = source >= 0 && AnyUnset(shadow_, int64_t{lanes} * size) ? source : -1;
     if (dst.count == 1) {
         std::memcpy(dst.parts->bytes, data_, kRegisterBytes);

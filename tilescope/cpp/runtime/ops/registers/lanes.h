@@ -18,6 +18,9 @@ inline int MaskStep(const Vector& vector) { return vector.size / vector.count; }
 inline bool IsOn(const Register& mask, int bit) { return (mask.bytes[bit] & 1U) != 0; }
 inline bool IsUnset(const Register& mask, int bit) { return (mask.shadow[bit] & 1U) != 0; }
 
+// The latest of the loads that the operands of the instruction in progress come from.
+inline uint32_t operands_load = 0;
+
 // A copy, so that a call's destination may be one of its sources.
 class Elements {
   public:

@@ -122,6 +122,9 @@ bool NoteInGm(int site, uint8_t* address, int64_t bytes, Touching how, bool read
         return false;
     }
     PastCaches(site, spot, bytes, !reads);
+    if (how != Touching::kRead || !thread_launch.passes_cache) {
+        ThroughCacheOfThreads(site, spot, bytes, how != Touching::kRead);
+    }
     if (!tensor.unset.empty() && reads) {
         CheckSetInGm(site, spot, bytes);
     }
@@ -228,7 +231,7 @@ void RecordInUb(Trail& trail) {
 }
 
 // Threads of different cores order their accesses by a fence and an atomic. Which thread waited for which is not
-// followed: such a launch is taken to come after every earlier one.
+// followed: such a launch is taken to come after every earlier one, and the verdict says so.
 bool OrdersCores() {
     return thread_launch.has_fence && std::any_of(trails.all.begin(), trails.all.end(), [](const Trail& trail) {
                return trail.tensor != nullptr && trail.how == Touching::kAtomic;
@@ -290,7 +293,8 @@ void RecordThreadAccesses() {
         }
     }
     const bool orders_cores = OrdersCores();
-    if (orders_cores && run.fenced_clock != 0) {
+    if (orders_cores && run.fenced_clock != 0 && LaunchedCores() > 1) {
+        Report("fence_between_cores", thread_launch.site, "Threads of several cores use a fence and an atomic in GM.");
         JoinShared(Pipe::kVector, run.fenced_clock);
     }
     int64_t order = 0;

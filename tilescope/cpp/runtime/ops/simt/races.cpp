@@ -62,6 +62,7 @@ struct Races {
     uint32_t barrier = 1;
     std::array<uint32_t, kMostThreads / warpSize> warp_calls{};
     std::array<uint32_t, kMostThreads> fences{};
+    std::array<uint32_t, kMostThreads> signs{};  // when each last made an atomic, or read what may be a flag
     PendingWrite pending;
 } races;
 
@@ -88,11 +89,10 @@ void ForEachCell(const uint8_t* address, int64_t bytes, Visit visit) {
     }
 }
 
-// A thread that has used a fence is taken to order its accesses by flags of its own.
 bool MayOverlap(const Touched& earlier) {
     const int mine = thread_launch.running;
     const int theirs = earlier.thread;
-    return earlier.time >= races.barrier && theirs != mine && races.fences[theirs] <= races.barrier &&
+    return earlier.time >= races.barrier && theirs != mine &&
            (theirs / warpSize != mine / warpSize || earlier.time >= races.warp_calls[mine / warpSize]);
 }
 
@@ -101,7 +101,21 @@ Touched Now(int site, bool is_atomic = false, bool is_silent = false) {
             is_atomic, is_silent};
 }
 
-void ReportThreadRace(int site, const char* mine, const Touched& earlier, const char* theirs, bool is_mild) {
+bool HasFenced(int thread) { return races.fences[thread] > races.barrier; }
+
+// A fence orders nothing until the other thread has seen a flag that follows it. A plain write beside a fence may be
+// that flag, or data that comes too late for it.
+bool MayBeFenced(const Touched& earlier, bool was_read) {
+    const int mine = thread_launch.running;
+    return (HasFenced(earlier.thread) && races.signs[mine] >= races.barrier) || (was_read && HasFenced(mine));
+}
+
+void ReportThreadRace(int site, const char* mine, const Touched& earlier, const char* theirs, bool is_mild,
+                      bool was_read = false) {
+    if (MayBeFenced(earlier, was_read)) {
+        Report("fence_between_threads", site, "Threads share an element with only a fence between them.");
+        return;
+    }
     Fault& fault = Report("thread_race", site, "Thread ", thread_launch.running, " ", mine, " an element that thread ",
                           earlier.thread, " ", theirs, " at {other}, with no barrier between them.");
     if (fault.other_site < 0 || !is_mild) {
@@ -127,8 +141,8 @@ void SettleLastWrite() {
             ReportThreadRace(write.site, verb, cell.write, cell.write.is_atomic ? "atomically updates" : "writes",
                              false);
         } else if (!is_silent && MayOverlap(cell.read)) {
-            ReportThreadRace(write.site, verb, cell.read, "reads",
-                             write.is_atomic);  // a look before an atomic may be meant
+            ReportThreadRace(write.site, verb, cell.read, "reads", write.is_atomic,
+                             true);  // a look before an atomic may be meant
         }
         const bool was_changed = cell.write.time >= races.barrier && !cell.write.is_silent;
         cell.write = Now(write.site, write.is_atomic, is_silent && !was_changed);
@@ -139,6 +153,7 @@ void NoteForRaces(int site, const uint8_t* address, int64_t bytes, Touching how)
     PendingWrite& pending = races.pending;
     if (how != Touching::kRead) {
         SettleLastWrite();
+        races.signs[thread_launch.running] = how == Touching::kAtomic ? races.now : races.signs[thread_launch.running];
         pending = {address, bytes, site, how == Touching::kAtomic};
         std::memcpy(pending.before.data(), address, std::min(bytes, kBlock));
         return;
@@ -147,6 +162,10 @@ void NoteForRaces(int site, const uint8_t* address, int64_t bytes, Touching how)
         SettleLastWrite();
     }
     ForEachCell(address, bytes, [&](Cell& cell) {
+        if (thread_launch.has_fence && HasFenced(cell.write.thread) &&
+            cell.write.time >= races.fences[cell.write.thread] && cell.write.thread != thread_launch.running) {
+            races.signs[thread_launch.running] = races.now;
+        }
         if (!cell.write.is_silent && MayOverlap(cell.write)) {
             ReportThreadRace(site, "reads", cell.write, cell.write.is_atomic ? "atomically updates" : "writes",
                              cell.write.is_atomic);

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <deque>
 #include <new>
+#include <utility>
 #include <vector>
 
 #include "../../machine/core.h"
@@ -322,7 +323,11 @@ void AwaitThreads(const Call& call) {
     Wait(State::kAtBarrier, EnterInThread(call));
 }
 
-void LetOtherThreadsRun(int site) { Wait(State::kPolling, site); }
+void LetOtherThreadsRun(int site) {
+    const bool passes_cache = std::exchange(thread_launch.passes_cache, false);
+    Wait(State::kPolling, site);
+    thread_launch.passes_cache = passes_cache;
+}
 
 const WarpValues& Exchange(const Call& call, uint64_t bits) {
     NeedThread(call);
@@ -332,6 +337,8 @@ const WarpValues& Exchange(const Call& call, uint64_t bits) {
 }
 
 int LaneOfThread() { return thread_launch.running % warpSize; }
+
+void PassCacheOfThreads(bool passes) { thread_launch.passes_cache = passes; }
 
 void FenceThread() {
     thread_launch.has_fence = true;

@@ -15,6 +15,7 @@ struct ThreadLaunch {
     int count = 0;
     int running = 0;  // the thread whose turn it is
     bool has_fence = false;
+    bool passes_cache = false;  // for the load in progress
 };
 inline ThreadLaunch thread_launch;
 
