@@ -73,6 +73,21 @@ def test_a_crash_ends_the_program_at_its_line(planted, words, line, said):
     assert (status, out, found(err)) == (1, "before\n", [(LINES[line], "error", "crash")]) and said in err
 
 
+@pytest.mark.parametrize(
+    ("what", "name", "line"),
+    [
+        *((what, "missing_sync", what) for what in ("streams", "halves", "copy", "read", "save", "refill")),
+        ("shared", "unwritten_output", "shared"),
+        ("shared-input", "uninitialised_read", ""),
+    ],
+)
+def test_work_that_overlaps_the_hosts_needs_a_wait_and_shared_memory_must_be_filled(planted, what, name, line):
+    status, _, err = planted(f"two-{what} 0")
+    assert (status, found(err)) == (1, [(LINES[f"two-{line}" if line else "store"], "error", name)])
+    status, _, err = planted(f"two-{what}")
+    assert (status, found(err)) == (0, [])
+
+
 def test_what_a_kernel_prints_comes_in_its_place_and_a_gap_beside_a_result_is_a_warning(planted):
     status, out, err = planted("first")
     assert (status, out) == (0, "before\nfirst is 3\nfirst is 3\nPASS   3\n")
@@ -172,10 +187,15 @@ def test_what_cannot_run_is_named(execute, tmp_path, text, status, said):
 GROUPS = """#include "acl/acl.h"
 #include "kernel_operator.h"
 using namespace AscendC;
-__global__ __vector__ void pass_on(GM_ADDR x, GM_ADDR flags, bool waits) {
+__global__ __vector__ void pass_on(GM_ADDR x, GM_ADDR flags, bool waits, bool polls) {
     TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 32);
     auto ub = buffer.Get<float>();
     GlobalTensor<float> gm; gm.SetGlobalBuffer((__gm__ float*)x);
+    if (polls) {
+        if (GetBlockIdx() == 0) WriteGmByPassDCache<int32_t>((__gm__ int32_t*)flags, 1);
+        while (ReadGmByPassDCache<int32_t>((__gm__ int32_t*)flags) != 1 && waits) {}
+        return;
+    }
     GroupBarrier<PipeMode::MTE3_MODE> barrier(flags, 2, 1);
     if (GetBlockIdx() == 0) {
         if (waits) barrier.Wait(0);
@@ -191,7 +211,8 @@ int main(int argc, char**) {
     uint8_t *x, *flags; float first;
     aclrtMalloc((void**)&x, 96, ACL_MEM_MALLOC_HUGE_FIRST);
     aclrtMalloc((void**)&flags, 1024, ACL_MEM_MALLOC_HUGE_FIRST);
-    pass_on<<<3, nullptr, nullptr>>>(x, flags, argc == 1);
+    aclrtMemset(flags, 1024, 0, 1024); aclrtMemset(x, 96, 0, 96);
+    pass_on<<<3, nullptr, nullptr>>>(x, flags, argc % 2, argc > 2);
     aclrtSynchronizeStream(nullptr); aclrtMemcpy(&first, 4, x, 4, ACL_MEMCPY_DEVICE_TO_HOST);
     printf("%g\\n", first);
 }
@@ -202,6 +223,14 @@ def test_a_group_barrier_orders_cores(execute, tmp_path):
     write(tmp_path, {"a.asc": GROUPS})
     assert execute("a.asc")[:2] == (0, "3\n")
     assert execute("a.asc", "--", "hasty")[0] == 1
+
+
+def test_a_poll_that_succeeds_at_once_is_no_race(execute, tmp_path):
+    write(tmp_path, {"a.asc": GROUPS})
+    status, _, err = execute("a.asc", "--", "by", "polling")
+    assert status == 3 and "polling GM" in err
+    status, _, err = execute("a.asc", "--", "by", "one", "look")
+    assert status == 1 and "missing_sync" in err
 
 
 def test_the_rules_of_device_code_hold_for_kernels_and_not_for_the_host(execute, tmp_path):

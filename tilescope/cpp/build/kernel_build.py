@@ -238,9 +238,14 @@ def _flags(source: KernelSource, includes: Includes, builtin_half: bool) -> list
     return [*_with_stand_ins(source, builtin_half), "-iquote", str(source.file.parent), *includes.flags()]
 
 
+def hook_flags() -> tuple[str, ...]:
+    """For code whose accesses the runtime is to see."""
+    return _CHECKS, *(_CLANG_FLAGS if toolchain.compiler().is_clang else _GCC_FLAGS)
+
+
 def _with_stand_ins(source: KernelSource, builtin_half: bool = False) -> list[str]:
     is_clang = toolchain.compiler().is_clang
-    flags = [*_KERNEL_FLAGS, _CHECKS, *(_CLANG_FLAGS if is_clang else _GCC_FLAGS)]
+    flags = [*_KERNEL_FLAGS, *hook_flags()]
     flags += ["-ffunction-sections"] if source.program_header else []  # so that what nothing calls need not link
     if builtin_half:
         flags += ["-DTILESCOPE_BUILTIN_HALF", "-include", str(source.program_header or _STAND_IN)]

@@ -11,7 +11,7 @@ from tilescope.cpp.build import rewriting, text, toolchain
 from tilescope.cpp.build.cache import folder_of
 from tilescope.cpp.build.constants import with_values
 from tilescope.cpp.build.includes import Includes
-from tilescope.cpp.build.kernel_build import BuiltKernel, KernelSource, build_kernel
+from tilescope.cpp.build.kernel_build import BuiltKernel, KernelSource, build_kernel, hook_flags
 from tilescope.cpp.build.toolchain import INCLUDE, CompileError
 from tilescope.cpp.opdef import host_prelude
 from tilescope.cpp.programs import generated
@@ -23,6 +23,7 @@ _FLAGS = ("-std=c++17", "-O0", "-w", "-fPIC", f"-I{INCLUDE}")
 _HOST_FLAGS = (*_FLAGS, "-gdwarf-4", "-g1", "-fvisibility=hidden", "-fpermissive", "-Wno-narrowing")
 _ONCE = "Building the stand-in for ACL (only the first time)"
 _HAS_DEVICE_CODE = re.compile(r"__global__|__aicore__|<<<|\bICPU_RUN_KF\b|\bkernel_operator\.h")
+_SHARES_MEMORY = re.compile(r"\b(?:aclrtMem\w+Async|GmAlloc)\b")  # so that the host's own accesses matter
 _LEFT_OUT = {
     r"\baclnn[A-Z]\w+GetWorkspaceSize\b": "It calls an operator through aclnn. Open that operator's folder with --ops.",
     r"\btorch(?:_npu)?/[\w/]+\.h|\bpybind11/": "It is PyTorch host code. Launch its kernel with tilescope.kernel(...).",
@@ -78,7 +79,9 @@ class BuiltProgram:
         """As the vendor's build does, without the kernel's names, which its own may clash with."""
         program, includes = self.program, Includes([file], self.program.searched)
         unit = f'{prelude}#include "{rewriting.copies(includes, texts)[file]}"\n'
-        flags = [*_HOST_FLAGS, *toolchain.precompiled(_ONCE, INCLUDE / "program" / "host_side.h", _HOST_FLAGS)]
+        is_watched = any(_SHARES_MEMORY.search(text.code_of(one)) for one in program.includes.reached)
+        flags = [*_HOST_FLAGS, *(hook_flags() if is_watched else ())]
+        flags += toolchain.precompiled(_ONCE, INCLUDE / "program" / "host_side.h", flags)
         flags += [*(f"-D{define}" for define in program.defines), *includes.flags(), "-c"]
         try:
             source = folder_of({"host.cpp": unit}) / "host.cpp"
@@ -132,4 +135,5 @@ def _stand_in_for_acl() -> tuple[Path, Path]:
     unit = folder_of({"acl.cpp": "".join(f'#include "{file}"\n' for file in (*shared, _HOST / "requests.cpp"))})
     compiled = toolchain.build(_ONCE, unit / "acl.cpp", [*_FLAGS, "-c"], "acl.o").path
     acl = toolchain.build(_ONCE, compiled, ["-shared", "-pthread"], "acl.so").path
-    return toolchain.build(_ONCE, _HOST / "start.cpp", [*_FLAGS, acl, "-rdynamic", "-ldl"], "start").path, acl
+    start = folder_of({"start.cpp": "".join(f'#include "{_HOST / name}.cpp"\n' for name in ("start", "watching"))})
+    return toolchain.build(_ONCE, start / "start.cpp", [*_FLAGS, acl, "-rdynamic", "-ldl"], "start").path, acl

@@ -29,10 +29,11 @@ from tilescope.cpp.run.launch import (
 )
 from tilescope.cpp.run.process import Died
 from tilescope.cpp.run.worker import launch_in_worker, worker_for
+from tilescope.kernels.recorded.coverage import blocks_of
 from tilescope.kernels.recorded.recording import Recording
 from tilescope.model.unwritten import Junk
 from tilescope.schedule.events import Kind, Site
-from tilescope.schedule.intervals import complement, no_ranges
+from tilescope.schedule.intervals import complement, no_ranges, union
 
 _READS, _WRITES = (Kind.LOAD, Kind.SCALAR_LOAD), (Kind.STORE, Kind.SCALAR_STORE)
 
@@ -104,12 +105,19 @@ class Ran(NamedTuple):
     def unset(self, index: int) -> Array:
         return self.states[index].unset.reshape(-1).view(np.int64).reshape(-1, 2)
 
+    def rows(self, index: int, writes: bool) -> Array:
+        rows = self.recording.rows
+        return np.asarray(rows[(rows["tensor"] == index) & np.isin(rows["kind"], _WRITES if writes else _READS)])
+
     def extent(self, index: int, writes: bool) -> range:
         """From the first byte that the kernel reads, or writes, to the last."""
-        rows = self.recording.rows
-        rows = rows[(rows["tensor"] == index) & np.isin(rows["kind"], _WRITES if writes else _READS)]
+        rows = self.rows(index, writes)
         stops = rows["offset"] + (rows["bursts"] - 1) * rows["stride"] + rows["length"]
         return range(int(rows["offset"].min()), int(stops.max())) if len(rows) else range(0)
+
+    def touched(self, index: int, writes: bool, n_bytes: int) -> Array:
+        """The ranges that it reads, or writes, of the first bytes."""
+        return union(*blocks_of(self.rows(index, writes)).runs().ranges(n_bytes)[:2])
 
 
 @dataclass(frozen=True)

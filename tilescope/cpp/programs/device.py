@@ -20,17 +20,19 @@ from tilescope.cpp.programs.calls import (
     is_only_padding,
     parameters_of,
 )
+from tilescope.cpp.programs.gm_alloc import hand_to_host, take_from_host
 from tilescope.cpp.programs.process import HostProcess
-from tilescope.cpp.programs.streams import PendingUse, Streams
+from tilescope.cpp.programs.streams import Streams, Use
 from tilescope.cpp.run.jobs import HostFault
 from tilescope.cpp.run.launch import JUNK_BYTES, BytesArgument, Pointer
 from tilescope.model.finding_kinds import Severity
 from tilescope.model.unwritten import Junk
-from tilescope.schedule.events import Site
+from tilescope.schedule.events import Flag, Site
 from tilescope.schedule.intervals import complement, intersection, no_ranges
 
 _INVALID = 100000  # ACL_ERROR_INVALID_PARAM
 _LARGEST_TABLE_BYTES = 4096  # an allocation up to this size may hold pointers to others
+_MOST_WATCHED = 64  # gaps of an allocation: the host looks through them at each of its accesses
 Place = Callable[[], Site]  # it takes a while to look one up
 
 
@@ -58,6 +60,8 @@ class Device:
         self.layouts = Layouts((), ())
         self.events: list[Launched | HostFault] = []
         self.with_unwritten_copies: dict[Launched, None] = {}  # the host has copied back bytes that hold nothing
+        self._told: set[Use] = set()  # copies that the host has been seen to race with
+        self._with_gaps: dict[Allocation, None] = {}  # of GmAlloc, whose gaps the host has not yet touched
         self._captured: list[Callable[[int], object]] | None = None
         self._graphs: dict[int, list[Callable[[int], object]]] = {}
 
@@ -77,7 +81,10 @@ class Device:
         return self.allocations.on_device(n_bytes).address
 
     def note_host(self, place: Place, address: int, n_bytes: int, is_for_both: int) -> None:
-        self.allocations.add(Allocation(address, n_bytes, "both" if is_for_both else "host"))
+        made = self.allocations.add(Allocation(address, n_bytes, "both" if is_for_both else "host"))
+        if is_for_both:
+            made.unset = span(0, n_bytes)
+            hand_to_host(self._host, made)
 
     def free(self, place: Place, address: int) -> int:
         found = self.allocations.holding(address)
@@ -90,6 +97,8 @@ class Device:
     def free_host(self, place: Place, address: int) -> int:
         found = self.allocations.holding(address)
         if found and found.side != "device" and found.address == address:
+            self._use(place, Use("The host", found, range(found.n_bytes), True), None)
+            self._with_gaps.pop(found, None)
             self.allocations.forget(found)
             return 0
         message = "This frees host memory that is freed already, or that ACL did not give."
@@ -101,7 +110,7 @@ class Device:
         extents = (source, n_bytes, False), (to, n_bytes, True)
         if not n_bytes or not self._fits(place, room, n_bytes, extents):
             return n_bytes and _INVALID
-        origin, target = (self._on_device(place, *extent, stream) for extent in extents)
+        origin, target = self._accessed(place, extents, stream)
         if origin is None:
             data, unset = self._host.read(source, n_bytes), no_ranges()
         else:
@@ -117,9 +126,8 @@ class Device:
             return 0
         if not n_bytes or not self._fits(place, room, n_bytes, [(to, n_bytes, True)]):
             return n_bytes and _INVALID
-        self._store(
-            to, self._on_device(place, to, n_bytes, True, stream), np.full(n_bytes, byte % 256, np.uint8), no_ranges()
-        )
+        (target,) = self._accessed(place, [(to, n_bytes, True)], stream)
+        self._store(to, target, np.full(n_bytes, byte % 256, np.uint8), no_ranges())
         return 0
 
     def _store(self, address: int, target: Allocation | None, data: Array, unset: Array) -> None:
@@ -152,22 +160,59 @@ class Device:
                 self._fault(place, "rounded_tail", f"{message} That is within what ACL adds to it.", "warning")
         return True
 
-    def _on_device(
-        self, place: Place, address: int, n_bytes: int, writes: bool, stream: int | None
-    ) -> Allocation | None:
-        found = self.allocations.holding(address)
-        if found is None or found.side != "device":
-            return None
-        extent = range(address - found.address, address - found.address + n_bytes)
-        if stream is None and (use := self._streams.in_the_way(found, extent, writes)):
-            self._fault(
-                place,
-                "missing_sync",
-                f"The host {'writes' if writes else 'reads'} {found} while {use.kernel} may still be "
-                f"{'writing' if use.writes else 'reading'} it. A launch returns at once, and this call does not wait: "
-                "call aclrtSynchronizeStream on the launch's stream first.",
-            )
-        return found
+    def _accessed(
+        self, place: Place, extents: Sequence[tuple[int, int, bool]], stream: int | None
+    ) -> list[Allocation | None]:
+        """The device's allocation for each extent of a copy. One from or to pageable memory is over when it returns."""
+        found = [self.allocations.holding(address) for address, _, _ in extents]
+        user = "The host" if stream is None else "An asynchronous copy"
+        for allocation, (address, n_bytes, writes) in zip(found, extents, strict=True):
+            if allocation:
+                start = address - allocation.address
+                self._use(place, use := Use(user, allocation, range(start, start + n_bytes), writes), stream)
+                if stream is not None and all(found):
+                    self._streams.add(stream, use)
+        return [one if one and one.side == "device" else None for one in found]
+
+    def _use(self, place: Place, use: Use, stream: int | None) -> None:
+        if not (other := self._streams.in_the_way(use, stream)):
+            return
+        self._told.add(other)
+        rival = other.user if other.exactly else other.user.lower()
+        cure = (
+            "Work on a stream returns at once: call aclrtSynchronizeStream on that stream first."
+            if stream is None
+            else "They are on different streams: make this one wait for an event that the other records."
+        )
+        self._fault(
+            place,
+            "missing_sync",
+            f"{use.user} {'writes' if use.writes else 'reads'} {use.allocation} while {rival} may still be "
+            f"{'writing' if other.writes else 'reading'} it. {cure}",
+        )
+
+    def watched(self) -> list[tuple[int, int, bool]]:
+        """The host's memory that a copy may be using, and the gaps in what it shares with the device."""
+        busy = [
+            (use.allocation.address + use.extent.start, use.allocation.address + use.extent.stop, use.writes)
+            for use in self._streams.pending()
+            if use.allocation.side == "host" and use not in self._told
+        ]
+        gaps = [one.address + one.unset[:_MOST_WATCHED] for one in self._with_gaps]
+        return busy + [(start, stop, True) for some in gaps for start, stop in some.tolist()]
+
+    def touch(self, place: Place, address: int, n_bytes: int, writes: int) -> None:
+        """The host's own code is about to use some of the bytes that are watched."""
+        if (found := self.allocations.holding(address)) is None:
+            return
+        start = address - found.address
+        self._use(place, Use("The host", found, range(start, start + n_bytes), bool(writes)), None)
+        if found in self._with_gaps:
+            del self._with_gaps[found]
+            if writes:
+                found.unset = intersection(found.unset, complement(span(start, start + n_bytes), found.n_bytes))
+            else:
+                self._copied_back(place, found, span(start, min(start + n_bytes, found.n_bytes)))
 
     def _copied_back(self, place: Place, allocation: Allocation, copied: Array) -> None:
         lost = intersection(allocation.unset, copied)
@@ -220,12 +265,13 @@ class Device:
         else:
             parameters = parameters_of(self.layouts.sites[site], self._built.program.kernels.get(name))
             contents = [self._host.read(at, one.n_bytes) for at, one in zip(values, parameters, strict=True)]
-            work = partial(self._run, name, site, blocks, parameters, contents)
+            work = partial(self._run, place, name, site, blocks, parameters, contents)
             if not self._is_captured(stream, work):
                 work(stream)
 
     def _run(
         self,
+        place: Place,
         name: str,
         site: int,
         blocks: int,
@@ -240,19 +286,31 @@ class Device:
             name, kernel, site, blocks, parameters, values, given.buffers, chip, self.layouts.structs, self._fill
         )
         launched = Launched(call, ran := call.run({}))
+        uses = []
         for allocation, index in given.indices.items():
             data = ran.states[index].data
-            if allocation.side == "both":
-                launched.wanted |= {} if data is None else {index: span(0, len(data))}
-                self._host.write(allocation.address, np.empty(0, np.uint8) if data is None else data)
-                continue
             if data is not None:
                 allocation.data, allocation.unset = data, joined(ran.unset(index))
             if data is not None or (allocation.writer is None and len(allocation.unset)):
                 allocation.writer = launched, index
-            for writes in (False, True):
-                self._streams.add(stream, PendingUse(name, allocation, ran.extent(index, writes), writes))
+            if allocation.side == "device":
+                uses += [_use_by(launched, allocation, index, writes) for writes in (False, True)]
+                continue
+            self._with_gaps[allocation] = None
+            if data is not None:
+                launched.wanted[index] = complement(allocation.unset, len(data))
+                hand_to_host(self._host, allocation, self._fill)
+        for use in uses:
+            self._use(place, use, stream)
+            self._streams.add(stream, use)
         self.events.append(launched)
+
+
+def _use_by(launched: Launched, allocation: Allocation, index: int, writes: bool) -> Use:
+    ran = launched.ran
+    is_atomic = writes and bool((ran.rows(index, writes)["flags"] & Flag.ATOMIC).all())
+    exactly = partial(ran.touched, index, writes, allocation.n_bytes)
+    return Use(launched.call.name, allocation, ran.extent(index, writes), writes, is_atomic, exactly)
 
 
 class _Given:
@@ -285,11 +343,9 @@ class _Given:
             if allocation.is_freed:
                 self.buffers.append(DeviceBuffer(name, 0, None, no_ranges(), instead="freed"))
                 return self.indices[allocation]
-            data = (
-                self._host.read(allocation.address, allocation.n_bytes)
-                if allocation.side == "both"
-                else allocation.data
-            )
+            if allocation.side == "both":
+                take_from_host(self._host, allocation)
+            data = allocation.data
             self.buffers.append(buffer := DeviceBuffer(name, allocation.n_bytes, data, allocation.unset, dtype=dtype))
             if data is not None and len(data) <= _LARGEST_TABLE_BYTES:
                 self.buffers[self.indices[allocation]] = buffer._replace(pointers=self._pointers(data, f"{name}_item"))

@@ -20,7 +20,7 @@ from tilescope.cpp.children import Child
 from tilescope.cpp.programs.building import BuiltProgram
 from tilescope.model import matmul_plans
 
-_ANSWER, _READ, _WRITE = range(3)
+_ANSWER, _READ, _WRITE, _WATCH = range(4)
 _POLL_SECONDS = 0.1
 _T = TypeVar("_T")
 
@@ -68,6 +68,7 @@ class HostProcess:
             )
         self._socket.settimeout(_POLL_SECONDS)
         self._elapsed = Stopwatch()
+        self._watched: Sequence[tuple[int, int, bool]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -98,6 +99,14 @@ class HostProcess:
     def write(self, address: int, data: Array) -> None:
         self._order(_WRITE, address, len(data))
         self._move(self._socket.send, data.data)
+
+    def watch(self, ranges: Sequence[tuple[int, int, bool]]) -> None:
+        """From now on it asks before it writes any of these bytes, or reads those of a range that ends in True."""
+        if ranges != self._watched:
+            self._watched, table = ranges, np.array(ranges, np.int64).tobytes()
+            with suppress(BadAddress):
+                self._order(_WATCH, len(ranges), len(table))
+                self._move(self._socket.send, memoryview(table))
 
     @property
     def status(self) -> int:

@@ -19,7 +19,6 @@ from tilescope.cpp.programs.calls import KernelCall, Ran, is_only_padding
 from tilescope.cpp.programs.roles import Roles
 from tilescope.cpp.run.jobs import HostFault, declared_tensors, with_faults
 from tilescope.cpp.run.launch import JUNK_BYTES
-from tilescope.kernels.recorded.coverage import blocks_of
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.kernels.recorded.recording import LiveFault, Recording
 from tilescope.model.case import Case
@@ -163,7 +162,7 @@ def _with_unwritten_copies(roles: Roles, ran: Ran) -> Recording:
                 else one
                 for one in faults
             ]
-        gaps = intersection(lost, complement(_stored(recording, at, int(wanted[-1, 1])), int(wanted[-1, 1])))
+        gaps = intersection(lost, complement(ran.touched(at, True, int(wanted[-1, 1])), int(wanted[-1, 1])))
         if len(gaps) and not roles.must_be_filled(at):
             amount = math.ceil(int(np.diff(gaps).sum()) / ITEMSIZE[launched.dtypes[at]])
             message = f"The host copies back {words.count(amount, 'element')} of {roles.names[at]} that no core writes."
@@ -172,12 +171,6 @@ def _with_unwritten_copies(roles: Roles, ran: Ran) -> Recording:
             fault = LiveFault("unwritten_output", message, -1, -1, site, amount, "elements", at, *gaps[0].tolist())
             faults.append(fault._replace(severity="warning") if is_padding else fault)
     return replace(recording, sites=sites, faults=faults)
-
-
-def _stored(recording: Recording, at: int, n_bytes: int) -> Array:
-    rows = recording.rows
-    rows = rows[(rows["tensor"] == at) & np.isin(rows["kind"], (Kind.STORE, Kind.SCALAR_STORE))]
-    return union(*blocks_of(rows).runs().ranges(n_bytes)[:2])
 
 
 def _renumbered(recording: Recording, roles: Roles, job: Job) -> Recording:

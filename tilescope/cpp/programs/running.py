@@ -18,7 +18,7 @@ from tilescope.model.unwritten import Junk
 from tilescope.schedule.events import Site
 
 _MOST_LIBRARY_BYTES = 2**30
-_REQUESTS = ("allocate", "note_host", "free", "free_host", "copy", "fill", "launch")
+_REQUESTS = ("allocate", "note_host", "free", "free_host", "copy", "fill", "launch", "touch")
 _ON_STREAMS = ("wait", "follow", "begin_graph", "end_graph", "run_graph")
 
 
@@ -78,6 +78,7 @@ class _Session:
             yield from events
             if answer is None or any(isinstance(one, Launched) and not one.ran.recording.finished for one in events):
                 return
+            self._host.watch(device.watched())
             self._host.answer(answer)
         yield from self._unwritten_copies()
         if status := self._host.status:

@@ -33,7 +33,7 @@ class Request(ctypes.Structure):
         *((name, c_int64) for name in ("chosen_count", "block_dim", "cube_cores", "vector_cores", "cores")),
         ("memory_bytes", c_int64 * len(Memory)),
         *((name, c_int64) for name in ("pipes", "cube_pipes", "architecture")),
-        *((name, c_int64) for name in ("max_events", "cpu_milliseconds", "with_values", "made_up")),
+        *((name, c_int64) for name in ("max_events", "cpu_milliseconds", "with_values", "made_up", "backwards")),
     )
 
 

@@ -82,6 +82,7 @@ class Launch:
     blocks: Sequence[int] | None = None  # run only these, which takes a run without values
     poison: int = 0xFF  # each byte of fresh memory; this one is NaN in every float type
     made_up: int = MadeUp.NOTHING.value
+    backwards: bool = False  # the cores start from the last
     known_digest: str = ""  # of a recording that the caller has, which is then not sent again
 
     @property

@@ -59,6 +59,7 @@ def run_launch(launch: Launch, shared: SharedMemory | None = None) -> Outcome:
         cpu_milliseconds=round(launch.cpu_seconds * 1000),
         with_values=launch.values,
         made_up=launch.made_up,
+        backwards=launch.backwards,
     )
     said, tables = runtime.tilescope_run(request), abi.tables_of(runtime)
     made = {at: item for at, item in launch.tensors.items() if item.output and launch.values and not item.lasting}

@@ -5,6 +5,7 @@ import resource
 import sys
 import threading
 import weakref
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,8 @@ from tilescope.base import limits
 from tilescope.base.errors import Lacking, Rejected, TooLarge
 from tilescope.cpp.run import messages
 from tilescope.cpp.run.launch import NO_MEMORY, Launch, Outcome
-from tilescope.cpp.run.process import Worker
+from tilescope.cpp.run.polling import may_poll
+from tilescope.cpp.run.process import Died, Worker
 from tilescope.cpp.run.reached_lines import note_entered, take_entered
 from tilescope.cpp.run.runner import run_launch
 from tilescope.cpp.run.shared_memory import SharedMemory
@@ -51,10 +53,18 @@ def launch_in_worker(worker: Worker, launch: Launch) -> Outcome:
         worker.stop()  # its memory may be spoilt
     if isinstance(reply, Rejected):
         raise reply
+    if launch.values and not launch.backwards and reply.recording is not known:
+        _refuse_polling(worker, launch, reply.recording)
     if reply.digest:
         _last.recording = reply.digest, weakref.ref(reply.recording)
     note_entered(launch.entry, reply.entered)
     return reply
+
+
+def _refuse_polling(worker: Worker, launch: Launch, recording: Recording) -> None:
+    if may_poll(recording, launch.block_dim):
+        with suppress(Died, TooLarge):
+            launch_in_worker(worker, replace(launch, backwards=True))
 
 
 def serve() -> None:

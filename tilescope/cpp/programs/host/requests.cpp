@@ -21,15 +21,10 @@ namespace {
 constexpr int kMostFrames = 24;
 
 struct Order {
-    enum : int64_t { kAnswer, kRead, kWrite } kind;  // NOLINT(performance-enum-size)
-    int64_t number;                                  // the answer, or an address
+    enum : int64_t { kAnswer, kRead, kWrite, kWatch } kind;  // NOLINT(performance-enum-size)
+    int64_t number;                                          // the answer, an address, or a count of ranges
     int64_t bytes;
 };
-
-int Socket() {
-    static const char* const number = std::getenv("TILESCOPE_SOCKET");
-    return number == nullptr ? -1 : static_cast<int>(std::strtol(number, nullptr, 10));
-}
 
 template <typename Move, typename Byte>
 void MoveAll(Move move, Byte* at, int64_t bytes) {
@@ -61,12 +56,25 @@ int64_t Exchange(const char* verb, const host::Json& body) {
         if (order.kind == Order::kAnswer) {
             return order.number;
         }
+        if (order.kind == Order::kWatch) {
+            std::vector<Watched> ranges(order.number);
+            MoveAll(read, reinterpret_cast<char*>(ranges.data()), order.bytes);
+            if (on_watch != nullptr) {
+                on_watch(ranges);
+            }
+            continue;
+        }
         auto* memory = reinterpret_cast<char*>(order.number);
         order.kind == Order::kRead ? MoveAll(write, memory, order.bytes) : MoveAll(read, memory, order.bytes);
     }
 }
 
 }  // namespace
+
+int Socket() {
+    static const char* const number = std::getenv("TILESCOPE_SOCKET");
+    return number == nullptr ? -1 : static_cast<int>(std::strtol(number, nullptr, 10));
+}
 
 bool IsHost() { return Socket() >= 0; }
 

@@ -72,6 +72,7 @@ int main(int count, char** arguments) {
     if (library == nullptr || dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) {
         Abort(Unplaced(""), dlerror());
     }
+    program::BeginWatching(library);
     host::Say("describe", host::Object({{"base", loaded->l_addr}, {"layouts", host::DescribeLayouts()}}));
     const auto own_main = reinterpret_cast<int (*)(int, char**, char**)>(dlsym(library, "tilescope_main"));
     return own_main == nullptr ? 0 : own_main(count - 3, arguments + 3, environ);

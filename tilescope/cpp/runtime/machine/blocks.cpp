@@ -47,8 +47,9 @@ int64_t CoresToRun() {
 
 void RunNextCore() {
     const Request& request = run.request;
-    const int64_t nth = turns.started / CoresInBlock();
-    const int64_t position = turns.started++ % CoresInBlock();
+    const int64_t turn = request.backwards == 0 ? turns.started++ : CoresToRun() - ++turns.started;
+    const int64_t nth = turn / CoresInBlock();
+    const int64_t position = turn % CoresInBlock();
     Core fresh;
     fresh.block = request.chosen_blocks == nullptr ? nth : request.chosen_blocks[nth];
     fresh.number = (fresh.block * CoresInBlock()) + position;

@@ -73,6 +73,11 @@ inline bool IsInside(Spot spot, int64_t bytes) {
     return spot.tensor != nullptr && spot.offset >= 0 && spot.offset + bytes <= spot.tensor->bytes;
 }
 
+// A run backwards follows one in which cores were seen to write what others read.
+inline bool OthersMayWrite(const Tensor& tensor) {
+    return LaunchedCores() > 1 && (tensor.data == nullptr || tensor.is_output != 0 || run.request.backwards != 0);
+}
+
 bool IsMapped(Spot spot, int64_t bytes);  // a raw pointer can stray a little, and the run go on
 
 bool MapTensors(TensorRequest* requests, int64_t count, bool with_values);

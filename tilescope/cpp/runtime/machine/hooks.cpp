@@ -68,6 +68,14 @@ void ReportOverflow(const CheckedPlace* place, uintptr_t first, const char* sign
 
 }  // namespace
 
+// In a program's own process no kernel runs, and the hooks tell of all of the host's accesses while they are asked to.
+extern "C" void tilescope_watch_host(Watcher watcher) {
+    if (watcher != nullptr) {
+        core->gm_watcher = watcher;
+    }
+    gm.span = watcher == nullptr ? 0 : UINTPTR_MAX;
+}
+
 #define TILESCOPE_HOOK(result, name, ...)                               \
     extern "C" result Hook##name(__VA_ARGS__) __asm__("__wrap_" #name); \
     extern "C" result Hook##name(__VA_ARGS__)

@@ -48,6 +48,7 @@ struct Request {
     int64_t cpu_milliseconds;
     int64_t with_values;
     int64_t made_up;  // see made_up.h
+    int64_t backwards;
 };
 
 enum class Ending : uint8_t {

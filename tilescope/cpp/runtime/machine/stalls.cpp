@@ -49,9 +49,9 @@ bool PollsGm(int64_t first_row) {
     for (auto row = recorder.rows.begin() + first_row; row != recorder.rows.end(); ++row) {
         const Tensor* tensor = TensorOf(*row);
         stores |= row->kind == Kind::kStore || row->kind == Kind::kScalarStore;
-        reads_what_others_write |= tensor != nullptr && (tensor->data == nullptr || tensor->is_output != 0);
+        reads_what_others_write |= tensor != nullptr && OthersMayWrite(*tensor);
     }
-    return LaunchedCores() > 1 && reads_what_others_write && !stores;
+    return reads_what_others_write && !stores;
 }
 
 }  // namespace tilescope

@@ -63,8 +63,7 @@ void NoteGm(int site, Kind kind, Spot spot, int64_t bytes, int64_t flags = 0) {
     const bool is_progress = AddScalarRow(row, IsInside(spot, bytes));
     run.progress += is_progress ? 1 : 0;
     run.polls = is_progress || !loads ? 0 : run.polls + 1;
-    const bool others_may_write = LaunchedCores() > 1 && (tensor.data == nullptr || tensor.is_output != 0);
-    if (run.polls > run.request.max_events && others_may_write) {
+    if (run.polls > run.request.max_events && OthersMayWrite(tensor)) {
         Lacks(recorder.sites[site].call, kPolling);
     }
 }
