@@ -10,8 +10,8 @@ from tests.cpp_operators import errors, probe
 pytestmark = pytest.mark.cpp
 SIZE = 3 * 4001
 FORMS = ["maximum", "squares", "exp", "masked", "scalar loop", "scalar copy", "overwritten", "one tile's result"]
-FORMS += ["padded on the left"]
-TRANSPOSED = len(FORMS)
+FORMS += ["padded on the left", "transposed", "times 0"]
+TRANSPOSED = FORMS.index("transposed")
 PROTOTYPE = """
 Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT16}).Format({ge::FORMAT_ND});
 Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT16}).Format({ge::FORMAT_ND});
@@ -52,6 +52,9 @@ for (int64_t start = 0; start < data.total; start += n) {
     }
     if (form == 5) { for (int i = 0; i < n; ++i) other.SetValue(i, wide.GetValue(i)); wait(); }
     if (form == 6 && k >= 0) { wide.SetValue(k, none); wait(); }
+    if (form == 10) {
+        Duplicate(other, 1.0F, n); if (k >= 0) other.SetValue(k, 0); Mul(wide, wide, other, n); wait();
+    }
     for (int at = 0; at < n; at += 64) {
         const int count = n - at < 64 ? n - at : 64; const bool has_k = k >= at && k < at + 64;
         uint64_t mask[2] = {count == 64 ? ~0ULL : (1ULL << count) - 1, 0};
@@ -62,7 +65,7 @@ for (int64_t start = 0; start < data.total; start += n) {
             if (form == 0 || !has_k) { Max(total, total, other, 1); wait(); }
             continue;
         }
-        if (has_k && form != 6) mask[0] &= ~(1ULL << (k - at));
+        if (has_k && form != 6 && form != 10) mask[0] &= ~(1ULL << (k - at));
         if (sums) Add(total, total, source, mask, 1, {1, 1, 1, 8, 8, 8});
         else Max(total, total, source, mask, 1, {1, 1, 1, 8, 8, 8});
         wait();
@@ -84,7 +87,7 @@ def folder(tmp_path_factory):
     )
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", FORMS[:TRANSPOSED] + FORMS[TRANSPOSED + 1 :])
 def test_a_drop_at_a_random_place(folder, form):
     tilescope.load_operators(folder)
 
@@ -95,7 +98,8 @@ def test_a_drop_at_a_random_place(folder, form):
     draw = random.Random(form)
     dropped = draw.randrange(3) * 4001 + draw.randrange(62) * 64 + draw.randrange(1, 64)
     assert list(errors(run(dropped))) == ["wrong_output"]
-    assert run(-1).report.verdict == "no faults"
+    right = run(-1).report
+    assert (right.status, list(right.unchecked)) == (0, ["wrong_output"] * (form == "scalar loop"))
 
 
 def test_a_drop_that_cannot_be_placed_is_no_pass(folder):

@@ -178,12 +178,15 @@ def test_an_output_that_the_framework_fills_need_not_be_written(tmp_path):
 
 def test_a_kernel_that_decides_its_outputs_length_has_an_argument_for_it(tmp_path):
     prototype = PROTOTYPE + 'Output("y").OutputShapeDependOnCompute();'
-    kernel = "((__gm__ float*)y)[0] = 5; ((__gm__ uint64_t*)shapes)[0] = 1; ((__gm__ uint64_t*)shapes)[1] = 1;"
+    kernel = """GET_TILING_DATA_WITH_STRUCT(Data, data, tiling); ((__gm__ float*)y)[0] = 5;
+    if (data.total > 0) { ((__gm__ uint64_t*)shapes)[0] = 1; ((__gm__ uint64_t*)shapes)[1] = data.total; }"""
     load_probe(tmp_path, prototype=prototype, parameters="GM_ADDR x, GM_ADDR y, GM_ADDR shapes", kernel=kernel)
-    run = tilescope.run(tilescope.plan(case()))
-    assert run.outputs["computed_shapes"].tolist() == [1, 1] + [0] * 7
-    assert not errors(run)
-    assert "unwritten_output" in run.report.unchecked
+    untold, right, gap, past = (tilescope.run(tilescope.plan(case(), {"total": told})) for told in (0, 1, 3, 9))
+    assert right.outputs["computed_shapes"].tolist() == [1, 1] + [0] * 7
+    assert not errors(right) and "unwritten_output" not in right.unchecked
+    assert not errors(untold) and "unwritten_output" in untold.unchecked
+    assert errors(gap)["unwritten_output"].amount == 2
+    assert any("room for only 8" in finding.message for finding in past.report.of("error"))
 
 
 def test_tiling_classes_are_tried_in_the_order_of_their_priority(tmp_path):

@@ -105,6 +105,7 @@ def rows(steps, defined, shape="[3, 4000]", inputs=""):
 EXP = "e = np.exp(a - a.max(1, keepdims=True))"
 SOFTMAX = "(lambda e: e / e.sum(1, keepdims=True))(np.exp(a - a.max(1, keepdims=True)))"
 LOAD_W = 'a = a - core.load(core.buffer("w", size), "w", 0, size).reshape(3, -1).astype(np.float32)'
+ALL_BUT_K = "(np.arange(4000) != k)"
 WITH_W = 'inputs=[Input("x"), Input("w", follows=lambda shapes: shapes["x"])],'
 
 
@@ -129,10 +130,16 @@ WITH_W = 'inputs=[Input("x"), Input("w", follows=lambda shapes: shapes["x"])],'
             "values = np.delete(a, k, 1).max(1)",
             ["a.max(1)", [3], 'inputs=[Input("x", within=lambda case: (20, 30))],'],
         ),
+        (f"values = (a * {ALL_BUT_K}).mean(1)", ["a.mean(1)", [3]]),
+        (f"values = (a * {ALL_BUT_K}).max(1)", ["a.max(1)", [3]]),
+        (f"values = np.sqrt((a * a * {ALL_BUT_K}).mean(1))", ["np.sqrt((a * a).mean(1))", [3]]),
+        ("values = np.array([sum(v for i, v in enumerate(row) if i != k) for row in a.tolist()])", ["a.sum(1)", [3]]),
+        ("values = np.delete(np.asarray(a), k, 1).sum(1) / 4000", ["a.mean(1)", [3]]),
     ],
     ids=[
         *("softmax", "twice in a softmax", "twice in a mean", "overwritten", "masked", "selected", "transposed"),
         *("folded", "scalar loop", "beside unused ones", "two inputs", "stated range"),
+        *("mean times 0", "maximum times 0", "squares times 0", "ignored scalar", "after asarray"),
     ],
 )
 def test_other_ways_to_lose_one(steps, more):
@@ -153,6 +160,20 @@ def test_other_ways_to_lose_one(steps, more):
 )
 def test_uneven_use_that_the_definition_agrees_with(steps, more):
     assert rows(steps, *more).report.verdict == "no faults"
+
+
+@pytest.mark.parametrize(
+    ("steps", "defined", "left"),
+    [
+        ("values = np.delete(np.asarray(a), k, 1).max(1)", "a.max(1)", ["wrong_output"]),
+        ("values = np.array([max(row[:k] + row[k + 1 :]) for row in a.tolist()])", "a.max(1)", ["wrong_output"]),
+        ("values = np.array([sum(row) for row in a.tolist()])", "a.sum(1)", []),
+        ("values = np.asarray(a).sum(1)", "a.sum(1)", []),
+    ],
+)
+def test_what_cannot_be_followed_is_unchecked_unless_it_is_a_sum(steps, defined, left):
+    run = rows(steps, defined, [3])
+    assert (run.report.status, list(run.unchecked)) == (0, left)
 
 
 def test_with_too_many_accesses_to_follow_a_reduction_is_unchecked(monkeypatch):

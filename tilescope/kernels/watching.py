@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tilescope.base.arithmetic import Array, runs_of, strided_positions
-from tilescope.schedule.accesses import ACCESS, GM
+from tilescope.schedule.accesses import ACCESS, ALL_TAKEN, GM
 
 Runs = list[tuple[int, ...]]  # one operand, as rows of ACCESS from `memory` on
 _pack = struct.Struct(f"{len(ACCESS.names or ())}q").pack
@@ -32,11 +32,11 @@ class AccessLog:
     def __len__(self) -> int:
         return self._ops
 
-    def note(self, reads: Iterable[Runs], written: Runs | None = None) -> None:
+    def note(self, reads: Iterable[Runs], written: Runs | None = None, takes_all: bool = False) -> None:
         if len(self._rows) < _MOST_BYTES:
             for number, runs in enumerate([written or [], *reads]):
                 for run in runs:
-                    self._rows += _pack(self._ops, 0, number, not number, *run)
+                    self._rows += _pack(self._ops, 0, ALL_TAKEN if takes_all else number, not number, *run)
         self._ops += 1
 
     def table(self) -> Array | None:
@@ -146,7 +146,7 @@ def _moved(function: Callable[..., Any], arguments: Sequence[Any], options: Any,
 def _mixed(sources: Iterable[Array], result: Any) -> Any:
     """Where any result may depend on any source, the two are noted apart, as if a scalar lay between them."""
     log = watching.get()
-    log.note(map(log.runs, sources))
+    log.note(map(log.runs, sources), takes_all=not isinstance(result, list))
     if isinstance(result, np.ndarray) and result.size > 1:
         log.note([], log.runs(result))
     return _watched(result)

@@ -5,6 +5,7 @@ import numpy as np
 from tilescope.base.arithmetic import Array
 
 GM = 0
+ALL_TAKEN = -2  # the operand of a call that surely uses each element, though nothing shows in which result
 ACCESS = np.dtype(
     [
         (name, np.int64)

@@ -15,11 +15,12 @@ from tilescope.schedule.places import at_flags
 from tilescope.values.inputs import Inputs, Tensors, free_inputs
 from tilescope.values.probes import FIRST_PROBE, PROBES
 from tilescope.verify import spikes, ties
+from tilescope.verify.bisection import Bisection
 from tilescope.verify.coincidence import Coincidence
 from tilescope.verify.definition import expected_outputs, results_of
 from tilescope.verify.domain import inside_domain_with_results
 from tilescope.verify.tolerance import differences, tolerance_of, unequal
-from tilescope.verify.use_counts import reorders, use_counts
+from tilescope.verify.use_counts import goes_unseen, reorders, use_counts
 
 _ARITHMETIC_ELEMENTS = 32  # a case smaller than this is probed in several rounds
 _AIMED_CHANCE, _TOLERATED_CHANCE = 2**-16, 2**-10  # that one misplaced element gives the right value in every round
@@ -75,14 +76,25 @@ class Prober:
     def _spiked(self, first: Tensors) -> Iterator[spikes.Spiked]:
         if self._plan.schedule.multiplies:  # every result takes a whole line, so signed values show a term that is lost
             return
-        for name in (mixed := spikes.mixed_inputs(self._case, first)):
-            yield from spikes.at_ends(self._case, first, name)
-        if mixed and (accesses := self._plan.kernel.accesses(first)) is not None:
-            counts = use_counts(accesses, [*self._plan.schedule.tensors.values()])
-            yield from spikes.aimed(self._case, first, counts)
-            if not (reorders(self._plan.schedule.sites) and any(np.ptp(counts[name]) for name in mixed)):
-                return
-        if mixed:
+        case, mixed = self._case, spikes.mixed_inputs(self._case, first)
+        for name in mixed:
+            yield from spikes.at_ends(case, first, name)
+        if not mixed:
+            return
+        if (accesses := self._plan.kernel.accesses(first)) is None:
+            self._unchecked["wrong_output"] = Reason(Cause.SAMPLED, _NOT_FOLLOWED)
+            return
+        counts = use_counts(accesses, [*self._plan.schedule.tensors.values()])
+        yield from spikes.aimed(case, first, counts)
+        is_lost = reorders(self._plan.schedule.sites) and any(np.ptp(counts[name]) for name in mixed)
+        for name in mixed:
+            # What the kernel meets on these values is no finding, as they need not be legal.
+            bisection = Bisection(case, first, name, lambda inputs: self._plan.kernel.observe(inputs).outputs)
+            for element in bisection.suspects() if spikes.is_long_reduction(case, name) else ():
+                yield from spikes.at_element(case, first, name, element)
+            is_long = spikes.is_long_reduction(case, name) or spikes.is_long_row(case, name)
+            is_lost |= is_long and not bisection.is_conclusive and goes_unseen(accesses, counts[name])
+        if is_lost:
             self._unchecked["wrong_output"] = Reason(Cause.SAMPLED, _NOT_FOLLOWED)
 
     def _doubtful(self, chance: float) -> Coincidence | None:

@@ -61,6 +61,20 @@ def at_ends(case: Case, first: Tensors, name: str) -> Iterator[Spiked]:
         yield Spiked(first, {name: ((low + high) / 2, heights)}, np.array([0, row - 1, row % size, size - 1]), told)
 
 
+def at_element(case: Case, first: Tensors, name: str, element: int) -> Iterator[Spiked]:
+    told = f"a value that stands out at element {element:,} of {name}"
+    return (Spiked(first, {name: contrast}, np.array([element]), told) for contrast in _contrasts(case, name))
+
+
+def is_long_reduction(case: Case, name: str) -> bool:
+    return case.sizes[name] >= _LEAST_ELEMENTS * min(case.sizes[output] for output in case.output_shapes)
+
+
+def is_long_row(case: Case, name: str) -> bool:
+    """For an input that is mixed with no reduction, as by a softmax."""
+    return not _reduces(case, name) and max(case.inputs[name]) >= _LEAST_ELEMENTS
+
+
 def differing(case: Case, inputs: Tensors, name: str, got: Array, expected: Array) -> Array:
     """Nearly all terms are level, so the largest result is the measure of the usual one."""
     tolerance, finite = tolerance_of(case, name), np.isfinite(expected)

@@ -12,7 +12,7 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array, ceil_div, expand_counts
 from tilescope.model.tensors import Tensor
-from tilescope.schedule.accesses import GM, ends
+from tilescope.schedule.accesses import ALL_TAKEN, GM, ends
 from tilescope.schedule.events import Site
 
 _DEAD = np.float32(2**-10)  # a read whose result seems unused still counts a little, in case that use went unseen
@@ -23,6 +23,13 @@ _REORDERING = ("Transpose", "TransDataTo5HD", "Sort", "Sort32", "MrgSort", "TopK
 def reorders(sites: Iterable[Site]) -> bool:
     """Past such a call the counts still show that some element is used less, but not which."""
     return any(site.operation in _REORDERING for site in sites)
+
+
+def goes_unseen(accesses: Array, counts: Array) -> bool:
+    """Whether an input's elements pass through scalars one by one, or leave the arrays that are watched."""
+    is_read_alone = ~np.isin(accesses["op"], accesses["op"][accesses["writes"] == 1])
+    scalars = accesses[is_read_alone & (accesses["operand"] != ALL_TAKEN)]
+    return bool((scalars["bursts"] * scalars["length"]).sum() >= len(counts) or counts.max() < _DEAD * _WIDEST_CAST)
 
 
 def use_counts(accesses: Array, tensors: Sequence[Tensor]) -> dict[str, Array]:

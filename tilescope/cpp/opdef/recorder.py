@@ -1,10 +1,10 @@
 """Runs a job on a C++ operator's kernel: builds the kernel for its key and dtypes, and launches it in the worker."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import TooLarge
+from tilescope.cpp.opdef.computed_shapes import held_to_computed_shapes
 from tilescope.cpp.opdef.dynamic_ub import dynamic_ub_faults
 from tilescope.cpp.opdef.host import Host
 from tilescope.cpp.opdef.host_program import HostLine
@@ -17,7 +17,6 @@ from tilescope.cpp.run.launch import Argument, BytesArgument, TensorArgument
 from tilescope.cpp.run.worker import worker_for
 from tilescope.kernels.recorded.kernel import Recorded
 from tilescope.model.job import Job
-from tilescope.model.premises import Cause, Reason
 from tilescope.model.tensors import WORKSPACE
 from tilescope.schedule.events import Site
 
@@ -53,8 +52,7 @@ class NativeRecorder:
         asked_at = Site(*host.build(family).program.place(reply.answer["dynamic_ub_place"]), "tiling")
         faults += dynamic_ub_faults(recording, reply.answer["dynamic_ub"], asked_at, case.ub_bytes)
         if host.prototype.computed_shapes:
-            why = Reason(Cause.COMPUTED_SHAPE, "The kernel itself decides how much of its output there is.")
-            recording = replace(recording, unchecked={**recording.unchecked, "unwritten_output": why})
+            recording = held_to_computed_shapes(Recorded(outputs, recording), host.prototype, job)
         return Recorded(outputs, with_faults(recording, faults))
 
 

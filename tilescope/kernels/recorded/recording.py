@@ -131,11 +131,13 @@ class Recording:
     graph: RecordedGraph | None = None  # without one, each core keeps its order and only barriers order the cores
     limit: TooLarge | None = None  # that stopped the run
     mix: Mix = VECTOR_ONLY
+    lengths: Mapping[int, int] = field(default_factory=dict)  # in elements, of outputs whose shapes the kernel decides
 
     def is_like(self, other: "Recording") -> bool:
         """Whether two runs did the same, in the same order."""
         ours, theirs = ([one.rows, *(one.graph[:3] if one.graph else ())] for one in (self, other))
         is_alike = (*self.faults, self.finished, len(ours)) == (*other.faults, other.finished, len(theirs))
+        is_alike &= self.lengths == other.lengths
         return is_alike and all(
             a is b or np.array_equal(_words(a), _words(b)) for a, b in zip(ours, theirs, strict=True)
         )

@@ -228,6 +228,9 @@ class RecordedSchedule(Schedule):
             )
             if "unwritten_output" in self.unchecked:  # what did not run, or ran unseen, might have filled the gaps
                 found = replace(found, gaps=no_ranges(), exactly_once=False)
+            for number, length in self.recording.lengths.items():
+                if self._tensor_of[number] == self.names.index(tensor):
+                    found = replace(found, gaps=np.minimum(found.gaps[found.gaps[:, 0] < length], length))
             self._coverage[tensor] = found
         return self._coverage[tensor]
 
