@@ -4,6 +4,7 @@ import numpy as np
 
 from tilescope.base.arithmetic import Array
 from tilescope.base.errors import TooLarge
+from tilescope.cpp.run.launch import Launch
 from tilescope.kernels.recorded.coverage import blocks_of
 from tilescope.kernels.recorded.happens_before import HappensBefore
 from tilescope.kernels.recorded.races import Ranges, race_between
@@ -14,10 +15,10 @@ _FLAG_BYTES = 128
 _FARTHEST = 2**62
 
 
-def may_poll(recording: Recording, block_dim: int) -> bool:
+def may_poll(recording: Recording, launch: Launch) -> bool:
     """Whether a load races with a store that is small enough for a flag. With the cores reversed, a poll never ends."""
-    rows = recording.rows
-    if not recording.finished or block_dim * recording.mix.cores == 1:
+    rows, block_dim = recording.rows, launch.block_dim
+    if launch.backwards or not (launch.values and recording.finished) or block_dim * recording.mix.cores == 1:
         return False
     is_small = (rows["kind"] == Kind.STORE) & (rows["bursts"] * rows["length"] <= _FLAG_BYTES)
     flags, loads = is_small | (rows["kind"] == Kind.SCALAR_STORE), np.isin(rows["kind"], (Kind.LOAD, Kind.SCALAR_LOAD))

@@ -53,18 +53,13 @@ def launch_in_worker(worker: Worker, launch: Launch) -> Outcome:
         worker.stop()  # its memory may be spoilt
     if isinstance(reply, Rejected):
         raise reply
-    if launch.values and not launch.backwards and reply.recording is not known:
-        _refuse_polling(worker, launch, reply.recording)
+    if reply.recording is not known and may_poll(reply.recording, launch):
+        with suppress(Died, TooLarge):  # only to be refused, if it does poll
+            launch_in_worker(worker, replace(launch, backwards=True))
     if reply.digest:
         _last.recording = reply.digest, weakref.ref(reply.recording)
     note_entered(launch.entry, reply.entered)
     return reply
-
-
-def _refuse_polling(worker: Worker, launch: Launch, recording: Recording) -> None:
-    if may_poll(recording, launch.block_dim):
-        with suppress(Died, TooLarge):
-            launch_in_worker(worker, replace(launch, backwards=True))
 
 
 def serve() -> None:

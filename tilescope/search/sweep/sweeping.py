@@ -24,7 +24,7 @@ _MOST_BUILDS = 128
 _CHECKED = {
     "modes": phrase("Faults were not looked for, and cliffs are changes of mode alone."),
     "figures": phrase("Faults were not looked for."),
-    "faults": phrase("Addresses are checked at each point, and values in at most a few of its tiles."),
+    "faults": phrase("Addresses are checked at each point. No output is compared with the definition."),
 }
 
 
@@ -74,7 +74,7 @@ class Sweep:
         told = words.joined([points, *(phrase(what, number=count) for what, count in counts.items() if count)])
         checked = _CHECKED[self.detail]
         if self.detail == "faults" and any(point.is_unchecked for point in self.points):
-            checked = phrase("Addresses are checked at the other points, and values in only a few of their tiles.")
+            checked = phrase("Addresses are checked at the other points. No output is compared with the definition.")
         asked = next((message for point in self.points for message in point.doubts.values()), None)
         return words.sentences(phrase("{counts}. {checked}", counts=told, checked=checked), asked)
 
