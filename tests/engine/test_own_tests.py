@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import tilescope
-from tests.cpp_operators import probe, write
+from tests.cpp_operators import change, probe, write
 from tilescope.cli import main
 from tilescope.engine.own_tests.named import NamedDefinition
 
@@ -117,6 +117,16 @@ class TestDefinition:
         status, said = call(f"probe 9,5 --attr scale=2.5 --definition {named}")
         assert status == 0 and "Verdict: no faults" in said
 
+    def test_its_default_serves_for_a_required_attribute(self, folder, call):
+        change(folder / "op_host/probe.cpp", "AttrType(OPTIONAL).Float(1)", "Float()")
+        write(Path(), {"other.py": "def tripled(a, b, scale=3):\n    return (a - b) * scale"})
+        assert call("9,5 --definition other.py:tripled")[0] == 0
+        assert tilescope.plan("probe").tiling["scale"] == 3
+
+    def test_the_one_operator_need_not_be_named_before_its_shapes(self, call):
+        assert "x=[9,5] w=[1,5]" in call("9,5 [1,5]")[1]
+        assert "1 case in 1 mode" in call("--shape x=9,5 --tries 1", "hunt")[1]
+
     def test_what_it_prints_stays_out_of_the_records(self, folder, capsys):
         assert main(["run", "--ops", "Probe", "--definition", "ref.py:calc_expect_func", "--json"]) == 0
         assert json.loads(capsys.readouterr().out)["kernel"]["faults"] == []
@@ -160,7 +170,7 @@ class TestDefinition:
             ("--definition numpy.nothing", "There is no definition"),
             ("--definition no_such_package.f", "cannot be imported"),
             ("--definition ref.py:gone", "It has scaled, dot"),
-            ("--definition ref.py", "ref.py:golden"),
+            ("--definition ref.py", "ref.py:golden. ref.py has scaled, dot"),
             ("--definition numpy.pi", "is no function"),
             ("--bad-share 2", "up to 1"),
             ("--data-script none.py", "There is no data script"),

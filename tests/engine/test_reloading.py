@@ -7,8 +7,9 @@ import pytest
 from own_operators import PLAIN_STARTER, line_of, scratch  # noqa: F401
 
 import tilescope
+from tests.cpp_operators import write
 from tilescope.engine import loading, reloading
-from tilescope.model import registry
+from tilescope.model import registry, user_files
 
 pytestmark = pytest.mark.usefixtures("scratch")
 CASE = {"op": "my_op", "inputs": {"x": [100_000]}}
@@ -77,6 +78,15 @@ def test_a_package_follows_each_of_its_files():
     Path("mine/__init__.py").write_text("from .parts import OPERATOR\n")
     followed("mine", "mine/parts.py").write_text(SMALLER)
     assert length() == 16
+
+
+def test_a_package_that_pip_installed_elsewhere_is_not_followed(monkeypatch):
+    write(Path("libs"), {"big/__init__.py": "", "big-1.dist-info/RECORD": "big/__init__.py,,", "helper.py": ""})
+    monkeypatch.syspath_prepend(Path("libs").resolve())
+    (path := Path("ref.py").resolve()).write_text("import big, helper")
+    with user_files.running(path):
+        pass
+    assert [file.name for file in user_files.imported_by(path)] == ["helper.py"]
 
 
 def test_a_module_that_the_file_imports_is_followed(monkeypatch):

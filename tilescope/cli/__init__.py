@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -61,6 +62,8 @@ def _dispatch(argv: list[str]) -> int:
         parser.parse_args(rest)  # prints the help, or the list of commands, and exits
     args = known.parsers[rest[0]].parse_intermixed_args(rest[1:])
     vars(args).update(vars(early), loaded=loaded, passed_on=passed_on)
+    if len(loaded) == 1 and "shapes" in args and args.op not in loaded and re.match(r"[\d\[(]", args.op or ""):
+        args.op, args.shapes = loaded[0], [args.op, *args.shapes]  # the one operator need not be named
     try:
         with ignoring(*early.ignore):
             status = int(args.handler(args))

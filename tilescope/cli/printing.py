@@ -67,7 +67,8 @@ def _plan_lines(plan: Plan) -> Iterator[str]:
         if not plan.is_recorded:
             raise
         yield f"{words.count(plan.block_dim, 'block')}. No figures, since the kernel cannot run. {error.brief}"
-    yield "\nWhy this plan"
+    if plan.decisions:
+        yield "\nWhy this plan"
     for question, numbers, answer in plan.decisions:
         yield f"  {question} {answer}" + (f" ({numbers})" if numbers else "")
     yield f"\nTiling data (key {plan.tiling_key}, workspace {plan.workspace_bytes:,} B)"

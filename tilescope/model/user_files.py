@@ -5,6 +5,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import invalidate_caches
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -86,4 +87,13 @@ def _files_of(name: str, folders: list[str] | None) -> Iterator[Path]:
 
 
 def _is_a_library(file: Path) -> bool:
-    return any(map(file.is_relative_to, _LIBRARIES)) or not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    if any(map(file.is_relative_to, _LIBRARIES)) or not {"site-packages", "dist-packages"}.isdisjoint(file.parts):
+        return True
+    return any(file.relative_to(top).parts[0] in _installed_in(top) for top in file.parents if str(top) in sys.path)
+
+
+@cache
+def _installed_in(folder: Path) -> frozenset[str]:
+    """The packages that `pip install --target` has put there. To follow PyTorch's imports would take minutes."""
+    records = (record.read_text(errors="replace") for record in folder.glob("*.dist-info/RECORD"))
+    return frozenset(line.partition(",")[0].partition("/")[0] for record in records for line in record.splitlines())

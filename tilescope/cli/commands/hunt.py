@@ -44,7 +44,7 @@ def hunt(args: argparse.Namespace) -> ExitStatus:
     names = ("dtype", "vary", "max_elements", "max_axis", "seed", "tries", "seconds")
     options = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
     options |= arguments.platform_of(args) | {"attrs": split_assignments(args.attr)}
-    if args.op is None and args.set and len(args.loaded) == 1:
+    if args.op is None and _states_a_case(args) and len(args.loaded) == 1:
         args.op = args.loaded[0]
     if args.op:
         return _hunt_one(args, options)

@@ -16,6 +16,7 @@ from tilescope.cpp.cases.own_tests import samples
 from tilescope.cpp.opdef.host import Host, ValuesNeeded, broadcast_or_first
 from tilescope.model.case import Case
 from tilescope.model.declaration import Why
+from tilescope.model.registry import find_operator
 
 GUESS = "A guess: the operator's files give no case"
 _MOST_EXAMPLES = 6
@@ -90,7 +91,8 @@ class FirstCases(Mapping[str, Example]):
     def _guessed(self) -> dict[str, Example]:
         self._has_guessed = True
         prototype, valued = self._host.prototype, set(self._valued)
-        tried = {repr(case): case for case in guesses(prototype, self._host.attr_names, valued)}.values()
+        defaulted = {attr.name for attr in find_operator(self._name).attrs if attr.default is not None}
+        tried = {repr(case): case for case in guesses(prototype, self._host.attr_names, valued, defaulted)}.values()
         dtypes = sorted({column.dtypes[prototype.parameters[0].name] for column in prototype.columns}, key=_commonness)
         candidates: list[Example] = [{"dtype": dtype} | case for dtype in dtypes[:3] for case in tried]
         shape = max(candidates[0]["inputs"].values(), key=math.prod, default=[1])

@@ -33,8 +33,10 @@ def is_index(item: Parameter, prototype: Prototype) -> bool:
     return is_whole(item) and (bool(_INDEX.search(item.name)) or not all(map(is_whole, prototype.inputs)))
 
 
-def guesses(prototype: Prototype, attr_names: list[str], valued: Collection[str]) -> Iterator[dict[str, Any]]:
-    """`valued` names inputs that need values though the OpDef does not say so.
+def guesses(
+    prototype: Prototype, attr_names: list[str], valued: Collection[str], defaulted: Collection[str]
+) -> Iterator[dict[str, Any]]:
+    """Whatever the OpDef says, the inputs in `valued` need values, and the attributes in `defaulted` need none.
 
     The later inputs are first given the same shape as the first, since a tensor that is too long does no harm.
     """
@@ -51,7 +53,7 @@ def guesses(prototype: Prototype, attr_names: list[str], valued: Collection[str]
                 case["attrs"] = {
                     name: guessed_attr(attr, shape, list_length)
                     for name, attr in attrs
-                    if attr.default is None and (attr.required or attr.kind == "ListInt")
+                    if attr.default is None and (name not in defaulted if attr.required else attr.kind == "ListInt")
                 }
                 yield case
                 if zeros := {name: 1 for name, attr in attrs if attr.kind == "Int" and attr.default == 0}:

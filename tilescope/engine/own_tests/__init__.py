@@ -64,7 +64,7 @@ class OwnTests:
         operator = operator.but(leeway=self.leeway or Leeway(), loaded_by=loaded_by)
         if self.definition:
             named = NamedDefinition(find_function(self.definition, watch), str(self.definition), operator)
-            operator = operator.but(definition=named, undefined_attrs=named.untaken, sources=None)
+            operator = operator.but(definition=named, attrs=named.attrs, undefined_attrs=named.untaken, sources=None)
         if self.definition or (operator.definition and any(item.inferred for item in operator.outputs)):
             operator = specified(operator)
         if self.script:

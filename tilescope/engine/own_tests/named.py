@@ -6,6 +6,7 @@ import runpy
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ from tilescope.base.dtypes import is_bfloat16, is_float
 from tilescope.base.errors import BadInput, Rejected
 from tilescope.model import user_files
 from tilescope.model.case import Case
-from tilescope.model.declaration import Operator
+from tilescope.model.case_parts import read_attr
+from tilescope.model.declaration import Attr, Operator
 from tilescope.model.registry import name_key
 from tilescope.model.saves import Watch
 
@@ -30,7 +32,7 @@ _FORM = "Name a function like numpy.fmax, torch.nn.functional.gelu or ref.py:gol
 def find_function(named: str | Callable[..., object], watch: Watch) -> Callable[..., Any]:
     if callable(named):
         return named
-    file, _, name = named.strip().rpartition(":")
+    file, _, name = (named.strip() + ":" * named.strip().endswith(".py")).rpartition(":")
     try:
         found = _in_file(Path(file).expanduser().resolve(), name, watch) if file.endswith(".py") else _imported(named)
     except Rejected:
@@ -48,7 +50,7 @@ def _imported(named: str) -> object:
     try:
         return pkgutil.resolve_name(f"{_USUAL_IMPORTS.get(top, top)}{dot}{rest}")
     except ImportError as error:
-        advice = _FORM if named.endswith(".py") or not dot else f"Install it beside Tilescope. {_FORM}"
+        advice = f"Install it beside Tilescope. {_FORM}" if dot else _FORM
         raise BadInput(f"The definition {named} cannot be imported: {error}. {advice}", "definition") from None
 
 
@@ -66,7 +68,8 @@ def _in_file(path: Path, name: str, watch: Watch) -> object:
     first, *rest = name.split(".")
     if first not in names:
         own = [key for key, value in names.items() if getattr(value, "__module__", "") == names["__name__"]]
-        raise BadInput(f"{path} has no {words.quoted(first)}. It has {words.listed(own, 'and')}.", "definition")
+        cause = f"{path} has no {words.quoted(first)}." if first else _FORM
+        raise BadInput(f"{cause} {'It' if first else path.name} has {words.listed(own) or 'none'}.", "definition")
     return reduce(getattr, rest, names[first])
 
 
@@ -85,10 +88,10 @@ class NamedDefinition:
 
     def __init__(self, function: Callable[..., Any], name: str, operator: Operator) -> None:
         self.func, self._name = function, name
-        taken = {attribute_key(parameter): parameter for parameter in _parameters(function)}
-        self._keywords = {
-            attr.name: taken[attribute_key(attr.name)] for attr in operator.attrs if attribute_key(attr.name) in taken
-        }
+        by_key = {attribute_key(parameter.name): parameter for parameter in _parameters(function)}
+        taken = {attr.name: by_key[key] for attr in operator.attrs if (key := attribute_key(attr.name)) in by_key}
+        self._keywords = {name: parameter.name for name, parameter in taken.items()}
+        self.attrs = [_with_default(attr, taken[attr.name]) if attr.name in taken else attr for attr in operator.attrs]
         self.untaken = [attr.name for attr in operator.attrs if attr.name not in self._keywords]
         self._forms = [_as_arrays, _as_tensors, _as_wide_tensors]
         if str(getattr(function, "__module__", "")).startswith("torch"):
@@ -126,14 +129,22 @@ def attribute_key(name: str) -> str:
     return _SAME_WORDS.get(key := name_key(name.removesuffix("_attr")), key)
 
 
-def _parameters(function: Callable[..., Any]) -> list[str]:
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     """PyTorch's built-in functions tell theirs only through its table of overrides."""
     with suppress(ValueError, TypeError):
         if str(getattr(function, "__module__", "")).startswith("torch") and not inspect.isfunction(function):
             function = sys.modules["torch"].overrides.get_testing_overrides().get(function, function)
         parameters = inspect.signature(function).parameters.values()
-        return [one.name for one in parameters if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
+        return [one for one in parameters if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
     return []
+
+
+def _with_default(attr: Attr, parameter: inspect.Parameter) -> Attr:
+    """A required attribute need not be guessed where the definition has a default for it."""
+    if attr.default is None and isinstance(parameter.default, int | float | str | tuple | list):
+        with suppress(BadInput):
+            return replace(attr, default=read_attr(attr, parameter.default))
+    return attr
 
 
 def _described(case: Case, inputs: Sequence[Array | None]) -> Iterator[dict[str, Any] | None]:

@@ -115,6 +115,9 @@ class Hunter:
             and forms.equal_operands(first.case)[1:]
         ):
             yield phrase("No broadcast was tried: give a definition, or such a case to start from.")
+        is_broadcast = any(find.is_fault and forms.pattern_of(find.case) for find in self._finds.values())
+        if is_broadcast and operator.admit and not forms.pattern_of(first.case):
+            yield phrase("If the operator need not broadcast, let the definition or the tiling refuse such cases.")
         width = next((width for width in WIDTHS if tried.largest <= width), 0)
         if bounds.usual_elements < width < bounds.max_elements:
             yield phrase("No case of over 2^{bits} elements was run.", bits=width.bit_length() - 1)
