@@ -1,6 +1,7 @@
 """A definition, a data script and a tolerance that the user already has."""
 
 import json
+import re
 import shlex
 import sys
 import types
@@ -135,6 +136,10 @@ class TestDefinition:
         assert call("--definition numpy.subtract")[0] == 0
         status, said = call("--definition np.add")
         assert status == 1 and "error wrong_output" in said
+        got, want, x, w = map(
+            float, re.search(r"is (\S+), not (\S+)\. There x is (\S+) and w is (\S+)\.", said).groups()
+        )
+        assert (got, want) == pytest.approx((x - w, x + w), abs=1e-6)
 
     def test_it_gives_the_shapes_and_infer_shape_is_warned_of(self, call):
         status, said = call("probe 9,5 --attr form=2 --definition ref.py:dot")

@@ -14,7 +14,7 @@ from tilescope.model.premises import Cause, Reason
 from tilescope.model.tensors import Golden
 from tilescope.schedule.places import at_flags
 from tilescope.values.inputs import Tensors, read_tensor
-from tilescope.verify.tolerance import BETWEEN_IMPLEMENTATIONS, differences, tolerance_of
+from tilescope.verify.tolerance import BETWEEN_IMPLEMENTATIONS, differences, first_difference, tolerance_of
 
 _ADVICE = "Mend the other errors first, then step through this tile. Check that the values are for these inputs."
 
@@ -50,10 +50,6 @@ def _differences(plan: Plan, inputs: Tensors, outputs: Tensors, expected: Tensor
     for name, want in expected.items():
         got, tolerance = outputs[name], tolerance_of(plan.case, name, BETWEEN_IMPLEMENTATIONS)
         if (differs := differences(plan.case, name, got, want, inputs, tolerance)).any():
-            first = tuple(map(int, np.unravel_index(differs.argmax(), want.shape)))
-            ours, theirs = words.value(got[first]), words.value(want[first])
-            message = (
-                f"{np.count_nonzero(differs):,} of the {words.count(want.size, 'element')} of {name} differ from those "
-                f"expected. First, {name}{words.shape(first)} is {ours}, not {theirs}."
-            )
+            count = f"{np.count_nonzero(differs):,} of the {words.count(want.size, 'element')} of {name}"
+            message = f"{count} differ from those expected. {first_difference(name, got, want, inputs, differs)}"
             yield Finding.of("wrong_output", message, advice=_ADVICE, **at_flags(plan.schedule, name, differs))

@@ -1,6 +1,7 @@
 """Holds a kernel of any kind against its operator's definition, on inputs that cannot hide a fault."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,7 +20,7 @@ from tilescope.verify.bisection import Bisection
 from tilescope.verify.coincidence import Coincidence
 from tilescope.verify.definition import expected_outputs, results_of
 from tilescope.verify.domain import inside_domain_with_results
-from tilescope.verify.tolerance import differences, tolerance_of, unequal
+from tilescope.verify.tolerance import differences, first_difference, tolerance_of, unequal
 from tilescope.verify.use_counts import goes_unseen, reorders, use_counts
 
 _ARITHMETIC_ELEMENTS = 32  # a case smaller than this is probed in several rounds
@@ -122,7 +123,7 @@ class Prober:
                 self._note(name, differs, f"differ where the definition is not finite, on {told}")
                 unrounded = want if tolerance.stated else results_of(self._case, inputs)[name].reshape(want.shape)
                 differs &= np.isfinite(unrounded)
-            yield from self._wrong(name, differs, told)
+            yield from self._wrong(name, differs, told, partial(first_difference, name, got, want, inputs))
             # A Cube core adds in an order of its own, so no definition can promise the same last bits.
             may_round = tolerance.stated or leeway.is_independent or self._plan.schedule.multiplies
             if tolerance.relative and not (may_round or self._inexact):
@@ -138,7 +139,8 @@ class Prober:
                 and (differs := differs & np.isfinite(want)).any()
                 and ties.ignores_order(case, name, inputs, want)
             ):
-                yield from self._wrong(name, differs & ties.beyond_rounding(case, name, inputs, got, want), ties.TOLD)
+                wrong = differs & ties.beyond_rounding(case, name, inputs, got, want)
+                yield from self._wrong(name, wrong, ties.TOLD, partial(first_difference, name, got, want, inputs))
                 if not tolerance_of(case, name).stated:
                     self._inexact = None  # this says more than a difference in the last place
                     text = f"differ from the definition on {ties.TOLD}, where rounding can tip the result"
@@ -156,9 +158,12 @@ class Prober:
             for name in (name for name in wrong if name not in anyway):
                 yield from self._wrong(name, wrong[name], spiked.told)
 
-    def _wrong(self, name: str, where: Array, told: str) -> Iterator[Finding]:
+    def _wrong(
+        self, name: str, where: Array, told: str, example: Callable[[Array], str] | None = None
+    ) -> Iterator[Finding]:
         if where.any():
-            yield self._finding("wrong_output", name, where, f"differ from the definition, on {told}")
+            finding = self._finding("wrong_output", name, where, f"differ from the definition, on {told}")
+            yield replace(finding, message=f"{finding.message} {example(where)}") if example else finding
 
     def _note(self, name: str, where: Array, text: str) -> None:
         if not self._inexact and where.any():

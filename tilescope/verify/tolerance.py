@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tilescope.base import words
 from tilescope.base.arithmetic import Array, Shape
 from tilescope.base.dtypes import float_edges, is_float
 from tilescope.model.case import Case
@@ -20,6 +21,7 @@ from tilescope.values.inputs import Inputs, Tensors
 from tilescope.values.probes import FIRST_PROBE
 from tilescope.verify.definition import expected_outputs
 
+_MOST_INPUTS_SHOWN = 4
 # A few units in the last place, and more in float32, in which long sums are carried.
 ROUNDING = {"float64": 2**-45, "float32": 2**-18, "float16": 2**-9, "bfloat16": 2**-6}
 # Against another implementation, which has roundings of its own.
@@ -160,3 +162,11 @@ def _directions(shapes: Sequence[Shape], draws: int) -> Iterator[list[Array]]:
         yield signs
     for turns in islice(product((1, -1), repeat=min(len(shapes), _MOST_REVERSED)), 1, None):
         yield [one * turn for one, turn in zip(signs, cycle(turns))]
+
+
+def first_difference(name: str, got: Array, want: Array, inputs: Tensors, differs: Array) -> str:
+    """With what the inputs of the output's shape hold at that place."""
+    at = tuple(map(int, np.unravel_index(differs.argmax(), want.shape)))
+    first = f"First, {name}{words.shape(at)} is {words.value(got[at])}, not {words.value(want[at])}."
+    held = [f"{one} is {words.value(array[at])}" for one, array in inputs.items() if array.shape == want.shape]
+    return f"{first} There {words.listed(held[:_MOST_INPUTS_SHOWN])}." if held else first
