@@ -31,7 +31,7 @@ def processor_flags(description: Path = Path("/proc/cpuinfo")) -> tuple[str, ...
 
 
 def build_runtime(more_flags: Sequence[str] = (), meanwhile: Callable[[], object] = tuple) -> Path:
-    """`meanwhile` is another build, which gets the first core that falls idle."""
+    """`meanwhile` is another build, which runs beside these."""
     files = [file for file in RUNTIME.rglob("*.cpp") if file.parent.name not in ("cube", *extensions.NAMES)]
     loops = [file for file in files if file.name in _LOOPS]
     calls = [file for file in files if file.parent.parent.name == "ops" and file not in loops]

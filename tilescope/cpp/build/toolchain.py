@@ -122,7 +122,10 @@ def build(
 
 
 def side_by_side(*works: Callable[[], Any]) -> list[Any]:
-    """Each core takes the next build. Only this thread tells of progress, and if that stops it, all are stopped."""
+    """One more than there are cores, so that none idles at the end.
+
+    Only this thread tells of progress, and if that stops it, all are stopped.
+    """
     stopped, told = threading.Event(), dict[int, tuple[str, float]]()
 
     def one(number: int) -> Any:
@@ -134,7 +137,7 @@ def side_by_side(*works: Callable[[], Any]) -> list[Any]:
         with progress.listening(listener):
             return works[number]()
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor((os.cpu_count() or 1) + 1) as pool:
         futures, furthest = [pool.submit(copy_context().run, one, number) for number in range(len(works))], 0.0
         try:
             while wait(futures, timeout=0.1).not_done:

@@ -177,6 +177,8 @@ int64_t BlocksOf(const std::vector<Coroutine*>& waiting) {
 
 }  // namespace
 
+Core idle_core;
+
 void HangForCores(int site) {
     Report("hang", site, OperationAt(site), " never returns: it waits for all ", run.request.block_dim,
            " blocks, but only ", run.request.cores, " cores can run at once.");

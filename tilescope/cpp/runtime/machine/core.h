@@ -142,7 +142,7 @@ struct Core {
     OnChipMemory& Ub() { return Own(Memory::kUb); }
 };
 
-inline Core idle_core;           // for the constructors that run as a kernel is loaded
+extern Core idle_core;           // for the constructors that run as a kernel is loaded
 inline Core* core = &idle_core;  // the one whose turn it is
 
 inline Slot* SlotOf(const Place& place) {

@@ -7,6 +7,8 @@
 
 namespace tilescope {
 
+Recorder recorder;
+
 int64_t AppendRow(Row row) {
     row.core = core->number;
     core->last_row = static_cast<int64_t>(recorder.rows.size());
@@ -39,12 +41,24 @@ void WidenRow(Row& row, const Place& place, int64_t offset, int64_t bytes) {
     }
 }
 
-void Append(std::string& text, int64_t number) {
-    std::string digits = std::to_string(number);
-    for (int at = static_cast<int>(digits.size()) - 3; at > (number < 0 ? 1 : 0); at -= 3) {
-        digits.insert(at, ",");
+std::string Joined(std::initializer_list<TextPart> parts) {
+    std::string text;
+    for (const TextPart& part : parts) {
+        std::string digits = part.number ? std::to_string(*part.number) : "";
+        for (int at = static_cast<int>(digits.size()) - 3; at > (digits[0] == '-' ? 1 : 0); at -= 3) {
+            digits.insert(at, ",");
+        }
+        text.append(part.words).append(digits);
     }
-    text += digits;
+    return text;
+}
+
+Fault& ReportParts(const char* name, int site, std::initializer_list<TextPart> parts) {
+    Fault& fault = FaultAt(name, site);
+    if (fault.message.empty()) {
+        fault.message = Joined(parts);
+    }
+    return fault;
 }
 
 Fault& FaultAt(const char* name, int site) {

@@ -3,7 +3,9 @@
 #define TILESCOPE_RUNTIME_RECORDER_H
 
 #include <cstdint>
+#include <initializer_list>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -119,7 +121,7 @@ struct Recorder {
     int site_in_progress = -1;
 };
 
-inline Recorder recorder;
+extern Recorder recorder;
 
 // The call's site. Each call of the runtime asks once, which also lets the time limit stop it.
 int Enter(const Call& call);
@@ -137,26 +139,32 @@ bool AddScalarRow(const Row& row, bool is_inside);
 void AddScalarAccess(int site, Use use, const Place& place, int64_t at, int64_t bytes);
 void EndScalarWork();
 
-inline void Append(std::string& text, std::string_view words) { text += words; }
-void Append(std::string& text, int64_t number);
+// Words or a number. Messages are many, and a template that joined their parts would be slow to compile.
+struct TextPart {
+    std::string_view words;
+    std::optional<int64_t> number;
+
+    TextPart(const char* text) : words(text) {}
+    TextPart(std::string_view text) : words(text) {}
+    TextPart(const std::string& text) : words(text) {}
+    TextPart(int64_t value) : number(value) {}
+};
+
+std::string Joined(std::initializer_list<TextPart> parts);
 
 template <typename... Parts>
 std::string Text(const Parts&... parts) {
-    std::string text;
-    (Append(text, parts), ...);
-    return text;
+    return Joined({TextPart(parts)...});
 }
 
 // The fault of this name and site, counted once for the call in progress.
 Fault& FaultAt(const char* name, int site);
 
+Fault& ReportParts(const char* name, int site, std::initializer_list<TextPart> parts);
+
 template <typename... Parts>
 Fault& Report(const char* name, int site, const Parts&... parts) {
-    Fault& fault = FaultAt(name, site);
-    if (fault.message.empty()) {
-        fault.message = Text(parts...);
-    }
-    return fault;
+    return ReportParts(name, site, {TextPart(parts)...});
 }
 
 inline const char* OperationAt(int64_t site) { return recorder.sites[site].call.operation; }

@@ -11,13 +11,14 @@
 namespace tilescope {
 namespace {
 
+// Inlined at each use, these would be a tenth of the machine's code.
 struct Json {
     std::string text;
 
-    Json(int64_t number) : text(std::to_string(number)) {}
+    [[gnu::noinline]] Json(int64_t number) : text(std::to_string(number)) {}
     Json(int number) : Json(int64_t{number}) {}
-    Json(const char* words) : Json(std::string(words == nullptr ? "" : words)) {}
-    Json(const std::string& words) : text("\"") {
+    [[gnu::noinline]] Json(const char* words) : Json(std::string(words == nullptr ? "" : words)) {}
+    [[gnu::noinline]] Json(const std::string& words) : text("\"") {
         for (const char letter : words) {
             std::array<char, 8> escape{letter};
             if (letter == '"' || letter == '\\' || static_cast<unsigned char>(letter) < ' ') {
@@ -27,7 +28,7 @@ struct Json {
         }
         text += '"';
     }
-    explicit Json(const std::vector<Json>& items) : text("[") {
+    [[gnu::noinline]] explicit Json(const std::vector<Json>& items) : text("[") {
         for (const Json& item : items) {
             text += (text.size() > 1 ? "," : "") + item.text;
         }
@@ -35,7 +36,7 @@ struct Json {
     }
 };
 
-Json List(std::initializer_list<Json> items) { return Json(std::vector<Json>(items)); }
+[[gnu::noinline]] Json List(std::initializer_list<Json> items) { return Json(std::vector<Json>(items)); }
 
 Json SiteAsJson(const SourcePlace& place, const uint8_t* code_start) {
     std::vector<Json> offsets;
