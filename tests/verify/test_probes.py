@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tilescope import Case
-from tilescope.values.inputs import Inputs
+from tilescope.values.inputs import Inputs, made_in_turn
 from tilescope.values.probes import PROBES
 from tilescope.verify.ties import tied_inputs
 
@@ -20,6 +20,13 @@ def add(size, dtype="float32"):
 def test_an_element_has_one_value_however_it_is_asked_for(kind, dtype):
     made, elements = Inputs(add(3 * STRETCH + 5, dtype), kind), np.arange(3 * STRETCH + 4, 0, -997)
     assert made.whole()["x1"][elements].tolist() == made.at("x1", elements).tolist()
+
+
+@pytest.mark.parametrize("size", [9, 2**20])
+def test_probes_that_are_made_ahead_come_in_their_order(size):
+    probes = [Inputs(add(size), kind) for kind in PROBES]
+    for one, whole in zip(probes, made_in_turn(probes), strict=True):
+        assert np.array_equal(whole()["x2"], one.whole()["x2"])
 
 
 def test_no_stretch_is_like_another():

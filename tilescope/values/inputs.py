@@ -6,7 +6,8 @@ A made value depends only on its index, so stepping can make just the part of a 
 import io
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -27,6 +28,7 @@ Tensors = Mapping[str, Array]
 KINDS = ("random", "ramp", "special", "pattern", "waves")
 OWN = "own"  # the kind that a program's launch has by default
 _AT_ONCE = 2**15
+_LEAST_AHEAD = 2**21
 _PERIOD = 2**20 - 3  # a prime
 
 
@@ -105,6 +107,19 @@ class Inputs:
         for start in range(drawn.size, flat.size, _PERIOD):
             flat[start : start + _PERIOD] = drawn[: flat.size - start]
         return flat.reshape(shape)
+
+
+def made_in_turn(several: Sequence[Inputs]) -> Iterator[Callable[[], Tensors]]:
+    """The `whole` of each. While a large one is in use, another core makes the next."""
+    if not several or not _LEAST_AHEAD <= sum(several[0].case.sizes.values()) <= limits.MIDDLING_ELEMENTS:
+        yield from (one.whole for one in several)
+        return
+    with ThreadPoolExecutor(1) as pool:
+        ready = pool.submit(several[0].whole)
+        for following in several[1:]:
+            now, ready = ready, pool.submit(following.whole)
+            yield now.result
+        yield ready.result
 
 
 def free_inputs(case: Case) -> list[str]:

@@ -13,7 +13,7 @@ from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.premises import Cause, Reason
 from tilescope.model.registry import is_built_in
 from tilescope.schedule.places import at_flags
-from tilescope.values.inputs import Inputs, Tensors, free_inputs
+from tilescope.values.inputs import Inputs, Tensors, free_inputs, made_in_turn
 from tilescope.values.probes import FIRST_PROBE, PROBES
 from tilescope.verify import spikes, ties
 from tilescope.verify.bisection import Bisection
@@ -62,7 +62,9 @@ class Prober:
         first = self._plan.kernel.first_inputs()
         yield partial(self._on, first, PROBES[FIRST_PROBE], Inputs(case, FIRST_PROBE))
         seeds = range(min(4, ceil_div(_ARITHMETIC_ELEMENTS, size)) if case.inputs else 0)
-        yield from [self._probe(Inputs(case, kind, seed)) for seed in seeds for kind in PROBES][1:]
+        probes = [Inputs(case, kind, seed) for seed in seeds for kind in PROBES][1:]
+        for made, whole in zip(probes, made_in_turn(probes), strict=True):
+            yield partial(self._on_probe, made, whole)
         yield from (partial(self._on_ties, seed) for seed in seeds if free_inputs(case))
         if self._traced or not seeds:
             return
@@ -102,7 +104,10 @@ class Prober:
         return next((output for output in self._samples.values() if output.chance > chance), None)
 
     def _probe(self, made: Inputs) -> Callable[[], Iterator[Finding]]:
-        return lambda: self._on(made.whole(), PROBES.get(made.kind, "special values"), made)
+        return partial(self._on_probe, made, made.whole)
+
+    def _on_probe(self, made: Inputs, whole: Callable[[], Tensors]) -> Iterator[Finding]:
+        return self._on(whole(), PROBES.get(made.kind, "special values"), made)
 
     def _outputs(self, inputs: Tensors, results: Tensors | None = None) -> Iterator[tuple[str, Array, Array]]:
         expected = expected_outputs(self._case, inputs, results)  # first, so that its temporaries are soon gone
