@@ -2,6 +2,7 @@
 
 import atexit
 import ctypes
+import mmap
 import os
 import select
 import signal
@@ -113,6 +114,7 @@ class Worker:
         self._command = command
         self._process: Child | None = None
         self._shared_memory_fd = -1
+        self.kept_memory: mmap.mmap | None = None  # the part of the shared memory that earlier exchanges have left
         self._lock = threading.Lock()
 
     @contextmanager
@@ -122,8 +124,7 @@ class Worker:
             progress.report(task, 0)
         try:
             yield Channel(self._running(), self._shared_memory_fd, task, seconds)
-            if os.fstat(self._shared_memory_fd).st_size > _KEPT_SHARED_BYTES:
-                os.ftruncate(self._shared_memory_fd, _KEPT_SHARED_BYTES)
+            self._keep_shared_memory()
         except BaseException:
             self._end()
             raise
@@ -145,6 +146,15 @@ class Worker:
             self._end()
             self._lock.release()
 
+    def _keep_shared_memory(self) -> None:
+        descriptor = self._shared_memory_fd
+        if (size := os.fstat(descriptor).st_size) > _KEPT_SHARED_BYTES:
+            os.ftruncate(descriptor, size := _KEPT_SHARED_BYTES)
+        if size > len(self.kept_memory or ""):
+            with suppress(OSError):
+                os.posix_fallocate(descriptor, 0, size)  # so that no write through the map can fail
+                self.kept_memory = mmap.mmap(descriptor, size)
+
     def _running(self) -> Child:
         if self._process is None or self._process.poll() is not None:
             self._end()
@@ -161,7 +171,7 @@ class Worker:
     def _end(self) -> None:
         with _alive_lock:
             _alive.pop(self, None)
-        process, self._process = self._process, None
+        process, self._process, self.kept_memory = self._process, None, None
         if process is not None:
             process.end()
         shared_memory_fd, self._shared_memory_fd = self._shared_memory_fd, -1

@@ -14,19 +14,24 @@ _ALIGNMENT = 2**16  # of those that may be mapped, at both ends; no system has l
 
 
 class SharedMemory:
-    def __init__(self, descriptor: int) -> None:
-        self.descriptor, self._end = descriptor, 0
+    def __init__(self, descriptor: int, start: mmap.mmap | None = None) -> None:
+        """`start` is a lasting map of the file's first bytes, through which a copy takes half as long."""
+        self.descriptor, self._end, self._start = descriptor, 0, np.frombuffer(start or b"", np.uint8)
         self._mapped: dict[int, tuple[int, Array]] = {}  # by address. An array that is kept keeps its address
 
     def put(self, flat: Array) -> int:
         """Where these bytes lie, after they have been copied there if need be."""
         if (at := self.offset_of(flat)) < 0:
             at = self._room_for(flat.size)
-            if os.pwrite(self.descriptor, flat.data, at) < flat.size:
+            if 0 < at + flat.size <= len(self._start):
+                self._start[at : at + flat.size] = flat
+            elif os.pwrite(self.descriptor, flat.data, at) < flat.size:
                 raise TooLarge(NO_MEMORY, "memory")
         return at
 
     def copy(self, at: int, n_bytes: int) -> Array:
+        if at + n_bytes <= len(self._start):
+            return self._start[at : at + n_bytes].copy()
         array = np.empty(n_bytes, np.uint8)
         os.preadv(self.descriptor, [array.data], at)
         return array

@@ -43,10 +43,11 @@ def launch_in_worker(worker: Worker, launch: Launch) -> Outcome:
     if known := reference and reference():
         launch = replace(launch, known_digest=digest)
     with worker.exchange("Running the kernel", _LEAST_SECONDS + 20 * launch.cpu_seconds) as channel:
-        channel.send(messages.written(launch, SharedMemory(channel.shared_memory_fd)))
+        shared = SharedMemory(channel.shared_memory_fd, worker.kept_memory)
+        channel.send(messages.written(launch, shared))
         while not (line := channel.line()).startswith(messages.MARK):
             pass  # a warning of Python's, as it starts
-        reply: Outcome | Rejected = messages.read(line, SharedMemory.copy)[1]
+        reply: Outcome | Rejected = messages.read(line, lambda _, at, n_bytes: shared.copy(at, n_bytes))[1]
     if known and isinstance(reply, Outcome) and reply.digest == digest:
         reply = reply._replace(recording=known)
     if isinstance(reply, Rejected) or not reply.recording.finished:
