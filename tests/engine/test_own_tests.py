@@ -272,6 +272,15 @@ def test_a_function_that_wants_tensors_is_given_them(monkeypatch):
     assert named(case, np.array([0.26, 1.0])).tolist() == [0.3, 1]
 
 
+def test_data_may_be_tensors_of_pytorch():
+    torch = pytest.importorskip("torch")
+    x = torch.linspace(-9, 9, 35, dtype=torch.bfloat16, requires_grad=True).reshape(5, 7).T
+    run = tilescope.run("round", {"x": x}, expect={"y": x.round()})
+    assert (run.plan.case.dtype, run.plan.case.inputs["x"], run.faults) == ("bfloat16", (7, 5), [])
+    with pytest.raises(tilescope.Rejected, match="no plain tensor"):
+        tilescope.run("round", {"x": torch.ones(4).to_sparse()})
+
+
 def test_with_no_shapes_it_is_the_first_case(capsys):
     first = next(iter(tilescope.operators()["prelu"].examples.values()))
     assert main(["plan", "prelu", "--dtype", "bf16", "--json"]) == 0

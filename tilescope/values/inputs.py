@@ -19,6 +19,7 @@ from tilescope.base.arithmetic import Array, unravel
 from tilescope.base.blame import blaming
 from tilescope.base.dtypes import float_edges, is_bfloat16, is_float, numpy_dtype, poison
 from tilescope.base.errors import BadInput
+from tilescope.base.pytorch import unwrapped
 from tilescope.model.case import Case
 from tilescope.model.tensors import Tensor
 from tilescope.values.probes import FIRST_PROBE, PROBES, probe_values
@@ -268,6 +269,7 @@ def read_data(case: Case, data: object) -> dict[str, Array]:
 
 def read_tensor(name: str, values: Any, case: Case) -> Array:
     shape, dtype = case.shape_of(name), numpy_dtype(case.dtype_of(name))
+    values = unwrapped(name, values, "data")
     try:
         array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
         if array.dtype == object:

@@ -165,8 +165,13 @@ def _directions(shapes: Sequence[Shape], draws: int) -> Iterator[list[Array]]:
 
 
 def first_difference(name: str, got: Array, want: Array, inputs: Tensors, differs: Array) -> str:
-    """With what the inputs of the output's shape hold at that place."""
+    """With what the inputs hold at that place, if they have the output's shape or are one number."""
     at = tuple(map(int, np.unravel_index(differs.argmax(), want.shape)))
     first = f"First, {name}{words.shape(at)} is {words.value(got[at])}, not {words.value(want[at])}."
-    held = [f"{one} is {words.value(array[at])}" for one, array in inputs.items() if array.shape == want.shape]
+    there = {
+        one: array.flat[0] if array.size == 1 else array[at]
+        for one, array in inputs.items()
+        if array.size == 1 or array.shape == want.shape
+    }
+    held = [f"{one} is {words.value(element)}" for one, element in there.items()]
     return f"{first} There {words.listed(held[:_MOST_INPUTS_SHOWN])}." if held else first

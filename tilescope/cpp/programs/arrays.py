@@ -1,14 +1,14 @@
 """Launches a kernel on the caller's own arrays."""
 
-import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tilescope.base.arithmetic import Array
-from tilescope.base.dtypes import dtype_name, numpy_dtype
+from tilescope.base.dtypes import dtype_name
 from tilescope.base.errors import BadInput
+from tilescope.base.pytorch import unwrapped
 from tilescope.cpp.programs.allocations import span
 from tilescope.cpp.programs.binding import OfferedKernel, require_dtype
 from tilescope.cpp.programs.calls import DeviceBuffer, KernelCall, KernelParameter, Launched
@@ -60,16 +60,7 @@ def _buffer(given: _Given) -> DeviceBuffer:
 
 def _read(parameter: KernelParameter, value: Any) -> _Given:
     name, is_out = parameter.name, isinstance(value, Out)
-    array = value.array if is_out else value
-    if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
-        if array.device.type != "cpu":
-            raise BadInput(f"{name} is on {array.device}. Give a tensor on the CPU.")
-        is_bfloat16 = array.dtype == torch.bfloat16  # which NumPy takes only as its bits
-        array = (
-            array.detach().view(torch.int16).numpy().view(numpy_dtype("bfloat16"))
-            if is_bfloat16
-            else array.detach().numpy()
-        )
+    array = unwrapped(name, value.array if is_out else value)
     if not isinstance(array, np.ndarray):
         raise BadInput(f"{name} is a pointer, so give an array, a dict or None, and not {type(array).__name__}.")
     if not array.flags.c_contiguous or not array.dtype.isnative:
