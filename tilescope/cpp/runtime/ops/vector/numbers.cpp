@@ -23,10 +23,12 @@ using EightFloats [[gnu::vector_size(32)]] = float;
 
 // Each gives how many of the elements it has converted. The rest are left to the class.
 #if defined(__F16C__) || defined(__aarch64__)
-#ifdef __F16C__  // <immintrin.h> would take longer to compile than this whole file
-inline void WidenEight(const EightHalves& halves, EightFloats& floats) { floats = __builtin_ia32_vcvtph2ps256(halves); }
+#ifdef __F16C__  // <immintrin.h> is slow to compile, and the builtins behind it differ between compilers
+inline void WidenEight(const EightHalves& halves, EightFloats& floats) {
+    __asm__("vcvtph2ps %1, %0" : "=x"(floats) : "x"(halves));
+}
 inline void NarrowEight(const EightFloats& floats, EightHalves& halves) {
-    halves = __builtin_ia32_vcvtps2ph256(floats, 0);
+    __asm__("vcvtps2ph $0, %1, %0" : "=x"(halves) : "x"(floats));
 }
 #else
 inline void WidenEight(const EightHalves& halves, EightFloats& floats) {
