@@ -25,7 +25,8 @@ struct KeyParameter {
 };
 
 bool DeclareKey(std::initializer_list<KeyParameter> parameters);
-bool SelectKeys(std::initializer_list<std::initializer_list<KeyParameter>> combinations);
+void StartSelectingKeys();
+int SelectKeys(std::initializer_list<KeyParameter> combination);
 uint64_t EncodeKey(Place place, std::initializer_list<KeyValue> values);
 
 }  // namespace tilescope::host
@@ -54,9 +55,14 @@ uint64_t EncodeKey(Place place, std::initializer_list<KeyValue> values);
 
 #define ASCENDC_TPL_ARGS_DECL(op, ...) \
     [[maybe_unused]] static const bool tilescopeKeyDeclared = ::tilescope::host::DeclareKey({__VA_ARGS__})
-#define ASCENDC_TPL_ARGS_SEL(...) {__VA_ARGS__}
-#define ASCENDC_TPL_SEL(...) \
-    [[maybe_unused]] static const bool tilescopeKeysSelected = ::tilescope::host::SelectKeys({__VA_ARGS__})
+// The vendor's build reads this list as text, so a comma, a semicolon or nothing may follow each combination.
+#define ASCENDC_TPL_ARGS_SEL(...) +::tilescope::host::SelectKeys({__VA_ARGS__})
+#define ASCENDC_TPL_SEL(...)                                        \
+    [[maybe_unused]] static const bool tilescopeKeysSelected = [] { \
+        ::tilescope::host::StartSelectingKeys();                    \
+        __VA_ARGS__ + 0;                                            \
+        return true;                                                \
+    }()
 
 #define GET_TPL_TILING_KEY(...) ::tilescope::host::EncodeKey({__FILE__, __LINE__}, {__VA_ARGS__})
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))

@@ -70,12 +70,11 @@ bool DeclareKey(std::initializer_list<KeyParameter> parameters) {
     return true;
 }
 
-bool SelectKeys(std::initializer_list<std::initializer_list<KeyParameter>> combinations) {
-    TheKeys().selected.clear();
-    for (const auto& combination : combinations) {
-        TheKeys().selected.push_back(Kept(combination));
-    }
-    return true;
+void StartSelectingKeys() { TheKeys().selected.clear(); }
+
+int SelectKeys(std::initializer_list<KeyParameter> combination) {
+    TheKeys().selected.push_back(Kept(combination));
+    return 0;
 }
 
 uint64_t EncodeKey(Place place, std::initializer_list<KeyValue> values) {
