@@ -52,6 +52,27 @@ def test_the_folders_own_files_give_the_case(file, text, title, tmp_path):
     assert first_cases() == {title: tilescope.Case(**expected | {"inputs": {"x": [4, 6], "axes": [2]}})}
 
 
+def test_an_opdef_of_nd_takes_the_formats_that_its_tiling_asks_for(tmp_path):
+    body = f"""auto format = [&](int i) {{ return context->GetInputDesc(i)->GetStorageFormat(); }};
+    if (format(0) != ge::FORMAT_NCHW && format(0) != ge::FORMAT_NHWC) return ge::GRAPH_FAILED;
+    if (format(1) != ge::FORMAT_ND) return ge::GRAPH_FAILED; {BODY}"""
+    files = {"tests/test_tiling.cpp": TILING_TEST.replace("FLOAT16, ge::FORMAT_ND", "FLOAT16, ge::FORMAT_NHWC")}
+    load_probe(tmp_path, prototype=WITH_AXES, body=body, files=files)
+    (first,) = first_cases().values()
+    assert first.attrs["format"] == "NHWC"
+    assert tilescope.plan(first.replace(attrs={"scale": 1, "format": "NCHW"})).block_dim == 1
+    with pytest.raises(tilescope.Rejected, match="The tiling refuses"):
+        tilescope.plan(first.replace(attrs={"scale": 1}))
+
+
+def test_a_test_of_which_the_tiling_dies_is_the_first_case_and_a_hunt_tells_of_it(tmp_path):
+    files = {"tests/test_tiling.cpp": TILING_TEST}
+    load_probe(tmp_path, prototype=WITH_AXES, body="std::vector<int>().at(1);", files=files)
+    assert list(first_cases()) == ["From a test, tests/test_tiling.cpp:8"]
+    (find,) = tilescope.hunt("probe", tries=3).faults
+    assert (find.name, find.finding.source) == ("crash", "op_host/probe.cpp:5")
+
+
 def test_every_part_of_a_case_can_be_stated_on_the_command_line(tmp_path, capsys):
     prototype = WITH_AXES.replace("{ge::DT_INT64}", "{ge::DT_INT64, ge::DT_INT32}")
     flags = "--shape AXES=2 --values axes=1,0 --tensor-dtype axes=int32 --shape y=6,4 --attr scale=2 --json"

@@ -7,7 +7,7 @@ from typing import Any
 from tilescope.base import limits
 from tilescope.cpp.cases.guesses import guessed_attr
 from tilescope.cpp.cases.own_tests import Given, Sample
-from tilescope.cpp.opdef.host import Host
+from tilescope.cpp.opdef.host import FORMAT, Host
 from tilescope.cpp.opdef.prototype import Attribute, Prototype
 from tilescope.model.registry import name_key
 
@@ -28,6 +28,8 @@ def matched_examples(host: Host, sample: Sample) -> Iterator[Example]:
     named = {name_key(name): value for name, value in sample.attrs.items()}
     in_order = [item.values for item in arguments if not item.is_tensor] or list(sample.attrs.values())
     example["attrs"], example["assumed"] = dict(_attrs(host, named, in_order)), []
+    if host.chooses_format and sample.arguments and sample.arguments[0].format in prototype.formats[1:]:
+        example["attrs"][FORMAT] = sample.arguments[0].format
     shape = next(iter(example["inputs"].values()), [8, 2048])
     for name, attr in zip(host.attr_names, prototype.attrs, strict=True):
         if attr.default is None and attr.required and name not in example["attrs"]:

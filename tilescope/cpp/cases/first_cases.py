@@ -31,6 +31,7 @@ class FirstCases(Mapping[str, Example]):
     def __init__(self, host: Host, name: str, stated: Mapping[str, Example]) -> None:
         self._host, self._name, self._stated = host, name, stated
         self._has_hung = self._has_guessed = False
+        self._fatal: Example | None = None  # a reading of the present sample of which the tiling died
         self._valued: set[str] = set()  # inputs whose values the host turned out to read
 
     def __getitem__(self, title: str) -> Example:
@@ -66,11 +67,15 @@ class FirstCases(Mapping[str, Example]):
 
     def _from_tests(self) -> dict[str, Example]:
         found: dict[str, Example] = {}
+        fatal: dict[str, Example] = {}
         has_test = False
         for sample in islice(samples(self._host.folder.path), _MOST_SAMPLES):
             if sample.outputs is None and has_test:
                 continue
+            self._fatal = None
             example = next(filter(None, map(self._accepted, matched_examples(self._host, sample))), None)
+            if self._fatal and sample.outputs and not fatal:  # its authors expect it to pass, so it beats a guess
+                fatal[f"From a test, {sample.source}"] = self._fatal
             if example and sample.outputs is None:
                 example = self._as_launched(example)
             elif example:  # a tiling test never runs the kernel, so nothing holds it to the outputs that it states
@@ -80,7 +85,7 @@ class FirstCases(Mapping[str, Example]):
                 has_test |= sample.outputs is not None
         # A case of middling size makes the best first picture.
         titles = sorted(found, key=lambda title: abs(math.log(_elements(found[title]) / _PICTURED_ELEMENTS)))
-        return {title: found[title] for title in titles[:_MOST_EXAMPLES]}
+        return {title: found[title] for title in titles[:_MOST_EXAMPLES]} or fatal
 
     def _as_launched(self, example: Example) -> Example:
         widened = broadcast_inputs(self._host, Case.from_dict({"op": self._name, **example}))
@@ -136,7 +141,7 @@ class FirstCases(Mapping[str, Example]):
                 return None
             self._host.tiling(case, Why())
         except HostDied as death:
-            self._has_hung = death.fault == "hang"
+            self._has_hung, self._fatal = death.fault == "hang", self._fatal or example
             return None
         except OperatorError:
             raise

@@ -25,6 +25,7 @@ class Given(NamedTuple):
     dtype: str | None = None
     values: Any = None
     is_tensor: bool = True
+    format: str | None = None
 
 
 @dataclass
@@ -68,7 +69,12 @@ def _tiling_tests(code: str) -> Iterator[tuple[int, Sample]]:
 def _described(tensors: Any) -> list[Given]:
     """Each is {{origin shape, storage shape}, dtype, format}, and then perhaps `true` and its values."""
     return [
-        Given(_shape(shapes[-1] if shapes else []), dtype_name(dtype), rest[2] if len(rest) > 2 else None)
+        Given(
+            _shape(shapes[-1] if shapes else []),
+            dtype_name(dtype),
+            rest[2] if len(rest) > 2 else None,
+            format=str(rest[0]).removeprefix("FORMAT_") if rest else None,
+        )
         for shapes, dtype, *rest in tensors
     ]
 

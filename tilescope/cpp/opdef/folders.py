@@ -17,6 +17,7 @@ from tilescope.cpp.opdef import cmake
 _NOT_SEARCHED = re.compile(r"\..*|build|build_out|third_party|node_modules|__pycache__")
 _NOT_COMPILED = re.compile(r"op_api|aclnn.*|tests?|ut|config|\..*")
 _REGISTERED = re.compile(r"\b(?:OP_ADD|IMPL_OP\w*)\s*\(\s*(\w+)")
+_FORMAT_TEST = re.compile(r"(?:[=!]=|\bcase\b)\s*(?:\w+::)*FORMAT_(\w+)")
 _ENTRY = re.compile(r"(?P<head>template\s*<[^;{}]*>[^;{}]*?)?\b__global__\b[^;{}]*?\bvoid\s+(?P<name>\w+)\s*\(")
 
 
@@ -67,6 +68,10 @@ class Folder:
         socs = re.findall(r'\bAddConfig\s*\(\s*"(\w+)"', code)
         named = [find_chip(CHIP_OF_SOC[soc]).family for soc in map(str.lower, socs) if soc in CHIP_OF_SOC]
         return sorted(dict.fromkeys(named or ["A2", "950"]), key=self.has_own_kernel)
+
+    def tested_formats(self) -> set[str]:
+        """Those with which the host's text compares a format."""
+        return {name for file in self.files("op_host") for name in _FORMAT_TEST.findall(text.code_of(file))}
 
     def has_own_kernel(self, family: str) -> bool:
         """Whether this is the 950, and has kernel files for itself. Those are the likeliest to meet a gap of ours."""

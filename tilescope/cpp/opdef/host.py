@@ -85,7 +85,7 @@ class Host:
         self._layout = lru_cache(maxsize=64)(_layout)
         self._with_constants = lru_cache(maxsize=8)(self._rebuilt)
         first = self._first_build()
-        self.prototype = Prototype(first.described)
+        self.prototype = Prototype(first.described, folder.tested_formats())
         self._columns_on = lru_cache(maxsize=None)(self.prototype.columns_on)
         chips = [find_chip(name) for name in self.prototype.chips or ["910B2"]]
         chips.sort(key=lambda chip: folder.has_own_kernel(chip.family))
@@ -153,7 +153,12 @@ class Host:
             raise Rejected(
                 f"The OpDef declares {words.listed(dict.fromkeys(dtypes.values()))} only for {where}.", "dtype"
             )
-        return self.prototype.column_for(dtypes, case.attrs[FORMAT] if self.chooses_format else None)
+        if not self.chooses_format:
+            return self.prototype.column_for(dtypes, None)
+        ranks = {name: len(shape) for name, shape in (case.outputs | case.inputs).items()}
+        rank = next(map(len, case.inputs.values()), 0)
+        alike = [item.name for item in self.prototype.parameters if ranks.get(item.members[0], rank) == rank]
+        return self.prototype.column_for(dtypes, case.attrs[FORMAT], alike)
 
     def _has(self, family: str, dtypes: Mapping[str, str]) -> bool:
         return any(column.dtypes == dtypes for column in self._columns_on(family))

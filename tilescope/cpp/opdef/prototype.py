@@ -1,6 +1,6 @@
 """What an OpDef declared, and the tensors, attributes and dtype combinations that Tilescope makes of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -59,7 +59,9 @@ class Column(NamedTuple):
 
 
 class Prototype:
-    def __init__(self, described: Mapping[str, Any]) -> None:
+    def __init__(self, described: Mapping[str, Any], tested_formats: Collection[str] = ()) -> None:
+        """`tested_formats` are those that the host's code tells apart."""
+        self._tested_formats = tested_formats
         self.op_type: str = described["name"]
         self._configs = described["configs"]
         first: Mapping[str, Any] = next(iter(self._configs), {})  # some declare their tensors only for a chip
@@ -123,14 +125,20 @@ class Prototype:
 
     @lazy
     def formats(self) -> list[str]:
-        """Those of the first tensor that a case can choose from, ND first."""
+        """Those of the first tensor that a case can choose from, ND first. Declaring only ND admits any plain one."""
         declared = {column.formats[self.parameters[0].name] for column in self.columns}
+        declared |= set(self._tested_formats if declared == {"ND"} else ())
         return [name for name in _PLAIN_FORMATS if name in declared]
 
-    def column_for(self, dtypes: Mapping[str, str], wanted_format: str | None) -> Column:
+    def column_for(self, dtypes: Mapping[str, str], wanted_format: str | None, alike: Collection[str] = ()) -> Column:
+        """A format that is not declared goes to the first tensor, and to those in `alike` that are ND too."""
         first, wanted_format = self.parameters[0].name, wanted_format or next(iter(self.formats), "ND")
         fitting = [column for column in self.columns if dtypes.items() <= column.dtypes.items()]
-        return min(fitting, key=lambda column: column.formats[first] != wanted_format)
+        column = min(fitting, key=lambda column: column.formats[first] != wanted_format)
+        if any(other.formats[first] != "ND" for other in self.columns):
+            return column
+        given = {name: wanted_format for name in (first, *alike) if column.formats[name] == "ND"}
+        return Column(column.dtypes, column.formats | given)
 
 
 def _columns(parameters: Sequence[Parameter]) -> Iterator[Column]:
