@@ -145,6 +145,27 @@ def test_arithmetic_that_overflows_in_the_tiling_is_a_finding(tmp_path):
     assert [item.source for item in wrapped if item.name == "integer_overflow"] == ["op_host/probe.cpp:6"]
 
 
+def test_a_number_that_grows_with_an_axis_and_wraps_round_is_a_finding(tmp_path):
+    body = """auto data = context->GetTilingData<Data>(); context->SetBlockDim(1);
+    data->tiles = (total + 9) / 10;
+    context->GetWorkspaceSizes(1)[0] = uint32_t(total / 1000) * 12000U;
+    data->tail = total % (1 << 30); data->share = (total + 47) / 48;
+    data->low = total * 3; data->high = total * 3 >> 32;"""
+    load_probe(
+        tmp_path, tiling="struct Data { uint32_t tiles, tail, low, high; int64_t share; };", body=body, kernel=""
+    )
+
+    def wrapped(shape):
+        findings = tilescope.check(tilescope.plan(case(shape))).findings
+        return {item.source: item.message for item in findings if item.name == "integer_overflow"}
+
+    assert not wrapped([300, 10**6])
+    assert list(wrapped([400, 10**6])) == ["op_host/probe.cpp:7"]
+    found = wrapped([2**27, 1000])
+    assert sorted(found) == ["op_host/probe.cpp:6", "op_host/probe.cpp:7"]
+    assert "should make it 13,421,772,800, but it is 536,870,912" in found["op_host/probe.cpp:6"]
+
+
 def test_shapes_are_inferred_or_stated(tmp_path):
     prototype = f'Input("x"){FLOAT} Output("y"){FLOAT} Output("count"){FLOAT}'
     after = """ge::graphStatus Infer(gert::InferShapeContext* context) {

@@ -10,7 +10,7 @@ from tilescope.cpp.opdef.host import Host
 from tilescope.cpp.opdef.host_program import HostLine
 from tilescope.cpp.opdef.kernel_variants import KernelVariants
 from tilescope.cpp.opdef.keys import NO_KEY, UndeclaredKey
-from tilescope.cpp.opdef.narrow_fields import wrapped_sizes
+from tilescope.cpp.opdef.narrow_fields import wrapped_numbers
 from tilescope.cpp.opdef.prototype import COMPUTED_SHAPES, Prototype
 from tilescope.cpp.run.jobs import HostFault, contents_at_launch, declared_tensors, not_run, record_launch, with_faults
 from tilescope.cpp.run.launch import Argument, BytesArgument, TensorArgument
@@ -42,7 +42,7 @@ class NativeRecorder:
         arguments: list[Argument] = [*_arguments(host.prototype, job, inputs), tiling]
         if host.prototype.updates_inputs:  # so that its outputs come after all that the kernel takes
             arguments.sort(key=lambda item: isinstance(item, TensorArgument) and item.output)
-        faults = _of_tiling([*reply.faults, *wrapped_sizes(host, job)])
+        faults = _of_tiling([*reply.faults, *wrapped_numbers(host, job)])
         try:
             outputs, recording = record_launch(job, kernel, arguments, inputs)
         except TooLarge:
