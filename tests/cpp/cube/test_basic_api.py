@@ -135,6 +135,15 @@ BODIES = {
         MMAD,
         "Fixpipe<float, float, CFG_NZ>(Gm<float>(y), c, FixpipeParamsV220(N, M, 32, 2 * M, false));",
     ),
+    "earlier forms": CONSUMER.replace("CrossCoreWaitFlag", "WaitEvent")
+    + on_cube(
+        "half",
+        LOADS.replace("false, 0", "false, inc"),
+        MMAD,
+        """FixpipeParams<float> params(N / 16, 2 * M, 0, n == 1000 ? N : 0); params.reluEn = true;
+        if (n == 1000) params.nz2ndParams = {true, 1, 0, 0, N};
+        Fixpipe(Gm<float>(w), c, params); NotifyEvent<PIPE_FIX>(5);""",
+    ),
     "unset rows": on_cube(
         "half",
         LOADS,
@@ -237,6 +246,14 @@ def test_fixpipe_converts_on_the_way_out(snippets):
     assert (biased.y.reshape(M, N) == np.maximum(A @ B + BIAS, 0)).all()
     assert (scaled.y.reshape(M, N) == A @ B / 2).all()
     assert (np.hstack(fractals.y.reshape(-1, M, 16)) == A @ B).all()
+
+
+def test_the_earlier_forms_of_fixpipe_and_of_flags(snippets):
+    x = operands(np.float16)
+    rows, fractals = (snippets.run("earlier forms", x, M * N, n=n, workspace=4 * M * N) for n in (1000, 0))
+    assert not (*rows.recording.faults, *fractals.recording.faults)
+    assert (rows.y.reshape(M, N) == np.maximum(A @ B, 0)).all()
+    assert (np.hstack(fractals.y.reshape(-1, M, 16)) == np.maximum(A @ B, 0)).all()
 
 
 def test_unit_flags_stand_for_the_wait_before_fixpipe(snippets):

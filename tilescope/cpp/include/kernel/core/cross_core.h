@@ -38,6 +38,14 @@ template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t flagId, TILESCOPE_SITE) {
     tilescope::AwaitCores(TILESCOPE_CALL, tilescope::PipeOf(pipe), flagId % 16);
 }
+template <pipe_t pipe>
+void NotifyEvent(uint16_t flagId, TILESCOPE_SITE) {
+    CrossCoreSetFlag<2, pipe>(flagId, site);
+}
+template <pipe_t pipe = PIPE_S>
+void WaitEvent(uint16_t flagId, TILESCOPE_SITE) {
+    CrossCoreWaitFlag<0, pipe>(flagId, site);
+}
 
 inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>& scratch,
                                           TILESCOPE_SITE) {

@@ -4,6 +4,7 @@
 
 #include "../core/language.h"
 #include "../core/scalars.h"
+#include "earlier_forms.h"
 #include "loads.h"
 #include "mmad.h"
 
