@@ -225,6 +225,9 @@ BODIES |= {
     for name, call in UNSET.items()
 }
 BODIES["short"] = around("LayerNorm(d, p[24], q, a, b, b, 0.5f, LayerNormTiling{1, 16, 8, 8});")
+BODIES["merged"] = around(
+    "static constexpr SortConfig merge{SortType::MERGE_SORT}; Duplicate(d, 1, 128); Sort<float, false, merge>(d, a, n);"
+)
 BODIES["hasty"] = around("DataCopy(b, Gm<float>(x), 32); RmsNorm(d, a, b, 0.5f, {1, 4, 32, 32});")
 
 
@@ -250,6 +253,13 @@ def test_an_unset_element_spoils_its_own_row_only(snippets, name):
 def test_every_operand_is_checked(snippets):
     assert snippets.run("short", X, 192).faults == ["buffer_overrun"]
     assert snippets.run("hasty", X, 192).faults == ["missing_sync"]
+
+
+def test_a_merge_sort_needs_eight_bytes_of_its_destination_for_each_value(snippets):
+    assert (snippets.run("merged", X, 192, n=32).y[:32] == np.sort(X[:32])).all()
+    assert snippets.run("merged", X, 192, n=32).faults == ["uninitialised_read"]  # what lay behind the result
+    assert "buffer_overrun" not in snippets.run("merged", X, 192, n=64).faults
+    assert "buffer_overrun" in snippets.run("merged", X, 192, n=96).faults
 
 
 def test_a_call_takes_its_tiling_from_the_host(tmp_path):

@@ -230,6 +230,8 @@ FAULTS = {
     "sum of all": _SCOPE.format("LoadAlign(a, in); Reduce(b, a, all); Duplicate(a, b, all); Store(out, a, n);"),
     "misaligned": _SCOPE.format("LoadAlign(a, in + 1); Store(out, a, 1); Duplicate(a, 0); "
                                 "LocalMemBar<MemType::VEC_ALL, MemType::VEC_ALL>(); Store(out, a, n);"),
+    "far": _SCOPE.format("LoadAlign(a, in); LoadAlign(b, in + 60000); Store(out, a, n);"),
+    "past ub": _SCOPE.format("LoadAlign(a, in); LoadAlign(b, in + 65536); Store(out, a, n);"),
     "no post": _SCOPE.format("LoadAlign(a, in); StoreUnAlign(out, a, u, n);"),
     "no pre": _SCOPE.format("LoadUnAlign(a, u, in + 1); Duplicate(b, a, all); Store(out, b, n);"),
     "no barrier": _SCOPE.format("LoadAlign(a, in); Store(out, a, n); LoadAlign(b, out);"),
@@ -295,6 +297,7 @@ def test_a_function_is_one_row_and_its_tail_is_masked(snippets, name):
         ("no mask", "buffer_overrun", "StoreAlign"),
         ("sum of all", "uninitialised_read", "DataCopyPad"),
         ("misaligned", "misaligned_ub", "in + 1"),
+        ("past ub", "buffer_overrun", "in + 65536"),
         ("no post", "uninitialised_read", "DataCopyPad"),
         ("no pre", "uninitialised_read", "DataCopyPad"),
         ("no barrier", "missing_sync", "LoadAlign(b"),
@@ -311,7 +314,16 @@ def test_a_fault_names_its_line(snippets, name, fault, line):
 
 @pytest.mark.parametrize(
     "name",
-    ["barrier", "one register", "two functions", "busy neighbour", "cleared later", "in place", "chosen in place"],
+    [
+        "barrier",
+        "one register",
+        "two functions",
+        "busy neighbour",
+        "cleared later",
+        "in place",
+        "chosen in place",
+        "far",
+    ],
 )
 def test_sound_code_has_no_fault(snippets, name):
     assert not _run(snippets, name).faults

@@ -38,8 +38,11 @@ inline constexpr SortConfig DEFAULT_SORT_CONFIG{};
     TILESCOPE_WITH_OR_WITHOUT_BUFFER(                                                                                  \
         Sort, (TILESCOPE_UNWRAP types, bool isReuseSource = false, const SortConfig& config = DEFAULT_SORT_CONFIG),    \
         (const LocalTensor<T>& dst, TILESCOPE_UNWRAP tensors), (uint32_t count),                                       \
+        constexpr bool merges = config.type == SortType::MERGE_SORT;                                                   \
+        Demand(TILESCOPE_CALL, !merges || count % 32 == 0, "needs a count that is a multiple of 32 for MERGE_SORT");   \
         RankRows(TILESCOPE_CALL_ON("plain values", tilescope::scratch::kUnpromised, shared, {}, {int64_t{count} * 5}), \
-                 {1, count, count}, {count, config.isDescend, config.isDescend, false, given}, dst, indices, src))
+                 {1, count, count}, {count, config.isDescend, config.isDescend, false, given, 0, {}, merges}, dst,     \
+                 indices, src))
 TILESCOPE_SORT((typename T), (const LocalTensor<T>& src), {}, {})
 TILESCOPE_SORT((typename T), (const LocalTensor<uint32_t>& indices, const LocalTensor<T>& src), indices, {})
 TILESCOPE_SORT((typename T, typename U),

@@ -96,7 +96,8 @@ struct Ranking {
     bool pads_rows;  // of the results, to 32 B
     Operand given_indices{};
     int64_t given_pitch = 0;
-    Operand finished{};  // a row that is has only its length for indices
+    Operand finished{};   // a row that is has only its length for indices
+    bool merges = false;  // then the values are first laid out with their indices, in 8 B each
 };
 void RankRows(const Call& call, Matrix shape, const Ranking& ranking, const Operand& values, const Operand& indices,
               const Operand& src);

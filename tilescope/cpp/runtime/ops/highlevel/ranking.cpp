@@ -9,6 +9,8 @@
 namespace tilescope {
 namespace {
 
+constexpr int64_t kMergedElement = 8;
+
 std::vector<int64_t> RankedPositions(const Ranking& ranking, const Array& row, int64_t count) {
     std::vector<long double> keys(count);  // which hold any int64
     Widen(row, 0, count, keys.data());
@@ -59,6 +61,10 @@ void RankRows(const Call& call, Matrix shape, const Ranking& ranking, const Oper
             const bool unset = rows.read_unset;  // which might have had any rank
             const std::vector<int64_t> order = RankedPositions(ranking, {src.type, from.data}, shape.columns);
             const std::vector<uint8_t> held(from.data, from.data + (shape.columns * size));
+            if (ranking.merges) {
+                const int64_t bytes = ranking.kept * kMergedElement;
+                MarkAll(rows.WriteElsewhere(values, 0, bytes), bytes, true);
+            }
             const Cells into = rows.Write(values, row * ResultPitch(ranking, values), ranking.kept * size);
             for (int64_t rank = 0; rank < ranking.kept; ++rank) {
                 std::memcpy(into.data + (rank * size), &held[order[rank] * size], size);

@@ -12,6 +12,7 @@ namespace tilescope {
 namespace {
 
 constexpr int64_t kLongestStep = int64_t{4} * kRegisterBytes;  // from one access of a loop to its next
+constexpr int64_t kWholeUb = int64_t{256} * 1024;              // with what CANN holds back
 
 int live_registers = 0;
 std::vector<uint32_t> store_numbers;  // of the last store to each byte of UB
@@ -230,6 +231,10 @@ void UbAccess::Read(int64_t offset, int64_t bytes, int64_t meant, Cells into) {
         VectorUnit().loads[first] = {site, register_, loads_made};
     }
     stream_.reach = std::max(stream_.reach, first + bytes);
+    if (const int64_t end = std::max(UbBytes(), kWholeUb); first + bytes > end) {
+        Report("buffer_overrun", site, OperationAt(site), " reads from byte ", first, " of UB, which ends at ", end,
+               ". That faults even if no lane of it is used.");
+    }
     const Cells cells = core->Ub().Reach(first, bytes);
     const int64_t start = slot == nullptr ? first : std::max(first, slot->at);
     const int64_t stop = slot == nullptr ? first + bytes : std::min(first + bytes, slot->at + slot->bytes);
