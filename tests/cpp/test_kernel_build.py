@@ -90,6 +90,13 @@ def test_a_launcher_beside_the_entry_is_passed_over_and_lines_stay():
     assert recording.sites[recording.faults[0].site][:2] == ("op_kernel/probe.cpp", 6)
 
 
+@pytest.mark.skipif(not shutil.which("clang++"), reason="it takes over where g++ crashes")
+def test_a_class_templates_own_constant_serves_as_a_calls_trait():
+    before = """struct Trait { int value; }; template <const Trait& trait> __aicore__ int Of() { return trait.value; }
+    template <typename T> struct Kernel { static constexpr Trait own{7}; __aicore__ T Get() { return Of<own>(); } };"""
+    assert run(build("*y = Kernel<uint8_t>().Get();", before=before)).outputs[1].view(np.uint8)[0] == 7
+
+
 def test_a_use_of_half_that_no_class_serves_is_never_the_users_error():
     try:
         kernel = build("half value = 1.5f; *(__gm__ half*)y = x == nullptr ? value : 0;")

@@ -109,6 +109,8 @@ def explain(error: CompileError, folder: Path, side: str = "kernel") -> Operator
     file, line = _operators_line(output)
     place = text.place_in(folder, file, line) if file else f"the {side}"
     written = "".join(text.code_of(Path(file)).split("\n")[line - 1 : line]) if file else ""
+    if "internal compiler error" in first[0]:
+        return Lacking("a compiler that does not crash on the code", place, detail="Install clang++.")
     for what, pattern in _UNSUPPORTED.items():
         if found := re.search(pattern, written):
             return Lacking(what, place, found[0])

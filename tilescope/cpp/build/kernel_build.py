@@ -61,7 +61,9 @@ _REPLACED = re.compile(r"(\w+/)*(kernel_operator\w*|kernel_tiling|template_argum
 _LAUNCH = re.compile(r"\b[\w:]+(<[^;<>]*>)?\s*<<\s*<[^;]*")
 _ABOUT_SHORT_FLOATS = re.compile(r"error: .*ShortFloat")
 # The vendor's compiler is a clang.
-_ONLY_GCC_MINDS = re.compile("explicit specialization in non-namespace|designator order|sorry, unimplemented")
+_ONLY_GCC_MINDS = re.compile(
+    "explicit specialization in non-namespace|designator order|sorry, unimplemented|internal compiler error"
+)
 _UNIT_STARTS = "struct TilescopeUnitStarts;\n"  # what the preprocessor gives before this is the stand-ins
 _STAND_IN = INCLUDE / "kernel" / "stand_in.h"
 
