@@ -28,6 +28,8 @@ __aicore__ inline float Large(int n) {
 }
 template <typename T> struct Nothing { __aicore__ inline void SetGlobalBuffer(T* y) {} };
 __aicore__ inline float First(const float* values) { return values[0]; }
+__aicore__ inline void Take(const float* one, int n, const float* other) {}
+template <typename... Rest> __aicore__ inline void Take(float f, Rest... rest) {}
 __aicore__ inline float Spaces(GM_ADDR y, uint64_t address) {
     __ubuf__ float* near = (__ubuf__ float*)address;
     auto bits = reinterpret_cast<__ubuf__ uint32_t*>(near + 8);
@@ -37,6 +39,7 @@ __aicore__ inline float Spaces(GM_ADDR y, uint64_t address) {
     plain = (float*)bits; // ! address_space
     near = (__gm__ float*)y; // ! address_space
     near = (__ubuf__ float*)bits + 1;
+    Take(own, 0, own); Take(1.0f, y, y);
     own[1] = First(own) + First(plain);
     return First(near); // ! address_space
 }

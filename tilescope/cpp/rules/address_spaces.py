@@ -25,8 +25,10 @@ class AddressSpaces:
         self._aliases |= set(re.findall(r"typedef[^;]*__(?:gm|ubuf|local_mem)__[^;]*?(\w+)\s*;", code))
         self._members = self._declared(code)
         self._parameters: defaultdict[tuple[str, int], set[str | None]] = defaultdict(set)
+        self._variadic: set[str] = set()  # a call of such a name may give any pointer in any place
         for found in _FUNCTION.finditer(code):
             for position, parameter in enumerate(split_arguments(enclosed(code, found.end() - 1))):
+                self._variadic.update([found[1]] if "..." in parameter else [])
                 declared = _DECLARED.match(f"({parameter})", 1)
                 self._parameters[found[1], position].add(self._of_type(declared[1]) if declared else None)
 
@@ -54,7 +56,7 @@ class AddressSpaces:
         for found in _ASSIGNED.finditer(function):
             yield found.start(1), f"The assignment to {found[1]}", spaces.get(found[1]), function[found.end() :]
         for found in re.finditer(r"(?<![\w:<])(\w+)\s*(?:<[^;(){}]*>\s*)?\(", function):
-            if found[1] in callees:
+            if found[1] in callees and found[1] not in self._variadic:
                 for position, value in enumerate(split_arguments(enclosed(function, found.end() - 1))):
                     if len(taken := self._parameters.get((found[1], position), ())) == 1:
                         yield found.start(), f"Argument {position + 1} of {found[1]}", next(iter(taken)), value
