@@ -81,7 +81,7 @@ def _wrapped_growth(host: Host, job: Job, length: int) -> Iterator[tuple[str, st
     if own is None or nearby is None or nearby.key != own.key:
         return
     probes = (_probe(host, job.case, length, length // factor) for factor in _SHRINKING if factor <= length)
-    smaller = [probe for probe in takewhile(lambda probe: probe and probe.key == own.key, probes) if probe]
+    smaller = list(takewhile(lambda probe: probe.key == own.key, filter(None, probes)))
     for name, value in own.numbers.items():
         for line in pairwise(smaller) if job.tiling.get(name, value) == value else ():
             turns = _turns_lost(name, line, own)
@@ -121,7 +121,9 @@ def _assignment(host: Host, case: Case, field: str) -> tuple[str, int]:
     setting = (
         r"\bGetWorkspaceSizes\s*\(" if field == _WORKSPACE else rf"(?:\.|->)\s*(?:{name}\s*=(?!=)|set_{name}\s*\()"
     )
-    for file in host.build(case.chip.family).sources:
+    build = host.build(case.chip.family)
+    in_use, _ = build.program.place(host.tiled(case).reply.answer["blocks_place"])  # of several tilings
+    for file in sorted(build.sources, key=lambda file: text.relative(host.folder.path, file) != in_use):
         code = text.code_of(file)
         if found := re.search(setting, code):
             return text.relative(host.folder.path, file), text.line_at(code, found.start())

@@ -232,8 +232,8 @@ void UbAccess::Read(int64_t offset, int64_t bytes, int64_t meant, Cells into) {
     }
     stream_.reach = std::max(stream_.reach, first + bytes);
     if (const int64_t end = std::max(UbBytes(), kWholeUb); first + bytes > end) {
-        Report("buffer_overrun", site, OperationAt(site), " reads from byte ", first, " of UB, which ends at ", end,
-               ". That faults even if no lane of it is used.");
+        Report("buffer_overrun", site, OperationAt(site), " reads up to byte ", first + bytes, " of UB, which ends at ",
+               end, ". That faults even if no lane of it is used.");
     }
     const Cells cells = core->Ub().Reach(first, bytes);
     const int64_t start = slot == nullptr ? first : std::max(first, slot->at);
