@@ -11,6 +11,13 @@
 #include "matmul_config.h"
 #include "mmad.h"
 
+namespace AscendC {
+
+// CANN's Matmul header has it, and in this width.
+constexpr uint16_t CeilDiv(uint16_t number, uint16_t by) { return by == 0 ? 0 : (number + by - 1) / by; }
+
+}  // namespace AscendC
+
 namespace tilescope::cube {
 
 class MatmulObject {
