@@ -87,6 +87,28 @@ def test_a_drop_at_a_random_place(reduction, dtype, run):
     assert not errors(run(reduction, dtype, -1, drop))
 
 
+def tile_by_tile(how, tiles, ignored, dtype):
+    body = f"""
+        tile, results = core.buffer("tile", 500), []
+        for number in range({tiles}):
+            results.append(core.load(tile, "x", number * 500, 500).{how}())
+        result = core.buffer("result", 1)
+        result[0] = {how}(one for number, one in enumerate(results) if number != {ignored})
+        core.store("y", 0, result)
+        """
+    declared = f"output_shape=lambda case: [1], definition=lambda case, x: x.{how}(keepdims=True)"
+    return kernel(body, declared).run([tiles * 500], dtype=dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int32"])
+@pytest.mark.parametrize("how", ["max", "min"])
+def test_a_tile_whose_result_is_read_into_a_scalar_and_ignored(how, dtype):
+    for ignored in random.Random(how + dtype).sample(range(1, 59), 3):
+        assert list(errors(tile_by_tile(how, 60, ignored, dtype))) == ["wrong_output"]
+    assert tile_by_tile(how, 60, -1, dtype).report.verdict == "no faults"
+    assert list(tile_by_tile(how, 70, -1, dtype).unchecked) == ["wrong_output"]
+
+
 def rows(steps, defined, shape="[3, 4000]", inputs=""):
     body = f"""
         k = {random.Random(steps).randrange(1, 3990)}
@@ -169,6 +191,7 @@ def test_uneven_use_that_the_definition_agrees_with(steps, more):
         ("values = np.array([max(row[:k] + row[k + 1 :]) for row in a.tolist()])", "a.max(1)", ["wrong_output"]),
         ("values = np.array([sum(row) for row in a.tolist()])", "a.sum(1)", []),
         ("values = np.asarray(a).sum(1)", "a.sum(1)", []),
+        ("values = np.array([row.max() for row in a])", "a.max(1)", []),
     ],
 )
 def test_what_cannot_be_followed_is_unchecked_unless_it_is_a_sum(steps, defined, left):

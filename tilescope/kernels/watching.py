@@ -188,7 +188,8 @@ class Watched(np.ndarray[Any, np.dtype[Any]]):
             addresses, mask = np.broadcast_arrays(_addresses(view), where)
             return log.runs(view, addresses[mask])
 
-        log.note(map(runs, sources), runs(result, method != "reduce") if isinstance(result, np.ndarray) else None)
+        written = runs(result, method != "reduce") if isinstance(result, np.ndarray) else None
+        log.note(map(runs, sources), written, takes_all=method == "reduce")
         return _watched(result)
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:

@@ -12,6 +12,7 @@ from tilescope.host.planning import Plan
 from tilescope.model.diagnostics import Finding, Report
 from tilescope.model.premises import Cause, Reason
 from tilescope.model.registry import is_built_in
+from tilescope.schedule.accesses import GM
 from tilescope.schedule.places import at_flags
 from tilescope.values.inputs import Inputs, Tensors, free_inputs, made_in_turn
 from tilescope.values.probes import FIRST_PROBE, PROBES
@@ -21,11 +22,12 @@ from tilescope.verify.coincidence import Coincidence
 from tilescope.verify.definition import expected_outputs, results_of
 from tilescope.verify.domain import inside_domain_with_results
 from tilescope.verify.tolerance import differences, first_difference, tolerance_of, unequal
-from tilescope.verify.use_counts import goes_unseen, reorders, use_counts
+from tilescope.verify.use_counts import goes_unseen, read_into_scalars, reorders, use_counts
 
 _ARITHMETIC_ELEMENTS = 32  # a case smaller than this is probed in several rounds
 _AIMED_CHANCE, _TOLERATED_CHANCE = 2**-16, 2**-10  # that one misplaced element gives the right value in every round
 _MOST_ROUNDS, _MOST_ELEMENTS = 40, 2**29  # in all rounds together
+_MOST_TILES, _MOST_IN_TILE_RUNS = 64, 2**25  # each tile of a maximum takes a run; elements in all those runs
 _FEW_VALUES = "The output takes so few values that a misplaced element could have given the right one in every probe."
 _NOT_FOLLOWED = "Not every read could be followed, so a long sum or maximum may drop an element unseen."
 
@@ -96,9 +98,22 @@ class Prober:
             for element in bisection.suspects() if spikes.is_long_reduction(case, name) else ():
                 yield from spikes.at_element(case, first, name, element)
             is_long = spikes.is_long_reduction(case, name) or spikes.is_long_row(case, name)
-            is_lost |= is_long and not bisection.is_conclusive and goes_unseen(accesses, counts[name])
+            if bisection.is_conclusive or not is_long:
+                continue
+            if goes_unseen(accesses, counts[name]):
+                is_lost = True
+            elif spikes.is_long_reduction(case, name) and read_into_scalars(accesses).any():
+                tiles = spikes.hidden_tiles(case, first, name, self._loaded_at(accesses, name))
+                most = min(_MOST_TILES, _MOST_IN_TILE_RUNS // case.sizes[name])
+                is_lost |= len(tiles) > most
+                yield from tiles[:: ceil_div(len(tiles), most)] if tiles and most else ()
         if is_lost:
             self._unchecked["wrong_output"] = Reason(Cause.SAMPLED, _NOT_FOLLOWED)
+
+    def _loaded_at(self, accesses: Array, name: str) -> Array:
+        schedule = self._plan.schedule
+        loads = accesses[(accesses["memory"] == GM) & (accesses["object"] == schedule.names.index(name))]
+        return np.asarray(loads["offset"] // schedule.tensors[name].itemsize)
 
     def _doubtful(self, chance: float) -> Coincidence | None:
         return next((output for output in self._samples.values() if output.chance > chance), None)

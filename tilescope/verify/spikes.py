@@ -1,6 +1,7 @@
 """Level inputs in which some elements stand out, which shows one that a long sum or maximum drops or takes twice."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -64,6 +65,37 @@ def at_ends(case: Case, first: Tensors, name: str) -> Iterator[Spiked]:
 def at_element(case: Case, first: Tensors, name: str, element: int) -> Iterator[Spiked]:
     told = f"a value that stands out at element {element:,} of {name}"
     return (Spiked(first, {name: contrast}, np.array([element]), told) for contrast in _contrasts(case, name))
+
+
+def hidden_tiles(case: Case, first: Tensors, name: str, loaded_at: Array) -> list[Spiked]:
+    """One for each tile, if ordinary values would not show a tile that is lost whole, as in a maximum.
+
+    A high and a low spike go into the same tile of every row. `loaded_at` has the first element of each load.
+    """
+    shape, size, results = case.inputs[name], case.sizes[name], min(map(case.sizes.__getitem__, case.output_shapes))
+    row = size // results if results in np.cumprod(shape) else size
+    starts = np.unique(loaded_at % row).tolist()
+    tiles, usual = list(pairwise([*starts, row])), expected_outputs(case, first)
+
+    def is_hidden(start: int, stop: int) -> bool:
+        values = first[name].reshape(-1, row).copy()
+        values[:, start:stop] = np.sort(values[0, :_LEAST_ELEMENTS])[min(row, _LEAST_ELEMENTS) // 2]
+        changed = expected_outputs(case, {**first, name: values.reshape(shape)})
+        return all(np.array_equal(changed[one], usual[one], equal_nan=True) for one in usual)
+
+    if not any(is_hidden(*tile) for tile in tiles[:: max(1, len(tiles) // 3)]):
+        return []
+    contrasts, rows = np.array(_contrasts(case, name)), np.arange(0, size, row)[:, None]
+    low, high = contrasts.min(), contrasts.max()
+    return [
+        Spiked(
+            first,
+            {name: ((low + high) / 2, [high, low] * len(rows))},
+            (rows + np.array([start, stop - 1])).reshape(-1),
+            f"values that stand out at the ends of the tile that begins at element {start:,} of {name}",
+        )
+        for start, stop in tiles
+    ]
 
 
 def is_long_reduction(case: Case, name: str) -> bool:

@@ -25,10 +25,14 @@ def reorders(sites: Iterable[Site]) -> bool:
     return any(site.operation in _REORDERING for site in sites)
 
 
+def read_into_scalars(accesses: Array) -> Array:
+    """Flags for the reads of calls that write nothing, so that nothing shows where their values go."""
+    return ~np.isin(accesses["op"], accesses["op"][accesses["writes"] == 1])
+
+
 def goes_unseen(accesses: Array, counts: Array) -> bool:
     """Whether an input's elements pass through scalars one by one, or leave the arrays that are watched."""
-    is_read_alone = ~np.isin(accesses["op"], accesses["op"][accesses["writes"] == 1])
-    scalars = accesses[is_read_alone & (accesses["operand"] != ALL_TAKEN)]
+    scalars = accesses[read_into_scalars(accesses) & (accesses["operand"] != ALL_TAKEN)]
     return bool((scalars["bursts"] * scalars["length"]).sum() >= len(counts) or counts.max() < _DEAD * _WIDEST_CAST)
 
 
