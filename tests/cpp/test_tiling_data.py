@@ -71,6 +71,20 @@ def test_a_struct_that_is_written_to_the_raw_buffer_keeps_its_names(store, tmp_p
     assert tilescope.plan(case()).tiling == {"total": 8}
 
 
+def test_a_struct_may_be_registered_after_its_use_and_the_block_read_from_built_in_variables(tmp_path):
+    helper = "__aicore__ inline uint32_t Total(GM_ADDR tiling) { GET_TILING_DATA(data, tiling); return data.total; }"
+    kernel = """GET_TILING_DATA(data, tiling);
+    #if __CCE_AICORE__ == 100
+    REGISTER_TILING_DEFAULT(OfAnotherChip);
+    #else
+    REGISTER_TILING_DEFAULT(own::Plan);
+    #endif
+    for (uint32_t i = 0; i < Total(tiling); ++i) ((__gm__ float*)y)[i] = data.total + block_idx + 10 * block_num;"""
+    load_probe(tmp_path, tiling=TILING + "namespace own { using Plan = Data; }", head=helper, kernel=kernel)
+    run = tilescope.run(case([2]))
+    assert (run.output.tolist(), run.report.status) == ([12, 12], 0)
+
+
 def test_each_key_may_have_its_own_struct(tmp_path):
     body = f"if (total < 5) {{ {BODY} return 0; }} context->GetTilingData<Wide>()->b = 2; context->SetBlockDim(1);"
     load_probe(tmp_path, tiling=TILING + "struct Wide { int64_t a, b; };", body=body + "context->SetTilingKey(1);")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tilescope.base.errors import Lacking, OperatorError
 from tilescope.base.families import FAMILIES, VECTOR_ONLY, Mix
-from tilescope.cpp.build import core_kinds, extensions, rewriting, text, toolchain
+from tilescope.cpp.build import core_kinds, extensions, registration, rewriting, text, toolchain
 from tilescope.cpp.build.cache import content_of, folder_of
 from tilescope.cpp.build.includes import Includes
 from tilescope.cpp.build.name_clashes import rename_clashing_symbols
@@ -139,6 +139,9 @@ def _mix(source: KernelSource, includes: Includes) -> Mix:
 def _build_library(source: KernelSource, includes: Includes, runtime: Path) -> BuiltKernel:
     hooks = "-Wl," + ",".join(f"--wrap={name}" for name in _HOOKED)
     try:
+        codes = [*map(text.code_of, includes.reached)]
+        macros = registration.for_early_reads(codes, partial(_preprocessed, source, includes))
+        source = replace(source, prelude=source.prelude + macros)
         compiled = _compile_somehow(source, includes)
         others = [_compile_somehow(replace(source, file=file), includes) for file in source.other_files]
         flags: list[str | Path] = [*(one.path for one in others), *source.linked, "-shared", runtime, hooks]
@@ -201,9 +204,13 @@ def _compile(source: KernelSource, includes: Includes, builtin_half: bool = Fals
     return _compile_unit(source, includes, _unit(source), builtin_half)
 
 
+def _preprocessed(source: KernelSource, includes: Includes) -> str:
+    built = _build(source, includes, device_code.KEPT_MARKS + _UNIT_STARTS + _unit(source), "-E")
+    return built.path.read_text(errors="replace").partition(_UNIT_STARTS.strip())[2]
+
+
 def _compile_pruned(source: KernelSource, includes: Includes) -> _Compiled | None:
-    preprocessed = _build(source, includes, device_code.KEPT_MARKS + _UNIT_STARTS + _unit(source), "-E")
-    own = preprocessed.path.read_text(errors="replace").partition(_UNIT_STARTS.strip())[2]
+    own = _preprocessed(source, includes)
     rest = pruned(own, source.folder, source.entry, lambda trial: _build(source, includes, trial, "-S"))
     return _compile_unit(source, includes, rest) if rest else None
 

@@ -12,14 +12,6 @@ TILESCOPE_HOST_FORMATS(TILESCOPE_USING)
 #include "../kernel/stand_in.h"
 #include "launching.h"
 
-// Built-in variables. They are objects and no macros, so that a kernel's own of these names can hide them.
-template <int64_t (*value)()>
-struct TilescopeBuiltIn {
-    operator int64_t() const { return value(); }
-};
-inline constexpr TilescopeBuiltIn<get_block_idx> block_idx{};
-inline constexpr TilescopeBuiltIn<get_block_num> block_num{};
-
 #undef printf
 template <typename... Values>
 int TilescopePrintf(const char* format, Values... values) {

@@ -182,4 +182,12 @@ inline int64_t get_subblockid() { return tilescope::SubBlockIndex(); }
 inline int64_t get_subblockdim() { return tilescope::SubBlockCount(); }
 inline int64_t get_block_num() { return tilescope::BlockCount(); }
 
+// Built-in variables. They are objects and no macros, so that a kernel's own of these names can hide them.
+template <int64_t (*value)()>
+struct TilescopeBuiltIn {
+    operator int64_t() const { return value(); }
+};
+inline constexpr TilescopeBuiltIn<get_block_idx> block_idx{};
+inline constexpr TilescopeBuiltIn<get_block_num> block_num{};
+
 #endif
