@@ -22,6 +22,10 @@ def case_or_first(given: Case | Mapping[str, Any] | str, arrays: object = None) 
     if isinstance(given, Case) or not isinstance(given, Mapping) or "op" not in given:
         return Case.from_dict(given)
     operator, parts = find_operator(given["op"]), dict(given)
+    first, inputs = next(iter(operator.inputs), None), parts.get("inputs")
+    has_first_shape = first and not first.optional and type(inputs) is dict and first.name in inputs
+    if has_first_shape and arrays is None and "values" not in parts:  # as nearly always, there is nothing to add
+        return Case.from_dict(parts)
     if parts.keys() - {"id", *KEYS} or not all(isinstance(parts.get(one) or {}, Mapping) for one in _READ_HERE):
         return Case.from_dict(parts)  # so that the mistake gets its message
     parts = _with_arrays(operator, parts, arrays if isinstance(arrays, Mapping) else {})
