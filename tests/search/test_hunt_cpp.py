@@ -151,6 +151,7 @@ def test_finds_a_32_bit_offset_in_the_kernel_though_few_blocks_are_run(tmp_path)
     (fault,) = found.faults
     assert fault.name == "integer_overflow" and fault.finding.source.startswith("op_kernel/add_custom.cpp:")
     assert fault.case.sizes["x"] > 2**32 and "only some of the blocks were run" in found.summary
+    assert found.tried.unreached == [] and "static variable" not in found.summary  # following lines changes no global
 
 
 CALL = """std::vector<int64_t> xShape = {4, 2}; std::vector<int64_t> wShape = {1}; std::vector<int64_t> yShape = {4, 2};

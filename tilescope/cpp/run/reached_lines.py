@@ -29,8 +29,8 @@ _MAKES_NO_CODE = re.compile(r"[\s{}();]*(?:else[\s{]*)?$|\s*(?:static\s+)?(?:con
 def take_entered(kernel: BuiltKernel) -> list[list[int]]:
     """In the worker: what each library has noted since it was last asked. See build/reach_hook.cpp."""
     taken = []
-    for marks in filter(None, map(_marks_of, _libraries(kernel))):
-        noted: Array = abi.bytes_at(ctypes.addressof(marks[0]), marks[1].value)
+    for address in filter(None, map(_marks_of, _libraries(kernel))):
+        noted: Array = abi.bytes_at(address + 8, ctypes.c_uint64.from_address(address).value)
         offsets = np.flatnonzero(noted.view(bool))
         noted[offsets] = 0
         taken.append(offsets.tolist())
@@ -48,11 +48,11 @@ def _libraries(kernel: BuiltKernel) -> list[str]:
 
 
 @cache
-def _marks_of(library: str) -> tuple[ctypes.c_uint8, ctypes.c_uint64] | None:
+def _marks_of(library: str) -> int | None:
     loaded = ctypes.CDLL(library)
     if not hasattr(loaded, "tilescope_entered"):
         return None
-    return ctypes.c_uint8.in_dll(loaded, "tilescope_entered"), ctypes.c_uint64.in_dll(loaded, "tilescope_entered_end")
+    return ctypes.c_void_p.in_dll(loaded, "tilescope_entered").value
 
 
 def _lines_reached(kernel: BuiltKernel, entered: set[int]) -> Lines | None:
