@@ -7,7 +7,7 @@ smaller cases show what a number should be: a tensor's size, or a point on a str
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise, takewhile
+from itertools import combinations, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +83,7 @@ def _wrapped_growth(host: Host, job: Job, length: int) -> Iterator[tuple[str, st
     probes = (_probe(host, job.case, length, length // factor) for factor in _SHRINKING if factor <= length)
     smaller = list(takewhile(lambda probe: probe.key == own.key, filter(None, probes)))
     for name, value in own.numbers.items():
-        for line in pairwise(smaller) if job.tiling.get(name, value) == value else ():
+        for line in combinations(smaller, 2) if job.tiling.get(name, value) == value else ():
             turns = _turns_lost(name, line, own)
             # A count may be meant to fill two fields, of which the other then holds the turns.
             is_carried = any(held == turns and not line[1].numbers.get(other) for other, held in own.numbers.items())
