@@ -246,6 +246,9 @@ FAULTS = {
                                   "Cast<bfloat16_t, float, kEven>(c, a, all); Add(c, c, c, all);\nDiv(c, c, c, all);\n"
                                   "Cast<int8_t, float, kEven>(d, a, all);"),
     "one register": _SCOPE.format("LoadAlign(a, in); Store(out, a, n); LoadAlign(a, out);"),
+    "stepped": "uint32_t left = n; float* to = out;\n" + 2 * _SCOPE.format(
+        "LoadAlign(a, in); Add(a, a, a, all); StoreAlign<float, kUpdate>(to, a, 64, UpdateMask<float>(left));"
+    ) + "if (to != out || left != n) Trap();",
     "two functions": "Doubled(out, in, n); Doubled(in, out, n);",
     "no wait": "DataCopy(input, Gm<float>(x), 8); Doubled(out, in, n);",
     "busy neighbour": "DataCopy(neighbour, Gm<float>(x), 8); Doubled(out, in, n); Doubled(out, out, n);",
@@ -338,6 +341,12 @@ def test_a_register_call_has_only_the_chips_dtypes(snippets):
 def test_a_store_that_starts_in_the_next_buffer_is_an_overrun(snippets):
     assert not _run(snippets, "no mask", 128).faults
     assert _run(snippets, "no mask", 136).faults == ["buffer_overrun"]
+
+
+def test_what_a_vector_function_steps_is_its_own_copy(snippets):
+    result = _run(snippets, "stepped")
+    assert not result.faults
+    np.testing.assert_array_equal(result.y, 2 * np.arange(20))
 
 
 def test_stores_are_checked_without_values(snippets):

@@ -27,6 +27,7 @@ MaskReg UpdateMask(uint32_t& left, TILESCOPE_SITE) {
     constexpr uint32_t lanes = tilescope::kRegisterBytes / step;
     MaskReg mask;
     SetMaskLanes(TILESCOPE_CALL, *mask.reg, step, left);
+    tilescope::BeforeStepping(&left, sizeof(left));
     left -= left < lanes ? left : lanes;
     return mask;
 }

@@ -58,7 +58,12 @@ T* BytesOn(T* pointer, int64_t bytes) {
 template <bool updates, typename T>
 T* Stepped(T*& pointer, int64_t bytes) {
     T* const before = pointer;
-    return updates ? (pointer = BytesOn(before, bytes), before) : BytesOn(before, bytes);
+    if (!updates) {
+        return BytesOn(before, bytes);
+    }
+    BeforeStepping(static_cast<void*>(&pointer), sizeof(void*));
+    pointer = BytesOn(before, bytes);
+    return before;
 }
 
 }  // namespace tilescope

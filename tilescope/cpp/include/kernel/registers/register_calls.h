@@ -61,10 +61,14 @@ struct LaneMask {
     bool flushes = false;            // whether subnormal floats count as 0, going in and coming out
 };
 
-void BeginVectorFunction(const Call& call);
+// The stack from `callers` up outlasts the function.
+void BeginVectorFunction(const Call& call, const void* callers);
+// A vector function works on copies of its caller's variables, so one that a call is about to step is put back at its
+// end.
+void BeforeStepping(void* variable, int bytes);
 void EndVectorFunction();
 struct VectorFunction {
-    explicit VectorFunction(const Call& call) { BeginVectorFunction(call); }
+    explicit VectorFunction(const Call& call) { BeginVectorFunction(call, __builtin_dwarf_cfa()); }
     VectorFunction(const VectorFunction&) = delete;
     VectorFunction& operator=(const VectorFunction&) = delete;
     ~VectorFunction() { EndVectorFunction(); }

@@ -109,18 +109,34 @@ RegisterState& VectorUnit() {
     return *core->registers;
 }
 
-void BeginVectorFunction(const Call& call) {
+void BeginVectorFunction(const Call& call, const void* callers) {
     if (RegisterState& state = VectorUnit(); state.depth++ == 0) {
         state.site = Enter(call);
+        state.callers = reinterpret_cast<uintptr_t>(callers);
         OpenRow(state);
         ForgetStores(state);
         core->ub_watcher = WatchScalars;
     }
 }
 
+void BeforeStepping(void* variable, int bytes) {
+    RegisterState& state = VectorUnit();
+    const auto address = reinterpret_cast<uintptr_t>(variable);
+    const auto is_it = [&](const RegisterState::Variable& kept) { return kept.address == variable; };
+    if (state.depth > 0 && address >= state.callers && core->stack.Holds(address) &&
+        std::none_of(state.stepped.begin(), state.stepped.end(), is_it)) {
+        state.stepped.push_back({variable, bytes, 0});
+        std::memcpy(&state.stepped.back().value, variable, bytes);
+    }
+}
+
 void EndVectorFunction() {
     if (RegisterState& state = VectorUnit(); --state.depth == 0) {
         state.row = -1;
+        for (const RegisterState::Variable& kept : state.stepped) {
+            std::memcpy(kept.address, &kept.value, kept.bytes);
+        }
+        state.stepped.clear();
         ForgetStores(state);
         core->ub_watcher = nullptr;
     }

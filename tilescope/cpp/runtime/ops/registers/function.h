@@ -33,11 +33,19 @@ struct RegisterState {
         uint32_t number;
     };
 
+    struct Variable {
+        void* address;
+        int bytes;
+        uint64_t value;
+    };
+
     int depth = 0;  // of the functions that were announced. At 0 one was called directly
     int site = -1;
     int64_t row = -1;
     int64_t calls_seen = -1;
     std::map<int, Stream> streams;  // by site
+    uintptr_t callers = 0;
+    std::vector<Variable> stepped;  // the caller's, as they were
 
     // Stores are numbered as they come, and those before a barrier or an earlier function are over.
     std::vector<Stored> stores;
