@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import time
 
 import pytest
 
@@ -224,3 +225,17 @@ def test_a_list_of_axes_is_not_broadcast_into_an_output_that_is_not_inferred(tmp
     load_probe(tmp_path, prototype=f'Input("x"){FLOAT} Input("perm"){FLOAT} Output("y"){FLOAT}')
     case = tilescope.Case("probe", inputs={"x": [3, 9, 1], "perm": [3]}, values={"perm": [1, 0, 2]})
     assert case.sizes["y"] == 27
+
+
+def test_a_definition_that_keeps_a_state_is_never_called_twice_at_once(tmp_path):
+    kept = {}
+
+    def copy(x):
+        kept["x"] = x
+        time.sleep(0.002)  # so that another thread would get its turn
+        return kept["x"]
+
+    kernel = POINTERS + "for (uint32_t i = 0; i < data.total; ++i) out[i] = in[i];"
+    tilescope.load_operators(probe(tmp_path / "probe", kernel=kernel), definition=copy)
+    found = tilescope.hunt("probe", dtype="float32", **SMALL | {"tries": 12})
+    assert (found.status, found.tries) == (0, 12)

@@ -1,6 +1,8 @@
 """The operator's plain definition."""
 
+import threading
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Literal
 
 import numpy as np
@@ -11,6 +13,10 @@ from tilescope.base.blame import blaming
 from tilescope.base.dtypes import numpy_dtype
 from tilescope.base.errors import Rejected
 from tilescope.model.case import Case
+from tilescope.model.registry import is_compiled
+
+# A hunt in a C++ operator tries cases in several threads, and a user's function need not be ready for that.
+_ONE_AT_A_TIME = threading.RLock()
 
 
 def expected_outputs(
@@ -29,7 +35,8 @@ def results_of(
     if (definition := case.operator.definition) is None:
         raise Rejected(f"{case.operator.label} has no definition.")
     seconds = limits.FUNCTION_SECONDS + max(case.sizes.values()) / limits.DEFINED_ELEMENTS_A_SECOND
-    with blaming(definition, seconds), np.errstate(all="ignore", divide=on_division_by_zero):
+    turn = _ONE_AT_A_TIME if is_compiled(case.op) else nullcontext()
+    with turn, blaming(definition, seconds), np.errstate(all="ignore", divide=on_division_by_zero):
         given = definition(case, *(inputs.get(item.name) for item in case.operator.inputs))
         return _by_name(given, list(case.output_shapes), inputs)
 

@@ -11,7 +11,7 @@ from tilescope.base.dtypes import is_float, numpy_dtype
 from tilescope.base.errors import OperatorError
 from tilescope.model.case import Case
 from tilescope.values.inputs import Inputs, Tensors, free_floats, free_inputs
-from tilescope.verify.definition import expected_outputs
+from tilescope.verify.definition import expected_outputs, results_of
 from tilescope.verify.tolerance import differences, tolerance_of
 
 TOLD = "zeros, halves and equal values"
@@ -23,9 +23,8 @@ _MANY = 2**15
 def tied_inputs(case: Case, seed: int) -> dict[str, Array]:
     """With zeros, unless the definition would divide by one."""
     inputs = _drawn(case, seed, zeros=True)
-    with suppress(*MISTAKES), np.errstate(all="ignore", divide="raise"):
-        assert case.operator.definition
-        case.operator.definition(case, *(inputs.get(item.name) for item in case.operator.inputs))
+    with suppress(*MISTAKES):
+        results_of(case, inputs, on_division_by_zero="raise")
         return inputs
     return _drawn(case, seed, zeros=False)
 

@@ -83,7 +83,7 @@ void SpreadBits(Register& mask, int step, const uint8_t* bits, const uint8_t* sh
 
 void SetMaskLanes(const Call& call, Register& mask, int step, int64_t count, int period) {
     Instruction(call);
-    static_cast<RegisterCells&>(mask) = {{}, {}, -1};
+    static_cast<RegisterCells&>(mask) = {{}, {}, -1, 0};
     const int64_t stop = std::min<int64_t>(count * step, kRegisterBytes);
     for (int bit = 0; bit < stop; bit += step * period) {
         mask.bytes[bit] = 1;
