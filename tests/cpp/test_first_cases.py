@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from cpp_operators import BODY, PROTOTYPE, case, load_probe, probe, write
+from cpp_operators import BODY, PROTOTYPE, PROTOTYPE, case, load_probe, probe, write
 
 import tilescope
 from tilescope.cli import main
@@ -98,6 +98,11 @@ def test_otherwise_it_is_a_guess_that_the_tiling_takes_and_says_so(tmp_path):
     [(title, guess)] = first_cases().items()
     assert title.startswith("A guess")
     assert tilescope.plan(guess).block_dim == 1
+
+
+def test_a_guess_has_the_axes_that_a_layout_names(tmp_path):
+    load_probe(tmp_path, prototype=PROTOTYPE + 'Attr("data_format").AttrType(OPTIONAL).String("NDHWC");')
+    assert len(tilescope.plan("probe").case.inputs["x"]) == 5
 
 
 def test_python_beside_the_folder_gives_examples_a_definition_and_index_ranges(tmp_path):

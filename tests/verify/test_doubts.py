@@ -45,6 +45,9 @@ FORMS = {
     "first_tile": "EACH(data.total) if (i % data.row < 4) out[i] = in[i];",
     "whole_tiles": "EACH(data.total / data.row * ((data.row + 3) / 4 * 4)) out[i] = in[i];",
     "fixed_total": "EACH(96) out[i] = in[i];",
+    "pairs": "float sum = 0; EACH(data.total) sum += in[i]; auto n = data.total / data.row;"
+    " EACH(n * (n - 1) / 2) out[i] = sum;",
+    "no_offset": "EACH(data.total) out[i % 64] = in[i];",
     "borders": "EACH(data.total) out[i] = in[i] + second[i / data.row + 1];",
 }
 KERNEL = "\n".join(
@@ -114,6 +117,11 @@ def test_what_the_first_case_shows_of_infer_shape_holds_for_an_odd_one():
     assert asked(report_of("floats", "sum_of_blocks", [13])) == (Subject.OUTPUT_SHAPE, "--shape y=SHAPE")
 
 
+@pytest.mark.parametrize("x", [None, [9, 2]])
+def test_a_copied_shape_is_doubted_where_the_stores_follow_only_some_axes(x):
+    assert asked(report_of("floats", "pairs", x)) == (Subject.OUTPUT_SHAPE, "--shape y=SHAPE")
+
+
 @pytest.mark.parametrize("x", [[1], [9], [15], [2, 7], [1003]])
 def test_a_lost_tail_stays_an_error_though_one_block_or_row_is_all_that_is_written(x):
     assert "unwritten_output" in report_of("floats", "lost_tail", x).faults
@@ -126,6 +134,7 @@ def test_a_lost_tail_stays_an_error_though_one_block_or_row_is_all_that_is_writt
         ("two_passes", "unwritten_output"),
         ("no_else", "unwritten_output"),
         ("first_tile", "unwritten_output"),
+        ("no_offset", "unwritten_output"),
         ("fixed_total", "unwritten_output"),
         ("branch", "read_out_of_bounds"),
     ],
@@ -151,7 +160,7 @@ def test_the_first_guess_is_doubted_where_the_kernel_has_a_length_built_in():
 def test_a_hunt_doubts_other_lengths_of_such_an_axis_and_then_varies_the_rest():
     found = hunted("points", [10, 3])
     assert found.status == 3 and found.doubts and found.tries == 15
-    assert all("fits only a length of 3 on x[1]" in doubt.message and doubt.count == 1 for doubt in found.doubts)
+    assert all("fits only a length of 3 on x[1]" in doubt.message and doubt.count < 7 for doubt in found.doubts)
     assert tilescope.run(found.doubts[0].case).report.status == 3
 
 

@@ -21,6 +21,7 @@ _SHAPES = (
     [1],
 )
 _ONE_NUMBER = re.compile(r"alpha|beta|scalar|value|lr|start|stop|end|limit|delta|steps?|num|depth|axis|dim", re.I)
+_LAYOUT = re.compile("N[CDHW]{3,4}")  # a tiling that is given one may index its axes unchecked
 _INDEX = re.compile(r"ind(ex|ices)|idx|(^|_)ids?$|labels?$|targets?$", re.I)
 
 
@@ -43,8 +44,10 @@ def guesses(
     required = [item for item in prototype.inputs if not item.optional]
     inputs = [replace(item, values_read=True) if item.name in valued else item for item in required]
     attrs = list(zip(attr_names, prototype.attrs, strict=True))
+    texts = [*prototype.formats[:1], *(attr.default for attr in prototype.attrs if attr.kind == "String")]
+    ranks = {len(text) for text in texts if text and _LAYOUT.fullmatch(text)}
     for later in (slice(None), None, slice(-1, None), slice(1, 2)):
-        for shape in _SHAPES:
+        for shape in sorted(_SHAPES, key=lambda shape: len(shape) not in ranks):
             for list_length in dict.fromkeys((len(shape), 2, 1)):
                 case: dict[str, Any] = {"inputs": {}, "values": {}}
                 for item in inputs:

@@ -16,6 +16,7 @@ from tilescope.model.case import Case, examples
 from tilescope.model.premises import Answer, Origin, Premise, Subject
 from tilescope.model.tensors import Output, first_input_shape, is_elementwise
 from tilescope.schedule.intervals import union
+from tilescope.verify.doubts.fitting import overshoots
 from tilescope.verify.doubts.inquiry import RERUN_ELEMENTS, Explained, Inquiry, accesses_to, assumption
 
 _OF_SIZE = ("unwritten_output", "write_out_of_bounds")
@@ -41,7 +42,7 @@ def assumed(inquiry: Inquiry) -> Explained:
         elif fit and shape == first_input_shape(case):
             copies = "InferShape only copies the input's shape" if own is not None else "Nothing infers a shape"
             cause, others = f"{copies}, but what the kernel writes fits {words.shape(fit)}", [fit]
-        elif of_size and case.inputs and shape == first_input_shape(case) and _fits_in_first_case(case, name):
+        elif of_size and case.inputs and shape == first_input_shape(case) and _is_other_in_first_case(case, name):
             cause, others = "InferShape only copies the input's shape, which the first case does not bear out", []
         else:
             if own is not None and case.inputs and own == first_input_shape(case) and not is_like:
@@ -75,14 +76,29 @@ def _lasting_fit(inquiry: Inquiry, name: str) -> Shape | None:
     return fit
 
 
-def _fits_in_first_case(case: Case, name: str) -> bool:
+def _is_other_in_first_case(case: Case, name: str) -> bool:
     """A small or odd case may fit nothing, as other faults of the kernel come on top."""
     with suppress(Rejected):
         first = next(iter(examples(case.operator).values())).replace(attrs=case.attrs, outputs=None)
         is_telling = _GROWN_ELEMENTS <= math.prod(first_input_shape(first)) <= RERUN_ELEMENTS
         if is_telling and first.output_shapes.get(name) == first_input_shape(first):
-            return _fit(make_plan(first), name) is not None
+            return _fit(make_plan(first), name) is not None or _reduces_an_axis(first, name)
     return False
+
+
+def _reduces_an_axis(case: Case, name: str) -> bool:
+    """Whether the output's length follows some axes and not another, though all the input is read, as in a pdist."""
+    first, shape = next(iter(case.inputs.items()))
+
+    def written(halved: int | None) -> int | None:
+        own = tuple(length // 2 if axis == halved else length for axis, length in enumerate(shape))
+        other = case.replace(inputs={one: own if held == shape else held for one, held in case.stated_inputs.items()})
+        past = overshoots(other)
+        return other.sizes[name] + past[name] if past[first] >= 0 else None
+
+    whole = written(None)
+    ends = {written(axis) for axis, length in enumerate(shape) if length > 1} if whole and len(shape) > 1 else set()
+    return whole in ends and len(ends) > 1 and None not in ends
 
 
 def _fit(plan: Plan, name: str) -> Shape | None:
