@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from cpp_operators import BODY, PROTOTYPE, PROTOTYPE, case, load_probe, probe, write
+from cpp_operators import BODY, PROTOTYPE, case, load_probe, probe, write
 
 import tilescope
 from tilescope.cli import main

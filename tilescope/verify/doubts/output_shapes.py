@@ -22,6 +22,7 @@ from tilescope.verify.doubts.inquiry import RERUN_ELEMENTS, Explained, Inquiry, 
 _OF_SIZE = ("unwritten_output", "write_out_of_bounds")
 _GROWN_ELEMENTS = 2**14  # up to this size, a fit may be chance
 _MOST_AXES = 8
+_TRIED_LENGTH = 32
 
 
 def assumed(inquiry: Inquiry) -> Explained:
@@ -91,7 +92,7 @@ def _reduces_an_axis(case: Case, name: str) -> bool:
     first, shape = next(iter(case.inputs.items()))
 
     def written(halved: int | None) -> int | None:
-        own = tuple(length // 2 if axis == halved else length for axis, length in enumerate(shape))
+        own = [min(length, _TRIED_LENGTH) // (1 + (axis == halved)) for axis, length in enumerate(shape)]
         other = case.replace(inputs={one: own if held == shape else held for one, held in case.stated_inputs.items()})
         past = overshoots(other)
         return other.sizes[name] + past[name] if past[first] >= 0 else None
