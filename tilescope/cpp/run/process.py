@@ -56,6 +56,7 @@ class Channel:
         self._to, self._from = process.stdin.fileno(), process.stdout.fileno()
         self._elapsed, self._checked = Stopwatch(), 0.0
         self._unread = bytearray()
+        self.is_last = False  # if set, the process ends before another thread can have it
 
     def send(self, data: bytes) -> None:
         left = memoryview(data)
@@ -123,8 +124,11 @@ class Worker:
         while not self._lock.acquire(timeout=_POLL_SECONDS):
             progress.report(task, 0)
         try:
-            yield Channel(self._running(), self._shared_memory_fd, task, seconds)
-            self._keep_shared_memory()
+            yield (channel := Channel(self._running(), self._shared_memory_fd, task, seconds))
+            if channel.is_last:
+                self._end()
+            else:
+                self._keep_shared_memory()
         except BaseException:
             self._end()
             raise

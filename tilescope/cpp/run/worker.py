@@ -48,10 +48,9 @@ def launch_in_worker(worker: Worker, launch: Launch) -> Outcome:
         while not (line := channel.line()).startswith(messages.MARK):
             pass  # a warning of Python's, as it starts
         reply: Outcome | Rejected = messages.read(line, lambda _, at, n_bytes: shared.copy(at, n_bytes))[1]
-    if known and isinstance(reply, Outcome) and reply.digest == digest:
-        reply = reply._replace(recording=known)
-    if isinstance(reply, Rejected) or not reply.recording.finished:
-        worker.stop()  # its memory may be spoilt
+        if known and isinstance(reply, Outcome) and reply.digest == digest:
+            reply = reply._replace(recording=known)
+        channel.is_last = isinstance(reply, Rejected) or not reply.recording.finished  # its memory may be spoilt
     if isinstance(reply, Rejected):
         raise reply
     if reply.recording is not known and may_poll(reply.recording, launch):
