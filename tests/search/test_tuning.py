@@ -74,6 +74,13 @@ def test_what_breaks_a_neighbour_races_or_changes_values_is_not_offered(tmp_path
     assert not {name for one in found.suggestions for name in one.case.constants} - {"InitBuffer_count"}
 
 
+def test_an_error_of_the_kernels_own_is_named_as_the_obstacle(tmp_path):
+    load(tmp_path / "probe", "constexpr uint32_t TILE = 64;", "2", tile="TILE", barrier=BARRIER)
+    tilescope.load_operators(tmp_path / "probe", definition="numpy.negative")
+    found = advise(case([2**18]), tuning_seconds=1000)
+    assert not found.suggestions and "has an error on this case (wrong output)" in found.summary
+
+
 def test_a_literal_that_cannot_just_be_raised_is_named_with_the_number_that_would_serve(tmp_path, capsys):
     load(tmp_path / "probe", share="data.total", start="0")
     assert main(["run", "probe", "256,256"]) == 0

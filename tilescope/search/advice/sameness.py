@@ -87,6 +87,7 @@ class Witnesses:
 
     def __init__(self, case: Case) -> None:
         self._case = case
+        self.fault = ""  # the case's own verdict, once a change has been turned down and the case has an error too
 
     @lazy
     def _all(self) -> list[_Witness]:
@@ -97,10 +98,16 @@ class Witnesses:
                 found.append(_Witness(case, _names(checked[1]), inputs, checked[0].kernel.run(inputs)))
         return found
 
+    @lazy
+    def _fault(self) -> str:
+        report = evaluate_quietly(self._case, "faults", _COMPARED_ELEMENTS).report
+        return report.verdict if report and report.of("error") else ""
+
     def verdict_on(self, plan: Plan) -> str:
         """Of the case with other constants. Empty if it has a new finding or other values on any of these."""
         own = _checked(plan)
         if not (own and self._all):
+            self.fault = self._fault
             return ""
         for one in self._all:
             checked = own if one.case is self._case else _checked(one.case.replace(constants=plan.case.constants))

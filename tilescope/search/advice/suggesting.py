@@ -49,6 +49,7 @@ class Advice:
     untried: int = 0  # for lack of time
     hints: tuple[str, ...] = ()  # what would help, but could not be tried
     is_worth_tuning: bool = False  # its constants were not tried, and might help
+    fault: str = ""  # the case's own verdict, if an error in it may be why nothing is offered
 
     @property
     def summary(self) -> str:
@@ -68,6 +69,10 @@ class Advice:
                 "{changes} would save a tenth or more.{more}",
                 changes=words.count(len(self.suggestions), "change"),
                 more=more,
+            )
+        if self.fault:
+            return phrase(
+                "No suggestion: the kernel has an error on this case ({verdict}). Mend that first.", verdict=self.fault
             )
         if self.time.floor > WORTH_SUGGESTING * self.time.microseconds:
             return phrase("No suggestion: so near its floor, no change can save a tenth.")
@@ -120,7 +125,9 @@ def advise(
     others = _advise_on_the_case(made, own, seconds / 4, simulate_up_to, is_over)
     suggestions = [*(_of_constants(made.case, own, one) for one in tuned), *others.suggestions]
     left = tuple(hints(tuned[0].plan if tuned else made))
-    return Advice(own, sorted(suggestions, key=lambda one: one.microseconds), tuner.untried + others.untried, left)
+    suggestions.sort(key=lambda one: one.microseconds)
+    fault = "" if suggestions else tuner.witnesses.fault
+    return Advice(own, suggestions, tuner.untried + others.untried, left, fault=fault)
 
 
 def _of_constants(case: Case, own: Estimate, tuned: Tuned) -> Suggestion:

@@ -25,7 +25,7 @@ class Tuned(NamedTuple):
 
 class Tuner:
     def __init__(self, start: Plan, is_up: Callable[[], bool]) -> None:
-        self._start, self._is_up, self._witnesses = start, is_up, Witnesses(start.case)
+        self._start, self._is_up, self.witnesses = start, is_up, Witnesses(start.case)
         self._seen = {frozenset(start.case.constants.items())}
         self.untried = 0
 
@@ -69,5 +69,5 @@ class Tuner:
         if result.problem or result.plan is None:
             return None
         microseconds = estimate(result.plan).microseconds
-        verdict = microseconds <= _WORTH_A_STEP * to_beat and self._witnesses.verdict_on(result.plan)
+        verdict = microseconds <= _WORTH_A_STEP * to_beat and self.witnesses.verdict_on(result.plan)
         return Tuned(result.plan, microseconds, verdict) if verdict else None
