@@ -22,7 +22,7 @@ from tilescope.model.job import Job
 
 _BITS = 32
 _WORKSPACE = "the workspace's size"
-_SHRINKING = [2 * 4**step for step in range(8)]
+_SHRINKING = [2 * 4**step for step in range(8)]  # of an axis, for smaller cases
 _ROUNDING = 2**20  # how far off its line a number may lie; chance puts one so near once in 2,048, and it must be twice
 _MOST_LENGTHS = 4
 
