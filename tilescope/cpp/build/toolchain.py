@@ -11,15 +11,16 @@ import subprocess
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache as remembered
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tilescope.base import limits, progress, words
+from tilescope.base.context import setting
 from tilescope.base.errors import OperatorError
 from tilescope.base.stalls import Stopwatch
 from tilescope.cpp.build import cache
@@ -62,14 +63,9 @@ def compiler() -> Compiler:
     return _find_compiler(_instead.get() or os.environ.get("CXX", "").strip(), os.environ.get("PATH", ""))
 
 
-@contextmanager
-def using(command: str) -> Iterator[None]:
+def using(command: str) -> AbstractContextManager[None]:
     """Build with another compiler for a while."""
-    token = _instead.set(command)
-    try:
-        yield
-    finally:
-        _instead.reset(token)
+    return setting(_instead, command)
 
 
 @remembered

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from itertools import islice
 from typing import Any
 
+from tilescope.base.context import setting
 from tilescope.base.errors import HostDied, OperatorError, Rejected
 from tilescope.base.lazy import lazy
 from tilescope.cpp.cases.argument_matching import Example, matched_examples
@@ -59,11 +60,8 @@ class FirstCases(Mapping[str, Example]):
     def _found(self) -> Mapping[str, Example]:
         if self._stated:
             return self._stated
-        token = _trying.set(True)
-        try:
+        with setting(_trying, True):
             return self._from_tests() or self._guessed()
-        finally:
-            _trying.reset(token)
 
     def _from_tests(self) -> dict[str, Example]:
         found: dict[str, Example] = {}

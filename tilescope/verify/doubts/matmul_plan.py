@@ -45,10 +45,10 @@ def weighed(findings: Sequence[Finding], trials: Sequence[Trial]) -> tuple[list[
     if not failed:
         tried = f"the {len(trials)} legal plans that were tried" if len(trials) > 1 else "the plan that was assumed"
         return rest, {KIND: Reason(Cause.ASSUMED_PLAN, f"No fault shows under {tried}; CANN's own may differ.")}
-    telling = [trial for trial in trials if trial[0].uses_several_cores] or trials
-    if all(met for _, met in telling):
-        errors = errors or [_elsewhere(error, telling[0][0]) for error in telling[0][1]]
-        always = [one for one in errors if all(one.name in (other.name for other in met) for _, met in telling)]
+    decisive = [trial for trial in trials if trial[0].uses_several_cores] or trials
+    if all(met for _, met in decisive):
+        errors = errors or [_elsewhere(error, decisive[0][0]) for error in decisive[0][1]]
+        always = [one for one in errors if all(one.name in (other.name for other in met) for _, met in decisive)]
         return [*(one if one in (always or errors) else one.resting_on(PREMISE) for one in errors), *rest], {}
     (wrong, (error, *_)), right = failed[0], next(plan for plan, met in trials if not met)
     message = (
