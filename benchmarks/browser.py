@@ -14,7 +14,7 @@ from benchmarks.measure import table
 from tilescope.model.case import examples
 
 _ROOT = Path(__file__).parents[1]
-_RERUNS, _COLD_STARTS, _DRAG_SECONDS = 500, 5, 4
+_RERUNS, _COLD_STARTS, _DRAG_SECONDS, _EVERY = 500, 5, 4, 5
 _MAPS = """
     const keys = ["per_core", "per_tile"], find = (key, part) => document.querySelector(`.st-key-${key} ${part}`);
     const drawn = key => find(key, ".heatmaplayer image") && find(key, ".js-plotly-plot")._fullData[0].z;
@@ -113,13 +113,13 @@ def _row(what: str, figures: list[float], unit: str) -> tuple[str, ...]:
     return f"{what} ({len(figures)})", f"{statistics.median(figures):.2f} {unit}"
 
 
-def speeds(every: int = 2) -> list[str]:
+def speeds() -> list[str]:
     main = [operator for operator in tilescope.operators().values() if operator.group == "Main"]
     cases = [case for operator in main for case in examples(operator).values() if tilescope.plan(case).block_dim > 8]
     typed, dragged = [], []
     with driver().chromium() as browser:
         with opened_app(browser) as (app, _):
-            for link in map(tilescope.link, cases[::every]):
+            for link in map(tilescope.link, cases[::_EVERY]):
                 typed.append(_typed_seconds(app, link))
                 dragged.append(_drag_rate(app, link))
                 app.page.goto("about:blank")
