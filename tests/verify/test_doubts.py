@@ -47,6 +47,7 @@ FORMS = {
     "fixed_total": "EACH(96) out[i] = in[i];",
     "pairs": "float sum = 0; EACH(data.total) sum += in[i]; auto n = data.total / data.row;"
     " EACH(n * (n - 1) / 2) out[i] = sum;",
+    "short_column_sums": "float sum = 0; EACH(data.total - 8) sum += in[i]; EACH(data.row - 8) out[i] = sum;",
     "no_offset": "EACH(data.total) out[i % 64] = in[i];",
     "borders": "EACH(data.total) out[i] = in[i] + second[i / data.row + 1];",
 }
@@ -117,9 +118,9 @@ def test_what_the_first_case_shows_of_infer_shape_holds_for_an_odd_one():
     assert asked(report_of("floats", "sum_of_blocks", [13])) == (Subject.OUTPUT_SHAPE, "--shape y=SHAPE")
 
 
-@pytest.mark.parametrize("x", [None, [9, 2]])
-def test_a_copied_shape_is_doubted_where_the_stores_follow_only_some_axes(x):
-    assert asked(report_of("floats", "pairs", x)) == (Subject.OUTPUT_SHAPE, "--shape y=SHAPE")
+@pytest.mark.parametrize(("form", "x"), [("pairs", None), ("pairs", [9, 2]), ("short_column_sums", None)])
+def test_a_copied_shape_is_doubted_where_the_stores_follow_only_some_axes(form, x):
+    assert asked(report_of("floats", form, x)) == (Subject.OUTPUT_SHAPE, "--shape y=SHAPE")
 
 
 @pytest.mark.parametrize("x", [[1], [9], [15], [2, 7], [1003]])

@@ -36,15 +36,15 @@ def assumed(inquiry: Inquiry) -> Explained:
         is_like = len(case.output_shapes) == 1 and is_elementwise(case)
         of_size = inquiry.about(name, *_OF_SIZE)
         fit = _lasting_fit(inquiry, name) if of_size and case.inputs else None
+        copies = "InferShape only copies the input's shape" if own is not None else "Nothing infers a shape"
         if is_stated or (own is None and not is_like):
             cause = f"Nothing vouches for the shape {words.shape(shape)} of {name}"
             written = fit or (int(accesses_to(inquiry.plan, name, writes=True).high.max(initial=1)),)
             others = [None] * is_stated + [written] * bool(of_size)
         elif fit and shape == first_input_shape(case):
-            copies = "InferShape only copies the input's shape" if own is not None else "Nothing infers a shape"
             cause, others = f"{copies}, but what the kernel writes fits {words.shape(fit)}", [fit]
         elif of_size and case.inputs and shape == first_input_shape(case) and _is_other_in_first_case(case, name):
-            cause, others = "InferShape only copies the input's shape, which the first case does not bear out", []
+            cause, others = f"{copies}, and what the kernel writes in the first case is not like the input", []
         else:
             if own is not None and case.inputs and own == first_input_shape(case) and not is_like:
                 hint = f"InferShape gives {name} the first input's shape: if it has another, add --shape {name}=SHAPE."
@@ -81,21 +81,24 @@ def _is_other_in_first_case(case: Case, name: str) -> bool:
     """A small or odd case may fit nothing, as other faults of the kernel come on top."""
     with suppress(Rejected):
         first = next(iter(examples(case.operator).values())).replace(attrs=case.attrs, outputs=None)
-        is_telling = _GROWN_ELEMENTS <= math.prod(first_input_shape(first)) <= RERUN_ELEMENTS
-        if is_telling and first.output_shapes.get(name) == first_input_shape(first):
+        is_decisive = _GROWN_ELEMENTS <= math.prod(first_input_shape(first)) <= RERUN_ELEMENTS
+        if is_decisive and first.output_shapes.get(name) == first_input_shape(first):
             return _fit(make_plan(first), name) is not None or _reduces_an_axis(first, name)
     return False
 
 
 def _reduces_an_axis(case: Case, name: str) -> bool:
-    """Whether the output's length follows some axes and not another, though all the input is read, as in a pdist."""
+    """Whether the output's length follows some axes and not another, as in a pdist.
+
+    The loads must reach the input's last quarter, and not its very end, since a reduction may lose a tail too.
+    """
     first, shape = next(iter(case.inputs.items()))
 
     def written(halved: int | None) -> int | None:
         own = [min(length, _TRIED_LENGTH) // (1 + (axis == halved)) for axis, length in enumerate(shape)]
         other = case.replace(inputs={one: own if held == shape else held for one, held in case.stated_inputs.items()})
         past = overshoots(other)
-        return other.sizes[name] + past[name] if past[first] >= 0 else None
+        return other.sizes[name] + past[name] if 4 * -past[first] < other.sizes[first] else None
 
     whole = written(None)
     ends = {written(axis) for axis, length in enumerate(shape) if length > 1} if whole and len(shape) > 1 else set()
