@@ -100,14 +100,14 @@ class Constants(dict[str, Constant]):
             for one, name in sorted(changes, key=lambda change: -change[0].start):
                 old = one._replace(text=old).with_value(before[name]) if name in before else old
                 new = one._replace(text=new).with_value(after.get(name, one.value))
-            told += [f"--- {file}", f"+++ {file}"] * (file != last)
-            removed *= file == last
+            if file != last:
+                told += [f"--- {file}", f"+++ {file}"]
+                last, removed = file, 0
             if new.partition("//")[0].strip() == ";":
                 removed += 1
                 told += [f"@@ -{line} +{line - removed},0 @@", f"-{old}"]
             else:
                 told += [f"@@ -{line} +{line - removed} @@", f"-{old}", f"+{new}"]
-            last = file
         return "\n".join(told)
 
     def read(self, given: object, owner: str) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tilescope.base.arithmetic import Array, round_up
+from tilescope.base.arithmetic import Array, ranges_where, round_up
 from tilescope.cpp.programs.allocations import Allocation
 from tilescope.cpp.programs.process import HostProcess
 from tilescope.model.unwritten import Junk
@@ -24,7 +24,7 @@ def take_from_host(host: HostProcess, allocation: Allocation) -> None:
         unset = _unset_flags(allocation)
         changed = unset & np.pad(allocation.data != before, (0, len(unset) - len(before)))
         words = unset.reshape(-1, len(_MARK)) & ~changed.reshape(-1, len(_MARK)).any(axis=1, keepdims=True)
-        allocation.unset = np.flatnonzero(np.diff(words.ravel(), prepend=False, append=False)).reshape(-1, 2)
+        allocation.unset = ranges_where(words.ravel())
 
 
 def _marks(n_bytes: int) -> Array:

@@ -5,11 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from tilescope.base.arithmetic import Array
+from tilescope.base.families import CHIP_OF_SOC, FAMILIES
 from tilescope.schedule.events import Kind
 
 _OFF = re.compile(r"\(([^()]*(?:\bAUTO_SYNC\s+(?i:false)|--cce-auto-sync=off)[^()]*)\)")
-_FAMILIES = {"ascend950": "950", "ascend910_95": "950", "ascend910b": "A2", "ascend910_93": "A3"}
-_FAMILIES |= {"ascend310p": "310P", "ascend310b": "310B"}
 
 
 def lacks_automatic_waits(folder: Path, family: str, rows: Array) -> bool:
@@ -23,7 +22,7 @@ def lacks_automatic_waits(folder: Path, family: str, rows: Array) -> bool:
 def _is_off(script: Path, family: str) -> bool:
     with suppress(OSError):
         for arguments in _OFF.findall(re.sub(r"#.*", "", script.read_text(errors="replace"))):
-            named = {_FAMILIES[word] for word in re.findall(r"\w+", arguments.lower()) if word in _FAMILIES}
-            if family in named or not named:
+            named = CHIP_OF_SOC.keys() & re.findall(r"\w+", arguments.lower())
+            if named & FAMILIES[family].socs.keys() or not named:
                 return True
     return False
